@@ -1,0 +1,17 @@
+import { fileURLToPath } from 'node:url';
+
+/** The built command. */
+export const BIN: string = fileURLToPath(new URL('../dist/statusgate.js', import.meta.url));
+
+export function median(values: readonly number[]): number {
+  const sorted = [...values].sort((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
+}
+
+/** Prints a ratio beside its target. A miss makes the benchmark exit with status 1. */
+export function target(label: string, ratio: number, bound: 'at least' | 'at most', limit: number): void {
+  const met = bound === 'at least' ? ratio >= limit : ratio <= limit;
+  console.log(`${met ? 'met   ' : 'MISSED'} ${label}: ${ratio.toFixed(2)} (${bound} ${limit})`);
+  if (!met) process.exitCode = 1;
+}

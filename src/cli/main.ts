@@ -1,0 +1,52 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+
+interface CommandModule {
+  /** Adds the command's arguments, options and action. The action sets `process.exitCode` for a verdict. */
+  configure(command: Command): void;
+}
+
+const COMMANDS: Record<string, string> = {
+  serve: 'run the validating admission webhook',
+  check: 'judge one write',
+  test: 'run rule test suites, with no cluster',
+  lint: 'check CRDs, policies and Argo CD manifests before merge',
+  replay: 'judge the writes in an audit log or watch stream',
+  gate: 'wait until a set of objects is really ready',
+  export: 'write policies as a webhook configuration, an admission policy or CRD rules',
+};
+
+const NO_VERDICT = 2;
+
+async function main(args: string[]): Promise<void> {
+  const program = new Command('statusgate')
+    .description("Keeps Kubernetes controllers from writing a status that can't be true.")
+    .version(manifest.version)
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  const wanted = args[0] === 'help' ? args[1] : args[0];
+  for (const [name, summary] of Object.entries(COMMANDS)) {
+    const command = program.command(name).description(summary);
+    // Only the command that runs is loaded: the others' dependencies take up to a second to import.
+    if (name === wanted) ((await import(`./commands/${name}.ts`)) as CommandModule).configure(command);
+  }
+  await program.parseAsync(args, { from: 'user' });
+}
+
+// A reader such as `head` may close the pipe early; that changes no verdict.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await main(process.argv.slice(2));
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : NO_VERDICT;
+  } else {
+    const detail = error instanceof Error ? (process.env.STATUSGATE_DEBUG ? error.stack : error.message) : error;
+    console.error(`statusgate: ${detail}`);
+    process.exitCode = NO_VERDICT;
+  }
+}

@@ -1,0 +1,23 @@
+import { defineConfig } from 'vitest/config';
+
+// Tests that start a control plane share the machine, so their files run one after another.
+const slow = { testTimeout: 300_000, hookTimeout: 180_000, fileParallelism: false };
+
+export default defineConfig({
+  test: {
+    globalSetup: ['test/support/build.ts'],
+    projects: [
+      {
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/e2e/**', 'test/corpus/**'],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+        },
+      },
+      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...slow } },
+      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...slow } },
+    ],
+  },
+});
