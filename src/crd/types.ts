@@ -1,0 +1,144 @@
+type Schema = Record<string, unknown>;
+type KubeVersion = string;
+type Program<S> = { run(scope: S): unknown };
+
+export type JsonObject = Record<string, unknown>;
+
+/** The keys and indexes that lead from the top of a CRD document to one value in it. */
+export type KeyPath = readonly (string | number)[];
+
+/** One entry of a refusal's `details.causes`, in the server's words. */
+export interface Cause {
+  reason: string;
+  field: string;
+  message: string;
+}
+
+export interface Write {
+  object: unknown;
+  /** The stored object. Without one the write is a create. */
+  oldObject?: unknown;
+  /** `status`, or `scale` with a `Scale` as the object. Empty or absent for the resource itself. */
+  subresource?: string | undefined;
+}
+
+export interface Admission {
+  allowed: boolean;
+  /** Never empty for a refusal. */
+  causes: Cause[];
+  /** What the server would store, or for a refusal what it judged. It shares nothing with the caller's objects. */
+  object: JsonObject;
+  /** The server's warnings: unknown fields that it pruned, and failures that ratcheting forgave. */
+  warnings: string[];
+  /** The `message` of the server's Status; empty when the write is allowed. */
+  message: string;
+}
+
+/** One entry of `x-kubernetes-validations`. */
+export interface RuleEntry {
+  rule: string;
+  message?: string;
+  messageExpression?: string;
+  reason?: string;
+  fieldPath?: string;
+  optionalOldSelf?: boolean;
+}
+
+/** One step down a schema: to a property, to each item of a list, or to each value of a map. */
+export type SchemaStep =
+  | { kind: 'property'; name: string; parent: Schema }
+  | { kind: 'item'; parent: Schema }
+  | { kind: 'value'; parent: Schema };
+
+/** A rule and its place in a CRD. A compiled CRD has one such object for each rule, so it can key a Map. */
+export interface CrdRule {
+  entry: RuleEntry;
+  /** Leads to `entry`, so it ends with `'x-kubernetes-validations', INDEX`. */
+  keys: KeyPath;
+  version: string;
+  /** The node that holds the rule. */
+  schema: Schema;
+  /** Whether that node is the root or an embedded resource. */
+  resourceRoot: boolean;
+  /** From the root of the version's schema to that node. */
+  steps: readonly SchemaStep[];
+  /** The steps as text, such as `spec.ports[*].name`; empty at the root. */
+  field: string;
+}
+
+export interface RuleEvaluation {
+  rule: CrdRule;
+  outcome: 'passed' | 'failed' | 'errored';
+  /** Whether ratcheting forgave a failure. */
+  ratcheted: boolean;
+  /** Plain JSON, pruned and defaulted. */
+  self: unknown;
+  /** Undefined where the value has no old value. */
+  oldSelf: unknown;
+  /** The value's place in the object, such as `spec.ports[2].name`; empty at the root. */
+  field: string;
+}
+
+export type RuleObserver = (evaluation: RuleEvaluation) => void;
+
+export interface CrdOptions {
+  kubeVersion?: KubeVersion | undefined;
+  /**
+   * How much of the CRD to check. `all`, the default, throws a `CrdError` for any CRD that the server would refuse.
+   * `reached` checks its outline at once and each rule only when a value reaches it, and does not estimate cost.
+   */
+  verify?: 'all' | 'reached' | undefined;
+}
+
+export interface CompiledCrd {
+  readonly group: string;
+  readonly kind: string;
+  /** The server's verdict on one write. Throws for a write that the server has no URL for. */
+  admit(write: Write, observe?: RuleObserver): Admission;
+  /** A stored object as a client would read it back: pruned and defaulted. */
+  read(stored: unknown): JsonObject;
+  /** Every rule of every version, in document order. */
+  rules(): readonly CrdRule[];
+  /** This CRD with the text of one of its `rules()` replaced, sharing all else. Undefined if the text does not compile. */
+  withRule(rule: CrdRule, text: string): CompiledCrd | undefined;
+}
+
+/** One reason why the server would refuse to create a CRD. */
+export interface CrdCause extends Cause {
+  /** A stable name for the kind of mistake, such as `rule-syntax`. */
+  kind: string;
+  /** Leads to the value at fault. For a missing value, the last keys lead nowhere. */
+  keys: KeyPath;
+  /** `message` without its `Invalid value: …` prefix. */
+  detail: string;
+  /** A UTF-16 index into the expression at `keys`. */
+  offset?: number;
+}
+
+/** What a rule's program is run with. */
+export interface RuleScope {
+  self: unknown;
+  oldSelf: unknown;
+}
+
+export interface CostedExpression {
+  program: Program<RuleScope>;
+  /** The estimated cost of one evaluation. */
+  cost: bigint;
+}
+
+/** A rule that compiles. */
+export interface AnalyzedRule extends CrdRule, CostedExpression {
+  /** How many values the rule can run on in one object. */
+  cardinality: bigint;
+  /** `cost` times `cardinality`, which is what the server holds against the budget. */
+  totalCost: bigint;
+  messageExpression?: CostedExpression;
+}
+
+export interface CrdAnalysis {
+  /** Empty when the server would accept the CRD. */
+  causes: CrdCause[];
+  /** Where all versions share one schema, the server reads it once, and so only the first version's rules are here. */
+  rules: AnalyzedRule[];
+}
