@@ -1,0 +1,226 @@
+export type Action = 'deny' | 'warn' | 'audit';
+export type Reason = 'FieldValueInvalid' | 'FieldValueForbidden' | 'FieldValueRequired' | 'FieldValueDuplicate';
+export type KubeObject = Record<string, unknown>;
+export type KeyPath = readonly (string | number)[];
+
+/** A parsed document. A `Document` from the input reader is one; `{ value }` alone will do. */
+export interface PolicySource {
+  value: unknown;
+  file?: string;
+  /** `within` is an offset into a string value, or `'key'` for the key that holds the value. */
+  locate?(path: KeyPath, within?: number | 'key'): { line: number; column: number };
+}
+
+/** Where something is written. */
+export interface Origin {
+  source: PolicySource;
+  path: KeyPath;
+}
+
+/** A mistake in a policy, or a warning about one. */
+export interface Problem {
+  /** A stable name for the kind of problem, such as `expression` or `risky-match`. */
+  code: string;
+  message: string;
+  file?: string;
+  line?: number;
+  column?: number;
+  /** The place in the document, as in `spec.rules[0].path`. */
+  field: string;
+}
+
+export interface Match {
+  /** `''` is the core group. `*` is a wildcard here and in `version`, `kind` and `resource`. */
+  group: string;
+  version: string;
+  kind: string;
+  resource: string;
+  /** `status`, or `''` for the main resource. */
+  subresource: string;
+}
+
+/** Other objects that a policy reads. With no `name`, it is a list. */
+export interface ContextNeed {
+  /** Equal for two needs that select the same objects. */
+  key: string;
+  apiVersion: string;
+  kind: string;
+  /** The plural, for RBAC: as the policy gives it, or else made from `kind`. */
+  resource: string;
+  name?: string;
+  namespace?: string;
+  /** In the syntax of a list request. */
+  labelSelector?: string;
+  selects(object: KubeObject): boolean;
+}
+
+/**
+ * Objects to fill `context` from; those that a need does not select are passed over. A function is called only when
+ * an expression reads `context`. It gives `undefined` for objects it cannot know, and then even a list is absent.
+ */
+export type Context = readonly KubeObject[] | ((need: ContextNeed) => readonly KubeObject[] | undefined);
+
+/** What a user may change without editing a policy. */
+export interface Settings {
+  /** By `NAME` or `POLICY/NAME`. A string given for a param of another type is read as that type. */
+  params?: Readonly<Record<string, unknown>>;
+  /** Each `GROUP/KIND/RESOURCE[/SUBRESOURCE]`, for the policies that have no `match`. */
+  match?: readonly string[];
+  /** Each `ACTION`, `POLICY=ACTION`, `RULE=ACTION` or `POLICY/RULE=ACTION`. The more exact one wins. */
+  actions?: readonly string[];
+  kubeVersion?: string;
+}
+
+export interface RuleInfo {
+  policy: string;
+  id: string;
+  action: Action;
+  /** As written; `''` is the root. */
+  path: string;
+  terminal: boolean;
+  origin: Origin;
+}
+
+export interface ExemptionInfo {
+  policy: string;
+  id: string;
+  rules: readonly string[];
+  reason: string;
+  /** Milliseconds since the epoch. */
+  expires?: number;
+  origin: Origin;
+}
+
+/** One CEL expression of a policy. With neither `rule` nor `exemption`, it is the policy's own guard or variable. */
+export interface ExpressionInfo {
+  role: 'rule' | 'when' | 'variable' | 'messageExpression';
+  text: string;
+  rule?: string;
+  exemption?: string;
+  /** The name of the variable that it defines. */
+  variable?: string;
+  origin: Origin;
+}
+
+export interface Policy {
+  kind: 'StatusPolicy' | 'StatusGate';
+  name: string;
+  matches: readonly Match[];
+  /** Each is a list of field names. With none, every write is judged. */
+  triggers: readonly (readonly string[])[];
+  context: Readonly<Record<string, ContextNeed>>;
+  params: Readonly<Record<string, unknown>>;
+  rules: readonly RuleInfo[];
+  exemptions: readonly ExemptionInfo[];
+  expressions: readonly ExpressionInfo[];
+  origin: Origin;
+}
+
+export interface Write {
+  object: KubeObject;
+  /** Absent or null for a create. */
+  oldObject?: KubeObject | null;
+  /** `''` is the main resource. If absent, an update goes to `status` where a policy matches that. */
+  subresource?: string;
+  /** Taken from the object if absent. */
+  kind?: { group: string; version: string; kind: string };
+  userInfo?: Record<string, unknown>;
+  dryRun?: boolean;
+  context?: Context;
+  /** Milliseconds since the epoch. */
+  now: number;
+}
+
+export interface Snapshot {
+  objects: readonly KubeObject[];
+  context?: Context;
+  /** Milliseconds since the epoch. */
+  now: number;
+}
+
+export interface Violation {
+  policy: string;
+  rule: string;
+  action: Action;
+  /** Such as `status.nodeStatuses[nodeName=master-1].currentRevision`; `''` is the whole object. */
+  field: string;
+  /** One line. It tells of an evaluation error and of a lapsed exemption too. */
+  message: string;
+  reason: Reason;
+  /** Why the rule could not be evaluated. */
+  error?: string;
+  /** The exemptions that would have lifted this, had they not expired. */
+  lapsed?: string[];
+  /** With `explain`: the values that the rule read, by name. */
+  saw?: Record<string, unknown>;
+}
+
+export interface ExemptionUse {
+  policy: string;
+  exemption: string;
+  rule: string;
+  field: string;
+  reason: string;
+}
+
+export interface Verdict {
+  /** False when a violation's action is `deny`. */
+  allowed: boolean;
+  /** Sorted by policy and rule, then in the order of the items. */
+  violations: Violation[];
+  exemptions: ExemptionUse[];
+  /** The policies that match the write, even if their triggers or guard then passed it over. */
+  matched: string[];
+}
+
+export interface GateViolation extends Violation {
+  /** `Kind/namespace/name` or `Kind/name`; `''` for a rule on the whole set. */
+  object: string;
+  terminal: boolean;
+}
+
+export interface GateVerdict {
+  /** False when a violation's action is `deny`. A gate that matches no object gives one, with the rule `not-empty`. */
+  ready: boolean;
+  terminal: boolean;
+  violations: GateViolation[];
+  exemptions: (ExemptionUse & { object: string })[];
+  /** How many of the objects some gate matches. */
+  objects: number;
+}
+
+/** One rule, or one exemption for a failed rule, on one item. */
+export interface Evaluation {
+  policy: string;
+  rule: string;
+  exemption?: string;
+  field: string;
+  /** An exemption that holds is `pass`. `guarded` means that the rule's `when` was false. */
+  outcome: 'pass' | 'fail' | 'error' | 'guarded' | 'ratcheted' | 'lapsed';
+  /** Call it before the observer returns. */
+  saw(): Record<string, unknown>;
+}
+
+export interface JudgeOptions {
+  /** Adds `saw` to each violation. */
+  explain?: boolean;
+  observe?(evaluation: Evaluation): void;
+}
+
+export interface PolicySet {
+  /** The StatusPolicy documents. */
+  readonly policies: readonly Policy[];
+  /** The StatusGate documents. */
+  readonly gates: readonly Policy[];
+  /** What all of them need, once for each `key`. */
+  readonly contextNeeds: readonly ContextNeed[];
+  readonly warnings: readonly Problem[];
+  review(write: Write, options?: JudgeOptions): Verdict;
+  judgeSnapshot(snapshot: Snapshot, options?: JudgeOptions): GateVerdict;
+  /** Where an update of this object goes when the caller names no subresource. */
+  defaultSubresource(object: KubeObject): string;
+  /** One sentence for each policy that passes this write over, saying why. */
+  explainSkips(write: Write): string[];
+  /** A new set with one of `expressions` replaced. Throws a PolicyError if the new text does not compile. */
+  withExpression(expression: ExpressionInfo, text: string): PolicySet;
+}
