@@ -1,0 +1,122 @@
+import { construct, isMapping } from './construct.js';
+import { InputError, type Position } from './error.js';
+import { parseStream } from './events.js';
+import { endOfString, parseJson } from './json.js';
+import { MAX_DEPTH, TOO_DEEP } from './limits.js';
+import { type KeyPath, Locator } from './locate.js';
+import { Source } from './source.js';
+
+export interface Document {
+  value: unknown;
+  file: string;
+  /** The whole file. */
+  text: string;
+  /**
+   * Where the value at `path` is written. `within` is an offset into a string value, or `'key'` for the key that
+   * holds the value. A path that leads nowhere gives the place of the last key that exists.
+   */
+  locate(path: KeyPath, within?: number | 'key'): Position;
+  /** Repeated keys and stray tags in YAML. kubectl lets them pass; the files of our own formats may not have them. */
+  oddities: readonly (Position & { reason: string })[];
+}
+
+const UNNAMED = '<input>';
+const OPENS_JSON = /\s*[{[]/y;
+
+/** Every document of a YAML or JSON text. Empty ones are dropped, and a list of objects gives its items. */
+export function parseDocuments(text: string, file: string = UNNAMED): Document[] {
+  return split(text, file).flatMap(flatten);
+}
+
+/** Like `parseDocuments`, for input that must hold only objects. */
+export function parseObjects(text: string, file: string = UNNAMED): Record<string, unknown>[] {
+  return parseDocuments(text, file).map(objectOf);
+}
+
+/** The value of the first document, whatever it is; null if there is none. */
+export function parseYaml(text: string, file: string = UNNAMED): unknown {
+  return split(text, file).find(({ value }) => value !== null)?.value ?? null;
+}
+
+export function objectOf({ value, file, locate }: Document): Record<string, unknown> {
+  if (isMapping(value)) return value;
+  const found = Array.isArray(value) ? 'list' : typeof value === 'bigint' ? 'number' : typeof value;
+  throw new InputError(`expected an object, found a ${found}`, file, locate([]));
+}
+
+function split(text: string, file: string): Document[] {
+  const source = new Source(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text, file);
+  return jsonDocuments(source) ?? yamlDocuments(source, source.text);
+}
+
+// The events are several times the size of the values, and few documents are ever asked for a position.
+function lazyLocator(source: Source): () => Locator {
+  let locator: Locator | undefined;
+  return () => (locator ??= new Locator(parseStream(source)));
+}
+
+function yamlDocuments(source: Source, text: string): Document[] {
+  const stream = parseStream(source);
+  const locator = lazyLocator(source);
+  const parsed = stream.source;
+  return construct(stream).map(({ value, oddities }, index) => ({
+    value,
+    file: source.file,
+    text,
+    locate: (path, within) => locator().locate(index, path, within),
+    oddities: oddities.map(({ reason, offset }) => ({ reason, ...parsed.position(offset) })),
+  }));
+}
+
+/** JSON values that follow one another, as `kubectl get -o json` writes them; `undefined` if the text is YAML. */
+function jsonDocuments(source: Source): Document[] | undefined {
+  const { text, file } = source;
+  const parts: Source[] = [];
+  let end = 0;
+  for (OPENS_JSON.lastIndex = 0; OPENS_JSON.test(text); OPENS_JSON.lastIndex = end) {
+    const start = OPENS_JSON.lastIndex - 1;
+    end = endOfValue(source, start);
+    parts.push(source.slice(start, end));
+  }
+  const rest = text.slice(end).trimStart();
+  if (parts.length > 1 && rest !== '') throw source.error('expected another JSON value', text.length - rest.length);
+  if (parts.length === 0 || rest !== '') return undefined;
+  return parts.flatMap((part): Document[] => {
+    const locator = lazyLocator(part);
+    try {
+      const value = parseJson(part.text);
+      return [{ value, file, text, locate: (path, within) => locator().locate(0, path, within), oddities: [] }];
+    } catch {
+      // It may be YAML in flow style. If not, the YAML parser says where the mistake is.
+      return yamlDocuments(part, text);
+    }
+  });
+}
+
+function endOfValue(source: Source, start: number): number {
+  const { text } = source;
+  let depth = 0;
+  for (let at = start; at < text.length; at++) {
+    const char = text[at];
+    if (char === '"') at = endOfString(text, at) - 1;
+    else if ((char === '{' || char === '[') && ++depth > MAX_DEPTH) throw source.error(TOO_DEEP, at);
+    else if ((char === '}' || char === ']') && --depth === 0) return at + 1;
+  }
+  return text.length;
+}
+
+function flatten(document: Document): Document[] {
+  const { value } = document;
+  const part = (item: unknown, ...prefix: KeyPath): Document[] =>
+    flatten({ ...document, value: item, locate: (path, within) => document.locate([...prefix, ...path], within) });
+  if (value === null) return [];
+  if (Array.isArray(value) && value.every(isMapping)) return value.flatMap((item, index) => part(item, index));
+  if (!isMapping(value) || typeof value.kind !== 'string' || !value.kind.endsWith('List')) return [document];
+  const items = value.kind === 'List' ? (value.items ?? []) : value.items;
+  if (!Array.isArray(items)) return [document];
+  // The server leaves the type out of the items of a PodList and its like.
+  const type = { apiVersion: value.apiVersion, kind: value.kind.slice(0, -'List'.length) };
+  return items.flatMap((item, index) =>
+    part(isMapping(item) && item.kind === undefined && type.kind ? { ...type, ...item } : item, 'items', index),
+  );
+}

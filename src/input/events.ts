@@ -1,0 +1,71 @@
+import { type Event, parseEvents, YAMLException } from 'js-yaml';
+import { MAX_DEPTH, TOO_DEEP } from './limits.js';
+import type { Source } from './source.js';
+
+/** The events of a YAML stream, with the text that their offsets refer to. */
+export interface Stream {
+  source: Source;
+  events: Event[];
+}
+
+const UNDER_INDENTED = 'deficient indentation';
+/** Each repair parses the file again, so this bounds the characters spent on them. */
+const REPAIR_BUDGET = 30_000_000;
+
+function tryParse(source: Source): Event[] | YAMLException {
+  try {
+    // js-yaml counts a scalar as a level, and one more for a block's first key.
+    return parseEvents(source.text, { maxDepth: MAX_DEPTH + 2 });
+  } catch (error) {
+    if (error instanceof YAMLException) return error;
+    throw error;
+  }
+}
+
+export function parseStream(source: Source): Stream {
+  const events = tryParse(source);
+  if (!(events instanceof YAMLException)) return { source, events };
+  if (events.reason === UNDER_INDENTED) return parseIndented(source, events);
+  throw refusal(source, events);
+}
+
+// YAML wants the later lines of a quoted string or a bracketed collection indented; kubectl does not, and people
+// often put a closing bracket under its key. Leading spaces mean nothing there, so such lines are given some.
+function parseIndented(original: Source, first: YAMLException): Stream {
+  const lineStarts = [0, ...Array.from(original.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+  const width = (original.text.match(/^[ -]+/gm) ?? []).reduce((most, indent) => Math.max(most, indent.length), 0) + 2;
+  const lines: number[] = [];
+  let source = original;
+  let error = first;
+  for (let spent = 0; error.reason === UNDER_INDENTED && spent < REPAIR_BUDGET; spent += source.text.length) {
+    const line = error.mark?.line ?? 0;
+    if (lines.at(-1) === line) break;
+    lines.push(line);
+    source = original.padded(
+      lines.map((index) => lineStarts[index] ?? original.text.length),
+      width,
+    );
+    const events = tryParse(source);
+    if (!(events instanceof YAMLException)) return { source, events };
+    error = events;
+  }
+  if (error.mark?.line !== lines.at(-1) && !/^unexpected end|^deficient/.test(error.reason))
+    throw refusal(source, error);
+  const runStart = lines.findLast((line, index) => lines[index - 1] !== line - 1) ?? 0;
+  throw original.error(
+    'a quote or bracket is still open at the end of this line; close it, or indent the lines that continue it',
+    Math.max(0, original.text.slice(0, lineStarts[runStart]).trimEnd().length - 1),
+  );
+}
+
+function refusal(source: Source, error: YAMLException): Error {
+  const offset = error.mark?.position ?? 0;
+  return source.error(error.reason.includes('maxDepth') ? TOO_DEEP : error.reason + hint(source.text, offset), offset);
+}
+
+function hint(text: string, offset: number): string {
+  const before = text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
+  if (/^[ \t]*\u00a0/.test(before + text[offset])) return ' (the line is indented with no-break spaces)';
+  if (text[offset] === ':' && before.includes(': ')) return ' (a value that holds ": " must be quoted)';
+  return /: +!/.test(before) ? ' (a value that starts with "!" must be quoted)' : '';
+}

@@ -1,0 +1,133 @@
+import { isUtf8 } from 'node:buffer';
+import { readdirSync, readFileSync, readSync, realpathSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Document, objectOf, parseDocuments } from './documents.js';
+import { InputError } from './error.js';
+import { stringifyJson } from './json.js';
+import { Source } from './source.js';
+
+const STDIN = '-';
+const REPLACED = '\ufffd';
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'no such file or folder',
+  ENOTDIR: 'no such file or folder',
+  EISDIR: 'is a folder, not a file',
+  EACCES: 'permission denied',
+  ELOOP: 'a loop of symbolic links',
+  ERR_STRING_TOO_LONG: 'too large to read whole',
+};
+
+/** How messages name a path. */
+export function displayName(path: string): string {
+  return path === STDIN ? '<stdin>' : path;
+}
+
+function attempt<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    const { code = '', message } = error as NodeJS.ErrnoException;
+    throw new InputError(REASONS[code] ?? message, displayName(path));
+  }
+}
+
+let stdinTaken = false;
+
+function readStdin(): Buffer {
+  if (stdinTaken) throw new Error('is named twice, but can be read only once');
+  stdinTaken = true;
+  const chunks: Buffer[] = [];
+  const buffer = Buffer.allocUnsafe(1 << 16);
+  for (;;) {
+    try {
+      const length = readSync(0, buffer);
+      if (length === 0) break;
+      chunks.push(Buffer.from(buffer.subarray(0, length)));
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === 'EOF') break;
+      if (code !== 'EAGAIN') throw error;
+      // The pipe is non-blocking, and the writer has nothing yet.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
+  }
+  return Buffer.concat(chunks);
+}
+
+function readBytes(path: string): Buffer {
+  return attempt(path, () => (path === STDIN ? readStdin() : readFileSync(path)));
+}
+
+/** The encoding of a text that starts with these bytes, by its byte order mark or the zero half of its first letter. */
+export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? 'utf-16be' : 'utf-8';
+}
+
+/** UTF-8 or UTF-16, without its byte order mark. */
+export function decodeText(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  if (encoding !== 'utf-8') return new TextDecoder(encoding).decode(bytes);
+  const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString();
+  return text.charCodeAt(0) === 0xfeff ? text.slice(1) : text;
+}
+
+/** `-` is standard input. */
+export function readText(path: string): string {
+  const bytes = readBytes(path);
+  return attempt(path, () => decodeText(bytes));
+}
+
+export function readDocuments(path: string): Document[] {
+  const bytes = readBytes(path);
+  const file = displayName(path);
+  const text = attempt(path, () => decodeText(bytes));
+  if (text.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', file);
+  const documents = parseDocuments(text, file);
+  // In a comment, a stray byte of another encoding harms nothing. In a value, it would be lost.
+  const damaged = encodingOf(bytes) === 'utf-8' && !isUtf8(bytes);
+  if (damaged && documents.some(({ value }) => stringifyJson(value).includes(REPLACED))) {
+    throw new Source(text, file).error('is not valid UTF-8; save the file as UTF-8', text.indexOf(REPLACED));
+  }
+  return documents;
+}
+
+export function readObjects(path: string): Record<string, unknown>[] {
+  return readDocuments(path).map(objectOf);
+}
+
+function isManifest(name: string): boolean {
+  return /\.(?:ya?ml|json)$/i.test(name);
+}
+
+/**
+ * The files named, and those that `accept` takes below the folders named, each once and in a fixed order. Links are
+ * followed. `node_modules` and names that start with a dot are passed over, so a mounted ConfigMap, which holds each
+ * file under `..data` too, gives it once.
+ */
+export function findFiles(paths: readonly string[], accept: (name: string) => boolean = isManifest): string[] {
+  const files: string[] = [];
+  const seen = new Set<string>();
+  const visit = (path: string, real: string, isFolder: boolean): void => {
+    if (seen.has(real)) return;
+    seen.add(real);
+    if (!isFolder) return void files.push(path);
+    const entries = attempt(path, () => readdirSync(path, { withFileTypes: true }));
+    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
+      if (entry.name.startsWith('.') || entry.name === 'node_modules') continue;
+      const child = join(path, entry.name);
+      const linked = entry.isSymbolicLink();
+      const target = linked ? attempt(child, () => statSync(child, { throwIfNoEntry: false })) : entry;
+      if (!target?.isDirectory() && !(target?.isFile() && accept(entry.name))) continue;
+      visit(child, linked ? attempt(child, () => realpathSync(child)) : join(real, entry.name), target.isDirectory());
+    }
+  };
+  for (const path of paths) {
+    const stats = path === STDIN ? undefined : attempt(path, () => statSync(path));
+    // A pipe, as from `<(helm template)`, has no real path.
+    const onDisk = stats?.isFile() || stats?.isDirectory();
+    visit(path, onDisk ? attempt(path, () => realpathSync(path)) : path, stats?.isDirectory() ?? false);
+  }
+  return files;
+}

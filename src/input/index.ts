@@ -1,0 +1,6 @@
+export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
+export { InputError, type Position } from './error.js';
+export { decodeText, displayName, encodingOf, findFiles, readDocuments, readObjects, readText } from './files.js';
+export { parseJson, stringifyJson } from './json.js';
+export type { KeyPath } from './locate.js';
+export { stringifyYaml } from './yaml-output.js';

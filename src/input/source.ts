@@ -1,0 +1,44 @@
+import { InputError, type Position } from './error.js';
+
+/** The text of a file, or of one JSON value in it, which turns offsets into lines and columns. */
+export class Source {
+  private lineStarts: number[] | undefined;
+
+  /** `original` maps an offset in `text` to the whole file's text, where the two differ. */
+  constructor(
+    readonly text: string,
+    readonly file: string,
+    private readonly original?: { source: Source; offset(offset: number): number },
+  ) {}
+
+  position(offset: number): Position {
+    if (this.original) return this.original.source.position(this.original.offset(offset));
+    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+    let low = 0;
+    for (let high = this.lineStarts.length - 1; low < high; ) {
+      const middle = (low + high + 1) >> 1;
+      if ((this.lineStarts[middle] as number) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: low + 1, column: offset - (this.lineStarts[low] as number) + 1 };
+  }
+
+  error(reason: string, offset: number): InputError {
+    return new InputError(reason, this.file, this.position(offset));
+  }
+
+  slice(start: number, end: number): Source {
+    return new Source(this.text.slice(start, end), this.file, { source: this, offset: (at) => at + start });
+  }
+
+  /** The same text with `width` spaces put in at each of these ascending offsets. */
+  padded(offsets: readonly number[], width: number): Source {
+    const parts = [0, ...offsets].map((start, index) => this.text.slice(start, offsets[index]));
+    const offset = (at: number): number => {
+      let rest = at;
+      for (const start of offsets) if (rest > start) rest = Math.max(start, rest - width);
+      return rest;
+    };
+    return new Source(parts.join(' '.repeat(width)), this.file, { source: this, offset });
+  }
+}
