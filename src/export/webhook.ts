@@ -1,0 +1,39 @@
+import type { KubeObject, Policy } from '../policy/index.js';
+import { matchConditions, resourceRules } from './triggers.js';
+
+export interface WebhookOptions {
+  name: string;
+  /** Where the API server finds the webhook. */
+  target: { url: string } | { service: { namespace: string; name: string; port: number } };
+  /** PEM certificates. Leave it out where something else injects the bundle. */
+  caBundle?: string;
+  failurePolicy: 'Ignore' | 'Fail';
+  timeoutSeconds: number;
+}
+
+/** A ValidatingWebhookConfiguration that sends the webhook just the writes that these policies judge. */
+export function exportWebhook(policies: readonly Policy[], options: WebhookOptions): KubeObject {
+  const { name, target, caBundle, failurePolicy, timeoutSeconds } = options;
+  const conditions = matchConditions(policies);
+  return {
+    apiVersion: 'admissionregistration.k8s.io/v1',
+    kind: 'ValidatingWebhookConfiguration',
+    metadata: { name },
+    webhooks: [
+      {
+        name: 'validate.statusgate.dev',
+        admissionReviewVersions: ['v1'],
+        clientConfig: {
+          ...('url' in target ? target : { service: { ...target.service, path: '/validate' } }),
+          ...(caBundle !== undefined && { caBundle: Buffer.from(caBundle).toString('base64') }),
+        },
+        failurePolicy,
+        matchPolicy: 'Equivalent',
+        sideEffects: 'NoneOnDryRun',
+        timeoutSeconds,
+        rules: resourceRules(policies),
+        ...(conditions.length > 0 && { matchConditions: conditions }),
+      },
+    ],
+  };
+}
