@@ -1,0 +1,88 @@
+import { hostname } from 'node:os';
+import type { Cluster } from './client.js';
+
+export interface EventTarget {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  namespace?: string;
+  uid?: string;
+}
+
+export interface ObjectEvent {
+  target: EventTarget;
+  type: 'Normal' | 'Warning';
+  reason: string;
+  /** Events on one object with the same reason and topic are repeats, whatever their messages. */
+  topic: string;
+  message: string;
+}
+
+export type EventOutcome = 'sent' | 'limited' | 'failed';
+
+const REPEAT_AFTER_MS = 60_000;
+const BURST = 25;
+const REFILL_MS = 2_000;
+const MESSAGE_LIMIT = 1024;
+
+/** Writes Events in the background: a repeat once a minute, and after a burst of 25, one every two seconds in all. */
+export class EventRecorder {
+  /** Oldest first. The token bucket bounds its size. */
+  private readonly sentAt = new Map<string, number>();
+  private tokens = BURST;
+  private refilledAt = Date.now();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly cluster: Pick<Cluster, 'request'>,
+    private readonly onOutcome: (outcome: EventOutcome, error?: Error) => void,
+  ) {}
+
+  record(event: ObjectEvent): void {
+    if (this.admit(JSON.stringify([event.target, event.reason, event.topic]))) setImmediate(() => this.send(event));
+    else this.onOutcome('limited');
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private admit(key: string): boolean {
+    const now = Date.now();
+    for (const [sent, at] of this.sentAt) {
+      if (now - at < REPEAT_AFTER_MS) break;
+      this.sentAt.delete(sent);
+    }
+    this.tokens = Math.min(BURST, this.tokens + Math.max(0, now - this.refilledAt) / REFILL_MS);
+    this.refilledAt = now;
+    if (this.sentAt.has(key) || this.tokens < 1) return false;
+    this.tokens -= 1;
+    this.sentAt.set(key, now);
+    return true;
+  }
+
+  private send({ target, type, reason, message }: ObjectEvent): void {
+    const time = new Date().toISOString();
+    const body = {
+      apiVersion: 'v1',
+      kind: 'Event',
+      metadata: { generateName: 'statusgate-' },
+      involvedObject: target,
+      type,
+      reason,
+      message: message.length > MESSAGE_LIMIT ? `${message.slice(0, MESSAGE_LIMIT - 3)}...` : message,
+      source: { component: 'statusgate' },
+      reportingComponent: 'statusgate.dev/webhook',
+      reportingInstance: hostname(),
+      firstTimestamp: time,
+      lastTimestamp: time,
+      count: 1,
+    };
+    // The server takes Events about a cluster-scoped object in `default`.
+    const path = `/api/v1/namespaces/${encodeURIComponent(target.namespace || 'default')}/events`;
+    this.cluster.request('POST', path, { body, signal: this.stopping.signal }).then(
+      () => this.onOutcome('sent'),
+      (error: Error) => this.onOutcome('failed', error),
+    );
+  }
+}

@@ -1,0 +1,8 @@
+export { ApiError, type CallOptions, Cluster, hasStatus, type KubeObject } from './client.js';
+export { type ContextHealth, ContextWatches } from './context.js';
+export { type EventOutcome, EventRecorder, type EventTarget, type ObjectEvent } from './events.js';
+export { type ConnectOptions, runsInPod } from './kubeconfig.js';
+export { collectionPath, discover, list, type ObjectList, type Resource, type Selection } from './resources.js';
+export { Secret } from './secret.js';
+export { Watch, type WatchTarget } from './watch.js';
+export { WebhookConfiguration } from './webhook-configuration.js';

@@ -1,0 +1,83 @@
+import { ApiError, type CallOptions, type Cluster, hasStatus, type KubeObject } from './client.js';
+
+/** How the server serves one kind. */
+export interface Resource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+/** Some objects of one kind. With no namespace, those of every namespace. */
+export interface Selection {
+  name?: string;
+  namespace?: string;
+  labelSelector?: string;
+}
+
+export interface ObjectList {
+  items: KubeObject[];
+  resourceVersion: string;
+}
+
+type Limits = Pick<CallOptions, 'signal' | 'timeoutMs'>;
+
+interface ListPage {
+  items: KubeObject[] | null;
+  metadata: { resourceVersion: string; continue?: string };
+}
+
+const PAGE_SIZE = '500';
+
+function apiRoot(apiVersion: string): string {
+  return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
+}
+
+export function collectionPath({ apiVersion, plural, namespaced }: Resource, namespace?: string): string {
+  const scope = namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : '';
+  return `${apiRoot(apiVersion)}${scope}/${plural}`;
+}
+
+/** A name is sent as a field selector, which is also what RBAC's `resourceNames` asks of a list or a watch. */
+export function selectorQuery({ name, labelSelector }: Selection): Record<string, string | undefined> {
+  return { fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`, labelSelector };
+}
+
+/** Asks the server how it serves a kind. Throws an ApiError with status 404 if it does not. */
+export async function discover(
+  cluster: Cluster,
+  apiVersion: string,
+  kind: string,
+  limits: Limits = {},
+): Promise<Resource> {
+  type Listing = { resources: { name: string; kind: string; namespaced: boolean }[] };
+  const { resources } = await cluster.request<Listing>('GET', apiRoot(apiVersion), limits).catch((error: unknown) => {
+    if (hasStatus(error, 404)) return { resources: [] };
+    throw error;
+  });
+  const found = resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
+  if (!found) throw new ApiError(404, `the server does not serve ${kind} in ${apiVersion}: is its CRD installed?`);
+  return { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
+}
+
+/**
+ * Lists page by page. The pages are one snapshot: if the server has forgotten it before the last page,
+ * this throws an ApiError with status 410 rather than mix two.
+ */
+export async function list(
+  cluster: Cluster,
+  resource: Resource,
+  selection: Selection = {},
+  limits: Limits = {},
+): Promise<ObjectList> {
+  const path = collectionPath(resource, selection.namespace);
+  const items: KubeObject[] = [];
+  let page: ListPage | undefined;
+  do {
+    const query = { ...selectorQuery(selection), limit: PAGE_SIZE, continue: page?.metadata.continue };
+    page = await cluster.request<ListPage>('GET', path, { ...limits, query });
+    // Items of built-in kinds come with no apiVersion or kind.
+    for (const item of page.items ?? []) items.push({ apiVersion: resource.apiVersion, kind: resource.kind, ...item });
+  } while (page.metadata.continue);
+  return { items, resourceVersion: page.metadata.resourceVersion };
+}

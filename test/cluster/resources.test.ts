@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { discover, list } from '../../src/cluster/index.js';
+import { failure, fakeApi } from '../support/fake-api.js';
+
+const PODS = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
+
+test('finds the resource of a kind, not its subresource, and says when there is none', async () => {
+  const resources = ['mice/status', 'mice'].map((name) => ({ name, kind: 'Mouse', namespaced: true }));
+  const { cluster } = await fakeApi(({ pathname }) => (pathname === '/apis/zoo/v1' ? { resources } : failure(404, '')));
+  expect(await discover(cluster, 'zoo/v1', 'Mouse')).toMatchObject({ plural: 'mice', namespaced: true });
+  const missing = { status: 404, message: expect.stringContaining('is its CRD installed?') };
+  await expect(discover(cluster, 'zoo/v1', 'Cat')).rejects.toMatchObject(missing);
+  await expect(discover(cluster, 'farm/v1', 'Mouse')).rejects.toMatchObject(missing);
+});
+
+test('joins the pages of a list, keeping the selector, the kind and every digit', async () => {
+  const asked = [];
+  const { cluster } = await fakeApi(({ pathname, searchParams }, response) => {
+    asked.push([pathname, searchParams.get('labelSelector'), searchParams.get('continue')]);
+    if (!searchParams.has('continue')) return { items: [{ n: 1 }], metadata: { resourceVersion: '7', continue: 'on' } };
+    response.end('{"items":[{"n":9007199254740993}],"metadata":{"resourceVersion":"7"}}');
+  });
+  expect(await list(cluster, PODS, { namespace: 'a', labelSelector: 'x=y' })).toEqual({
+    resourceVersion: '7',
+    items: [1, 9007199254740993n].map((n) => ({ apiVersion: 'v1', kind: 'Pod', n })),
+  });
+  expect(asked).toEqual([null, 'on'].map((token) => ['/api/v1/namespaces/a/pods', 'x=y', token]));
+});
+
+test('fails rather than return part of a list', async () => {
+  const { cluster } = await fakeApi(({ searchParams }) =>
+    searchParams.has('continue') ? failure(410, 'too old') : { items: [{}], metadata: { continue: 'on' } },
+  );
+  await expect(list(cluster, PODS)).rejects.toMatchObject({ status: 410, message: 'GET /api/v1/pods: 410 too old' });
+});
+
+test('gives up on an answer that stalls', async () => {
+  const { cluster } = await fakeApi((_url, response) => void response.write('{"items":['));
+  await expect(list(cluster, PODS, {}, { timeoutMs: 100 })).rejects.toMatchObject({
+    status: 0,
+    message: expect.stringContaining('no answer within 0.1s'),
+  });
+});

@@ -1,0 +1,84 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { until } from '../../scripts/control-plane.js';
+import { Watch } from '../../src/cluster/index.js';
+import { failure, fakeApi } from '../support/fake-api.js';
+
+const widget = (resourceVersion) => ({ metadata: { name: 'one', resourceVersion } });
+
+/** A watch on a server whose list holds `state.version`, and that answers `state.failure` to everything once set. */
+async function watching(timing = {}) {
+  const state = { version: '1', failure: undefined, streams: [], troubles: [] };
+  const { cluster } = await fakeApi(({ pathname, searchParams }, response) => {
+    if (state.failure) return state.failure;
+    if (pathname === '/apis/test/v1') return { resources: [{ name: 'widgets', kind: 'Widget', namespaced: false }] };
+    if (searchParams.get('fieldSelector') !== 'metadata.name=one') return failure(403, 'only by name');
+    if (!searchParams.has('watch'))
+      return { items: [widget(state.version)], metadata: { resourceVersion: state.version } };
+    response.flushHeaders();
+    state.streams.push({ response, from: searchParams.get('resourceVersion') });
+  });
+  const watch = new Watch(
+    cluster,
+    { apiVersion: 'test/v1', kind: 'Widget', name: 'one' },
+    { onTrouble: (error) => state.troubles.push(error?.message) },
+    { periodMs: 60_000, graceMs: 60_000, retryMs: 50, refusalMs: 300, ...timing },
+  );
+  onTestFinished(() => watch.stop());
+  const { response } = await until('it watches', () => state.streams[0]);
+  const version = () => watch.objects?.[0]?.metadata.resourceVersion;
+  return { state, watch, response, version, sees: (wanted) => until(`it sees ${wanted}`, () => version() === wanted) };
+}
+
+const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
+
+test('follows changes, however the stream is cut up', async () => {
+  const { watch, response, version, sees } = await watching();
+  expect([version(), watch.healthy]).toEqual(['1', true]);
+  const deleted = line('DELETED', widget('3'));
+  response.write(line('MODIFIED', widget('2')) + deleted.slice(0, 20));
+  await sees('2');
+  response.write(deleted.slice(20));
+  await sees(undefined);
+  expect(watch.objects).toEqual([]);
+});
+
+test('lists again after 410 Gone, which is no trouble', async () => {
+  const { state, response, sees } = await watching();
+  state.version = '9';
+  response.write(line('ERROR', failure(410, 'too old resource version')));
+  await sees('9');
+  expect((await until('it watches again', () => state.streams[1])).from).toBe('9');
+  expect(state.troubles).toEqual([]);
+});
+
+test('notices a connection that has gone silent', async () => {
+  const { state, sees } = await watching({ periodMs: 500, graceMs: 100 });
+  state.version = '2';
+  await sees('2');
+  await until('the trouble is over', () => state.troubles.includes(undefined));
+  expect(state.troubles[0]).toContain('no answer within');
+});
+
+test('keeps its copy while the server is down, and shows its age', async () => {
+  const { state, watch, response, version, sees } = await watching();
+  state.failure = failure(503, 'starting');
+  response.end();
+  await until('it is stale', () => watch.staleSeconds > 1 && !watch.healthy);
+  expect(version()).toBe('1');
+  expect(state.troubles).toEqual(['GET /apis/test/v1: 503 starting']);
+  // A restore from backup takes the resourceVersion back.
+  Object.assign(state, { failure: undefined, version: '0' });
+  await sees('0');
+  await until('it is healthy', () => watch.healthy);
+});
+
+test.each([
+  [403, 'widgets is forbidden'],
+  [404, 'is its CRD installed?'],
+])('drops its copy when %i lasts, and says why', async (code, cause) => {
+  const { state, watch, response } = await watching();
+  state.failure = failure(code, 'widgets is forbidden');
+  response.end();
+  await until('the copy is dropped', () => watch.objects === undefined);
+  expect(state.troubles).toEqual([expect.stringContaining(cause)]);
+});
