@@ -1,0 +1,82 @@
+// Which calls are macros, and whether they are well formed.
+import { children, type Expr, type ExprOf } from '../syntax/ast.js';
+import { Mistake } from '../syntax/issues.js';
+import type { LoopForm } from './typed.js';
+
+export interface Macro {
+  form: LoopForm;
+  range: Expr;
+  variables: Expr[];
+  filter: Expr | undefined;
+  body: Expr;
+}
+
+/** By name and number of arguments. */
+const ONE_VARIABLE = new Map<string, LoopForm>([
+  ['all/2', 'all'],
+  ['exists/2', 'exists'],
+  ['exists_one/2', 'existsOne'],
+  ['filter/2', 'list'],
+  ['map/2', 'list'],
+  ['map/3', 'list'],
+  ['optMap/2', 'bind'],
+  ['optFlatMap/2', 'flatBind'],
+]);
+const TWO_VARIABLES = new Map<string, LoopForm>([
+  ['all/3', 'all'],
+  ['exists/3', 'exists'],
+  ['exists_one/3', 'existsOne'],
+  ['existsOne/3', 'existsOne'],
+  ['transformList/3', 'list'],
+  ['transformList/4', 'list'],
+  ['transformMap/3', 'map'],
+  ['transformMap/4', 'map'],
+  ['transformMapEntry/3', 'entries'],
+  ['transformMapEntry/4', 'entries'],
+]);
+
+export function macroOf({ name, target, args }: ExprOf<'call'>, twoVariables: boolean): Macro | undefined {
+  const key = `${name}/${args.length}`;
+  const form = ONE_VARIABLE.get(key) ?? (twoVariables ? TWO_VARIABLES.get(key) : undefined);
+  if (!target || !form) return undefined;
+  const count = ONE_VARIABLE.has(key) ? 1 : 2;
+  // `filter(x, p)` is `map(x, p, x)`.
+  const rest = name === 'filter' ? [...args].reverse() : args.slice(count);
+  const body = rest.pop();
+  return body && { form, range: target, variables: args.slice(0, count), filter: rest[0], body };
+}
+
+/** The argument of `has(…)`. */
+export function presenceTestOf({ name, target, args }: ExprOf<'call'>): Expr | undefined {
+  return name === 'has' && !target && args.length === 1 ? args[0] : undefined;
+}
+
+function mistakeIn(call: ExprOf<'call'>, twoVariables: boolean): Mistake | undefined {
+  const tested = presenceTestOf(call);
+  if (tested && (tested.kind !== 'select' || tested.optional))
+    return new Mistake('invalid argument to has() macro', tested.at);
+  const macro = macroOf(call, twoVariables);
+  const binds = call.name.startsWith('opt');
+  const names: string[] = [];
+  for (const variable of macro?.variables ?? []) {
+    const refuse = (message: string): Mistake => new Mistake(message, variable.at);
+    if (variable.kind !== 'ident') {
+      if (binds) return refuse(`${call.name}() variable name must be a simple identifier`);
+      return refuse(
+        ['map', 'filter'].includes(call.name) ? 'argument is not an identifier' : 'argument must be a simple name',
+      );
+    }
+    if (names.includes(variable.name)) return refuse(`duplicate variable name: ${variable.name}`);
+    if (variable.name === '__result__' && !binds) return refuse('iteration variable overwrites accumulator variable');
+    names.push(variable.name);
+  }
+  return undefined;
+}
+
+/** The server expands macros as it parses, so these mistakes hide any type error. */
+export function macroMistakes(node: Expr, twoVariables: boolean, found: Mistake[] = []): Mistake[] {
+  for (const child of children(node)) macroMistakes(child, twoVariables, found);
+  const mistake = node.kind === 'call' ? mistakeIn(node, twoVariables) : undefined;
+  if (mistake) found.push(mistake);
+  return found;
+}

@@ -1,0 +1,66 @@
+import { Checker } from './check/checker.js';
+import { literalMistakes } from './check/literals.js';
+import { macroMistakes } from './check/macros.js';
+import type { Typed } from './check/typed.js';
+import { environmentFor, type KubeVersion } from './environment.js';
+import type { Meter, Variable } from './plan/frame.js';
+import { Planner } from './plan/planner.js';
+import { runner } from './plan/run.js';
+import type { Expr } from './syntax/ast.js';
+import { locate, Mistake, type Refusal, refuse } from './syntax/issues.js';
+import { parse } from './syntax/parser.js';
+import { DYN, type Type } from './types.js';
+import type { Result } from './values/model.js';
+
+export interface CompileOptions<S> {
+  /** A name may have dots in it, such as `params.root`. */
+  variables: Readonly<Record<string, Variable<S>>>;
+  kubeVersion?: KubeVersion;
+  /** Read `self.a__dash__b` as the key `a-b`, so that a CRD's rule works on data with no schema. */
+  unescapeFields?: boolean;
+}
+
+/** An expression compiled to closures. `S` is what its variables are read from. */
+export interface Program<S> {
+  readonly source: string;
+  readonly ast: Expr;
+  readonly checked: Typed;
+  readonly type: Type;
+  /** The declared variables that it names. */
+  readonly uses: ReadonlySet<string>;
+  /** The type of a node of `ast`. The argument of `has` is a bool. */
+  typeOf(node: Expr): Type;
+  /** Adds what it costs to the meter, and gives COST_EXCEEDED if that passes the meter's limit. */
+  run(scope: S, meter?: Meter): Result;
+}
+
+/** `instantiate` is a bad literal that shows only when constants are folded, such as `int('x')`. */
+export type CompileFailure = Refusal & { stage: 'parse' | 'check' | 'instantiate' };
+
+export function compile<S>(
+  source: string,
+  options: CompileOptions<S>,
+): { ok: true; program: Program<S> } | CompileFailure {
+  const { variables, unescapeFields = false } = options;
+  const environment = environmentFor(options.kubeVersion);
+  const parsed = parse(source);
+  if (!parsed.ok) return { ...parsed, stage: 'parse' };
+  const { ast } = parsed;
+  const malformed = macroMistakes(ast, environment.twoVariableLoops);
+  if (malformed.length > 0) return { ...refuse(source, malformed), stage: 'parse' };
+
+  const checker = new Checker({ environment, variables, unescapeFields });
+  const checked = checker.whole(ast);
+  const mistakes = checker.mistakes.length > 0 ? checker.mistakes : literalMistakes(checked);
+  if (mistakes.length > 0) return { ...refuse(source, mistakes), stage: 'check' };
+
+  try {
+    const run = runner<S>(new Planner(environment, variables).plan(checked).run, checker.slots);
+    const types = checker.checked;
+    const typeOf = (node: Expr): Type => types.get(node)?.type ?? DYN;
+    return { ok: true, program: { source, ast, checked, type: checked.type, uses: checker.uses, typeOf, run } };
+  } catch (error) {
+    if (!(error instanceof Mistake)) throw error;
+    return { ok: false, stage: 'instantiate', issues: [locate(source, error)], message: error.message };
+  }
+}

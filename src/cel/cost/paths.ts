@@ -1,0 +1,46 @@
+// Where in the schema a value comes from, which is how the estimator learns its size.
+import type { SchemaType } from '../schema/types.js';
+import type { Size } from './sizes.js';
+
+/**
+ * The server holds a path in a Go slice and extends it with `append`, which writes in place while there is
+ * room. Two paths with one parent can so share their last step, and `x.a.all(y, y in x.b)` may be priced
+ * by the size of `x.b`. This keeps the same capacities, so that it is wrong in the same cases.
+ */
+export class Path {
+  static readonly none: Path = new Path([], 0, 0);
+
+  private constructor(
+    private readonly steps: string[],
+    private readonly length: number,
+    private readonly capacity: number,
+  ) {}
+
+  append(step: string): Path {
+    const room = this.length < this.capacity;
+    const steps = room ? this.steps : this.steps.slice(0, this.length);
+    steps[this.length] = step;
+    return new Path(steps, this.length + 1, room ? this.capacity : Math.max(1, this.capacity * 2));
+  }
+
+  /** The size that the schema gives. The first step is taken to be `self`, whatever it is. */
+  sizeIn(root: SchemaType, ...further: string[]): Size | undefined {
+    if (this.length === 0) return undefined;
+    let node: Pick<SchemaType, 'maxElements' | 'element' | 'field'> & Partial<SchemaType> = root;
+    for (const step of [...this.steps.slice(1, this.length), ...further]) {
+      const isMap: boolean = node.type?.kind === 'map';
+      // A map's keys have no schema, and count as empty.
+      const next: typeof node | undefined =
+        step === '@keys'
+          ? isMap
+            ? { maxElements: 0 }
+            : undefined
+          : step === '@items' || step === '@values'
+            ? node.element
+            : node.field?.(step);
+      if (!next) return undefined;
+      node = next;
+    }
+    return { min: 0n, max: BigInt(node.maxElements) };
+  }
+}

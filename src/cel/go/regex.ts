@@ -1,0 +1,50 @@
+// Go's regular expressions, which run in time linear in the text.
+import { createRequire } from 'node:module';
+import type { RE2JS } from 're2js';
+import { Failure } from '../values/model.js';
+
+export interface Regex {
+  test(text: string): boolean;
+  /** The first `limit` matches, or all of them if `limit` is negative. */
+  findAll(text: string, limit: number): string[];
+}
+
+/** Patterns can come from the objects being judged, so the cache is emptied when it reaches this size. */
+const CACHE_SIZE = 2000;
+const cache = new Map<string, Regex | Failure>();
+let engine: typeof RE2JS | undefined;
+
+function findAll(compiled: RE2JS, text: string, limit: number): string[] {
+  const found: string[] = [];
+  const matcher = compiled.matcher(text);
+  let previousEnd = -1;
+  for (let from = 0; from <= text.length && found.length !== limit && matcher.find(from); ) {
+    const [start, end] = [matcher.start(), matcher.end()];
+    // Go leaves out an empty match that touches the match before it.
+    if (end > start || start !== previousEnd) found.push(text.slice(start, end));
+    previousEnd = end;
+    from = end > start ? end : end + ((text.codePointAt(end) ?? 0) > 0xffff ? 2 : 1);
+  }
+  return found;
+}
+
+function build(pattern: string): Regex | Failure {
+  // Most commands never meet a pattern, and would pay for the import at every start.
+  engine ??= (createRequire(import.meta.url)('re2js') as { RE2JS: typeof RE2JS }).RE2JS;
+  try {
+    const compiled = engine.compile(pattern);
+    return { test: (text) => compiled.test(text), findAll: (text, limit) => findAll(compiled, text, limit) };
+  } catch (error) {
+    return new Failure(error instanceof Error ? error.message : String(error));
+  }
+}
+
+export function compileRegex(pattern: string): Regex | Failure {
+  let regex = cache.get(pattern);
+  if (!regex) {
+    if (cache.size >= CACHE_SIZE) cache.clear();
+    regex = build(pattern);
+    cache.set(pattern, regex);
+  }
+  return regex;
+}

@@ -1,0 +1,55 @@
+import { formatUrl, parseQuery, parseUrl, requestUriError, splitHostPort, type Url } from '../go/url.js';
+import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';
+import { spend } from '../values/effort.js';
+import { Boxed, Failure, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/model.js';
+import { COPY, fn, method, type Overload } from './overload.js';
+
+const URL = objectType<UrlValue>('kubernetes.URL');
+
+class UrlValue extends Boxed {
+  constructor(readonly url: Url) {
+    super();
+  }
+  get typeName(): string {
+    return URL.name;
+  }
+  get host(): string {
+    return this.url.authority?.host ?? '';
+  }
+  equals(other: Value): boolean | Failure {
+    return other instanceof UrlValue ? this.toPlain() === other.toPlain() : NO_SUCH_OVERLOAD;
+  }
+  toPlain(): string {
+    return formatUrl(this.url);
+  }
+}
+
+function toUrl(text: string): Result {
+  const url = parseUrl(text);
+  return typeof url === 'string'
+    ? new Failure(`URL parse error during conversion from string: ${url}`)
+    : new UrlValue(url);
+}
+
+function isUrl(text: string): boolean {
+  spend(text.length);
+  return requestUriError(text) === undefined;
+}
+
+function getQuery({ url: { query = '' } }: UrlValue): Value {
+  spend(query.length);
+  return Object.fromEntries(parseQuery(query));
+}
+
+export function urls(): Overload[] {
+  return [
+    fn('url', [STRING], URL, toUrl, COPY),
+    fn('isURL', [STRING], BOOL, isUrl),
+    method('getScheme', [URL], STRING, ({ url }) => url.scheme),
+    method('getHost', [URL], STRING, ({ host }) => host),
+    method('getHostname', [URL], STRING, ({ host }) => splitHostPort(host).name),
+    method('getPort', [URL], STRING, ({ host }) => splitHostPort(host).port),
+    method('getEscapedPath', [URL], STRING, ({ url }) => url.escapedPath),
+    method('getQuery', [URL], mapOf(STRING, listOf(STRING)), getQuery),
+  ];
+}

@@ -1,0 +1,157 @@
+// Chains of fields and indexes, such as `self.a[0].?b.c`, and `has`.
+import type { Typed, TypedOf } from '../check/typed.js';
+import { untyped } from '../schema/values.js';
+import { Mistake } from '../syntax/issues.js';
+import { findIn, itemAt, sizeOf } from '../values/collections.js';
+import {
+  Failure,
+  isJsonObject,
+  isList,
+  isMap,
+  numberOf,
+  type Result,
+  typeNameOf,
+  type Value,
+} from '../values/model.js';
+import { Optional } from '../values/optional.js';
+import { describe, goTypeOf } from '../values/plain.js';
+import type { Frame, Plan, Run } from './frame.js';
+import type { Planner } from './planner.js';
+
+interface Step {
+  readonly key: Run;
+  /** Set for a constant key that no plain object inherits, which can be read without asking whose it is. */
+  readonly name: string | undefined;
+  readonly optional: boolean;
+}
+
+interface Chain {
+  readonly start: Run;
+  readonly cost: number;
+  readonly steps: readonly Step[];
+}
+
+/** What to make of the end of a chain: the value, an optional's content (undefined if none), or its presence. */
+type Want = 'value' | 'content' | 'presence';
+
+export function isAccess(node: Typed): boolean {
+  return node.kind === 'select' || (node.kind === 'call' && (node.name === '_[_]' || node.name === '_[?_]'));
+}
+
+function badKey(key: Value): Failure | undefined {
+  const fit = typeof key === 'string' || typeof key === 'boolean' || numberOf(key) !== undefined;
+  return fit ? undefined : new Failure(`invalid qualifier type: ${goTypeOf(key)}`);
+}
+
+function stepOf({ run, constant }: Plan, optional: boolean, at: number): Step {
+  const bad = constant === undefined ? undefined : badKey(constant);
+  if (bad) throw new Mistake(bad.message, at);
+  return {
+    key: run,
+    name: typeof constant === 'string' && !(constant in Object.prototype) ? constant : undefined,
+    optional,
+  };
+}
+
+function chainOf(planner: Planner, last: Typed, bare: boolean): Chain {
+  const steps: Step[] = [];
+  let node = last;
+  do {
+    if (node.kind === 'select') {
+      const { field } = node;
+      steps.unshift(stepOf({ run: () => field, constant: field }, node.optional, node.at));
+      node = node.operand;
+    } else {
+      const { name, args } = node as TypedOf<'call'>;
+      const [operand, index] = args as [Typed, Typed];
+      steps.unshift(stepOf(planner.plan(index, true), name === '_[?_]', index.at));
+      node = operand;
+    }
+  } while (isAccess(node) && !(node.kind === 'select' && node.testOnly));
+  const conditional = node.kind === 'call' && node.name === '_?_:_';
+  return { start: planner.plan(node, true).run, cost: bare || conditional ? 0 : 1, steps };
+}
+
+/** Undefined if the key is not there, which for anything but a list or a map it never is. */
+function lookUp(owner: Value, key: Value): Result | undefined {
+  if (isMap(owner)) return findIn(owner, key);
+  if (!isList(owner)) return undefined;
+  const number = numberOf(key);
+  if (number === undefined) return new Failure(`unsupported index type '${typeNameOf(key)}' in list`);
+  const index = Number(number);
+  if (!Number.isInteger(index) || (typeof number === 'number' ? Math.abs(index) >= 2 ** 63 : number >= 2n ** 63n)) {
+    return new Failure(`unsupported index value ${describe(key)} in list`);
+  }
+  return index >= 0 && index < sizeOf(owner) ? itemAt(owner, index) : undefined;
+}
+
+function missing(owner: Value, key: Result): Failure {
+  return new Failure(`${isList(owner) ? 'index out of bounds' : 'no such key'}: ${describe(key)}`);
+}
+
+function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Result | undefined {
+  const absent = want === 'value' ? Optional.none : want === 'presence' ? false : undefined;
+  const tested = want === 'presence' ? steps.length - 1 : -1;
+  return (frame) => {
+    const { meter } = frame;
+    meter.cost += cost;
+    let value = start(frame);
+    let optional = false;
+    if (!isJsonObject(value)) {
+      if (value instanceof Failure) return value;
+      if (value instanceof Optional) {
+        if (value.value === undefined) return absent;
+        // The server drops the schema here: under an optional `oldSelf`, a time is a string and 1.0 an int.
+        value = untyped(value.value);
+        optional = true;
+      }
+    }
+    for (let index = 0; index < steps.length; index++) {
+      const step = steps[index] as Step;
+      optional ||= step.optional;
+      let key: Result;
+      let next: Result | undefined;
+      if (step.name !== undefined && isJsonObject(value)) {
+        key = step.name;
+        next = value[key];
+      } else {
+        key = step.key(frame);
+        next = key instanceof Failure ? key : (badKey(key) ?? lookUp(value, key));
+        if (next instanceof Failure) {
+          meter.cost += 1;
+          return next;
+        }
+      }
+      if (next === undefined && optional && index !== tested) return absent;
+      meter.cost += 1;
+      if (index === tested) return next !== undefined;
+      if (next === undefined) return missing(value, key);
+      value = next;
+    }
+    return optional && want === 'value' ? Optional.of(value) : value;
+  };
+}
+
+export function planAccess(planner: Planner, node: Typed, bare: boolean): Run {
+  const testOnly = node.kind === 'select' && node.testOnly;
+  return follow(chainOf(planner, node, bare || testOnly), testOnly ? 'presence' : 'value') as Run;
+}
+
+/** `x.orValue(y)`. Where `x` is a chain with a `?` in it, no Optional is made only to be opened. */
+export function planOrValue(planner: Planner, target: Typed, { run: otherwise, constant: fallback }: Plan): Run {
+  const chain = isAccess(target) ? chainOf(planner, target, false) : undefined;
+  if (chain?.steps.some((step) => step.optional)) {
+    const content = follow(chain, 'content');
+    return (frame) => {
+      const value = content(frame);
+      return value !== undefined ? value : fallback !== undefined ? fallback : otherwise(frame);
+    };
+  }
+  const run = chain ? (follow(chain, 'value') as Run) : planner.plan(target).run;
+  return (frame) => {
+    const value = run(frame);
+    // The server hands back whatever is not an optional.
+    if (!(value instanceof Optional)) return value;
+    return value.value === undefined ? otherwise(frame) : value.value;
+  };
+}

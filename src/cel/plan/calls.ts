@@ -1,0 +1,110 @@
+// Calls to functions and strict operators.
+import type { TypedOf } from '../check/typed.js';
+import type { Environment } from '../environment.js';
+import { compileRegex } from '../go/regex.js';
+import type { Overload } from '../library/overload.js';
+import { Mistake } from '../syntax/issues.js';
+import { paramOf, type Type } from '../types.js';
+import { findIn, itemAt, keysOf, sizeOf } from '../values/collections.js';
+import { Failure, isList, isMap, type Result, typeNameOf, type Value } from '../values/model.js';
+import { charge, constant, Meter, type Plan, type Run } from './frame.js';
+
+const CONVERSIONS = new Set([
+  'bool',
+  'bytes',
+  'double',
+  'duration',
+  'dyn',
+  'int',
+  'string',
+  'timestamp',
+  'type',
+  'uint',
+]);
+const TAKE_PATTERNS = new Set(['matches', 'find', 'findAll']);
+
+/** A list or a map is judged by its first member, as on the server. */
+function hasType(value: Result, type: Type): boolean {
+  if (type.kind === 'dyn' || type.kind === 'param') return true;
+  if (value instanceof Failure || typeNameOf(value) !== type.name) return false;
+  if (type.kind === 'list' && isList(value)) return sizeOf(value) === 0 || hasType(itemAt(value, 0), paramOf(type, 0));
+  if (type.kind !== 'map' || !isMap(value)) return true;
+  const [key] = keysOf(value);
+  return key === undefined || (hasType(key, paramOf(type, 0)) && hasType(findIn(value, key) ?? null, paramOf(type, 1)));
+}
+
+function fits({ signature }: Overload, args: readonly Value[]): boolean {
+  return signature.length === args.length + 1 && args.every((arg, index) => hasType(arg, signature[index + 1] as Type));
+}
+
+/** Picks an overload by the values it is given, charges for it and runs it. */
+function dispatcher(
+  environment: Environment,
+  { name, overloads }: TypedOf<'call'>,
+): (args: Value[], meter: Meter) => Result {
+  const resolved = overloads.length === 1;
+  const candidates = resolved ? overloads : (environment.functions.get(name) ?? []);
+  const shared = overloads[0]?.takesAnything ? overloads[0] : undefined;
+  return (args, meter) => {
+    const overload = shared ?? candidates.find((candidate) => fits(candidate, args));
+    if (!overload) {
+      meter.cost += 1;
+      return new Failure(`no such overload: ${name}(${args.map(typeNameOf).join(', ')})`);
+    }
+    charge(meter, overload.cost && (resolved || !overload.costOnlyIfResolved) ? overload.cost(...args) : 1);
+    const result = overload.run(...args);
+    if (overload.resultCost) meter.cost += overload.resultCost(result);
+    return result;
+  };
+}
+
+/** The common case: one implementation that checks its own operands and always costs 1. */
+function planDirect(apply: Overload['run'], first: Run, second: Run | undefined): Run {
+  if (!second) {
+    return (frame) => {
+      const value = first(frame);
+      frame.meter.cost += 1;
+      return value instanceof Failure ? value : apply(value);
+    };
+  }
+  return (frame) => {
+    const left = first(frame);
+    const right = second(frame);
+    frame.meter.cost += 1;
+    if (left instanceof Failure) return left;
+    return right instanceof Failure ? right : apply(left, right);
+  };
+}
+
+export function planCall(environment: Environment, node: TypedOf<'call'>, args: readonly Plan[]): Plan {
+  const [first, second] = args;
+  const dispatch = dispatcher(environment, node);
+  if (CONVERSIONS.has(node.name) && first?.constant !== undefined) {
+    const value = dispatch([first.constant], new Meter());
+    if (value instanceof Failure) throw new Mistake(value.message, node.at);
+    return constant(value);
+  }
+  if (TAKE_PATTERNS.has(node.name) && typeof second?.constant === 'string') {
+    const regex = compileRegex(second.constant);
+    if (regex instanceof Failure) throw new Mistake(regex.message, node.args[1]?.at ?? node.at);
+  }
+  const [overload, another] = node.overloads;
+  if (first && overload?.takesAnything && (!overload.cost || another))
+    return { run: planDirect(overload.run, first.run, second?.run) };
+
+  const runs = args.map((arg) => arg.run);
+  return {
+    run: (frame) => {
+      const values: Value[] = [];
+      for (const run of runs) {
+        const value = run(frame);
+        if (value instanceof Failure) {
+          frame.meter.cost += 1;
+          return value;
+        }
+        values.push(value);
+      }
+      return dispatch(values, frame.meter);
+    },
+  };
+}

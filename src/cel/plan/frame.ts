@@ -1,0 +1,43 @@
+// What a running expression carries with it.
+import type { Type } from '../types.js';
+import { COST_EXCEEDED } from '../values/effort.js';
+import { Abort, type Result, type Value } from '../values/model.js';
+
+/** The most that the server lets one evaluation cost. */
+export const PER_CALL_LIMIT = 1_000_000;
+
+export class Meter {
+  cost = 0;
+  constructor(public limit: number = PER_CALL_LIMIT) {}
+}
+
+export interface Variable<S> {
+  readonly type: Type;
+  /** Called each time the expression uses the variable, so it can be lazy. */
+  read(scope: S): Result;
+}
+
+export interface Frame {
+  readonly scope: unknown;
+  readonly meter: Meter;
+  /** Loop variables, by slot. */
+  readonly locals: Result[];
+}
+
+export type Run = (frame: Frame) => Result;
+
+export interface Plan {
+  readonly run: Run;
+  /** Set if the value is known at compile time. The server charges nothing for a constant. */
+  readonly constant?: Value;
+}
+
+export function constant(value: Value): Plan {
+  return { run: () => value, constant: value };
+}
+
+/** Adds to the cost, and stops at the limit. Only loops and dear calls need to: all else is checked at the end. */
+export function charge(meter: Meter, cost: number): void {
+  meter.cost += cost;
+  if (meter.cost > meter.limit) throw new Abort(COST_EXCEEDED);
+}
