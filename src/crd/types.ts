@@ -1,6 +1,5 @@
-type Schema = Record<string, unknown>;
-type KubeVersion = string;
-type Program<S> = { run(scope: S): unknown };
+import type { KubeVersion, Program, Result, Schema, ValidationRule } from '../cel/index.js';
+import type { CrdCauseKind } from './accept/kinds.js';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -35,14 +34,7 @@ export interface Admission {
 }
 
 /** One entry of `x-kubernetes-validations`. */
-export interface RuleEntry {
-  rule: string;
-  message?: string;
-  messageExpression?: string;
-  reason?: string;
-  fieldPath?: string;
-  optionalOldSelf?: boolean;
-}
+export type RuleEntry = ValidationRule;
 
 /** One step down a schema: to a property, to each item of a list, or to each value of a map. */
 export type SchemaStep =
@@ -56,7 +48,7 @@ export interface CrdRule {
   /** Leads to `entry`, so it ends with `'x-kubernetes-validations', INDEX`. */
   keys: KeyPath;
   version: string;
-  /** The node that holds the rule. */
+  /** A copy of the node that holds the rule, without the keys that the server ignores. */
   schema: Schema;
   /** Whether that node is the root or an embedded resource. */
   resourceRoot: boolean;
@@ -85,7 +77,7 @@ export interface CrdOptions {
   kubeVersion?: KubeVersion | undefined;
   /**
    * How much of the CRD to check. `all`, the default, throws a `CrdError` for any CRD that the server would refuse.
-   * `reached` checks its outline at once and each rule only when a value reaches it, and does not estimate cost.
+   * `reached` compiles a rule or a pattern only when a value reaches it, and checks neither defaults nor cost.
    */
   verify?: 'all' | 'reached' | undefined;
 }
@@ -106,7 +98,7 @@ export interface CompiledCrd {
 /** One reason why the server would refuse to create a CRD. */
 export interface CrdCause extends Cause {
   /** A stable name for the kind of mistake, such as `rule-syntax`. */
-  kind: string;
+  kind: CrdCauseKind;
   /** Leads to the value at fault. For a missing value, the last keys lead nowhere. */
   keys: KeyPath;
   /** `message` without its `Invalid value: …` prefix. */
@@ -117,8 +109,8 @@ export interface CrdCause extends Cause {
 
 /** What a rule's program is run with. */
 export interface RuleScope {
-  self: unknown;
-  oldSelf: unknown;
+  self: Result;
+  oldSelf: Result;
 }
 
 export interface CostedExpression {
@@ -141,4 +133,6 @@ export interface CrdAnalysis {
   causes: CrdCause[];
   /** Where all versions share one schema, the server reads it once, and so only the first version's rules are here. */
   rules: AnalyzedRule[];
+  /** Keys that a CRD does not have. The server drops them with a warning, unless the client asks it to be strict. */
+  unknownFields: KeyPath[];
 }

@@ -1,0 +1,167 @@
+// What the server says when a CRD is created.
+import { KUBE_VERSIONS, type KubeVersion } from '../../cel/index.js';
+import { type Decoded, keysText } from '../decode.js';
+import { type Definition, decodeDefinition, type Props, type Version } from '../definition.js';
+import { invalid, required } from '../faults.js';
+import { jsonEquals } from '../json.js';
+import { rootNode } from '../node.js';
+import type { AnalyzedRule, CrdAnalysis, CrdCause, KeyPath } from '../types.js';
+import { checkConversion } from './conversion.js';
+import { checkApproval, checkGroupAndScope, checkLabel, checkNames, checkOwnMetadata } from './names.js';
+import { Place } from './place.js';
+import { checkVersionSchema } from './schema.js';
+import { checkColumns, checkDeprecation, checkSelectableFields, checkSubresources } from './version-parts.js';
+
+const KIND = 'CustomResourceDefinition';
+const API_VERSION = 'apiextensions.k8s.io/v1';
+
+/** The parts of a version that the server moves up into `spec`, and checks once, when every version has the same. */
+const PARTS = ['schema', 'subresources', 'additionalPrinterColumns', 'selectableFields'] as const;
+type Part = (typeof PARTS)[number];
+
+interface Settings {
+  kubeVersion: KubeVersion | undefined;
+  /** Whether to compile rules and patterns and to check defaults. */
+  expressions: boolean;
+}
+
+function malformed(keys: KeyPath, message: string, detail: string): CrdCause {
+  return { reason: 'BadRequest', field: keysText(keys), message, kind: 'malformed', keys, detail };
+}
+
+function checkShape({ value: { apiVersion, kind }, mismatches }: Decoded<Definition>): CrdCause[] {
+  for (const [key, found, wanted] of [
+    ['kind', kind, KIND],
+    ['apiVersion', apiVersion, API_VERSION],
+  ] as const) {
+    const detail = `must be ${wanted}, not ${found}`;
+    if (found && found !== wanted) return [malformed([key], detail, detail)];
+  }
+  const lead = `${KIND} in version "v1" cannot be handled as a ${KIND}`;
+  return mismatches.map(({ keys, message, detail }) => malformed(keys, `${lead}: ${message}`, detail));
+}
+
+function hasDefaults(schema: Props | boolean | undefined): boolean {
+  if (typeof schema !== 'object') return false;
+  const below = [schema.items, schema.additionalProperties, ...Object.values(schema.properties ?? {})];
+  return schema.default !== undefined || below.some(hasDefaults);
+}
+
+class VersionsCheck {
+  readonly rules: AnalyzedRule[] = [];
+  private readonly place = Place.at('spec.versions');
+  private readonly shared: Part[];
+
+  constructor(
+    private readonly versions: Version[],
+    private readonly settings: Settings,
+  ) {
+    this.shared = PARTS.filter((part) => versions.slice(1).every((one) => jsonEquals(one[part], versions[0]?.[part])));
+  }
+
+  missingSchemas(): CrdCause[] {
+    return this.versions.flatMap(({ schema }, index) => {
+      const place = this.place.item(index).child('schema').child('openAPIV3Schema');
+      return schema?.openAPIV3Schema ? [] : [place.cause('versions', required())];
+    });
+  }
+
+  eachVersion(): CrdCause[] {
+    const { versions, place } = this;
+    const causes = versions.flatMap((version, index) => [
+      ...checkLabel(version.name, place.item(index).child('name'), 'versions'),
+      ...checkDeprecation(version, place.item(index)),
+      ...PARTS.filter((part) => !this.shared.includes(part)).flatMap((part) =>
+        this.part(part, version, index, place.item(index).child(part)),
+      ),
+    ]);
+    const names = versions.map(({ name }) => name);
+    if (new Set(names).size < names.length) {
+      causes.push(place.cause('versions', invalid(names, 'must contain unique version names')));
+    }
+    if (versions.filter(({ storage }) => storage).length !== 1) {
+      causes.push(place.cause('versions', invalid(names, 'must have exactly one version marked as storage version')));
+    }
+    // The server copies the first version's name to a field that v1 no longer has, and checks it again.
+    const legacy = Place.at('spec.version', ['spec', 'versions', 0, 'name']);
+    return names[0] ? [...causes, ...checkLabel(names[0], legacy, 'versions')] : causes;
+  }
+
+  sharedParts(): CrdCause[] {
+    const [first] = this.versions;
+    return this.shared.flatMap((part) => {
+      const place = Place.at(`spec.${part === 'schema' ? 'validation' : part}`, ['spec', 'versions', 0, part]);
+      return first ? this.part(part, first, 0, place) : [];
+    });
+  }
+
+  storedVersions(): CrdCause[] {
+    const place = Place.at('status.storedVersions', ['spec', 'versions']);
+    const [first, ...others] = this.versions.filter(({ storage }) => storage).map(({ name }) => name);
+    if (first === undefined) return [place.cause('versions', invalid(null, 'must have at least one stored version'))];
+    return others
+      .filter((name) => name !== first)
+      .map((name) => place.cause('versions', invalid([first], `must have the storage version ${name}`)));
+  }
+
+  private part(part: Part, version: Version, index: number, place: Place): CrdCause[] {
+    if (part === 'subresources') return checkSubresources(version, place);
+    if (part === 'additionalPrinterColumns') return checkColumns(version, place);
+    if (part === 'selectableFields') return this.selectableFields(version, place);
+    if (version.schema?.openAPIV3Schema === undefined) return [];
+    const { kubeVersion, expressions } = this.settings;
+    const users = this.shared.includes('schema') ? this.versions : [version];
+    const hasStatus = users.some(({ subresources }) => subresources?.status);
+    const root = rootNode(version, index, kubeVersion);
+    const { causes, rules } = checkVersionSchema(root, place.child('openAPIV3Schema'), hasStatus, expressions);
+    this.rules.push(...rules);
+    return causes;
+  }
+
+  /** The server looks for the schema only beside the fields, so it refuses a CRD that shares one and not the other. */
+  private selectableFields(version: Version, place: Place): CrdCause[] {
+    // Before 1.31 the server drops them unread.
+    if (version.selectableFields === undefined || this.settings.kubeVersion === '1.30') return [];
+    const schema = version.schema?.openAPIV3Schema;
+    const isShared = this.shared.includes('selectableFields');
+    if (schema && isShared === this.shared.includes('schema')) return checkSelectableFields(version, schema, place);
+    const when = isShared ? 'validations.schema is included' : '`version.schema.openAPIV3Schema` is not included';
+    return [place.cause('selectable-field', invalid('', `may only be set when ${when}`))];
+  }
+}
+
+export function judgeDefinition(decoded: Decoded<Definition>, settings: Settings): CrdAnalysis {
+  const { kubeVersion } = settings;
+  if (kubeVersion !== undefined && !KUBE_VERSIONS.includes(kubeVersion)) {
+    throw new RangeError(`kubeVersion must be one of ${KUBE_VERSIONS.join(', ')}, not ${kubeVersion}`);
+  }
+  const { value: definition, unknownFields } = decoded;
+  const misshapen = checkShape(decoded);
+  if (misshapen.length > 0) return { causes: misshapen, rules: [], unknownFields };
+  const { versions = [], names, conversion, preserveUnknownFields = false } = definition.spec;
+  const check = new VersionsCheck(versions, settings);
+  const preserving = (detail: string): CrdCause[] =>
+    preserveUnknownFields ? [Place.at('spec.preserveUnknownFields').cause('unsupported', invalid(true, detail))] : [];
+  const defaulted = preserveUnknownFields && versions.some(({ schema }) => hasDefaults(schema?.openAPIV3Schema));
+  const causes = [
+    checkOwnMetadata(definition),
+    checkGroupAndScope(definition),
+    check.missingSchemas(),
+    defaulted ? preserving('must be false in order to use defaults in the schema') : [],
+    check.eachVersion(),
+    checkNames(names),
+    check.sharedParts(),
+    conversion ? checkConversion(conversion, preserveUnknownFields) : [],
+    check.storedVersions(),
+    checkApproval(definition),
+    preserving(
+      'cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead',
+    ),
+  ].flat();
+  return { causes, rules: check.rules, unknownFields };
+}
+
+/** The server's causes for refusing to create a CRD, and what each rule that compiles would cost. */
+export function analyzeCrd(crd: unknown, { kubeVersion }: { kubeVersion?: KubeVersion | undefined } = {}): CrdAnalysis {
+  return judgeDefinition(decodeDefinition(crd), { kubeVersion, expressions: true });
+}

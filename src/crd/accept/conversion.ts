@@ -1,0 +1,91 @@
+// The checks on spec.conversion.
+import { goQuote, nameChecks } from '../../cel/index.js';
+import type { Conversion, Service } from '../definition.js';
+import { type Fault, forbidden, invalid, required, unsupported } from '../faults.js';
+import type { CrdCause } from '../types.js';
+import { Place } from './place.js';
+
+type Report = (place: Place, fault: Fault) => void;
+
+const STRATEGIES = ['None', 'Webhook'];
+const URL_FORM = '; desired format: https://host[/path]';
+const URL_PARTS = /^(?:([a-zA-Z][a-zA-Z\d+.-]*):)?(?:\/\/(?:([^/?#]*)@)?([^/?#]*))?[^?#]*(?:\?([^#]*))?(?:#(.*))?$/s;
+
+function unparsable(url: string, host: string): string | undefined {
+  if (/\p{Cc}/u.test(url)) return 'net/url: invalid control character in URL';
+  if (url.startsWith(':')) return 'missing protocol scheme';
+  const port = /:[^:\]]*$/.exec(host)?.[0];
+  if (port && !/^:\d*$/.test(port)) return `invalid port ${goQuote(port)} after host`;
+  const character = /[ \\^`{|}]/.exec(host)?.[0];
+  if (character) return `invalid character ${goQuote(character)} in host name`;
+  const badEscape = /%(?![\da-fA-F]{2}).{0,2}/.exec(url.replace(/\?[^#]*/, ''))?.[0];
+  return badEscape && `invalid URL escape ${goQuote(badEscape)}`;
+}
+
+function urlFaults(url: string): Fault[] {
+  const [, scheme = '', user, host = '', query, fragment] = URL_PARTS.exec(url) ?? [];
+  const problem = unparsable(url, host);
+  if (problem) return [required(`url must be a valid URL: parse ${goQuote(url)}: ${problem}${URL_FORM}`)];
+  return [
+    scheme.toLowerCase() !== 'https' &&
+      invalid(scheme.toLowerCase(), `'https' is the only allowed URL scheme${URL_FORM}`),
+    host === '' && invalid('', `host must be specified${URL_FORM}`),
+    user !== undefined && invalid(user, 'user information is not permitted in the URL'),
+    Boolean(fragment) && invalid(fragment, 'fragments are not permitted in the URL'),
+    Boolean(query) && invalid(query, 'query parameters are not permitted in the URL'),
+  ].filter((fault) => fault !== false);
+}
+
+function checkService({ name, namespace, path = '', port = 443 }: Service, place: Place, report: Report): void {
+  // The server has these two the wrong way round.
+  if (!namespace) report(place.child('name', ['namespace']), required());
+  if (!name) report(place.child('namespace', ['name']), required());
+  if (port < 1 || port > 65535) {
+    report(place.child('port'), invalid(port, 'port is not valid: must be between 1 and 65535, inclusive'));
+  }
+  if (path === '' || path === '/') return;
+  const badPath = (detail: string): void => report(place.child('path'), invalid(path, detail));
+  if (!path.startsWith('/')) badPath("must start with a '/'");
+  for (const [index, segment] of path.slice(1).replace(/\/$/, '').split('/').entries()) {
+    if (segment === '') badPath(`segment[${index}] may not be empty`);
+    else for (const problem of nameChecks.dns1123Subdomain(segment)) badPath(`segment[${index}]: ${problem}`);
+  }
+}
+
+function checkReviewVersions(versions: string[], place: Place, report: Report): void {
+  for (const [index, version] of versions.entries()) {
+    const problems = versions.indexOf(version) < index ? ['duplicate version'] : nameChecks.dns1035Label(version);
+    for (const problem of problems) report(place.item(index), invalid(version, problem));
+  }
+  if (!versions.includes('v1') && !versions.includes('v1beta1')) {
+    report(place, invalid(versions, 'must include at least one of v1, v1beta1'));
+  }
+}
+
+export function checkConversion({ strategy, webhook }: Conversion, preservesUnknown: boolean): CrdCause[] {
+  const causes: CrdCause[] = [];
+  const report: Report = (place, fault) => causes.push(place.cause('conversion', fault));
+  const place = Place.at('spec.conversion');
+  const client = place.child('webhookClientConfig', ['webhook', 'clientConfig']);
+  const review = place.child('conversionReviewVersions', ['webhook', 'conversionReviewVersions']);
+  const { clientConfig, conversionReviewVersions } = webhook ?? {};
+  if (preservesUnknown && strategy !== 'None') {
+    report(place.child('strategy'), invalid(strategy ?? '', 'must be None if spec.preserveUnknownFields is true'));
+  }
+  if (strategy === undefined) report(place.child('strategy'), required());
+  else if (!STRATEGIES.includes(strategy)) report(place.child('strategy'), unsupported(strategy, STRATEGIES));
+  if (strategy !== 'Webhook') {
+    const unwanted = forbidden('should not be set when strategy is not set to Webhook');
+    if (clientConfig) report(client, unwanted);
+    if (conversionReviewVersions) report(review, unwanted);
+    return causes;
+  }
+  const { url, service } = clientConfig ?? {};
+  if (!clientConfig) report(client, required('required when strategy is set to Webhook'));
+  else if (url !== undefined && !service) for (const fault of urlFaults(url)) report(client.child('url'), fault);
+  else if (url === undefined && service) checkService(service, client.child('service'), report);
+  else report(client, required('exactly one of url or service is required'));
+  if (conversionReviewVersions) checkReviewVersions(conversionReviewVersions, review, report);
+  else report(review, required());
+  return causes;
+}

@@ -1,0 +1,75 @@
+// The checks on what a CRD is called: its own metadata, its group and the names of its objects.
+import { goQuote, nameChecks } from '../../cel/index.js';
+import type { Definition, Names } from '../definition.js';
+import { mixedCaseProblem } from '../embedded.js';
+import { invalid, required, unsupported } from '../faults.js';
+import { checkMetadata, type NameCheck, subdomainName } from '../metadata.js';
+import type { CrdCause } from '../types.js';
+import type { CrdCauseKind } from './kinds.js';
+import { Place } from './place.js';
+
+const APPROVAL = 'api-approved.kubernetes.io';
+const SCOPES = ['Cluster', 'Namespaced'];
+
+export function checkLabel(name: string, place: Place, kind: CrdCauseKind): CrdCause[] {
+  const problems = nameChecks.dns1035Label(name);
+  return problems.length > 0 ? [place.cause(kind, invalid(name, problems.join(',')))] : [];
+}
+
+export function checkOwnMetadata({ metadata, spec }: Definition): CrdCause[] {
+  const checkName: NameCheck = (name, isPrefix) => [
+    ...subdomainName(name, isPrefix),
+    ...(name === `${spec.names.plural}.${spec.group}` ? [] : ['must be spec.names.plural+"."+spec.group']),
+  ];
+  // The server clears the first and overwrites the second.
+  const { namespace: _namespace, generation: _generation, ...checked } = metadata;
+  return checkMetadata(checked, checkName).map((fault) => Place.at(fault.field).cause('metadata', fault));
+}
+
+export function checkGroupAndScope({ spec: { group, scope } }: Definition): CrdCause[] {
+  const causes: CrdCause[] = [];
+  const problem = nameChecks.dns1123Subdomain(group).join(',');
+  if (problem || !group.includes('.')) {
+    const fault = group ? invalid(group, problem || 'should be a domain with at least one dot') : required();
+    causes.push(Place.at('spec.group').cause('names', fault));
+  }
+  if (scope === undefined || !SCOPES.includes(scope)) {
+    causes.push(Place.at('spec.scope').cause('names', scope ? unsupported(scope, SCOPES) : required()));
+  }
+  return causes;
+}
+
+export function checkNames(names: Names): CrdCause[] {
+  const place = Place.at('spec.names');
+  const { plural, kind, singular = kind.toLowerCase(), listKind = kind && `${kind}List` } = names;
+  const causes = Object.entries({ plural, singular, kind, listKind })
+    .filter(([, name]) => name === '')
+    .map(([key]) => place.child(key).cause('names', required()));
+  for (const [key, name] of Object.entries({ plural, singular })) {
+    if (name) causes.push(...checkLabel(name, place.child(key), 'names'));
+  }
+  for (const [key, name] of Object.entries({ kind, listKind })) {
+    const problem = name && mixedCaseProblem(name);
+    if (problem) causes.push(place.child(key).cause('names', invalid(name, problem)));
+  }
+  const labels = (key: 'shortNames' | 'categories'): CrdCause[] =>
+    (names[key] ?? []).flatMap((name, index) => checkLabel(name, place.child(key).item(index), 'names'));
+  causes.push(...labels('shortNames'));
+  if (kind && kind === listKind) {
+    causes.push(place.child('listKind').cause('names', invalid(listKind, 'kind and listKind may not be the same')));
+  }
+  return [...causes, ...labels('categories')];
+}
+
+/** The groups of the Kubernetes project itself need an annotation. */
+export function checkApproval({ metadata, spec }: Definition): CrdCause[] {
+  const approval = metadata.annotations?.[APPROVAL];
+  if (!/(^|\.)(k8s|kubernetes)\.io$/.test(spec.group)) return [];
+  if (approval && /^(unapproved|[a-zA-Z][\w+.-]*:\/\/[^/?\s]+([/?]\P{Cc}*)?$)/u.test(approval)) return [];
+  const need = `protected groups must have approval annotation ${goQuote(APPROVAL)}`;
+  const see = 'see https://github.com/kubernetes/enhancements/pull/1111';
+  const fault = approval
+    ? invalid(approval, `${need} with either a URL or a reason starting with "unapproved", ${see}`)
+    : required(`${need}, ${see}`);
+  return [Place.at('metadata.annotations').item(APPROVAL).cause('metadata', fault)];
+}

@@ -1,0 +1,47 @@
+import type { Fault } from '../faults.js';
+import type { CrdCause, KeyPath } from '../types.js';
+import type { CrdCauseKind } from './kinds.js';
+
+/**
+ * A place in a CRD, known in two ways: by the server's path, which follows its internal types, and by the keys of the
+ * document. Both are put together only when there is something to report.
+ */
+export class Place {
+  private constructor(
+    private readonly parent: Place | undefined,
+    private readonly step: string | number,
+    private readonly bracketed: boolean,
+    private readonly ownKeys?: KeyPath,
+  ) {}
+
+  static at(field: string, keys: KeyPath = field.split('.')): Place {
+    return new Place(undefined, field, false, keys);
+  }
+
+  /** `keys` says where the document has the field, if not under the same name. */
+  child(name: string, keys?: KeyPath): Place {
+    return new Place(this, name, false, keys);
+  }
+
+  item(key: string | number): Place {
+    return new Place(this, key, true);
+  }
+
+  property(name: string): Place {
+    return this.child('properties').item(name);
+  }
+
+  get field(): string {
+    if (this.parent === undefined) return String(this.step);
+    return this.parent.field + (this.bracketed ? `[${this.step}]` : `.${this.step}`);
+  }
+
+  get keys(): KeyPath {
+    return [...(this.parent?.keys ?? []), ...(this.ownKeys ?? [this.step])];
+  }
+
+  cause(kind: CrdCauseKind, { reason, message, detail }: Fault, offset?: number): CrdCause {
+    const cause = { reason, field: this.field, message, kind, keys: this.keys, detail };
+    return offset === undefined ? cause : { ...cause, offset };
+  }
+}

@@ -1,0 +1,136 @@
+// The checks on a node's x-kubernetes-validations when the CRD is created.
+import { maxCardinality, trimSpace } from '../../cel/index.js';
+import { asSchema, type Props } from '../definition.js';
+import { type CompileFailure, type Environment, environmentFor } from '../expressions.js';
+import { type Fault, internalError, invalid, required, Struct, unsupported } from '../faults.js';
+import { parseFieldPath } from '../field-path.js';
+import type { SchemaNode } from '../node.js';
+import { typeOnCreation } from '../self-type.js';
+import type { AnalyzedRule, CostedExpression, CrdCause, CrdRule, RuleEntry } from '../types.js';
+import { boundedCardinality, CostTotal, overBudget, RULE_COST_LIMIT, saturate } from './cost.js';
+import type { CrdCauseKind } from './kinds.js';
+import type { Place } from './place.js';
+
+const REASONS = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];
+const LINE_BREAK = /[\n\r]/;
+const BLANK = 'must be non-empty if specified';
+const ONE_LINE = 'must not contain line breaks';
+
+export const RULE_FAILURE_KINDS: Record<CompileFailure['stage'], CrdCauseKind> = {
+  parse: 'rule-syntax',
+  check: 'rule-type',
+  result: 'rule-not-boolean',
+  instantiate: 'rule-literal',
+};
+
+function messageFault({ rule, message }: RuleEntry): Fault | undefined {
+  if (message === undefined) {
+    return LINE_BREAK.test(trimSpace(rule))
+      ? required('message must be specified if rule contains line breaks')
+      : undefined;
+  }
+  if (trimSpace(message) === '') return invalid(message, BLANK);
+  return LINE_BREAK.test(trimSpace(message)) ? invalid(message, ONE_LINE) : undefined;
+}
+
+/** What can be said of a node's rules without compiling them. */
+export function checkRuleEntries(schema: Props, place: Place, checksPaths: boolean, causes: CrdCause[]): void {
+  for (const [index, entry] of schema['x-kubernetes-validations']?.entries() ?? []) {
+    const add = (key: keyof RuleEntry, kind: CrdCauseKind, fault: Fault | undefined): void => {
+      if (fault) causes.push(place.child('x-kubernetes-validations').item(index).child(key).cause(kind, fault));
+    };
+    const { rule, messageExpression, reason, fieldPath } = entry;
+    if (trimSpace(rule) === '') add('rule', 'rule-syntax', required('rule is not specified'));
+    else add('message', 'message', messageFault(entry));
+    if (messageExpression && trimSpace(messageExpression) === '') {
+      add('messageExpression', 'message-expression', required(`messageExpression ${BLANK}`));
+    }
+    if (reason !== undefined && !REASONS.includes(reason)) add('reason', 'reason', unsupported(reason, REASONS));
+    if (fieldPath === undefined) continue;
+    if (trimSpace(fieldPath) === '') add('fieldPath', 'field-path', invalid(fieldPath, BLANK));
+    if (LINE_BREAK.test(fieldPath)) add('fieldPath', 'field-path', invalid(fieldPath, ONE_LINE));
+    if (checksPaths && !parseFieldPath(fieldPath, asSchema(schema)).ok) {
+      add('fieldPath', 'field-path', invalid(fieldPath, 'must be a valid path'));
+    }
+  }
+}
+
+function notCompiled(entry: RuleEntry, { detail }: CompileFailure): Fault {
+  const fields = {
+    Rule: entry.rule,
+    Message: entry.message ?? '',
+    MessageExpression: entry.messageExpression ?? '',
+    Reason: entry.reason ?? null,
+    FieldPath: entry.fieldPath ?? '',
+    OptionalOldSelf: entry.optionalOldSelf ?? null,
+  };
+  return invalid(new Struct(fields), detail);
+}
+
+/** Compiles and costs the rules of one schema. */
+export class RuleCheck {
+  readonly causes: CrdCause[] = [];
+  readonly rules: AnalyzedRule[] = [];
+  readonly total = new CostTotal();
+
+  /** `unpaired` is the outermost list above the node whose items have no old value. */
+  node(node: SchemaNode, place: Place, unpaired: Place | undefined): void {
+    const list = place.child('x-kubernetes-validations');
+    const environment = environmentFor(typeOnCreation(node), node.resourceRoot, node.origin.kubeVersion);
+    if (environment === undefined) {
+      const detail =
+        'internal error: failed to construct type information for x-kubernetes-validations rules: unable to convert structural schema to CEL declarations';
+      this.causes.push(list.cause('rule-type', internalError(detail)));
+      return;
+    }
+    const cardinality = boundedCardinality(node) ?? BigInt(maxCardinality(environment.self.minSerializedSize));
+    for (const [index, rule] of node.rules.entries()) {
+      this.rule(rule, list.item(index), environment, cardinality, unpaired);
+    }
+  }
+
+  private rule(rule: CrdRule, place: Place, environment: Environment, cardinality: bigint, unpaired?: Place): void {
+    const { entry } = rule;
+    const where = place.child('rule');
+    const expression = environment.expression(entry.rule, 'rule', entry.optionalOldSelf);
+    if (expression.failure) {
+      const { failure } = expression;
+      this.causes.push(where.cause(RULE_FAILURE_KINDS[failure.stage], notCompiled(entry, failure), failure.offset));
+    } else {
+      const cost = expression.cost();
+      const totalCost = saturate(cost * cardinality);
+      this.charge(where, 'rule-cost', 'estimated rule cost', totalCost);
+      const analyzed: AnalyzedRule = { ...rule, program: expression.program, cost, cardinality, totalCost };
+      const message = this.message(entry, place.child('messageExpression'), environment);
+      if (message) analyzed.messageExpression = message;
+      this.rules.push(analyzed);
+    }
+    if (expression.usesOldSelf && unpaired) {
+      const detail = `oldSelf cannot be used on the uncorrelatable portion of the schema within ${unpaired.field}`;
+      this.causes.push(where.cause('old-self', invalid(entry.rule, detail), entry.rule.indexOf('oldSelf')));
+    } else if (!expression.usesOldSelf && entry.optionalOldSelf !== undefined) {
+      const fault = invalid(entry.optionalOldSelf, 'may not be set if oldSelf is not used in rule');
+      this.causes.push(place.child('optionalOldSelf').cause('optional-old-self', fault));
+    }
+  }
+
+  /** A messageExpression is charged once, however many values its rule runs on. */
+  private message(entry: RuleEntry, place: Place, environment: Environment): CostedExpression | undefined {
+    if (entry.messageExpression === undefined) return undefined;
+    const expression = environment.expression(entry.messageExpression, 'messageExpression', entry.optionalOldSelf);
+    if (expression.failure) {
+      this.causes.push(
+        place.cause('message-expression', notCompiled(entry, expression.failure), expression.failure.offset),
+      );
+      return undefined;
+    }
+    const cost = expression.cost();
+    this.charge(place, 'message-cost', 'estimated messageExpression cost', cost);
+    return { program: expression.program, cost };
+  }
+
+  private charge(place: Place, kind: CrdCauseKind, what: string, cost: bigint): void {
+    if (cost > RULE_COST_LIMIT) this.causes.push(place.cause(kind, overBudget(what, cost, RULE_COST_LIMIT)));
+    this.total.add(place, cost);
+  }
+}

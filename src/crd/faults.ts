@@ -1,0 +1,98 @@
+// The wording of apimachinery's field errors.
+import { formatDouble, goQuote } from '../cel/index.js';
+import { goJson, isInteger } from './json.js';
+import type { Cause } from './types.js';
+
+/** A cause that has not been given its field yet. */
+export interface Fault {
+  reason: string;
+  message: string;
+  /** The end of `message`, after the kind of error and the value. */
+  detail: string;
+}
+
+export interface FieldFault extends Fault {
+  field: string;
+}
+
+/** A value that Go holds in a struct, and so prints with its keys in the order given. */
+export class Struct {
+  constructor(readonly fields: unknown) {}
+}
+
+/** How the server prints the path of the root. */
+export const ROOT_FIELD = '<nil>';
+
+export function showNumber(value: number | bigint): string {
+  return isInteger(value) ? String(value) : formatDouble(value);
+}
+
+function show(value: unknown): string {
+  if (typeof value === 'string') return goQuote(value);
+  if (typeof value === 'number') return showNumber(value);
+  return value instanceof Struct ? goJson(value.fields, 'struct') : goJson(value);
+}
+
+function fault(reason: string, lead: string, detail: string): Fault {
+  return { reason, message: detail ? `${lead}: ${detail}` : lead, detail: detail || lead };
+}
+
+export function invalid(value: unknown, detail: string): Fault {
+  return fault('FieldValueInvalid', `Invalid value: ${show(value)}`, detail);
+}
+
+export function wrongType(value: unknown, detail: string): Fault {
+  return fault('FieldValueTypeInvalid', `Invalid value: ${show(value)}`, detail);
+}
+
+export function required(detail = ''): Fault {
+  return fault('FieldValueRequired', 'Required value', detail);
+}
+
+export function forbidden(detail: string): Fault {
+  return fault('FieldValueForbidden', 'Forbidden', detail);
+}
+
+export function duplicate(value: unknown): Fault {
+  return fault('FieldValueDuplicate', `Duplicate value: ${show(value)}`, '');
+}
+
+export function unsupported(value: unknown, supported: readonly string[]): Fault {
+  const detail = `supported values: ${supported.map((choice) => goQuote(choice)).join(', ')}`;
+  return fault('FieldValueNotSupported', `Unsupported value: ${show(value)}`, detail);
+}
+
+/** The server says "bytes" even where it counted characters. */
+export function tooLong(max: number): Fault {
+  const detail = max < 0 ? 'value is too long' : `may not be more than ${max} ${max === 1 ? 'byte' : 'bytes'}`;
+  return fault('FieldValueTooLong', 'Too long', detail);
+}
+
+export function tooMany(count: number, max: number): Fault {
+  const detail = max < 0 ? 'has too many items' : `must have at most ${max} ${max === 1 ? 'item' : 'items'}`;
+  return fault('FieldValueTooMany', `Too many: ${count}`, detail);
+}
+
+export function internalError(detail: string): Fault {
+  return fault('InternalError', 'Internal error', detail);
+}
+
+/** Places a fault. The root's path is empty. */
+export function at(path: string, { reason, message, detail }: Fault): FieldFault {
+  return { reason, field: path || ROOT_FIELD, message, detail };
+}
+
+export function childPath(path: string, name: string): string {
+  if (name === '') return `${path}[]`;
+  return path ? `${path}.${name}` : name;
+}
+
+export function causeText({ field, message }: Cause): string {
+  return `${field}: ${message}`;
+}
+
+/** Several causes as one text: without repeats, and in brackets if more than one is left. */
+export function summarize(causes: readonly Cause[]): string {
+  const texts = [...new Set(causes.map(causeText))];
+  return texts.length === 1 ? texts.join('') : `[${texts.join(', ')}]`;
+}

@@ -1,0 +1,91 @@
+// JSON values as the server holds them: an integer is a number while that is exact and a bigint beyond.
+import type { JsonObject } from './types.js';
+
+export const MAX_DEPTH = 1000;
+export const MIN_INT64 = -(2n ** 63n);
+const MAX_INT64 = 2n ** 63n - 1n;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isInteger(value: unknown): value is number | bigint {
+  return typeof value === 'bigint' || Number.isSafeInteger(value);
+}
+
+/** The object's own value for a key, so that `constructor` is a key like any other. */
+export function own<T>(object: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  return object !== undefined && Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+export function setOwn(object: JsonObject, key: string, value: unknown): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** What the server reads when a client sends this number: whole numbers that fit are int64, all others float64. */
+function received(value: number | bigint): number | bigint {
+  if (Number.isSafeInteger(value)) return value === 0 ? 0 : value;
+  const rough = Number(value);
+  if (!Number.isFinite(rough)) throw new TypeError(`${value} is not a JSON number`);
+  if (Number.isSafeInteger(rough) || !Number.isInteger(rough) || Math.abs(rough) > 2 ** 63) return rough;
+  const exact = BigInt(String(value));
+  return exact >= MIN_INT64 && exact <= MAX_INT64 ? exact : rough;
+}
+
+function copy(value: unknown, depth: number): unknown {
+  if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+  if (typeof value === 'number' || typeof value === 'bigint') return received(value);
+  if (value === undefined) return null;
+  if (typeof value !== 'object') throw new TypeError(`a ${typeof value} is not a JSON value`);
+  if (depth > MAX_DEPTH) throw new RangeError(`the object is nested more than ${MAX_DEPTH} deep, or contains itself`);
+  if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
+  if (value instanceof Date) return value.toJSON();
+  const result: JsonObject = {};
+  for (const key of Object.keys(value)) {
+    const member = (value as JsonObject)[key];
+    if (member !== undefined) setOwn(result, key, copy(member, depth + 1));
+  }
+  return result;
+}
+
+/** A deep copy, equal to what sending the value as JSON would deliver. */
+export function cloneJson<T>(value: T): T {
+  return value === undefined ? value : (copy(value, 0) as T);
+}
+
+export function jsonEquals(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) {
+    return Array.isArray(b) && a.length === b.length && a.every((item, index) => jsonEquals(item, b[index]));
+  }
+  if (!isObject(a) || !isObject(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => jsonEquals(a[key], own(b, key)));
+}
+
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+
+function marshal(value: unknown, sorted: boolean): string {
+  if (typeof value === 'bigint') return String(value);
+  if (Array.isArray(value)) return `[${value.map((item) => marshal(item, sorted)).join(',')}]`;
+  if (!isObject(value)) return JSON.stringify(value) ?? 'null';
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  if (sorted) keys.sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${marshal(value[key], sorted)}`).join(',')}}`;
+}
+
+/** `JSON.stringify` with sorted keys and whole bigints, so equal values give equal text. */
+export function stringifyJson(value: unknown): string {
+  return marshal(value, true);
+}
+
+/** Go's `json.Marshal`. It sorts the keys of a map and leaves those of a struct in order. */
+export function goJson(value: unknown, kind: 'map' | 'struct' = 'map'): string {
+  const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return marshal(value, kind === 'map').replace(ESCAPED_BY_GO, escaped);
+}
+
+export function byteLength(text: string): number {
+  return Buffer.byteLength(text);
+}

@@ -1,0 +1,148 @@
+// One place in a schema. Nodes are made as data reaches them, and keep whatever is compiled for that place.
+import type { KubeVersion } from '../cel/index.js';
+import { asSchema, itemsOf, type Props, type Version, valuesOf } from './definition.js';
+import { cloneJson, own } from './json.js';
+import type { CrdRule, KeyPath, SchemaStep } from './types.js';
+
+/** Where the top node of a tree is. */
+export interface Origin {
+  keys: KeyPath;
+  version: string;
+  resourceRoot: boolean;
+  kubeVersion: KubeVersion | undefined;
+}
+
+const NO_RULES: readonly CrdRule[] = [];
+
+export class SchemaNode {
+  readonly embedded: boolean;
+  readonly resourceRoot: boolean;
+  readonly nullable: boolean;
+  readonly preservesUnknown: boolean;
+  /** Whether keys other than the properties are kept, with or without a schema. */
+  readonly isMap: boolean;
+  readonly listType: string | undefined;
+  readonly hasRules: boolean;
+  private properties: Map<string, SchemaNode> | undefined;
+  private itemsNode: SchemaNode | null | undefined;
+  private valuesNode: SchemaNode | null | undefined;
+  private defaultedNames: string[] | undefined;
+  private ruleList: readonly CrdRule[] | undefined;
+  private rulesBelow: boolean | undefined;
+
+  constructor(
+    readonly schema: Props,
+    readonly origin: Origin,
+    readonly parent?: SchemaNode,
+    readonly step?: SchemaStep,
+  ) {
+    this.embedded = schema['x-kubernetes-embedded-resource'] === true;
+    this.resourceRoot = this.embedded || (parent === undefined && origin.resourceRoot);
+    this.nullable = schema.nullable === true;
+    this.preservesUnknown = schema['x-kubernetes-preserve-unknown-fields'] === true;
+    this.isMap = schema.additionalProperties !== undefined;
+    this.listType = schema['x-kubernetes-list-type'];
+    this.hasRules = schema['x-kubernetes-validations'] !== undefined;
+  }
+
+  property(name: string): SchemaNode | undefined {
+    let node = this.properties?.get(name);
+    if (node !== undefined) return node;
+    const schema = own(this.schema.properties, name);
+    if (schema === undefined) return undefined;
+    node = new SchemaNode(schema, this.origin, this, { kind: 'property', name, parent: asSchema(this.schema) });
+    this.properties ??= new Map();
+    this.properties.set(name, node);
+    return node;
+  }
+
+  get items(): SchemaNode | undefined {
+    if (this.itemsNode === undefined) this.itemsNode = this.child(itemsOf(this.schema), 'item');
+    return this.itemsNode ?? undefined;
+  }
+
+  get values(): SchemaNode | undefined {
+    if (this.valuesNode === undefined) this.valuesNode = this.child(valuesOf(this.schema), 'value');
+    return this.valuesNode ?? undefined;
+  }
+
+  private child(schema: Props | undefined, kind: 'item' | 'value'): SchemaNode | null {
+    return schema ? new SchemaNode(schema, this.origin, this, { kind, parent: asSchema(this.schema) }) : null;
+  }
+
+  /** The node for one key of an object. */
+  member(key: string): SchemaNode | undefined {
+    return this.property(key) ?? this.values;
+  }
+
+  /** The properties that have a default. */
+  get defaulted(): readonly string[] {
+    const { properties = {} } = this.schema;
+    this.defaultedNames ??= Object.keys(properties).filter((name) => properties[name]?.default !== undefined);
+    return this.defaultedNames;
+  }
+
+  /** A fresh copy of the default, or null. */
+  defaultValue(): unknown {
+    return cloneJson(this.schema.default ?? null);
+  }
+
+  get steps(): SchemaStep[] {
+    return this.parent && this.step ? [...this.parent.steps, this.step] : [];
+  }
+
+  get rules(): readonly CrdRule[] {
+    this.ruleList ??= this.hasRules ? this.listRules() : NO_RULES;
+    return this.ruleList;
+  }
+
+  /** Whether there is a rule here or anywhere below. */
+  get leadsToRules(): boolean {
+    this.rulesBelow ??= containsRules(this.schema);
+    return this.rulesBelow;
+  }
+
+  private listRules(): CrdRule[] {
+    const { steps, resourceRoot, origin } = this;
+    const keys = [...origin.keys];
+    let field = '';
+    for (const step of steps) {
+      if (step.kind === 'property') keys.push('properties', step.name);
+      else keys.push(step.kind === 'item' ? 'items' : 'additionalProperties');
+      field += step.kind === 'property' ? `${field && '.'}${step.name}` : '[*]';
+    }
+    return (this.schema['x-kubernetes-validations'] ?? []).map((entry, index) => ({
+      entry,
+      keys: [...keys, 'x-kubernetes-validations', index],
+      version: origin.version,
+      schema: asSchema(this.schema),
+      resourceRoot,
+      steps,
+      field,
+    }));
+  }
+
+  /** This node and those below it that hold rules, parents first. */
+  nodesWithRules(found: SchemaNode[] = []): SchemaNode[] {
+    if (this.hasRules) found.push(this);
+    for (const [name, schema] of Object.entries(this.schema.properties ?? {})) {
+      if (containsRules(schema)) this.property(name)?.nodesWithRules(found);
+    }
+    this.values?.nodesWithRules(found);
+    this.items?.nodesWithRules(found);
+    return found;
+  }
+}
+
+function containsRules(schema: Props | undefined): boolean {
+  if (schema === undefined) return false;
+  if (schema['x-kubernetes-validations'] !== undefined) return true;
+  if (containsRules(itemsOf(schema)) || containsRules(valuesOf(schema))) return true;
+  return schema.properties !== undefined && Object.values(schema.properties).some(containsRules);
+}
+
+/** The top of one version's schema. */
+export function rootNode({ name, schema }: Version, index: number, kubeVersion: KubeVersion | undefined): SchemaNode {
+  const keys = ['spec', 'versions', index, 'schema', 'openAPIV3Schema'];
+  return new SchemaNode(schema?.openAPIV3Schema ?? {}, { keys, version: name, resourceRoot: true, kubeVersion });
+}

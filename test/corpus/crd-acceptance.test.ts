@@ -1,0 +1,33 @@
+// CRDs whose acceptance was recorded from kube-apiserver 1.34.3, and real ones that it accepts.
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { sharedPath } from '../../scripts/shared.js';
+import { analyzeCrd } from '../../src/crd/index.js';
+import { findFiles, parseJson, readObjects } from '../../src/input/index.js';
+import { causeLines, crdCauseLines } from '../crd/widget.js';
+
+const recorded = readFileSync(sharedPath('corpus', 'crd-lint.jsonl'), 'utf8')
+  .trim()
+  .split('\n')
+  .map((line) => parseJson(line));
+
+test("each recorded CRD gets the server's causes", () => {
+  expect(recorded.length).toBeGreaterThan(300);
+  for (const { id, crd, accepted, causes } of recorded) {
+    const found = analyzeCrd(crd).causes;
+    expect.soft([found.length === 0, crdCauseLines(found)], id).toEqual([accepted, crdCauseLines(causes)]);
+  }
+});
+
+test('no real CRD is refused', () => {
+  const files = findFiles([sharedPath('corpus', 'crds'), sharedPath('corpus', 'openshift-api')]).filter(
+    (file) => !file.includes('/tests/'),
+  );
+  const crds = files.flatMap((file) =>
+    readObjects(file)
+      .filter(({ kind }) => kind === 'CustomResourceDefinition')
+      .map((crd) => ({ file, crd })),
+  );
+  expect(crds.length).toBeGreaterThan(200);
+  for (const { file, crd } of crds) expect.soft(causeLines(analyzeCrd(crd).causes), file).toEqual([]);
+});
