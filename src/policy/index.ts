@@ -1,1 +1,14 @@
+export type * from './compiled.js';
+export { checkAgainstCrd } from './crd-check.js';
+export { isPolicyDocument } from './definitions.js';
+export { describeViolation, oneLine } from './judge.js';
+export { coversKind, qualifiedKind } from './match.js';
+export type { ListKey, Step } from './path.js';
+export { formatProblem, PolicyError, problemAt, suggest, suggestOrList } from './problems.js';
+export { API_VERSION, gateSchema, overrideSchema, policySchema } from './schema.js';
+export { parseSelector, type Selector } from './selector.js';
+export { compilePolicies } from './set.js';
+export { checkShape } from './shape.js';
+export { objectName } from './snapshot.js';
 export type * from './types.js';
+export { kindOf } from './values.js';

@@ -9,6 +9,8 @@ export interface PolicySource {
   file?: string;
   /** `within` is an offset into a string value, or `'key'` for the key that holds the value. */
   locate?(path: KeyPath, within?: number | 'key'): { line: number; column: number };
+  /** What the reader let pass but a policy may not have, such as a repeated key. */
+  oddities?: readonly { line: number; column: number; reason: string }[];
 }
 
 /** Where something is written. */

@@ -1,0 +1,84 @@
+// The options that several commands share, and what they stand for.
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { KUBE_VERSIONS } from '../cel/index.js';
+import { findFiles, InputError, objectOf, readDocuments } from '../input/index.js';
+import { type CompiledSet, formatProblem, type KubeObject, type Problem, type Settings } from '../policy/index.js';
+import { loadPolicySet } from './load-policies.js';
+
+export interface PolicyOptions {
+  policy?: string[];
+  param?: string[];
+  match?: string[];
+  action?: string[];
+  kubeVersion?: string;
+}
+
+/** An option that may be given several times. Its value is the list of them, or `undefined`. */
+export function repeatable(flags: string, description: string): Option {
+  return new Option(flags, `${description}; repeatable`).argParser((value, earlier: string[] = []) => [
+    ...earlier,
+    value,
+  ]);
+}
+
+export function addPolicyOptions(command: Command): Command {
+  return command
+    .addOption(
+      repeatable('--policy <name|path>', 'a built-in policy, a file or a folder (default: static-pod-rollout)'),
+    )
+    .addOption(repeatable('--param <name=value>', "set one of a policy's params"))
+    .addOption(repeatable('--match <group/kind/resource>', 'a kind for the policies that have no match'))
+    .addOption(repeatable('--action <[rule=]action>', 'deny, warn or audit, for one rule or for all'))
+    .addOption(kubeVersionOption());
+}
+
+export function kubeVersionOption(): Option {
+  return new Option(
+    '--kube-version <version>',
+    `the Kubernetes version whose CEL libraries rules may call: ${KUBE_VERSIONS.join(', ')} (default)`,
+  ).argParser((text) => {
+    const minor = /^v?(\d+\.\d+)(?:\.\d+)?$/.exec(text)?.[1];
+    const version = KUBE_VERSIONS.find((known) => known === minor);
+    if (!version) throw new InvalidArgumentError(`Allowed choices are ${KUBE_VERSIONS.join(', ')}.`);
+    return version;
+  });
+}
+
+/** The first format is the default. */
+export function formatOption(...formats: string[]): Option {
+  return new Option('--format <format>', 'how to print the result').choices(formats).default(formats[0]);
+}
+
+export function contextOption(): Option {
+  return repeatable('--context <file>', 'objects that rules read as context, from a file or folder');
+}
+
+export function settingsFrom({ param = [], match, action, kubeVersion }: PolicyOptions): Settings {
+  const params = param.map((text) => {
+    const split = text.indexOf('=');
+    if (split < 1) throw new Error(`--param ${text}: expected NAME=VALUE`);
+    return [text.slice(0, split), text.slice(split + 1)];
+  });
+  return { params: Object.fromEntries(params), match, actions: action, kubeVersion };
+}
+
+export function printWarnings(problems: readonly Problem[]): void {
+  for (const problem of problems) console.error(`statusgate: warning: ${formatProblem(problem)}`);
+}
+
+/** Loads the policies that the options name, and prints their warnings to standard error. */
+export function policiesFrom(options: PolicyOptions): CompiledSet {
+  const set = loadPolicySet(options.policy ?? [], settingsFrom(options));
+  printWarnings(set.warnings);
+  return set;
+}
+
+export function contextFrom({ context = [] }: { context?: string[] }): KubeObject[] {
+  return findFiles(context)
+    .flatMap(readDocuments)
+    .map((document) => {
+      const object = objectOf(document);
+      if (typeof object.apiVersion === 'string' && typeof object.kind === 'string') return object;
+      throw new InputError('a context object needs an apiVersion and a kind', document.file, document.locate([]));
+    });
+}

@@ -1,0 +1,241 @@
+import { BOOL, DYN, STRING, Timestamp, type Type } from '../cel/index.js';
+import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
+import { compileNeed } from './context.js';
+import type { Definition } from './definitions.js';
+import { type Compilation, Environment } from './environment.js';
+import { matchOf } from './match.js';
+import { type PathMistake, parseFields, parsePath, type Step } from './path.js';
+import { below, problemAt, repeats, suggestOrList } from './problems.js';
+import type { RuleSpec, VariableSpec } from './schema.js';
+import type { ExemptionInfo, ExpressionInfo, Origin, Problem } from './types.js';
+
+export interface CompileOptions extends Pick<Compilation, 'kubeVersion' | 'programs'> {
+  /** Texts to use in place of those written at their origins. */
+  replacements: readonly { origin: Origin; text: string }[];
+  /** The types of the object and of the value at a path, where a CRD gives them. */
+  typeAt?(steps: readonly Step[], rule?: RuleSpec): Type;
+}
+
+type Owner = Pick<ExpressionInfo, 'rule' | 'exemption' | 'variable'>;
+
+export function sameOrigin(a: Origin, b: Origin): boolean {
+  return a.source === b.source && String(a.path) === String(b.path);
+}
+
+/** Compiles one policy or gate. The result is whole only if no problem was added. */
+export function compileDefinition(
+  definition: Definition,
+  options: CompileOptions,
+  problems: Problem[],
+): CompiledPolicy {
+  return new Compiler(definition, options, problems).policy();
+}
+
+class Compiler {
+  private readonly expressions: ExpressionInfo[] = [];
+  private readonly paths: string[] = [];
+  private readonly exemptions: ExemptionInfo[] = [];
+
+  constructor(
+    private readonly definition: Definition,
+    private readonly options: CompileOptions,
+    private readonly problems: Problem[],
+  ) {}
+
+  policy(): CompiledPolicy {
+    const { kind, name, spec, origin, params, match } = this.definition;
+    const { problems, options } = this;
+    const context = Object.fromEntries(
+      Object.entries(spec.context ?? {}).map(([key, entry]) => [
+        key,
+        compileNeed(entry, below(origin, 'context', key), problems),
+      ]),
+    );
+    const keys = { params: Object.keys(params), context: Object.keys(context) };
+    const compilation = { kubeVersion: options.kubeVersion, programs: options.programs, keys, problems };
+    const base =
+      kind === 'StatusGate'
+        ? Environment.ofSnapshot(compilation, this.typeAt([]))
+        : Environment.ofWrite(compilation, this.typeAt([]));
+    const { environment, variables } = this.variables(base, spec.variables, origin, {});
+    const when = this.expression(environment, 'when', spec.when, below(origin, 'when'), {});
+    const triggers = (spec.triggers ?? []).map((text, index) => this.trigger(text, below(origin, 'triggers', index)));
+    this.readExemptions();
+    const ruleOrigins = spec.rules.map(({ id }, index) => ({ name: id, origin: below(origin, 'rules', index, 'id') }));
+    problems.push(...repeats('a rule', ruleOrigins));
+    const rules = spec.rules.flatMap(
+      (rule, index) => this.rule(environment, rule, below(origin, 'rules', index)) ?? [],
+    );
+    const { exemptions, expressions } = this;
+    const matches = match.specs.map(matchOf);
+    return { kind, name, origin, matches, triggers, context, params, variables, when, rules, exemptions, expressions };
+  }
+
+  private complain(code: string, origin: Origin, message: string, offset?: number): void {
+    this.problems.push(problemAt(code, origin, message, offset));
+  }
+
+  private typeAt(steps: readonly Step[], rule?: RuleSpec): Type {
+    return this.options.typeAt?.(steps, rule) ?? DYN;
+  }
+
+  private parsed<T>(result: T[] | PathMistake, origin: Origin): T[] {
+    if (Array.isArray(result)) return result;
+    this.complain('path', origin, result.message, result.offset);
+    return [];
+  }
+
+  private trigger(text: string, origin: Origin): string[] {
+    return this.parsed(parseFields(text), origin);
+  }
+
+  private expression(
+    environment: Environment,
+    role: ExpressionInfo['role'],
+    written: string | undefined,
+    origin: Origin,
+    owner: Owner,
+  ): Expression | undefined {
+    if (written === undefined) return undefined;
+    const text = this.options.replacements.findLast((other) => sameOrigin(other.origin, origin))?.text ?? written;
+    if (!this.expressions.some((other) => sameOrigin(other.origin, origin)))
+      this.expressions.push({ role, text, ...owner, origin });
+    return environment.compile(
+      text,
+      origin,
+      { rule: BOOL, when: BOOL, messageExpression: STRING, variable: undefined }[role],
+    );
+  }
+
+  private variables(
+    base: Environment,
+    specs: readonly VariableSpec[] | undefined,
+    parent: Origin,
+    owner: Owner,
+  ): { environment: Environment; variables: CompiledVariable[] } {
+    let environment = base;
+    const variables: CompiledVariable[] = [];
+    specs?.forEach(({ name, expression: text }, slot) => {
+      const origin = below(parent, 'variables', slot);
+      if (`variables.${name}` in environment.names) {
+        this.complain('duplicate', below(origin, 'name'), `there is already a variable named "${name}"`);
+      }
+      const expression = this.expression(environment, 'variable', text, below(origin, 'expression'), {
+        ...owner,
+        variable: name,
+      });
+      const variable = expression && { ...expression, name };
+      if (variable) variables.push(variable);
+      environment = environment.withVariable(name, owner.rule === undefined ? 'policy' : 'rule', slot, variable);
+    });
+    return { environment, variables };
+  }
+
+  private readExemptions(): void {
+    const { name, spec, exemptions } = this.definition;
+    const ids = spec.rules.map(({ id }) => id);
+    this.problems.push(
+      ...repeats(
+        'an exemption',
+        exemptions.map(({ spec, origin }) => ({ name: spec.id, origin: below(origin, 'id') })),
+      ),
+    );
+    for (const { spec: exemption, origin } of exemptions) {
+      const { id, rules, reason } = exemption;
+      rules.forEach((rule, index) => {
+        if (ids.includes(rule)) return;
+        this.complain(
+          'exemption',
+          below(origin, 'rules', index),
+          `${name} has no rule "${rule}"${suggestOrList(rule, ids)}`,
+        );
+      });
+      const expires = exemption.expires === undefined ? undefined : parseTime(exemption.expires);
+      if (Number.isNaN(expires)) {
+        this.complain(
+          'exemption',
+          below(origin, 'expires'),
+          `"${exemption.expires}" is not a time like 2030-01-31T12:00:00Z, or a date`,
+        );
+      }
+      this.exemptions.push({ policy: name, id, rules, reason, expires, origin });
+    }
+  }
+
+  private ruleEnvironment(base: Environment, spec: RuleSpec, steps: readonly Step[], origin: Origin): Environment {
+    const { kind, spec: policy } = this.definition;
+    const known = (policy.match ?? []).map((match) => match.kind);
+    spec.kinds?.forEach((name, index) => {
+      if (known.length === 0 || known.includes(name) || known.includes('*')) return;
+      this.complain(
+        'match',
+        below(origin, 'kinds', index),
+        `the policy does not match ${name}${suggestOrList(name, known)}`,
+      );
+    });
+    if (kind === 'StatusPolicy') return base.withTransition(this.typeAt(steps, spec), spec.optionalOldSelf ?? false);
+    if (spec.scope !== 'set') return base.withObject(this.typeAt(steps, spec), this.typeAt([], spec));
+    if (steps.length > 0)
+      this.complain('path', below(origin, 'path'), 'a rule with scope: set has no self, so it takes no path');
+    return base;
+  }
+
+  private rule(base: Environment, spec: RuleSpec, origin: Origin): CompiledRule | undefined {
+    const { id, path = '', optionalOldSelf = false } = spec;
+    const { name, kind, actions, exemptions } = this.definition;
+    const steps = this.parsed(parsePath(path), below(origin, 'path'));
+    const owner = { rule: id };
+    const { environment, variables } = this.variables(
+      this.ruleEnvironment(base, spec, steps, origin),
+      spec.variables,
+      origin,
+      owner,
+    );
+    const [when, condition, messageExpression] = (['when', 'rule', 'messageExpression'] as const).map((role) =>
+      this.expression(environment, role, spec[role], below(origin, role), owner),
+    );
+    const fieldPath = this.parsed(parseFields(spec.fieldPath ?? ''), below(origin, 'fieldPath'));
+    const lifts = exemptions.flatMap(({ spec: { id: exemption, rules, when: text }, origin: at }, index) => {
+      if (!rules.includes(id)) return [];
+      const before = this.problems.length;
+      const when = this.expression(environment, 'when', text, below(at, 'when'), { exemption });
+      if (rules.length > 1)
+        for (const problem of this.problems.slice(before)) problem.message += `, for the rule ${id}`;
+      return [{ info: this.exemptions[index] as ExemptionInfo, when }];
+    });
+    if (!condition) return undefined;
+    if (!this.paths.includes(path)) this.paths.push(path);
+    const readsOnlySelf = [...condition.reads].every(
+      (read) => read === 'self' || read === 'params' || read.startsWith('variables.'),
+    );
+    return {
+      policy: name,
+      id,
+      action: actions.get(id) ?? 'deny',
+      path,
+      terminal: spec.terminal ?? false,
+      origin,
+      steps,
+      pathSlot: this.paths.indexOf(path),
+      kinds: spec.kinds,
+      onSet: spec.scope === 'set',
+      variables,
+      when,
+      condition,
+      message: spec.message,
+      messageExpression,
+      reason: spec.reason ?? 'FieldValueInvalid',
+      fieldPath,
+      optionalOldSelf,
+      needsOld: !optionalOldSelf && [condition, when].some((expression) => expression?.reads.has('oldSelf')),
+      ratchet: kind === 'StatusPolicy' && (spec.ratchet ?? readsOnlySelf),
+      exemptions: lifts,
+    };
+  }
+}
+
+/** Milliseconds since the epoch, or NaN. */
+function parseTime(text: string): number {
+  const full = /^\d{4}-\d\d-\d\d$/.test(text) ? `${text}T00:00:00Z` : text;
+  return Timestamp.parse(full) ? Date.parse(full) : Number.NaN;
+}

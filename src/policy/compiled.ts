@@ -1,0 +1,55 @@
+import type { Program } from '../cel/index.js';
+import type { Step } from './path.js';
+import type { Reference } from './references.js';
+import type { Scope } from './scope.js';
+import type { ExemptionInfo, Origin, Policy, PolicySet, Reason, RuleInfo } from './types.js';
+
+export interface Expression {
+  program: Program<Scope>;
+  origin: Origin;
+  /** What its own text reads. */
+  references: readonly Reference[];
+  /** The names that it reads, itself or through variables: `self`, `context`, `variables.current` and so on. */
+  reads: ReadonlySet<string>;
+}
+
+export interface CompiledVariable extends Expression {
+  name: string;
+}
+
+export interface CompiledExemption {
+  info: ExemptionInfo;
+  when: Expression | undefined;
+}
+
+export interface CompiledRule extends RuleInfo {
+  steps: readonly Step[];
+  /** Equal for the rules of a policy that have the same path, which share one walk of the object. */
+  pathSlot: number;
+  kinds: readonly string[] | undefined;
+  onSet: boolean;
+  variables: readonly CompiledVariable[];
+  when: Expression | undefined;
+  condition: Expression;
+  message: string | undefined;
+  messageExpression: Expression | undefined;
+  reason: Reason;
+  fieldPath: readonly string[];
+  optionalOldSelf: boolean;
+  /** A transition rule: it is skipped where there is no old value. */
+  needsOld: boolean;
+  ratchet: boolean;
+  exemptions: readonly CompiledExemption[];
+}
+
+export interface CompiledPolicy extends Policy {
+  rules: readonly CompiledRule[];
+  variables: readonly CompiledVariable[];
+  when: Expression | undefined;
+}
+
+/** A policy set with its insides showing, for code that translates policies. */
+export interface CompiledSet extends PolicySet {
+  readonly policies: readonly CompiledPolicy[];
+  readonly gates: readonly CompiledPolicy[];
+}

@@ -1,0 +1,114 @@
+import { checkMatches } from './match.js';
+import { below, problemAt, repeats, suggestOrList } from './problems.js';
+import {
+  type ExemptionSpec,
+  gateSchema,
+  type MatchSpec,
+  type OverrideSpec,
+  overrideSchema,
+  policySchema,
+  type Spec,
+} from './schema.js';
+import { checkShape } from './shape.js';
+import type { Action, Origin, Policy, PolicySource, Problem } from './types.js';
+import { fieldOf, jsonTypeOf } from './values.js';
+
+/** A well-shaped policy or gate. Overrides and settings change everything below `spec`. */
+export interface Definition {
+  kind: Policy['kind'];
+  name: string;
+  origin: Origin;
+  spec: Spec;
+  match: { specs: MatchSpec[]; origin: Origin };
+  params: Record<string, unknown>;
+  /** By rule id. */
+  actions: Map<string, Action>;
+  exemptions: { spec: ExemptionSpec; origin: Origin }[];
+}
+
+const KINDS = ['StatusPolicy', 'StatusGate', 'StatusPolicyOverride'];
+
+/** Whether a document is a StatusPolicy, a StatusGate or a StatusPolicyOverride. */
+export function isPolicyDocument(value: unknown): boolean {
+  return KINDS.includes(fieldOf(value, 'kind') as string);
+}
+
+/** The policies and gates among these documents, with the overrides among them applied in order. */
+export function readDefinitions(sources: readonly PolicySource[], problems: Problem[]): Definition[] {
+  const definitions: Definition[] = [];
+  const overrides: { spec: OverrideSpec; origin: Origin }[] = [];
+  for (const source of sources) {
+    const kind = fieldOf(source.value, 'kind');
+    const origin = { source, path: ['spec'] };
+    if (!isPolicyDocument(source.value)) {
+      const found = typeof kind === 'string' ? `"${kind}" is not a kind of policy` : '"kind" is required';
+      problems.push(problemAt('shape', { source, path: ['kind'] }, found + suggestOrList(String(kind), KINDS)));
+      continue;
+    }
+    const schema = kind === 'StatusPolicy' ? policySchema : kind === 'StatusGate' ? gateSchema : overrideSchema;
+    const shape = checkShape(schema, source);
+    if (shape.problems) {
+      problems.push(...shape.problems);
+      continue;
+    }
+    const { value } = shape;
+    problems.push(...checkMatches(value.spec.match ?? [], below(origin, 'match')));
+    if (value.kind === 'StatusPolicyOverride') overrides.push({ spec: value.spec, origin });
+    else definitions.push(define(value.kind, value.metadata.name, value.spec, origin));
+  }
+  const names = definitions.map(({ name, origin }) => ({ name, origin: { ...origin, path: ['metadata', 'name'] } }));
+  problems.push(...repeats('a policy', names));
+  // A policy that failed to load would be reported again as missing.
+  if (problems.length === 0) for (const { spec, origin } of overrides) override(definitions, spec, origin, problems);
+  return definitions;
+}
+
+function exemptionsOf({ exemptions = [] }: Spec | OverrideSpec, origin: Origin): Definition['exemptions'] {
+  return exemptions.map((spec, index) => ({ spec, origin: below(origin, 'exemptions', index) }));
+}
+
+function define(kind: Definition['kind'], name: string, spec: Spec, origin: Origin): Definition {
+  return {
+    kind,
+    name,
+    origin,
+    spec,
+    match: { specs: spec.match ?? [], origin: below(origin, 'match') },
+    params: { ...spec.params },
+    actions: new Map(spec.rules.map((rule) => [rule.id, rule.action ?? spec.action ?? 'deny'])),
+    exemptions: exemptionsOf(spec, origin),
+  };
+}
+
+/** Why a value cannot stand for a param. A param whose default is null takes any type. */
+export function paramMistake({ name, spec }: Definition, param: string, value: unknown): string | undefined {
+  const known = Object.keys(spec.params ?? {});
+  if (!known.includes(param)) return `${name} has no param "${param}"${suggestOrList(param, known)}`;
+  const wanted = jsonTypeOf(spec.params?.[param]);
+  if (wanted === 'null' || wanted === jsonTypeOf(value)) return undefined;
+  return `the param "${param}" of ${name} is ${wanted}, not ${jsonTypeOf(value)}`;
+}
+
+function override(definitions: readonly Definition[], spec: OverrideSpec, origin: Origin, problems: Problem[]): void {
+  const complain = (message: string, ...keys: string[]): void =>
+    void problems.push(problemAt('override', below(origin, ...keys), message));
+  const target = definitions.find(({ name }) => name === spec.policy);
+  if (!target) {
+    const names = definitions.map(({ name }) => name);
+    complain(`no policy named "${spec.policy}" is loaded${suggestOrList(spec.policy, names)}`, 'policy');
+    return;
+  }
+  const ids = [...target.actions.keys()];
+  if (spec.action) for (const id of ids) target.actions.set(id, spec.action);
+  for (const [id, action] of Object.entries(spec.actions ?? {})) {
+    if (ids.includes(id)) target.actions.set(id, action);
+    else complain(`${target.name} has no rule "${id}"${suggestOrList(id, ids)}`, 'actions', id);
+  }
+  for (const [param, value] of Object.entries(spec.params ?? {})) {
+    const mistake = paramMistake(target, param, value);
+    if (mistake) complain(mistake, 'params', param);
+    else target.params[param] = value;
+  }
+  if (spec.match) target.match = { specs: spec.match, origin: below(origin, 'match') };
+  target.exemptions.push(...exemptionsOf(spec, origin));
+}

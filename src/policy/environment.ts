@@ -1,0 +1,154 @@
+import {
+  compile,
+  DYN,
+  Failure,
+  type KubeVersion,
+  listOf,
+  mapOf,
+  Optional,
+  optionalOf,
+  type Program,
+  STRING,
+  TIMESTAMP,
+  type Type,
+  typeName,
+  type Value,
+  type Variable,
+} from '../cel/index.js';
+import type { CompiledVariable, Expression } from './compiled.js';
+import { problemAt, suggest, suggestOrList } from './problems.js';
+import { type Reference, referencesIn } from './references.js';
+import type { Scope } from './scope.js';
+import type { Origin, Problem } from './types.js';
+
+type Names = Record<string, Variable<Scope>>;
+type Read = Variable<Scope>['read'];
+
+/** What the expressions of one policy share while they are compiled. */
+export interface Compilation {
+  kubeVersion: KubeVersion | undefined;
+  /** Rules often repeat an expression, and a mutant repeats all but one. */
+  programs: Map<string, { program: Program<Scope>; references: Reference[] }> | undefined;
+  /** The keys of `params` and of `context`. */
+  keys: Record<string, readonly string[]>;
+  problems: Problem[];
+}
+
+const DYN_MAP = mapOf(STRING, DYN);
+const NO_OLD_VALUE = new Failure('oldSelf has no value: this is a create, or the field or item is new');
+
+const readSelf: Read = ({ item }) => (item?.problem === undefined ? (item?.value as Value) : new Failure(item.problem));
+const readOld: Read = ({ item }) => (item?.old as Value | undefined) ?? NO_OLD_VALUE;
+const readOptionalOld: Read = ({ item }) => (item?.old === undefined ? Optional.none : Optional.of(item.old as Value));
+const readObject: Read = ({ subject }) => subject.object as Value;
+
+const COMMON: Names = {
+  context: { type: DYN_MAP, read: ({ run }) => run.context() },
+  params: { type: DYN_MAP, read: ({ run }) => run.policy.params as Value },
+  now: { type: TIMESTAMP, read: ({ run }) => run.now() },
+};
+
+/** The names that an expression can read, and the compiling of expressions that read them. */
+export class Environment {
+  private constructor(
+    private readonly compilation: Compilation,
+    readonly names: Names,
+    /** Equal for two environments in which the same text compiles to the same program. */
+    private readonly signature: string,
+    private readonly variables: ReadonlyMap<string, CompiledVariable | undefined>,
+  ) {}
+
+  static ofWrite(compilation: Compilation, objectType: Type = DYN): Environment {
+    return new Environment(compilation, COMMON, '', new Map()).with({
+      object: { type: objectType, read: readObject },
+      oldObject: { type: objectType, read: ({ subject }) => subject.oldObject as Value },
+      request: { type: DYN, read: ({ subject }) => subject.request() as Value },
+    });
+  }
+
+  static ofSnapshot(compilation: Compilation, objectType: Type = DYN): Environment {
+    return new Environment(compilation, COMMON, '', new Map()).with({
+      objects: { type: listOf(objectType), read: ({ subject }) => subject.objects as Value },
+    });
+  }
+
+  private with(names: Names, variables = this.variables, mark = ''): Environment {
+    const added = Object.entries(names).map(([name, { type }]) => `${mark}${name}:${typeName(type)};`);
+    return new Environment(this.compilation, { ...this.names, ...names }, this.signature + added.join(''), variables);
+  }
+
+  withTransition(type: Type, optional: boolean): Environment {
+    return this.with({
+      self: { type, read: readSelf },
+      oldSelf: optional ? { type: optionalOf(type), read: readOptionalOld } : { type, read: readOld },
+    });
+  }
+
+  withObject(type: Type, objectType: Type): Environment {
+    return this.with({ self: { type, read: readSelf }, object: { type: objectType, read: readObject } });
+  }
+
+  /** A variable that did not compile is still declared, so that its uses are not reported too. */
+  withVariable(
+    name: string,
+    owner: 'policy' | 'rule',
+    slot: number,
+    compiled: CompiledVariable | undefined,
+  ): Environment {
+    const read: Read = owner === 'rule' ? (scope) => scope.variable(slot) : ({ run }) => run.scope.variable(slot);
+    const full = `variables.${name}`;
+    return this.with(
+      { [full]: { type: compiled?.program.type ?? DYN, read } },
+      new Map(this.variables).set(full, compiled),
+      owner,
+    );
+  }
+
+  /** Gives `undefined` once it has recorded why the text does not compile. */
+  compile(text: string, origin: Origin, wanted?: Type): Expression | undefined {
+    const { programs, problems, keys, kubeVersion } = this.compilation;
+    const complain = (message: string, offset: number): void =>
+      void problems.push(problemAt('expression', origin, message, offset));
+    const before = problems.length;
+    let found = programs?.get(this.signature + text);
+    if (!found) {
+      const result = compile(text, { variables: this.names, kubeVersion, unescapeFields: true });
+      if (!result.ok) {
+        const issues = result.stage === 'parse' ? result.issues.slice(0, 1) : result.issues;
+        for (const { message, offset } of issues) complain(this.reword(message, text.slice(offset)), offset);
+        return undefined;
+      }
+      found = { program: result.program, references: referencesIn(result.program.ast) };
+      programs?.set(this.signature + text, found);
+    }
+    const { program, references } = found;
+    if (wanted && program.type.kind !== 'dyn' && typeName(program.type) !== typeName(wanted)) {
+      complain(`must give a ${typeName(wanted)}, not ${typeName(program.type)}`, 0);
+    }
+    for (const { names, nodes } of references) {
+      const [root = '', key] = names;
+      const known = Object.hasOwn(keys, root) ? keys[root] : undefined;
+      if (known && key !== undefined && !known.includes(key)) {
+        complain(`spec.${root} has no "${key}"${suggestOrList(key, known)}`, nodes[0]?.start ?? 0);
+      }
+    }
+    const reads = new Set([...program.uses].flatMap((name) => [name, ...(this.variables.get(name)?.reads ?? [])]));
+    return problems.length > before ? undefined : { program, origin, references, reads };
+  }
+
+  private reword(message: string, rest: string): string {
+    const name = /^undeclared reference to '([^']*)'/.exec(message)?.[1];
+    if (name === undefined) return message;
+    const plain = `undeclared reference to '${name}'`;
+    const declared = [...this.variables.keys()].map((full) => full.slice('variables.'.length));
+    if (declared.includes(name)) return `${plain} (did you mean "variables.${name}"?)`;
+    if (name === 'variables') {
+      const wanted = /^variables\s*\.\s*(\w+)/.exec(rest)?.[1];
+      if (wanted === undefined) return 'a variable is read as variables.NAME';
+      return `no variable "${wanted}" is defined above this expression${suggestOrList(wanted, declared)}`;
+    }
+    const known = Object.keys(this.names).filter((other) => !other.includes('.'));
+    const elsewhere = ['self', 'oldSelf', 'object', 'oldObject', 'objects', 'request'].includes(name);
+    return plain + (elsewhere ? ` (here there are ${known.join(', ')})` : suggest(name, [...known, 'variables']));
+  }
+}

@@ -1,0 +1,89 @@
+import { pairItems } from './pairing.js';
+import { appendField, type Step } from './path.js';
+import type { KubeObject } from './types.js';
+import { fieldOf, isObject, jsonTypeOf, sameJson } from './values.js';
+
+/** A value that a path reaches, with the value that it had. */
+export class Item {
+  /** Set where the object does not have the shape that the path describes. A rule can only fail on such an item. */
+  problem: string | undefined = undefined;
+  private same: boolean | undefined = undefined;
+
+  /** `key` is the index in a list or the key in a map. */
+  constructor(
+    readonly value: unknown,
+    readonly old: unknown,
+    private readonly parent?: Item,
+    private readonly step?: Step,
+    private readonly key?: string | number,
+  ) {}
+
+  /** As in a CRD, a value in a list with no pairing is unchanged only if the whole list is. */
+  isUnchanged(): boolean {
+    if (!this.parent)
+      this.same ??= this.old !== undefined && sameJson(withoutBookkeeping(this.value), withoutBookkeeping(this.old));
+    else if (this.old !== undefined) this.same ??= sameJson(this.value, this.old);
+    else this.same ??= this.parent.parent !== undefined && this.parent.isUnchanged();
+    return this.same;
+  }
+
+  /** Such as `status.nodeStatuses[nodeName=master-1]`. */
+  field(): string {
+    const { parent, step, key } = this;
+    if (!parent || !step) return '';
+    if (step.kind === 'field') return appendField(parent.field(), step.name);
+    const keys = step.kind === 'keyed' ? step.keys : [];
+    const required = keys.filter(({ optional }) => !optional);
+    const named = (required.length > 0 ? required : keys).flatMap(({ name }) => {
+      const value = fieldOf(this.value, name);
+      return value === undefined || typeof value === 'object' ? [] : [`${name}=${value}`];
+    });
+    return `${parent.field()}[${named.length > 0 ? named.join(',') : key}]`;
+  }
+}
+
+// The server rewrites these on every write, whatever the writer changed.
+function withoutBookkeeping(object: unknown): unknown {
+  if (!isObject(object) || !isObject(object.metadata)) return object;
+  return { ...object, metadata: { ...object.metadata, resourceVersion: null, managedFields: null } };
+}
+
+/** The items at a path. A null counts as absent, and an absent field gives no item unless it is `required`. */
+export function itemsAt(
+  steps: readonly Step[],
+  object: KubeObject,
+  old: KubeObject | undefined,
+  required: boolean,
+): Item[] {
+  let items = [new Item(object, old)];
+  for (const step of steps) {
+    const next: Item[] = [];
+    for (const item of items) descend(item, step, required, next);
+    items = next;
+  }
+  return items;
+}
+
+function descend(item: Item, step: Step, required: boolean, into: Item[]): void {
+  const { value, old } = item;
+  if (item.problem !== undefined) {
+    into.push(item);
+  } else if (step.kind === 'field' && isObject(value)) {
+    const child = new Item(fieldOf(value, step.name) ?? undefined, fieldOf(old, step.name) ?? undefined, item, step);
+    if (child.value === undefined && required) child.problem = `${child.field()} is not set`;
+    if (child.value !== undefined || required) into.push(child);
+  } else if (step.kind !== 'field' && Array.isArray(value)) {
+    const olds = step.kind === 'keyed' && Array.isArray(old) ? pairItems(value, old, step.keys) : [];
+    for (let index = 0; index < value.length; index++) {
+      if (value[index] !== null) into.push(new Item(value[index], olds[index] ?? undefined, item, step, index));
+    }
+  } else if (step.kind === 'each' && isObject(value)) {
+    for (const key of Object.keys(value)) {
+      if (value[key] !== null) into.push(new Item(value[key], fieldOf(old, key) ?? undefined, item, step, key));
+    }
+  } else if (!item.isUnchanged()) {
+    const wanted = { field: 'a map', keyed: 'a list', each: 'a list or a map' }[step.kind];
+    item.problem = `${item.field()} is ${jsonTypeOf(value)}, not ${wanted}`;
+    into.push(item);
+  }
+}

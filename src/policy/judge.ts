@@ -1,0 +1,144 @@
+import { Failure } from '../cel/index.js';
+import type { CompiledExemption, CompiledRule, Expression } from './compiled.js';
+import type { Item } from './items.js';
+import { appendField } from './path.js';
+import { valuesSeen } from './saw.js';
+import { type Run, Scope, type Subject } from './scope.js';
+import type { Evaluation, ExemptionUse, JudgeOptions, Violation } from './types.js';
+
+/** The API server's limit for the result of a messageExpression, in bytes. */
+const LONGEST_MESSAGE = 5120;
+
+export interface Findings {
+  violations: Violation[];
+  exemptions: ExemptionUse[];
+}
+
+/** A violation as one line, as in a denial. */
+export function describeViolation({
+  field,
+  message,
+  policy,
+  rule,
+}: Pick<Violation, 'field' | 'message' | 'policy' | 'rule'>): string {
+  return `${field && `${field}: `}${message} (${policy}/${rule})`;
+}
+
+export function byRule(a: { policy: string; rule: string }, b: { policy: string; rule: string }): number {
+  if (a.policy !== b.policy) return a.policy < b.policy ? -1 : 1;
+  return a.rule === b.rule ? 0 : a.rule < b.rule ? -1 : 1;
+}
+
+/** Runs one rule on each of the items, and adds what it finds. */
+export function judgeRule(
+  run: Run,
+  subject: Subject,
+  rule: CompiledRule,
+  items: readonly Item[],
+  findings: Findings,
+  options: JudgeOptions | undefined,
+): void {
+  const observe = options?.observe;
+  for (const item of items) {
+    if (rule.needsOld && item.old === undefined && item.problem === undefined) continue;
+    // An observer is told whether an unchanged value would have failed; no one else needs it run.
+    const ratcheted = rule.ratchet && item.isUnchanged();
+    if (ratcheted && !observe) continue;
+    const scope = new Scope(run, subject, rule, item);
+    let guard = run.guard();
+    if (guard === true && rule.when) guard = scope.test(rule.when);
+    const result =
+      guard !== true ? guard : item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
+    const failed = result !== true && guard !== false;
+    if (observe) {
+      const outcome = guard === false ? 'guarded' : failed && ratcheted ? 'ratcheted' : outcomeOf(result);
+      observe(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
+    }
+    if (!failed || ratcheted) continue;
+    const reported = fail(scope, rule, result instanceof Failure ? result : undefined, findings, options);
+    // With no budget left, every further item would fail in the same words.
+    if (reported && subject.budget.exhausted) return;
+  }
+}
+
+function outcomeOf(result: boolean | Failure): Evaluation['outcome'] {
+  return result === true ? 'pass' : result === false ? 'fail' : 'error';
+}
+
+function evaluationOf(
+  scope: Scope,
+  rule: CompiledRule,
+  outcome: Evaluation['outcome'],
+  shown: (Expression | undefined)[],
+): Evaluation {
+  return {
+    policy: rule.policy,
+    rule: rule.id,
+    field: scope.item?.field() ?? '',
+    outcome,
+    saw: () => valuesSeen(scope, shown),
+  };
+}
+
+/** Records a failure as a violation, or as the use of an exemption. Tells whether it is a violation. */
+function fail(
+  scope: Scope,
+  rule: CompiledRule,
+  error: Failure | undefined,
+  findings: Findings,
+  options: JudgeOptions | undefined,
+): boolean {
+  const { policy, id, action } = rule;
+  // As in a CRD, `fieldPath` and `reason` describe a rule that is false, not one that could not run.
+  const field = oneLine((error ? [] : rule.fieldPath).reduce(appendField, scope.item?.field() ?? ''));
+  const lapsed: CompiledExemption[] = [];
+  for (const exemption of rule.exemptions) {
+    const { info, when } = exemption;
+    const holds = scope.test(when);
+    const expired = info.expires !== undefined && scope.subject.now > info.expires;
+    options?.observe?.({
+      ...evaluationOf(scope, rule, holds === true && expired ? 'lapsed' : outcomeOf(holds), [when]),
+      exemption: info.id,
+    });
+    if (holds !== true) continue;
+    if (!expired) {
+      findings.exemptions.push({ policy, exemption: info.id, rule: id, field, reason: oneLine(info.reason) });
+      return false;
+    }
+    lapsed.push(exemption);
+  }
+  const stated = error
+    ? `${error.message} evaluating rule: ${rule.message ?? rule.condition.program.source}`
+    : messageOf(scope, rule);
+  const notes = lapsed.map(({ info }) => `; the exemption ${info.id} expired at ${timeOf(info.expires ?? 0)}`);
+  const message = oneLine(stated) + notes.join('');
+  const violation: Violation = {
+    policy,
+    rule: id,
+    action,
+    field,
+    message,
+    reason: error ? 'FieldValueInvalid' : rule.reason,
+  };
+  if (error) violation.error = error.message;
+  if (lapsed.length > 0) violation.lapsed = lapsed.map(({ info }) => info.id);
+  if (options?.explain) violation.saw = valuesSeen(scope, [rule.when, rule.condition]);
+  findings.violations.push(violation);
+  return true;
+}
+
+function messageOf(scope: Scope, { message, messageExpression, condition }: CompiledRule): string {
+  const result = messageExpression && scope.evaluate(messageExpression);
+  const text = typeof result === 'string' ? result.trim() : '';
+  const usable = text !== '' && !/[\r\n]/.test(text) && Buffer.byteLength(text) <= LONGEST_MESSAGE;
+  return usable ? text : (message ?? `failed rule: ${condition.program.source}`);
+}
+
+// The API server drops a warning that holds a line break or a tab, and a log line must stay one line.
+export function oneLine(text: string): string {
+  return text.replace(/\p{Cc}[\s\p{Cc}]*/gu, ' ').trim();
+}
+
+function timeOf(millis: number): string {
+  return new Date(millis).toISOString().replace('.000Z', 'Z');
+}

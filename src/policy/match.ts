@@ -1,0 +1,91 @@
+import { below, problemAt, suggest } from './problems.js';
+import type { MatchSpec } from './schema.js';
+import type { Match, Origin, Problem } from './types.js';
+import type { GroupVersionKind } from './values.js';
+
+/** Only for these may `group` be left out. For any other kind, that would match nothing, and silently. */
+const CORE_KINDS = new Set(
+  `ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod PodTemplate
+  ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/),
+);
+
+export function matchOf({ group = '', version = '*', kind, resource, subresource = 'status' }: MatchSpec): Match {
+  return { group, version, kind, resource, subresource };
+}
+
+/** The key at fault and what is wrong with it. */
+export function mistakeIn({ group, kind, resource }: MatchSpec): [key: string, message: string] | undefined {
+  if (group === undefined && !CORE_KINDS.has(kind)) return ['kind', `"group" is required: ${kind} is not a core kind`];
+  if (group !== undefined && !/^(?:\*|[a-z0-9.-]*)$/.test(group)) {
+    return ['group', `"${group}" is not an API group, such as operator.openshift.io; a version goes in "version"`];
+  }
+  if (!/^(?:\*|[A-Za-z][\w-]*)$/.test(kind)) return ['kind', `"${kind}" is not a kind, such as KubeAPIServer`];
+  if (resource.includes('/'))
+    return ['resource', 'name the resource alone: its status subresource is matched by default'];
+  if (!/^(?:\*|[a-z][a-z0-9-]*)$/.test(resource)) return ['resource', `"${resource}" is not a lower-case plural`];
+  return undefined;
+}
+
+export function checkMatches(specs: readonly MatchSpec[], origin: Origin): Problem[] {
+  return specs.flatMap((spec, index) => {
+    const mistake = mistakeIn(spec);
+    return mistake ? [problemAt('match', below(origin, index, mistake[0]), mistake[1])] : [];
+  });
+}
+
+/** Reads `GROUP/KIND/RESOURCE[/SUBRESOURCE]`. A string result says what is wrong with it. */
+export function parseMatch(text: string): MatchSpec | string {
+  const [group, kind, resource, subresource = 'status', ...rest] = text.split('/');
+  if (!kind || !resource || rest.length > 0 || (subresource !== 'status' && subresource !== '')) {
+    return 'expected GROUP/KIND/RESOURCE, with a final / for a kind that has no status subresource';
+  }
+  const spec: MatchSpec = { group: group === 'core' ? '' : group, kind, resource, subresource };
+  return mistakeIn(spec)?.[1] ?? spec;
+}
+
+/** Why a webhook on this match could hold up what the webhook itself needs in order to run. */
+export function riskOf({ group, resource, subresource }: Match): string | undefined {
+  const target = subresource ? `${resource}/${subresource}` : resource;
+  const what =
+    group === '*' || resource === '*'
+      ? `a wildcard (${group}/${target})`
+      : (group === '' && (resource === 'pods' || resource === 'nodes')) ||
+          (group === 'coordination.k8s.io' && resource === 'leases')
+        ? target
+        : undefined;
+  return (
+    what &&
+    `matching ${what} puts the webhook in the way of writes that the cluster needs to recover, and to restart the webhook`
+  );
+}
+
+export function coversKind(match: GroupVersionKind, { group, version, kind }: GroupVersionKind): boolean {
+  return (
+    (match.kind === kind || match.kind === '*') &&
+    (match.group === group || match.group === '*') &&
+    (match.version === '*' || match.version === version)
+  );
+}
+
+/** `Kind.group`. */
+export function qualifiedKind({ group, kind }: { group: string; kind: string }): string {
+  return group ? `${kind}.${group}` : kind;
+}
+
+function target(subresource: string): string {
+  return subresource ? `/${subresource}` : 'the main resource';
+}
+
+/** Why none of these matches takes a write. */
+export function describeMiss(matches: readonly Match[], kind: GroupVersionKind, subresource: string): string {
+  if (matches.length === 0) return 'it has no match';
+  if (kind.kind === '') return 'the object has no kind';
+  const sameKind = matches.find((match) => coversKind(match, kind));
+  if (sameKind)
+    return `it matches updates to ${target(sameKind.subresource)}, and this one goes to ${target(subresource)}`;
+  const otherVersion = matches.find((match) => coversKind(match, { ...kind, version: match.version }));
+  if (otherVersion) return `it matches version ${otherVersion.version}, not ${kind.version}`;
+  const kinds = matches.map((match) => match.kind);
+  const hint = kinds.includes(kind.kind) ? '' : suggest(kind.kind, kinds);
+  return `it matches ${matches.map(qualifiedKind).join(', ')}, not ${qualifiedKind(kind)}${hint}`;
+}

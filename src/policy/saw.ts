@@ -1,0 +1,64 @@
+import { Failure, Optional, toPlain } from '../cel/index.js';
+import type { CompiledVariable, Expression } from './compiled.js';
+import type { Scope } from './scope.js';
+import { valueAt } from './values.js';
+
+/** The values that these expressions read in a scope, by name: null for an absent field. Nothing is evaluated. */
+export function valuesSeen(scope: Scope, expressions: readonly (Expression | undefined)[]): Record<string, unknown> {
+  const seen: Record<string, unknown> = {};
+  const visit = (expression: Expression | undefined): void => {
+    for (const { names } of expression?.references ?? []) {
+      const [root = '', ...fields] = names;
+      if (root !== 'variables') {
+        const value = rootValue(scope, root);
+        if (value !== undefined) seen[names.join('.')] = valueAt(value, fields) ?? null;
+        continue;
+      }
+      const label = `variables.${fields[0]}`;
+      const found = label in seen ? undefined : computed(scope, fields[0]);
+      if (!found) continue;
+      seen[label] = found.value;
+      if (found.failed) visit(found.variable);
+    }
+  };
+  expressions.forEach(visit);
+  return seen;
+}
+
+function rootValue({ run, subject, item }: Scope, name: string): unknown {
+  switch (name) {
+    case 'self':
+      return item?.value ?? null;
+    case 'oldSelf':
+      return item?.old ?? null;
+    case 'object':
+    case 'oldObject':
+      return subject[name];
+    case 'request':
+      return subject.request();
+    case 'context':
+      return run.context();
+    case 'params':
+      return run.policy.params;
+    case 'now':
+      return new Date(subject.now).toISOString();
+    default:
+      return undefined;
+  }
+}
+
+function computed(
+  scope: Scope,
+  name: string | undefined,
+): { variable: CompiledVariable; value: unknown; failed: boolean } | undefined {
+  for (const owner of [scope, scope.run.scope]) {
+    const { variables } = owner.rule ?? owner.run.policy;
+    const slot = variables.findIndex((variable) => variable.name === name);
+    const variable = variables[slot];
+    const result = owner.computed(slot);
+    if (!variable || result === undefined) continue;
+    if (result instanceof Failure) return { variable, value: `error: ${result.message}`, failed: true };
+    return { variable, value: result === Optional.none ? null : toPlain(result), failed: false };
+  }
+  return undefined;
+}

@@ -1,0 +1,119 @@
+import { Failure, Meter, type Result, Timestamp, type Value } from '../cel/index.js';
+import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
+import { resolveContext } from './context.js';
+import type { Item } from './items.js';
+import type { Context, KubeObject } from './types.js';
+
+export interface CostLimits {
+  expression: number;
+  total: number;
+}
+
+/** What is left for one write, or for one object of a snapshot. */
+export class Budget {
+  private left: number;
+
+  constructor(private readonly limits: CostLimits) {
+    this.left = limits.total;
+  }
+
+  get exhausted(): boolean {
+    return this.left < 0;
+  }
+
+  evaluate({ program }: Expression, scope: Scope): Result {
+    if (this.left < 0) return this.overrun();
+    const meter = new Meter(this.limits.expression);
+    let result: Result;
+    try {
+      result = program.run(scope, meter);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      result = new Failure('a value is too deeply nested or too large');
+    }
+    this.left -= meter.cost;
+    return this.left < 0 ? this.overrun() : result;
+  }
+
+  private overrun(): Failure {
+    return new Failure(`the rules together passed the cost budget of ${this.limits.total}`);
+  }
+}
+
+/** What every rule of every policy sees of one write or snapshot. */
+export interface Subject {
+  object: KubeObject | null;
+  oldObject: KubeObject | null;
+  objects: readonly KubeObject[];
+  context: Context | undefined;
+  now: number;
+  budget: Budget;
+  request(): KubeObject | null;
+}
+
+/** One policy at work on one subject. It holds what is computed once. */
+export class Run {
+  readonly scope: Scope;
+  readonly items: (readonly Item[] | undefined)[] = [];
+  private resolved: KubeObject | undefined = undefined;
+  private guarded: Result | undefined = undefined;
+
+  constructor(
+    readonly policy: CompiledPolicy,
+    readonly subject: Subject,
+  ) {
+    this.scope = new Scope(this, subject);
+  }
+
+  context(): Value {
+    this.resolved ??= resolveContext(this.policy.context, this.subject.context);
+    return this.resolved as Value;
+  }
+
+  now(): Value {
+    return Timestamp.fromMillis(this.subject.now);
+  }
+
+  guard(): boolean | Failure {
+    this.guarded ??= this.scope.test(this.policy.when);
+    return this.guarded as boolean | Failure;
+  }
+}
+
+/** What an expression is run with: a rule on one item, or with neither, the policy itself. */
+export class Scope {
+  private values: (Result | undefined)[] | undefined = undefined;
+
+  constructor(
+    readonly run: Run,
+    readonly subject: Subject,
+    readonly rule?: CompiledRule,
+    readonly item?: Item,
+  ) {}
+
+  variable(slot: number): Result {
+    const { variables } = this.rule ?? this.run.policy;
+    this.values ??= new Array(variables.length);
+    let value = this.values[slot];
+    if (value === undefined) {
+      value = this.evaluate(variables[slot] as CompiledVariable);
+      this.values[slot] = value;
+    }
+    return value;
+  }
+
+  /** A variable's value, if anything has asked for it. */
+  computed(slot: number): Result | undefined {
+    return this.values?.[slot];
+  }
+
+  evaluate(expression: Expression): Result {
+    return this.subject.budget.evaluate(expression, this);
+  }
+
+  /** A condition that is not there holds. */
+  test(condition: Expression | undefined): boolean | Failure {
+    const result = condition ? this.evaluate(condition) : true;
+    return typeof result === 'boolean' || result instanceof Failure ? result : new Failure('the result is not a bool');
+  }
+}

@@ -1,0 +1,102 @@
+import { type Definition, paramMistake } from './definitions.js';
+import { parseMatch } from './match.js';
+import { suggestOrList } from './problems.js';
+import { ACTIONS, type MatchSpec } from './schema.js';
+import type { Problem, Settings } from './types.js';
+
+/** Changes the definitions as the settings say. A setting that names nothing is a mistake, since it would do nothing. */
+export function applySettings(
+  definitions: readonly Definition[],
+  settings: Settings,
+  problems: Problem[],
+  warnings: Problem[],
+): void {
+  const complain = (field: string, message: string | undefined): void => {
+    if (message !== undefined) problems.push({ code: 'setting', field, message });
+  };
+  const params = Object.entries(settings.params ?? {}).sort(
+    ([a], [b]) => Number(a.includes('/')) - Number(b.includes('/')),
+  );
+  for (const [name, value] of params) complain(`--param ${name}`, setParam(definitions, name, value));
+
+  const exactness = (text: string): number => {
+    const [name, action] = text.split('=');
+    if (action === undefined) return 0;
+    return name?.includes('/') ? 3 : definitions.some((definition) => definition.name === name) ? 1 : 2;
+  };
+  for (const text of (settings.actions ?? []).toSorted((a, b) => exactness(a) - exactness(b))) {
+    complain(`--action ${text}`, setAction(definitions, text));
+  }
+
+  const specs: MatchSpec[] = [];
+  for (const text of settings.match ?? []) {
+    const spec = parseMatch(text);
+    if (typeof spec === 'string') complain(`--match ${text}`, spec);
+    else specs.push(spec);
+  }
+  const unmatched = definitions.filter(({ match }) => match.specs.length === 0);
+  for (const { match } of unmatched) match.specs = specs;
+  if (specs.length > 0 && unmatched.length === 0) {
+    warnings.push({ code: 'setting', field: '--match', message: 'has no effect: every policy has its own match' });
+  }
+}
+
+function setParam(definitions: readonly Definition[], name: string, given: unknown): string | undefined {
+  const param = name.slice(name.indexOf('/') + 1);
+  const owners = definitions.filter(
+    (definition) =>
+      Object.hasOwn(definition.params, param) && (name === param || name === `${definition.name}/${param}`),
+  );
+  if (owners.length === 0) {
+    const known = definitions.flatMap(({ name: policy, params }) =>
+      Object.keys(params).map((key) => (name === param ? key : `${policy}/${key}`)),
+    );
+    return `no loaded policy has this param${suggestOrList(name, known)}`;
+  }
+  for (const owner of owners) {
+    const value = typeof given === 'string' ? readAs(given, owner.spec.params?.[param]) : given;
+    const mistake = paramMistake(owner, param, value);
+    if (mistake) return mistake;
+    owner.params[param] = value;
+  }
+  return undefined;
+}
+
+/** Text from a command line, as a value of the default's type. A list may be written `a,b` or `[a, b]` as well as in JSON. */
+function readAs(text: string, example: unknown): unknown {
+  if (typeof example === 'string') return text;
+  const value = readJson(text);
+  if (!Array.isArray(example) || Array.isArray(value)) return value;
+  const items = text.replace(/^\[(.*)\]$/s, '$1').split(',');
+  return items.map((item) => item.trim()).flatMap((item) => (item === '' ? [] : [readAs(item, example[0] ?? '')]));
+}
+
+function readJson(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    return /^-?\d{16,19}$/.test(text) && !Number.isSafeInteger(value) ? BigInt(text) : value;
+  } catch {
+    return text;
+  }
+}
+
+function setAction(definitions: readonly Definition[], text: string): string | undefined {
+  const split = text.lastIndexOf('=');
+  const word = text.slice(split + 1);
+  const name = split < 0 ? undefined : text.slice(0, split);
+  const action = ACTIONS.find((known) => known === word);
+  if (!action) return `"${word}" is not an action${suggestOrList(word, ACTIONS)}`;
+  let found = name === undefined;
+  for (const { name: policy, actions } of definitions) {
+    for (const id of actions.keys()) {
+      if (name !== undefined && name !== policy && name !== id && name !== `${policy}/${id}`) continue;
+      actions.set(id, action);
+      found = true;
+    }
+  }
+  if (found) return undefined;
+  const known = definitions.flatMap(({ name: policy, actions }) =>
+    [...actions.keys()].map((id) => (name?.includes('/') ? `${policy}/${id}` : id)),
+  );
+  return `no loaded policy has a rule "${name}"${suggestOrList(name ?? '', known)}`;
+}
