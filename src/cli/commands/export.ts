@@ -1,0 +1,157 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { KubeVersion } from '../../cel/index.js';
+import { exportCrd, exportVap, exportWebhook, type VapOptions, type WebhookOptions } from '../../export/index.js';
+import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../input/index.js';
+import type { CompiledPolicy, KubeObject } from '../../policy/index.js';
+import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
+import { printJson } from '../output.js';
+import { compileCrdDocument, findCrd } from '../read-crd.js';
+
+interface Options extends PolicyOptions {
+  format: 'yaml' | 'json';
+  omit?: string[];
+}
+
+interface WebhookFlags extends Options, Pick<WebhookOptions, 'name' | 'failurePolicy'> {
+  service: WebhookOptions['target'];
+  url?: WebhookOptions['target'];
+  caFile?: string;
+  timeout: number;
+}
+
+const DEFAULT_SERVICE = 'statusgate/statusgate:443';
+
+export function configure(command: Command): void {
+  const target = (name: string, description: string): Command =>
+    addPolicyOptions(command.command(name).description(description)).addOption(formatOption('yaml', 'json'));
+  const omit = (): Option => repeatable('--omit <id>', 'leave out a rule or an exemption');
+
+  target('webhook', 'a ValidatingWebhookConfiguration, for use without Helm')
+    .option('--name <name>', "the configuration's name", 'statusgate')
+    .addOption(
+      new Option('--service <namespace/name[:port]>', "the webhook's Service")
+        .argParser(parseService)
+        .default(parseService(DEFAULT_SERVICE), DEFAULT_SERVICE),
+    )
+    .addOption(
+      new Option('--url <url>', "the webhook's address, in place of a Service")
+        .argParser(parseUrl)
+        .conflicts('service'),
+    )
+    .option('--ca-file <file>', "the PEM certificates that the webhook's own is checked against")
+    .addOption(
+      new Option('--failure-policy <policy>', 'what becomes of a write while the webhook is down')
+        .choices(['Ignore', 'Fail'])
+        .default('Ignore'),
+    )
+    .option('--timeout <seconds>', 'how long the API server waits for the webhook', parseTimeout, 3)
+    .action((options: WebhookFlags) => {
+      const { name, url, service, caFile, failurePolicy, timeout } = options;
+      const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
+      print(
+        [
+          exportWebhook(policiesOf(options), {
+            name,
+            target: url ?? service,
+            caBundle,
+            failurePolicy,
+            timeoutSeconds: timeout,
+          }),
+        ],
+        options,
+      );
+    });
+
+  target('vap', 'a ValidatingAdmissionPolicy and its binding')
+    .addOption(omit())
+    .addOption(
+      new Option('--missing-context <verdict>', 'what becomes of a write while the context object does not exist')
+        .choices(['allow', 'deny'])
+        .default('allow'),
+    )
+    .action((options: Options & Pick<VapOptions, 'missingContext'>) => {
+      const objects = exportVap(policiesOf(options), {
+        omit: options.omit ?? [],
+        missingContext: options.missingContext,
+      });
+      for (const { spec } of objects) {
+        const { paramKind } = spec as { paramKind?: { kind: string } };
+        if (paramKind)
+          note(
+            `while the ${paramKind.kind} object does not exist, no rule runs and the server will ${options.missingContext} each matched write`,
+          );
+      }
+      print(objects, options);
+    });
+
+  target('crd', 'a CRD with the rules written into it')
+    .argument('[file]', 'the CRD, or - for standard input')
+    .option('--crd <file>', 'the same, as check takes it')
+    .addOption(omit())
+    .addOption(
+      repeatable('--replace <id=cel>', "put the rule with this id in place of the CRD's own rule with this text"),
+    )
+    .action((file: string | undefined, options: Options & { crd?: string; replace?: string[] }) => {
+      const path = file ?? options.crd;
+      if (path === undefined || (file && options.crd)) throw new Error('name one CRD: statusgate export crd FILE');
+      const policies = policiesOf(options);
+      const document = findCrd(
+        path,
+        policies.flatMap(({ matches }) => matches),
+      );
+      const kubeVersion = options.kubeVersion as KubeVersion | undefined;
+      compileCrdDocument(document, { kubeVersion });
+      const { crd, notes } = exportCrd(policies, objectOf(document), {
+        omit: options.omit ?? [],
+        replace: options.replace ?? [],
+        kubeVersion,
+      });
+      notes.forEach(note);
+      print([crd], options);
+    });
+}
+
+function policiesOf(options: Options): readonly CompiledPolicy[] {
+  const { policies, gates } = policiesFrom(options);
+  if (policies.length === 0) throw new Error('nothing to export: a gate judges no writes');
+  for (const { name } of gates) note(`${name} is a gate, which judges no writes, so it is not exported`);
+  return policies;
+}
+
+function note(text: string): void {
+  console.error(`statusgate: note: ${text}`);
+}
+
+function print(objects: readonly KubeObject[], { format }: Options): void {
+  if (format === 'yaml') process.stdout.write(objects.map(stringifyYaml).join('---\n'));
+  else printJson(objects.length === 1 ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects });
+}
+
+function parseService(text: string): WebhookOptions['target'] {
+  const [, namespace, name, port = '443'] = /^([a-z0-9-]+)\/([a-z0-9-]+)(?::([1-9]\d*))?$/.exec(text) ?? [];
+  if (!namespace || !name || Number(port) > 65535)
+    throw new InvalidArgumentError('Expected NAMESPACE/NAME or NAMESPACE/NAME:PORT.');
+  return { service: { namespace, name, port: Number(port) } };
+}
+
+function parseUrl(text: string): WebhookOptions['target'] {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== 'https:' || url.search || url.hash || url.username) {
+    throw new InvalidArgumentError('The API server takes only an https URL with no user, query or fragment.');
+  }
+  if (url.pathname === '/') url.pathname = '/validate';
+  return { url: url.href };
+}
+
+function parseTimeout(text: string): number {
+  const seconds = Number(/^(\d+)s?$/.exec(text)?.[1]);
+  if (!(seconds >= 1 && seconds <= 30)) throw new InvalidArgumentError('The API server takes 1 to 30 whole seconds.');
+  return seconds;
+}
+
+// Only the certificates: a key in the same file must not end up in the cluster.
+function readCertificates(path: string): string {
+  const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
+  if (!certificates) throw new InputError('holds no PEM certificate', displayName(path));
+  return `${certificates.join('\n')}\n`;
+}

@@ -1,0 +1,85 @@
+// Turning a policy's expressions into CEL for a place that has fewer names than a policy does.
+import { type Expr, escapeName, parse, presenceTestOf, print, unescapeName } from '../cel/index.js';
+import type { CompiledPolicy, CompiledVariable, Expression } from '../policy/index.js';
+
+export interface Inlining {
+  policy: CompiledPolicy;
+  /** These are written out in place of each use. Others stay `variables.NAME`. */
+  variables: readonly CompiledVariable[];
+  /** CEL to put in place of names such as `context`. */
+  names: Readonly<Record<string, string>>;
+  /** Whether the target has no schema, so that values are dyn and field names are not escaped. */
+  untyped: boolean;
+}
+
+/** A JSON value as a CEL literal. Kubernetes wants the members of a list or map to be of one type. */
+export function literal(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'number' && !Number.isSafeInteger(value)) return value.toExponential();
+  if (typeof value !== 'object' || value === null) return String(value);
+  const members = Object.values(value);
+  const alike = members.every((member) => typeof member === 'string') || members.every(Number.isSafeInteger);
+  const member = (item: unknown): string => (alike ? literal(item) : `dyn(${literal(item)})`);
+  if (Array.isArray(value)) return `[${value.map(member).join(', ')}]`;
+  return `{${Object.entries(value).map(([key, item]) => `${literal(key)}: ${member(item)}`)}}`;
+}
+
+/** `.?name`, or `[?'name']` for a name that a select cannot spell. */
+export function optionalField(name: string): string {
+  return escapeName(name) === name ? `.?${name}` : `[?${literal(name)}]`;
+}
+
+/** The same CEL on one line, with only the parentheses that it needs. */
+export function tidy(text: string): string {
+  const parsed = parse(text);
+  if (!parsed.ok)
+    throw new Error(`the exported expression is more than the API server can parse: ${parsed.issues[0]?.message}`);
+  return print(parsed.ast);
+}
+
+/** The expression in parentheses, with its params and the given variables and names written out. */
+export function inline({ program, references }: Expression, inlining: Inlining): string {
+  const { policy, variables, names, untyped } = inlining;
+  const constant = (value: unknown): string => (untyped ? `dyn(${literal(value)})` : `(${literal(value)})`);
+  const texts = new Map<Expr, string>();
+  for (const {
+    names: [root = '', first = ''],
+    nodes: [rootNode, firstNode],
+  } of references) {
+    const variable = root === 'variables' && variables.find(({ name }) => name === first);
+    const text = root === 'params' ? constant(policy.params) : Object.hasOwn(names, root) && `(${names[root]})`;
+    if (text && rootNode) texts.set(rootNode, text);
+    if (firstNode?.kind !== 'select' || firstNode.optional) continue;
+    if (variable) texts.set(firstNode, inline(variable, inlining));
+    if (root === 'params') texts.set(firstNode, constant(policy.params[first]));
+  }
+
+  // A name prints as it is, so one can stand for any finished text.
+  const finished = (node: Expr, name: string): Expr => ({ ...node, kind: 'ident', name });
+  const text = (node: Expr): string => `(${print(rewrite(node))})`;
+  const rewrite = (node: Expr): Expr => {
+    const replacement = texts.get(node);
+    if (replacement !== undefined) return finished(node, replacement);
+    const tested = node.kind === 'call' ? presenceTestOf(node) : undefined;
+    const select = tested ?? node;
+    if (select.kind === 'select') {
+      const key = (untyped && unescapeName(select.field)) || select.field;
+      if (tested && (key !== select.field || texts.has(tested)))
+        return finished(node, `(${literal(key)} in ${text(select.operand)})`);
+      if (key !== select.field)
+        return finished(node, `${text(select.operand)}[${select.optional ? '?' : ''}${literal(key)}]`);
+    }
+    return node.kind === 'literal' ? node : (mapFields(node, rewrite) as Expr);
+  };
+  return text(program.ast);
+}
+
+/** A copy of a node, or of a list or entry in one, with each node directly below it rewritten. */
+function mapFields(holder: object, rewrite: (node: Expr) => Expr): object {
+  const visit = (value: unknown): unknown => {
+    if (typeof value !== 'object' || value === null) return value;
+    return 'kind' in value ? rewrite(value as Expr) : mapFields(value, rewrite);
+  };
+  if (Array.isArray(holder)) return holder.map(visit);
+  return Object.fromEntries(Object.entries(holder).map(([key, value]) => [key, visit(value)]));
+}
