@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
+import type { SelfManagedSettings } from '../../certs/index.js';
+import { Cluster, runsInPod } from '../../cluster/index.js';
+import { findFiles } from '../../input/index.js';
+import { exampleCommand, Webhook, type WebhookOptions } from '../../webhook/index.js';
+import { durationOption } from '../duration.js';
+import { loadPolicySet, policyFiles } from '../load-policies.js';
+import {
+  addPolicyOptions,
+  contextFrom,
+  contextOption,
+  type PolicyOptions,
+  repeatable,
+  settingsFrom,
+} from '../options.js';
+
+interface ServeOptions extends PolicyOptions {
+  context?: string[];
+  host?: string;
+  port: number;
+  certDir?: string;
+  certSecret?: SelfManagedSettings['secret'];
+  certName?: string[];
+  webhookConfiguration?: string;
+  caOverlap: number;
+  clientCa?: string;
+  clientName?: string[];
+  kubeconfig?: string;
+  events: boolean;
+  shutdownDelay: number;
+  logLevel: string;
+}
+
+/** Lines past this much unwritten log are dropped: a stalled reader must not stall reviews, or fill memory. */
+const LOG_BUFFER_BYTES = 8 * 1024 * 1024;
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Give a number from 0 to 65535.');
+  return Number(text);
+}
+
+function parseSecret(text: string): SelfManagedSettings['secret'] {
+  const [namespace, name, ...rest] = text.split('/');
+  if (!namespace || !name || rest.length > 0) throw new InvalidArgumentError('Give it as NAMESPACE/NAME.');
+  return { namespace, name };
+}
+
+export function configure(command: Command): void {
+  addPolicyOptions(command);
+  command
+    .addOption(contextOption())
+    .option('--host <address>', 'address to listen on (default: every address in a pod, else 127.0.0.1)')
+    .option('--port <number>', 'port to listen on; 0 takes a free one', parsePort, 8443)
+    .option('--kubeconfig <file>', "cluster to use for context, Events and --cert-secret (default: the pod's own)")
+    .option('--cert-dir <dir>', 'folder with tls.crt and tls.key; an empty one is filled for localhost')
+    .addOption(
+      new Option('--cert-secret <namespace/name>', 'issue and renew the certificate, keeping it in this Secret')
+        .argParser(parseSecret)
+        .conflicts('certDir'),
+    )
+    .addOption(repeatable('--cert-name <name>', 'with --cert-secret: a name that the API server dials'))
+    .option('--webhook-configuration <name>', 'with --cert-secret: the configuration whose caBundle to keep')
+    .addOption(
+      durationOption('--ca-overlap <duration>', 'with --cert-secret: wait between steps of a CA rotation', '5m'),
+    )
+    .option('--client-ca <file>', 'require a client certificate from this CA on /validate')
+    .addOption(repeatable('--client-name <name>', 'with --client-ca: an allowed common name'))
+    .option('--no-events', 'write no Kubernetes Events')
+    .addOption(durationOption('--shutdown-delay <duration>', 'how long to go on serving after SIGTERM', '3s'))
+    .addOption(
+      new Option('--log-level <level>', 'least level to log').choices(['info', 'warn', 'error']).default('info'),
+    )
+    .action(serve);
+}
+
+function selfManagedFrom(options: ServeOptions): SelfManagedSettings | undefined {
+  const { certSecret: secret, certName: names, webhookConfiguration: configuration, caOverlap: overlapMs } = options;
+  if (!secret && !names && !configuration) return undefined;
+  if (!secret || !names || !configuration) {
+    throw new Error('--cert-secret, --cert-name and --webhook-configuration must be given together');
+  }
+  if (!options.kubeconfig && !runsInPod()) throw new Error('--cert-secret needs a cluster: give --kubeconfig');
+  return { secret, names, configuration, overlapMs };
+}
+
+async function webhookOptions(options: ServeOptions, log: Logger): Promise<WebhookOptions> {
+  const { kubeconfig, policy = [], context = [], clientCa, clientName } = options;
+  if (clientName && !clientCa) throw new Error('--client-name needs --client-ca');
+  if ([...policy, ...context].includes('-'))
+    throw new Error('serve reloads its files, so it cannot read standard input');
+  const inPod = runsInPod();
+  return {
+    log,
+    host: options.host ?? (inPod ? undefined : '127.0.0.1'),
+    port: options.port,
+    policies: { files: () => policyFiles(policy), load: () => loadPolicySet(policy, settingsFrom(options)) },
+    context: context.length > 0 ? { files: () => findFiles(context), load: () => contextFrom(options) } : undefined,
+    events: options.events,
+    certDir: options.certDir,
+    selfManaged: selfManagedFrom(options),
+    clients: clientCa ? { caFile: clientCa, names: clientName ?? [] } : undefined,
+    cluster: kubeconfig || inPod ? await Cluster.connect({ kubeconfig, inPod }) : undefined,
+  };
+}
+
+function nextSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.on('SIGTERM', resolve).on('SIGINT', resolve));
+}
+
+async function serve(options: ServeOptions): Promise<void> {
+  const stopped = nextSignal();
+  const log = pino(
+    {
+      level: options.logLevel,
+      base: null,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    destination({ dest: process.stderr.fd, sync: false, maxLength: LOG_BUFFER_BYTES }),
+  );
+  const settings = await webhookOptions(options, log);
+  const webhook = await Webhook.start(settings);
+  if (settings.host && !settings.selfManaged && !settings.clients && webhook.certificate) {
+    const example = exampleCommand(webhook.policies, webhook.certificate, settings.host, webhook.port);
+    if (example) console.log(`To see a denial, run:\n\n${example}\n`);
+  }
+
+  const signal = await stopped;
+  log.info({ signal }, 'shutting down');
+  webhook.drain();
+  // The API server goes on calling a stopping pod until it hears that the endpoint is gone.
+  if (signal === 'SIGTERM') await Promise.race([sleep(options.shutdownDelay, undefined, { ref: false }), nextSignal()]);
+  await webhook.close();
+}

@@ -1,0 +1,2 @@
+export { exampleCommand } from './example.js';
+export { Webhook, type WebhookOptions } from './webhook.js';

@@ -1,0 +1,77 @@
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { ContextHealth } from '../cluster/index.js';
+import type { PolicySet } from '../policy/index.js';
+import { REFUSAL_CAUSES, type RefusalCause } from './refusal.js';
+
+export type ErrorCause = RefusalCause | 'evaluation' | 'internal' | 'certificate';
+
+/** Every label value comes from this code or from a loaded policy, never from a request. */
+export class Metrics {
+  readonly registry: Registry = new Registry();
+  readonly reviews = this.counter('reviews_total', 'Reviews answered.', ['verdict']);
+  readonly decisions = this.counter('decisions_total', 'Reviews that broke a rule.', ['policy', 'rule', 'action']);
+  readonly exemptions = this.counter('exemptions_total', 'Reviews that used an exemption.', ['policy', 'exemption']);
+  readonly events = this.counter('events_total', 'Kubernetes Events, by what became of them.', ['outcome']);
+  readonly reloads = this.counter('reloads_total', 'Reloads after a file changed.', ['source', 'result']);
+  readonly lastReloadSuccessful = this.gauge('last_reload_successful', '0 while a changed file is refused.', [
+    'source',
+  ]);
+  readonly certificateExpiry = this.gauge('certificate_expiry_timestamp_seconds', 'When the served one expires.', []);
+  readonly duration: Histogram = new Histogram({
+    name: 'statusgate_review_duration_seconds',
+    help: 'Time from having a body to having its answer.',
+    buckets: [0.0001, 0.00025, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5],
+    registers: [this.registry],
+  });
+  private readonly errors = this.counter('errors_total', 'Refused requests and failures.', ['cause']);
+  private readonly contextUp = this.gauge('context_up', '1 while a context watch works.', ['source']);
+  private readonly contextStaleness = this.gauge(
+    'context_staleness_seconds',
+    'Time since the API server last confirmed a context watch.',
+    ['source'],
+  );
+
+  constructor() {
+    // A series that first appears at 1 shows no increase(), so an alert would miss the first event.
+    for (const verdict of ['allowed', 'denied']) this.reviews.inc({ verdict }, 0);
+    for (const cause of [...REFUSAL_CAUSES, 'evaluation', 'internal', 'certificate']) this.errors.inc({ cause }, 0);
+  }
+
+  countError(cause: ErrorCause): void {
+    this.errors.inc({ cause });
+  }
+
+  /** Starts a series for each rule and exemption, and ends those of the ones that are gone. */
+  track({ policies }: PolicySet, previous?: PolicySet): void {
+    const rules = (set: PolicySet['policies'] = []): Record<string, string>[] =>
+      set.flatMap((policy) => policy.rules.map(({ id, action }) => ({ policy: policy.name, rule: id, action })));
+    const exemptions = (set: PolicySet['policies'] = []): Record<string, string>[] =>
+      set.flatMap((policy) => policy.exemptions.map(({ id }) => ({ policy: policy.name, exemption: id })));
+    replaceSeries(this.decisions, rules(previous?.policies), rules(policies));
+    replaceSeries(this.exemptions, exemptions(previous?.policies), exemptions(policies));
+  }
+
+  render(context: readonly ContextHealth[]): Promise<string> {
+    this.contextUp.reset();
+    this.contextStaleness.reset();
+    for (const { source, healthy, staleSeconds } of context) {
+      this.contextUp.set({ source }, Number(healthy));
+      this.contextStaleness.set({ source }, staleSeconds);
+    }
+    return this.registry.metrics();
+  }
+
+  private counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({ name: `statusgate_${name}`, help, labelNames, registers: [this.registry] });
+  }
+
+  private gauge(name: string, help: string, labelNames: string[]): Gauge {
+    return new Gauge({ name: `statusgate_${name}`, help, labelNames, registers: [this.registry] });
+  }
+}
+
+function replaceSeries(counter: Counter, before: Record<string, string>[], after: Record<string, string>[]): void {
+  const kept = new Set(after.map((labels) => JSON.stringify(labels)));
+  for (const labels of before) if (!kept.has(JSON.stringify(labels))) counter.remove(labels);
+  for (const labels of after) counter.inc(labels, 0);
+}

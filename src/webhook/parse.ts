@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { parseJson } from '../input/index.js';
+import { Refusal } from './refusal.js';
+
+/** The API server takes objects 10,000 deep, and a review wraps them in two more levels. */
+export const DEPTH_LIMIT = 10_100;
+/** Counted as commas and opening brackets. Two objects of 3 MiB made of `{},` hold 4.2 million. */
+export const VALUE_LIMIT = 5_000_000;
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [...'"\\,{}[]'].map((char) =>
+  char.charCodeAt(0),
+);
+
+/** Refuses a body that would take far more memory or stack than any real review, before it is parsed. */
+function checkStructure(text: string): void {
+  let depth = 0;
+  let values = 0;
+  for (let at = 0; at < text.length; at++) {
+    const char = text.charCodeAt(at);
+    if (char === QUOTE) {
+      for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) if (text.charCodeAt(at) === BACKSLASH) at++;
+    } else if (char === OPEN_BRACE || char === OPEN_BRACKET) {
+      values++;
+      if (++depth > DEPTH_LIMIT) throw new Refusal('too_deep', `the body is nested more than ${DEPTH_LIMIT} deep`);
+    } else if (char === CLOSE_BRACE || char === CLOSE_BRACKET) depth--;
+    else if (char === COMMA) values++;
+  }
+  if (values > VALUE_LIMIT) throw new Refusal('too_large', `the body holds more than ${VALUE_LIMIT} values`);
+}
+
+function parse(text: string): unknown {
+  // Valid JSON needs two characters for each level.
+  if (text.length > 2 * DEPTH_LIMIT) checkStructure(text);
+  return parseJson(text);
+}
+
+// Two thirds of a typical review is managedFields, which policies rarely read. The pattern below accepts only
+// valid JSON, in the form that the API server writes them: no spaces, and nothing but objects and strings.
+// Matching it takes a fraction of the time of building the objects.
+const PLAIN = String.raw`[^"\\\x00-\x1f]*`;
+const STRING = String.raw`"${PLAIN}(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})${PLAIN})*"`;
+const objectPattern = (depth: number): string =>
+  depth === 0
+    ? String.raw`\{\}`
+    : String.raw`\{(?:${STRING}:(?:${objectPattern(depth - 1)}|${STRING})(?:,(?=")|(?=\})))*\}`;
+const MANAGED_FIELDS = new RegExp(String.raw`\[(?:${objectPattern(10)}(?:,(?=\{)|(?=\])))*\]`, 'y');
+const KEY = '"managedFields":';
+/** The pattern's backtracking stack grows with the text. */
+const LONGEST_DEFERRED = 1024 * 1024;
+/** Stands in for the text that was cut out. No client can know it. */
+const MARKS = { object: randomUUID(), oldObject: randomUUID() };
+const SIDES = ['object', 'oldObject'] as const;
+
+type Review = { request?: Partial<Record<keyof typeof MARKS, { metadata?: { managedFields?: unknown } }>> } | null;
+
+function defer(metadata: object, text: string): void {
+  let parsed: unknown;
+  const get = (): unknown => {
+    parsed ??= parseJson(text);
+    return parsed;
+  };
+  Object.defineProperty(metadata, 'managedFields', { get, enumerable: true, configurable: true });
+}
+
+/** Parses all but the two objects' managedFields, which are parsed if they are read. Gives up on anything unusual. */
+function parseDeferring(text: string): Review | undefined {
+  const cuts: string[] = [];
+  let kept = '';
+  let from = 0;
+  for (const side of SIDES) {
+    const keyAt = text.indexOf(KEY, from);
+    if (keyAt < 0) break;
+    const start = keyAt + KEY.length;
+    MANAGED_FIELDS.lastIndex = start;
+    if (!MANAGED_FIELDS.test(text)) break;
+    kept += `${text.slice(from, start)}"${MARKS[side]}"`;
+    from = MANAGED_FIELDS.lastIndex;
+    cuts.push(text.slice(start, from));
+  }
+  if (cuts.length === 0) return undefined;
+  const review = parse(kept + text.slice(from)) as Review;
+  for (const [index, side] of SIDES.entries()) {
+    const cut = cuts[index];
+    if (cut === undefined) break;
+    // The key may have been found somewhere else, such as in a pod template.
+    const metadata = review?.request?.[side]?.metadata;
+    if (metadata?.managedFields !== MARKS[side]) return undefined;
+    defer(metadata, cut);
+  }
+  return review;
+}
+
+/** The value of a request body, as `parseJson` gives it. Throws a Refusal if it is not JSON or is past a limit. */
+export function parseBody(text: string): unknown {
+  try {
+    const review = text.length <= LONGEST_DEFERRED ? parseDeferring(text) : undefined;
+    if (review) return review;
+  } catch {
+    // The whole text fails again below, with positions that the sender can use.
+  }
+  try {
+    return parse(text);
+  } catch (error) {
+    if (error instanceof Refusal) throw error;
+    throw new Refusal('malformed', `the body is not valid JSON: ${(error as Error).message.slice(0, 200)}`);
+  }
+}

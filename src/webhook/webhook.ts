@@ -1,0 +1,233 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import { collectDefaultMetrics } from 'prom-client';
+import {
+  checkPair,
+  fillCertDir,
+  issueForLocalhost,
+  type KeyPair,
+  pairFiles,
+  readCertDir,
+  SelfManagedCertificate,
+  type SelfManagedSettings,
+} from '../certs/index.js';
+import { type Cluster, ContextWatches, EventRecorder } from '../cluster/index.js';
+import { formatProblem, type KubeObject, type PolicySet } from '../policy/index.js';
+import { type Admission, admit } from './admit.js';
+import { readClientCa } from './client-certificate.js';
+import { type ErrorCause, Metrics } from './metrics.js';
+import { type Reloadable, Reloader } from './reload.js';
+import { WebhookServer } from './server.js';
+
+/** Something read from files, at the start and again whenever they change. */
+export interface FromFiles<T> {
+  files(): string[];
+  load(): T;
+}
+
+export interface WebhookOptions {
+  log: Logger;
+  /** With none, every address. */
+  host?: string;
+  port: number;
+  policies: FromFiles<PolicySet>;
+  /** Takes the place of watching the cluster. */
+  context?: FromFiles<KubeObject[]>;
+  cluster?: Cluster;
+  events: boolean;
+  /** With neither this nor `selfManaged`, a certificate for localhost is made and kept in memory. */
+  certDir?: string;
+  selfManaged?: SelfManagedSettings;
+  clients?: { caFile: string; names: readonly string[] };
+}
+
+/** How long the start, or a reload, waits for the cluster. A control plane in trouble must not hold the webhook up. */
+const CLUSTER_WAIT_MS = 3_000;
+const REFUSAL_LOG_INTERVAL_MS = 10_000;
+
+function briefly(work: Promise<unknown> | undefined): Promise<unknown> {
+  return Promise.race([work, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
+}
+
+/** A running webhook: the server, and everything that keeps its policies, context and certificate current. */
+export class Webhook {
+  port = 0;
+  private readonly metrics = new Metrics();
+  private readonly admission: Admission;
+  private readonly watches: ContextWatches | undefined;
+  private readonly reloaders: Reloader[] = [];
+  private readonly loggedAt = new Map<string, number>();
+  private events: EventRecorder | undefined;
+  private selfManaged: SelfManagedCertificate | undefined;
+  private server: WebhookServer | undefined;
+  private pair: KeyPair | undefined;
+  private clientCa: string | undefined;
+
+  private constructor(private readonly options: WebhookOptions) {
+    const { log, policies, context, cluster, clients } = options;
+    const watches = cluster && !context ? new ContextWatches(cluster, log) : undefined;
+    this.watches = watches;
+    this.follow({ source: 'policies', files: policies.files, reload: () => this.usePolicies(this.loadPolicies()) });
+    this.admission = {
+      log,
+      metrics: this.metrics,
+      policies: this.loadPolicies(),
+      context: watches ? (need) => watches.objectsOf(need) : [],
+      events: cluster && options.events ? this.eventRecorder(cluster) : undefined,
+    };
+    if (context) {
+      this.load('context', context.files, () => {
+        this.admission.context = context.load();
+      });
+    }
+    if (clients) {
+      this.load(
+        'client-ca',
+        () => [clients.caFile],
+        () => {
+          this.clientCa = readClientCa(clients.caFile);
+          if (this.pair) this.usePair(this.pair);
+        },
+      );
+    }
+  }
+
+  /** Resolves once it is listening. */
+  static async start(options: WebhookOptions): Promise<Webhook> {
+    const webhook = new Webhook(options);
+    try {
+      await Promise.all([webhook.usePolicies(webhook.admission.policies), webhook.findCertificate()]);
+      await webhook.listen();
+    } catch (error) {
+      webhook.stopBackground();
+      throw error;
+    }
+    return webhook;
+  }
+
+  get policies(): PolicySet {
+    return this.admission.policies;
+  }
+
+  /** The certificate being served, as PEM. */
+  get certificate(): string | undefined {
+    return this.pair?.cert;
+  }
+
+  /** Turns readiness off. Reviews are still answered. */
+  drain(): void {
+    this.server?.drain();
+    // During an uninstall this replica must not put back the Secret.
+    this.selfManaged?.stop();
+  }
+
+  async close(): Promise<void> {
+    await this.server?.close();
+    this.stopBackground();
+  }
+
+  private stopBackground(): void {
+    for (const task of [...this.reloaders, this.selfManaged, this.events]) task?.stop();
+    this.watches?.keepOnly([]);
+  }
+
+  private follow(what: Reloadable): void {
+    this.reloaders.push(new Reloader(what, { log: this.options.log, metrics: this.metrics }));
+  }
+
+  private load(source: Reloadable['source'], files: () => string[], reload: () => void): void {
+    this.follow({ source, files, reload });
+    reload();
+  }
+
+  private loadPolicies(): PolicySet {
+    const set = this.options.policies.load();
+    if (set.policies.length === 0) throw new Error('there is no StatusPolicy to serve among the policies given');
+    for (const warning of set.warnings) this.options.log.warn({ code: warning.code }, formatProblem(warning));
+    return set;
+  }
+
+  private async usePolicies(set: PolicySet): Promise<void> {
+    const needs = set.policies.flatMap(({ context }) => Object.values(context));
+    await briefly(this.watches?.add(needs));
+    this.metrics.track(set, this.admission.policies);
+    this.admission.policies = set;
+    this.watches?.keepOnly(needs);
+  }
+
+  private usePair(pair: KeyPair): void {
+    const { validTo, serialNumber } = checkPair(pair);
+    const expires = new Date(validTo);
+    this.server?.setTls({ ...pair, ca: this.clientCa });
+    this.pair = pair;
+    this.metrics.certificateExpiry.set(expires.getTime() / 1000);
+    if (expires.getTime() < Date.now())
+      this.options.log.error({ serialNumber, expires }, 'the certificate has expired');
+    else this.options.log.info({ serialNumber, expires }, 'using a certificate');
+  }
+
+  private async findCertificate(): Promise<void> {
+    const { certDir, selfManaged, cluster, log } = this.options;
+    if (certDir) {
+      if (await fillCertDir(certDir)) log.info({ certDir }, 'wrote a certificate for localhost');
+      this.load(
+        'certificate',
+        () => pairFiles(certDir),
+        () => this.usePair(readCertDir(certDir)),
+      );
+    } else if (selfManaged && cluster) {
+      this.selfManaged = new SelfManagedCertificate(cluster, selfManaged, {
+        log,
+        onPair: (pair) => this.usePair(pair),
+        onError: () => this.metrics.countError('certificate'),
+      });
+      await briefly(this.selfManaged.first);
+    } else {
+      const { cert, key } = await issueForLocalhost();
+      this.usePair({ cert, key });
+    }
+  }
+
+  private async listen(): Promise<void> {
+    const { host, port, clients, log } = this.options;
+    // Until the Secret can be read, a stand-in lets the kubelet see a replica that is alive but not ready.
+    const standIn = this.pair ?? (await issueForLocalhost());
+    const { cert, key } = this.pair ?? standIn;
+    this.server = new WebhookServer(
+      {
+        validate: (body) => admit(body, this.admission),
+        unready: () => (this.pair ? undefined : 'waiting for a certificate'),
+        metrics: () => this.metrics.render(this.watches?.health() ?? []),
+        onError: (cause, error) => this.noteError(cause, error),
+      },
+      { tls: { cert, key, ca: this.clientCa }, clientNames: clients?.names },
+    );
+    this.port = await this.server.listen(port, host).catch((error: Error) => {
+      throw new Error(`cannot listen on port ${port}: ${error.message}`);
+    });
+    collectDefaultMetrics({ register: this.metrics.registry });
+    for (const reloader of this.reloaders) reloader.start();
+    log.info({ host, port: this.port, policies: this.policies.policies.map(({ name }) => name) }, 'listening');
+  }
+
+  private eventRecorder(cluster: Cluster): EventRecorder {
+    this.events = new EventRecorder(cluster, (outcome, error) => {
+      this.metrics.events.inc({ outcome });
+      if (error) this.logRarely('could not write an Event', error.message);
+    });
+    return this.events;
+  }
+
+  private noteError(cause: ErrorCause, error: Error): void {
+    this.metrics.countError(cause);
+    // The text of a parse error may quote the body, so only its kind is logged.
+    this.logRarely(`refused a request: ${cause}`, cause === 'malformed' ? undefined : error.message);
+  }
+
+  /** For what any client can cause at will. The metrics have the full count. */
+  private logRarely(message: string, cause: string | undefined): void {
+    if (Date.now() - (this.loggedAt.get(message) ?? 0) < REFUSAL_LOG_INTERVAL_MS) return;
+    this.loggedAt.set(message, Date.now());
+    this.options.log.warn({ cause }, message);
+  }
+}
