@@ -1,0 +1,109 @@
+# Generated from policies/static-pod-rollout by scripts/chart-policies.ts. Do not edit.
+apiVersion: statusgate.dev/v1
+kind: StatusPolicy
+metadata:
+  name: static-pod-rollout
+spec:
+  description: OpenShift's static-pod operators roll out one node at a time, and a node reaches only the revision that it was sent to. Some writers send explicit zeros and others drop them, so an absent number counts as 0.
+  match:
+    - group: operator.openshift.io
+      kind: KubeAPIServer
+      resource: kubeapiservers
+    - group: operator.openshift.io
+      kind: KubeControllerManager
+      resource: kubecontrollermanagers
+    - group: operator.openshift.io
+      kind: KubeScheduler
+      resource: kubeschedulers
+    - group: operator.openshift.io
+      kind: Etcd
+      resource: etcds
+  triggers:
+    - status.nodeStatuses
+    - status.latestAvailableRevision
+  action: deny
+  context:
+    infrastructure:
+      apiVersion: config.openshift.io/v1
+      kind: Infrastructure
+      name: cluster
+  variables:
+    - name: rolling
+      expression: object.status.nodeStatuses.filter(node, node.?targetRevision.orValue(0) != 0)
+  rules:
+    - id: single-target
+      description: A node that was rolling already may go on, so an object with several targets can heal.
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      optionalOldSelf: true
+      variables:
+        - name: other
+          expression: 'variables.rolling[variables.rolling[0].nodeName == self.nodeName ? 1 : 0]'
+      rule: self.?targetRevision.orValue(0) == 0 || oldSelf.?targetRevision.orValue(0) != 0 || size(variables.rolling) == 1
+      fieldPath: .targetRevision
+      message: only one node may have a nonzero targetRevision at a time
+      messageExpression: |-
+        'node %s cannot start on revision %d while node %s rolls to revision %d: '.format(
+          [self.nodeName, self.targetRevision, variables.other.nodeName, variables.other.targetRevision]
+        ) + 'only one node may have a nonzero targetRevision at a time; re-read the object before retrying'
+    - id: current-follows-target
+      description: The revision need not rise, and the target need not be cleared in the same write.
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      variables:
+        - name: current
+          expression: self.?currentRevision.orValue(0)
+        - name: oldCurrent
+          expression: oldSelf.?currentRevision.orValue(0)
+        - name: oldTarget
+          expression: oldSelf.?targetRevision.orValue(0)
+      rule: variables.current == variables.oldCurrent || (variables.oldTarget != 0 && variables.current == variables.oldTarget)
+      fieldPath: .currentRevision
+      message: currentRevision may only change to the previous targetRevision
+      messageExpression: |-
+        'node %s cannot change from %d to %d: '.format([self.nodeName, variables.oldCurrent, variables.current]) + (variables.oldTarget != 0
+          ? 'it may only change to the previous targetRevision, %d'.format([variables.oldTarget])
+          : 'it had no targetRevision, so currentRevision must stay %d'.format([variables.oldCurrent])) +
+        '; re-read the object before retrying'
+    - id: current-not-unset
+      description: A zero may be dropped, as every typed update does.
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      rule: has(self.currentRevision) || oldSelf.?currentRevision.orValue(0) == 0
+      fieldPath: .currentRevision
+      reason: FieldValueRequired
+      message: a nonzero currentRevision may not be removed
+      messageExpression: |-
+        'node %s cannot lose its currentRevision, %d: keep it, or remove the whole entry'.format(
+          [self.nodeName, oldSelf.currentRevision])
+    - id: new-node-starts-empty
+      description: An entry is new if no old entry has its nodeName, or if its nodeUID has changed.
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      optionalOldSelf: true
+      rule: oldSelf.hasValue() || (self.?currentRevision.orValue(0) == 0 && self.?targetRevision.orValue(0) == 0)
+      message: a new node entry may not have a currentRevision or a targetRevision
+      messageExpression: |-
+        'node %s is new, but has currentRevision %d and targetRevision %d: '.format(
+          [self.nodeName, self.?currentRevision.orValue(0), self.?targetRevision.orValue(0)]
+        ) + 'a new entry starts with both 0 or unset; re-read the object before retrying'
+    - id: latest-available-monotonic
+      description: It stands at the root so that it also sees the field, or the whole status, removed.
+      optionalOldSelf: true
+      variables:
+        - name: latest
+          expression: self.?status.?latestAvailableRevision.orValue(0)
+        - name: oldLatest
+          expression: oldSelf.?status.?latestAvailableRevision.orValue(0)
+      rule: variables.latest >= variables.oldLatest
+      fieldPath: .status.latestAvailableRevision
+      message: latestAvailableRevision may not decrease
+      messageExpression: |-
+        'cannot decrease from %d to %d: it must be at least %d; re-read the object before retrying'.format(
+          [variables.oldLatest, variables.latest, variables.oldLatest])
+  exemptions:
+    - id: sno-fallback
+      rules:
+        - current-follows-target
+      reason: a single node may fall back to its last good revision
+      when: |-
+        context.?infrastructure.?status.?controlPlaneTopology.orValue('') == 'SingleReplica' && size(object.status.nodeStatuses) == 1 && size(oldObject.status.nodeStatuses) == 1 && 0 < variables.current && variables.current < variables.oldCurrent && self.?lastFailedReason.orValue('') == 'OperandFailedFallback' && self.?lastFailedRevision.orValue(0) == [variables.oldCurrent, variables.oldTarget].max() && self.?lastFallbackCount.orValue(0) ==
+          (oldSelf.?lastFailedRevision.orValue(0) == self.lastFailedRevision
+            ? oldSelf.?lastFallbackCount.orValue(0) + 1
+            : 1)

@@ -1,0 +1,119 @@
+{{/*
+The one reading of the policies in the values, as JSON:
+  files:    the ConfigMap's entries
+  policies: a list of {name, match, triggers, context}, from which the webhook's rules and the RBAC follow
+*/}}
+{{- define "statusgate.policies" -}}
+{{- $files := dict -}}
+{{- $specs := dict -}}
+{{- $names := list -}}
+
+{{- range $name, $settings := .Values.builtinPolicies -}}
+{{- if dig "enabled" true $settings -}}
+  {{- $text := $.Files.Get (printf "policies/%s.yaml" $name) -}}
+  {{- if not $text -}}
+    {{- $known := list -}}
+    {{- range $path, $_ := $.Files.Glob "policies/*.yaml" }}{{ $known = append $known (base $path | trimSuffix ".yaml") }}{{ end -}}
+    {{- fail (printf "builtinPolicies.%s: there is no such policy; there are %s" $name (join ", " $known)) -}}
+  {{- end -}}
+  {{- $spec := (fromYaml $text).spec -}}
+  {{- include "statusgate.checkSettings" (list $name $spec $settings) -}}
+  {{- $_ := set $files (printf "builtin-%s.yaml" $name) $text -}}
+  {{- with omit $settings "enabled" -}}
+    {{- $override := dict "apiVersion" "statusgate.dev/v1" "kind" "StatusPolicyOverride" "metadata" (dict "name" $name) "spec" (set . "policy" $name) -}}
+    {{- $_ := set $files (printf "override-%s.yaml" $name) (toYaml $override) -}}
+  {{- end -}}
+  {{- $_ := set $specs $name (set $spec "match" ($settings.match | default $spec.match)) -}}
+  {{- $names = append $names $name -}}
+{{- end -}}
+{{- end -}}
+
+{{- range $key, $given := .Values.customPolicies -}}
+  {{- $text := $given -}}
+  {{- if not (kindIs "string" $given) -}}
+    {{- $text = toYaml (dict "apiVersion" "statusgate.dev/v1" "kind" "StatusPolicy" "metadata" (dict "name" $key) "spec" $given) -}}
+  {{- end -}}
+  {{- $_ := set $files (printf "custom-%s.yaml" $key) $text -}}
+  {{- range regexSplit "(?m)^---" $text -1 -}}
+  {{- with fromYaml . -}}
+    {{- if .Error }}{{ fail (printf "customPolicies.%s: %s" $key .Error) }}{{ end -}}
+    {{- $name := dig "metadata" "name" "" . -}}
+    {{- if or (ne (toString .kind) "StatusPolicy") (not $name) (not .spec) -}}
+      {{- fail (printf "customPolicies.%s: each document must be a StatusPolicy with a name and a spec" $key) -}}
+    {{- end -}}
+    {{- if hasKey $specs $name }}{{ fail (printf "customPolicies.%s: there is already a policy named %s" $key $name) }}{{ end -}}
+    {{- $_ := set $specs $name .spec -}}
+    {{- $names = append $names $name -}}
+  {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{- if not $names }}{{ fail "enable at least one policy, in builtinPolicies or customPolicies" }}{{ end -}}
+{{- $policies := list -}}
+{{- range $name := $names -}}
+  {{- $spec := get $specs $name -}}
+  {{- if not $spec.match }}{{ fail (printf "the policy %s guards no kind: give it a match of {group, kind, resource}" $name) }}{{ end -}}
+  {{- $policies = append $policies (set (pick $spec "match" "triggers" "context") "name" $name) -}}
+{{- end -}}
+{{- toJson (dict "files" $files "policies" $policies) -}}
+{{- end }}
+
+{{/* Stops a misspelt rule or param here, rather than in a pod that cannot start. Takes (list name spec settings). */}}
+{{- define "statusgate.checkSettings" -}}
+{{- $name := index . 0 -}}
+{{- $spec := index . 1 -}}
+{{- $settings := index . 2 -}}
+{{- $rules := list -}}
+{{- range $spec.rules }}{{ $rules = append $rules .id }}{{ end -}}
+{{- $named := keys ($settings.actions | default dict) | sortAlpha -}}
+{{- range $settings.exemptions }}{{ $named = concat $named .rules }}{{ end -}}
+{{- range $named -}}
+  {{- if not (has . $rules) -}}
+    {{- fail (printf "builtinPolicies.%s: there is no rule %s; there are %s" $name . (join ", " $rules)) -}}
+  {{- end -}}
+{{- end -}}
+{{- range $param, $_ := $settings.params -}}
+  {{- if not (hasKey ($spec.params | default dict) $param) -}}
+    {{- fail (printf "builtinPolicies.%s: there is no param %s" $name $param) -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}
+
+{{/* The RBAC rule for one context entry, as JSON. */}}
+{{- define "statusgate.contextRule" -}}
+{{- $kind := lower .kind -}}
+{{- $plural := printf "%ss" $kind -}}
+{{- if eq $kind "endpoints" }}{{ $plural = $kind -}}
+{{- else if regexMatch "(s|x|z|ch|sh)$" $kind }}{{ $plural = printf "%ses" $kind -}}
+{{- else if regexMatch "[^aeiou]y$" $kind }}{{ $plural = printf "%sies" (trimSuffix "y" $kind) -}}
+{{- end -}}
+{{- $group := ternary (first (splitList "/" .apiVersion)) "" (contains "/" .apiVersion) -}}
+{{- $rule := dict "apiGroups" (list $group) "resources" (list (.resource | default $plural)) "verbs" (list "list" "watch") -}}
+{{- with .name }}{{ $_ := set $rule "resourceNames" (list .) }}{{ end -}}
+{{- toJson $rule -}}
+{{- end }}
+
+{{/* CEL that is true when one trigger field changes. */}}
+{{- define "statusgate.triggerChanged" -}}
+{{- $lookup := "" -}}
+{{- range regexFindAll `\['[^']*'\]|\["[^"]*"\]|[^\s.\[\]]+` . -1 -}}
+  {{- $field := ternary (regexReplaceAll `^..(.*)..$` . "${1}") . (hasPrefix "[" .) -}}
+  {{- $lookup = printf "%s[?%s]" $lookup (toRawJson $field) -}}
+{{- end -}}
+object{{ $lookup }} != oldObject{{ $lookup }}
+{{- end }}
+
+{{/* CEL that is true for the writes that one policy judges, in the words of `statusgate export webhook`. */}}
+{{- define "statusgate.policyCondition" -}}
+{{- $matches := list -}}
+{{- range .match -}}
+  {{- $tests := list -}}
+  {{- range $field, $value := dict "group" (.group | default "") "resource" .resource -}}
+    {{- if ne $value "*" }}{{ $tests = append $tests (printf "request.resource.%s == %s" $field (toRawJson $value)) }}{{ end -}}
+  {{- end -}}
+  {{- $matches = append $matches (join " && " $tests | default "true") -}}
+{{- end -}}
+{{- $changes := list (ternary "true" "oldObject == null" (empty .triggers)) -}}
+{{- range .triggers }}{{ $changes = append $changes (include "statusgate.triggerChanged" .) }}{{ end -}}
+({{ join " || " $matches }}) && ({{ join " || " $changes }})
+{{- end }}

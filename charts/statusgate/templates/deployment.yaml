@@ -1,0 +1,122 @@
+{{- $name := include "statusgate.fullname" . }}
+{{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
+{{- if and .Values.clientAuth.commonNames (not .Values.clientAuth.ca) }}
+{{- fail "clientAuth.commonNames needs clientAuth.ca" }}
+{{- end }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "statusgate.metadata" (list . "") | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      {{- include "statusgate.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "statusgate.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ $name }}
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ add .Values.shutdownDelaySeconds 20 }}
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      {{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $key }}
+      {{- dict $key . | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "statusgate.selectorLabels" . | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: statusgate
+          {{- with .Values.image }}
+          image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}"
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            - serve
+            - --port={{ .Values.containerPort }}
+            - --policy=/etc/statusgate/policies
+            {{- if $selfManaged }}
+            - --cert-secret={{ .Release.Namespace }}/{{ include "statusgate.secretName" . }}
+            - --cert-name={{ include "statusgate.dnsName" . }}
+            - --webhook-configuration={{ $name }}
+            - --ca-overlap={{ .Values.certificates.selfManaged.caOverlap }}
+            {{- else }}
+            - --cert-dir=/etc/statusgate/certs
+            {{- end }}
+            {{- if .Values.clientAuth.ca }}
+            - --client-ca=/etc/statusgate/client-ca/ca.crt
+            {{- end }}
+            {{- range .Values.clientAuth.commonNames }}
+            - {{ printf "--client-name=%s" . | quote }}
+            {{- end }}
+            {{- if not .Values.events.enabled }}
+            - --no-events
+            {{- end }}
+            - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+            - --log-level={{ .Values.logLevel }}
+          ports:
+            - name: https
+              containerPort: {{ .Values.containerPort }}
+          startupProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 1
+            timeoutSeconds: 3
+            failureThreshold: 90
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            {{- toYaml .Values.securityContext | nindent 12 }}
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+            - {name: policies, mountPath: /etc/statusgate/policies, readOnly: true}
+            {{- if not $selfManaged }}
+            - {name: certs, mountPath: /etc/statusgate/certs, readOnly: true}
+            {{- end }}
+            {{- if .Values.clientAuth.ca }}
+            - {name: client-ca, mountPath: /etc/statusgate/client-ca, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: policies
+          configMap:
+            name: {{ $name }}-policies
+        {{- if not $selfManaged }}
+        - name: certs
+          secret:
+            secretName: {{ include "statusgate.secretName" . }}
+        {{- end }}
+        {{- if .Values.clientAuth.ca }}
+        - name: client-ca
+          configMap:
+            name: {{ $name }}-client-ca
+        {{- end }}

@@ -1,0 +1,53 @@
+{{- $name := include "statusgate.fullname" . }}
+{{- /* Rules as JSON, by namespace; "" is the whole cluster. */}}
+{{- $rules := dict "" list .Release.Namespace list }}
+{{- range (include "statusgate.policies" . | fromJson).policies }}
+{{- range .context }}
+{{- $namespace := .namespace | default "" }}
+{{- $_ := set $rules $namespace (append (get $rules $namespace | default list) (include "statusgate.contextRule" .)) }}
+{{- end }}
+{{- end }}
+{{- if .Values.events.enabled }}
+{{- $events := dict "apiGroups" (list "") "resources" (list "events") "verbs" (list "create") }}
+{{- $_ := set $rules "" (append (get $rules "") (toJson $events)) }}
+{{- end }}
+{{- if eq .Values.certificates.mode "self-managed" }}
+{{- $configuration := dict "apiGroups" (list "admissionregistration.k8s.io") "resources" (list "validatingwebhookconfigurations") "resourceNames" (list $name) "verbs" (list "get" "list" "watch" "patch") }}
+{{- $_ := set $rules "" (append (get $rules "") (toJson $configuration)) }}
+{{- /* A deleted Secret is made again by server-side apply, which is why `create` can be limited to one name. */}}
+{{- $secret := dict "apiGroups" (list "") "resources" (list "secrets") "resourceNames" (list (include "statusgate.secretName" .)) "verbs" (list "get" "list" "watch" "create" "update" "patch") }}
+{{- $_ := set $rules .Release.Namespace (append (get $rules .Release.Namespace) (toJson $secret)) }}
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "statusgate.metadata" (list . "") | nindent 2 }}
+{{- range $namespace, $list := $rules }}
+{{- if $list }}
+{{- $kind := ternary "ClusterRole" "Role" (empty $namespace) }}
+{{- $metadata := dict "name" $name "labels" (include "statusgate.labels" $ | fromYaml) }}
+{{- if $namespace }}{{ $_ := set $metadata "namespace" $namespace }}{{ end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+rules:
+  {{- range uniq $list }}
+  - {{ fromJson . | toYaml | indent 4 | trim }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata:
+  {{- toYaml $metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ $name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ $name }}
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
+{{- end }}

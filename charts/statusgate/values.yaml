@@ -1,0 +1,111 @@
+# Built-in policies, by name. Each may set:
+#   enabled:    false leaves it out
+#   action:     deny, warn or audit, for all of its rules
+#   actions:    the action of single rules, such as {single-target: warn}
+#   params:     values for its params
+#   match:      the kinds it guards, in place of its own: [{group, kind, resource}]
+#   exemptions: more exemptions, each {id, rules, reason, expires, when}
+builtinPolicies:
+  static-pod-rollout:
+    enabled: true
+
+# Your own policies, by name. Each is the `spec` of a StatusPolicy, or the text of a policy file:
+#   --set-file customPolicies.widgets=widgets.yaml
+customPolicies: {}
+
+# What the API server does with a guarded write when the webhook does not answer: Ignore or Fail.
+failurePolicy: Ignore
+timeoutSeconds: 3
+
+# Use 1 on a single node. That also leaves out the PodDisruptionBudget.
+replicaCount: 2
+
+image:
+  # Build the Dockerfile, push it to your registry and name it here.
+  repository: statusgate
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+certificates:
+  # self-managed, cert-manager or openshift.
+  mode: self-managed
+  selfManaged:
+    # The wait between the steps of a CA rotation.
+    caOverlap: 5m
+  certManager:
+    # An issuer of your own, such as {kind: ClusterIssuer, name: internal}. If empty, the chart makes a CA.
+    issuerRef: {}
+
+# Lets only callers with a client certificate reach /validate. The API server must be set up to send one.
+clientAuth:
+  # The CA that signs it, as PEM. Empty turns the check off.
+  ca: ""
+  # If empty, any certificate from that CA is accepted.
+  commonNames: []
+
+events:
+  # Write denials and exemptions as Kubernetes Events.
+  enabled: true
+
+logLevel: info
+
+# How long a stopping pod goes on serving while the API servers learn that it is gone.
+shutdownDelaySeconds: 10
+
+service:
+  port: 443
+containerPort: 8443
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 160Mi
+  # The largest review that an API server can send takes a few hundred MiB to parse, and Node gives its heap half of
+  # the limit. There is no CPU limit, because a throttled webhook times out.
+  limits:
+    memory: 1Gi
+
+# These pass the `restricted` Pod Security level. They name no UID, so that OpenShift can choose one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}
+# If empty, replicas are spread over nodes.
+topologySpreadConstraints: []
+
+podDisruptionBudget:
+  enabled: true
+
+networkPolicy:
+  enabled: false
+  # Who may reach the webhook's port: the API servers and Prometheus. If empty, anyone.
+  from: []
+  # Egress rules, which must let the pods reach the API server. If empty, egress is not restricted.
+  egress: []
+
+# These two need the Prometheus Operator's CRDs, and the alerts need the ServiceMonitor.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+fullnameOverride: ""

@@ -1,0 +1,170 @@
+// What Helm makes of the chart. No control plane is needed.
+import { spawnSync } from 'node:child_process';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { chartPolicies } from '../../scripts/chart-policies.js';
+import { findProgram } from '../../scripts/programs.js';
+import { loadPolicySet } from '../../src/cli/load-policies.js';
+import { parseObjects } from '../../src/input/index.js';
+import { Metrics } from '../../src/webhook/metrics.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { CHART } from '../support/release.js';
+import { widgetPolicy } from '../support/reviews.js';
+
+function helm(args, values) {
+  const file = join(scratch({ 'values.json': values }), 'values.json');
+  return spawnSync(findProgram('helm'), [...args, CHART, '--namespace=guard', `--values=${file}`], {
+    encoding: 'utf8',
+  });
+}
+
+function render(values = {}) {
+  const { stdout, stderr } = helm(['template', 'statusgate'], values);
+  expect(stderr).toBe('');
+  const objects = parseObjects(stdout);
+  return { text: stdout, objects, find: (wanted) => objects.find(({ kind }) => kind === wanted) };
+}
+
+const RULES = [{ id: 'any', rule: 'true' }];
+const THINGS = { group: 'example.com', kind: 'Thing', resource: 'things' };
+const BUILTINS = Object.entries(chartPolicies()).map(([file, text]) => [
+  basename(file, '.yaml'),
+  parseObjects(text)[0].spec,
+]);
+
+const EVERYTHING = {
+  builtinPolicies: Object.fromEntries(BUILTINS.map(([name, { match }]) => [name, match ? {} : { match: [THINGS] }])),
+  customPolicies: {
+    odd: {
+      match: [
+        { ...THINGS, version: 'v2', subresource: '' },
+        { kind: 'Service', resource: 'services' },
+        { group: '*', kind: '*', resource: '*' },
+      ],
+      triggers: ["metadata.annotations['a.b/c<']", '.status["x.y"].in'],
+      context: {
+        policies: { apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy', namespace: 'other' },
+        ingress: { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', namespace: 'other', name: 'main' },
+        mice: { apiVersion: 'example.com/v1', kind: 'Mouse', resource: 'mice' },
+        endpoints: { apiVersion: 'v1', kind: 'Endpoints', namespace: 'guard' },
+      },
+      rules: RULES,
+    },
+    text: `# a file\n---\n${JSON.stringify(widgetPolicy(RULES))}\n`,
+  },
+  networkPolicy: { enabled: true, from: [{ ipBlock: { cidr: '10.0.0.0/8' } }], egress: [{}] },
+  serviceMonitor: { enabled: true, labels: { release: 'prometheus' } },
+  prometheusRule: { enabled: true },
+  clientAuth: { ca: '-----BEGIN CERTIFICATE-----\n', commonNames: ['kube-apiserver'] },
+  tolerations: [{ operator: 'Exists' }],
+};
+
+test.each(['self-managed', 'cert-manager', 'openshift'])(
+  'in %s mode it lints, and renders the same twice, with no key or CA',
+  (mode) => {
+    const values = { ...EVERYTHING, certificates: { mode } };
+    expect(helm(['lint', '--strict'], values)).toMatchObject({ status: 0 });
+    const { text, find } = render(values);
+    expect(render(values).text).toBe(text);
+    expect(find('ValidatingWebhookConfiguration').webhooks[0].clientConfig).not.toHaveProperty('caBundle');
+    expect(find('Secret')?.data).toBeUndefined();
+  },
+);
+
+test.each([
+  ['the defaults', {}],
+  ['every built-in and some odd policies', EVERYTHING],
+  [
+    'a policy with no triggers',
+    {
+      builtinPolicies: { 'static-pod-rollout': { enabled: false } },
+      customPolicies: { a: { match: [THINGS], rules: RULES } },
+    },
+  ],
+])('with %s, its webhook is what `export webhook` makes of its policies', async (_what, values) => {
+  const { find } = render(values);
+  const exported = await statusgate([
+    'export',
+    'webhook',
+    `--policy=${scratch(find('ConfigMap').data)}`,
+    '--service=guard/statusgate',
+  ]);
+  expect(exported.status, exported.stderr).toBe(0);
+  expect(find('ValidatingWebhookConfiguration').webhooks).toEqual(parseObjects(exported.stdout)[0].webhooks);
+});
+
+test('it grants just what the context of its policies needs', () => {
+  const { objects, find } = render({ ...EVERYTHING, events: { enabled: false }, certificates: { mode: 'openshift' } });
+  const granted = objects.flatMap(({ metadata, rules = [] }) =>
+    rules.map((rule) => ({ namespace: metadata.namespace, ...rule })),
+  );
+  const needed = loadPolicySet([scratch(find('ConfigMap').data)]).contextNeeds.map((need) => ({
+    namespace: need.namespace,
+    apiGroups: [need.apiVersion.split('/').at(-2) ?? ''],
+    resources: [need.resource],
+    resourceNames: need.name && [need.name],
+    verbs: ['list', 'watch'],
+  }));
+  expect(needed.length).toBeGreaterThan(4);
+  expect(granted).toEqual(expect.arrayContaining(needed));
+  expect(needed).toEqual(expect.arrayContaining(granted));
+});
+
+test('by default it fails open, quickly, on two replicas; one replica has no disruption budget', () => {
+  const { find } = render();
+  expect(find('ValidatingWebhookConfiguration').webhooks[0]).toMatchObject({
+    failurePolicy: 'Ignore',
+    timeoutSeconds: 3,
+  });
+  expect([find('Deployment').spec.replicas, find('PodDisruptionBudget').spec.maxUnavailable]).toEqual([2, 1]);
+  expect(JSON.stringify(find('Deployment'))).not.toMatch(/runAsUser|runAsGroup|fsGroup/);
+  expect(render({ replicaCount: 1 }).find('PodDisruptionBudget')).toBeUndefined();
+});
+
+test('the Service, the probes and the port that serve is given agree', () => {
+  const { find } = render({ containerPort: 9443 });
+  const { metadata, spec } = find('Deployment').spec.template;
+  const [{ args, ports, startupProbe, readinessProbe, livenessProbe }] = spec.containers;
+  expect(metadata.labels).toMatchObject(find('Service').spec.selector);
+  expect(args).toContain('--port=9443');
+  const named = [startupProbe, readinessProbe, livenessProbe].map(({ httpGet }) => httpGet.port);
+  for (const name of [...named, find('Service').spec.ports[0].targetPort])
+    expect(ports).toContainEqual({ name, containerPort: 9443 });
+});
+
+test('with cert-manager, the Secret that is mounted is the one whose CA is injected', () => {
+  const { objects, find } = render({ certificates: { mode: 'cert-manager' } });
+  const source = find('ValidatingWebhookConfiguration').metadata.annotations['cert-manager.io/inject-ca-from'];
+  const named = (wanted, name) =>
+    objects.find(({ kind, metadata }) => kind === wanted && `guard/${metadata.name}` === name);
+  const { secretName, dnsNames, issuerRef } = named('Certificate', source).spec;
+  expect(find('Deployment').spec.template.spec.volumes).toContainEqual({ name: 'certs', secret: { secretName } });
+  expect(dnsNames).toEqual(['statusgate.guard.svc']);
+  expect(named('Issuer', `guard/${issuerRef.name}`).spec.ca).toBeDefined();
+});
+
+test('the alerts read only metrics that exist', () => {
+  const { rules } = render(EVERYTHING).find('PrometheusRule').spec.groups[0];
+  const read = rules.flatMap(({ expr }) => expr.match(/statusgate_\w+/g) ?? []);
+  expect(read).toHaveLength(rules.length - 1);
+  for (const name of read) expect(new Metrics().registry.getSingleMetric(name), name).toBeDefined();
+});
+
+const builtin = (settings) => ({ builtinPolicies: { 'static-pod-rollout': settings } });
+
+test.each([
+  [{ failurePolicy: 'fail' }, 'failurePolicy'],
+  [{ replicas: 3 }, 'replicas'],
+  [{ builtinPolicies: { 'static-pods': {} } }, /no such policy; there are .*static-pod-rollout/],
+  [builtin({ enabled: false }), 'enable at least one policy'],
+  [builtin({ actions: { 'single-targets': 'warn' } }), 'there is no rule single-targets'],
+  [builtin({ params: { x: 1 } }), 'there is no param x'],
+  [builtin({ exemptions: [{ id: 'forever', rules: ['single-target'], reason: 'none' }] }), 'expires'],
+  [{ customPolicies: { a: 'kind: ConfigMap' } }, 'must be a StatusPolicy'],
+  [{ customPolicies: { a: JSON.stringify(widgetPolicy(RULES, { match: undefined })) } }, 'guards no kind'],
+  [{ customPolicies: { 'static-pod-rollout': { match: [THINGS], rules: RULES } } }, 'already a policy named'],
+])('the values %j are refused', (values, cause) => {
+  const { status, stderr } = helm(['template', 'statusgate'], values);
+  expect(stderr).toMatch(cause);
+  expect(status).toBe(1);
+});
