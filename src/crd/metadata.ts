@@ -28,6 +28,7 @@ export interface ObjectMeta {
   annotations?: Record<string, string>;
   ownerReferences?: OwnerReference[];
   finalizers?: string[];
+  managedFields?: unknown[];
 }
 
 const uid: Shape = { ...string, name: 'types.UID' };

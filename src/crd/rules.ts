@@ -1,5 +1,15 @@
 // Runs the x-kubernetes-validations rules over one object.
-import { COST_EXCEEDED, Failure, goQuote, Meter, Optional, type Result, schemaValue, trimSpace } from '../cel/index.js';
+import {
+  COST_EXCEEDED,
+  Failure,
+  goQuote,
+  Meter,
+  Optional,
+  type Result,
+  schemaValue,
+  trimSpace,
+  type Value,
+} from '../cel/index.js';
 import { asSchema } from './definition.js';
 import { type CompileFailure, type Environment, type Expression, environmentFor } from './expressions.js';
 import {
@@ -45,7 +55,8 @@ function prepare(node: SchemaNode): readonly PreparedRule[] {
   let prepared = preparedRules.get(node);
   if (prepared === undefined) {
     const environment = environmentFor(typeOnWrite(node), node.resourceRoot, node.origin.kubeVersion);
-    prepared = environment ? node.rules.map((rule) => prepareRule(rule, rule.entry, environment)) : [];
+    const written = node.rules.filter(({ entry }) => trimSpace(entry.rule) !== '');
+    prepared = environment ? written.map((rule) => prepareRule(rule, rule.entry, environment)) : [];
     preparedRules.set(node, prepared);
   }
   return prepared;
@@ -73,6 +84,7 @@ interface Site {
   type: string;
   /** The value's pair, or else that of its nearest paired parent. */
   anchor: Pair | undefined;
+  old: unknown;
   scope: RuleScope;
 }
 
@@ -100,9 +112,14 @@ function usableMessage(result: Result): string | undefined {
   return text !== '' && !text.includes('\n') && byteLength(text) <= MESSAGE_BYTES ? text : undefined;
 }
 
-function withOptionalOld({ self, oldSelf }: RuleScope): RuleScope {
+/** The server unwraps an optional variable as it reads it. That strips the schema, and garbles an error. */
+function withOptionalOld({ scope: { self, oldSelf }, old }: Site): RuleScope {
   if (oldSelf === NO_OLD_SELF) return { self, oldSelf: Optional.none };
-  return { self, oldSelf: oldSelf instanceof Failure ? oldSelf : Optional.of(oldSelf) };
+  let bare = typeof old === 'object' ? old : oldSelf;
+  if (oldSelf instanceof Failure) {
+    bare = new Failure(`unsupported conversion to ref.Val: (*errors.errorString)${oldSelf.message}`);
+  }
+  return { self, oldSelf: Optional.of(bare as Value) };
 }
 
 export class RuleRun {
@@ -153,7 +170,7 @@ export class RuleRun {
     const seesOld = old !== undefined && rules.some(({ expression }) => expression.usesOldSelf);
     const self = schemaValue(value, schema, node.resourceRoot);
     const oldSelf = seesOld ? schemaValue(old, schema, node.resourceRoot) : NO_OLD_SELF;
-    const site: Site = { path, type: node.schema.type ?? '', anchor, scope: { self, oldSelf } };
+    const site: Site = { path, type: node.schema.type ?? '', anchor, old, scope: { self, oldSelf } };
     if (this.budget === 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     for (const prepared of rules) {
       if (this.budget < 0) return;
@@ -179,7 +196,7 @@ export class RuleRun {
       return 'errored';
     }
     const meter = new Meter();
-    const result = expression.program.run(entry.optionalOldSelf ? withOptionalOld(site.scope) : site.scope, meter);
+    const result = expression.program.run(entry.optionalOldSelf ? withOptionalOld(site) : site.scope, meter);
     this.budget -= meter.cost;
     if (this.budget < 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     else if (result === COST_EXCEEDED) this.stop(site, errorText(COST_EXCEEDED, entry));

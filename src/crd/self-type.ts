@@ -48,9 +48,15 @@ function isUnderRules({ parent }: SchemaNode): boolean {
   return parent !== undefined && (parent.hasRules || isUnderRules(parent));
 }
 
-/** When the CRD is created, types come down only from the highest node that has rules. */
-export function typeOnCreation(node: SchemaNode): Props | undefined {
-  if (node.parent === undefined || !isUnderRules(node)) return visible(node.schema, node);
+const NO_TYPE =
+  'internal error: failed to construct type information for x-kubernetes-validations rules: unable to convert structural schema to CEL declarations';
+export const NO_DECLARED_TYPE = 'failed to convert to declType for CEL validation rules';
+
+/** When the CRD is created, types come down only from the highest node that has rules. Text is the server's error. */
+export function typeOnCreation(node: SchemaNode): Props | string {
+  if (node.parent === undefined || !isUnderRules(node)) return visible(node.schema, node) ?? NO_TYPE;
   const outer = typeOnCreation(node.parent);
-  return outer && (handedDown(outer, node) ?? visible(node.schema, node));
+  if (typeof outer === 'string') return outer;
+  const handed = handedDown(outer, node);
+  return handed ?? (node.step?.kind === 'property' ? (visible(node.schema, node) ?? NO_TYPE) : NO_DECLARED_TYPE);
 }

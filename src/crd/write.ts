@@ -121,7 +121,7 @@ export class WriteHandler {
     warnings.push(...new Set(rules.warnings));
     if (faults.length > 0) {
       const causes = faults.map(({ reason, field, message }) => ({ reason, field, message }));
-      const subject = `${object.kind}.${this.group} ${goQuote(object.metadata.name ?? '')}`;
+      const subject = `${sent.kind}.${this.group} ${goQuote(object.metadata.name ?? '')}`;
       return { allowed: false, causes, object, warnings, message: `${subject} is invalid: ${summarize(causes)}` };
     }
     warnings.push(...finalizerWarnings(object.metadata, old?.metadata));
@@ -188,11 +188,15 @@ export class WriteHandler {
       return object;
     }
     if (version.subresources?.status) copyStatus(old, sent);
-    const { generation = 1, uid, creationTimestamp, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
+    const { generation = 1, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
     const meta = sent.metadata;
     meta.generation = jsonEquals({ ...sent, metadata: null }, { ...old, metadata: null }) ? generation : generation + 1;
-    if (uid) meta.uid = uid;
-    if (creationTimestamp) meta.creationTimestamp = creationTimestamp;
+    // A real server has these, and they are the same on both sides. A rule at the root sees that in `self == oldSelf`.
+    for (const key of ['uid', 'creationTimestamp', 'resourceVersion'] as const) {
+      const value = old.metadata[key] ?? meta[key];
+      if (value !== undefined) for (const side of [meta, old.metadata]) side[key] = value;
+    }
+    if (old.metadata.managedFields) meta.managedFields ??= old.metadata.managedFields;
     if (deletionTimestamp) meta.deletionTimestamp = deletionTimestamp;
     if (deletionGracePeriodSeconds !== undefined) meta.deletionGracePeriodSeconds ??= deletionGracePeriodSeconds;
     return sent;

@@ -20,8 +20,12 @@ afterAll(() => plane?.stop());
 
 /** Returns our causes, having added to `disagreements` if they are not the server's. */
 async function compare(crd, disagreements) {
-  const answer = await plane.api('POST', `${CRDS}?dryRun=All`, stringifyJson(crd));
   const { causes } = analyzeCrd(crd);
+  const answer = await plane.api('POST', `${CRDS}?dryRun=All`, stringifyJson(crd)).catch((error) => {
+    // The server drops the request when it meets selectable fields on a schema that it could not read.
+    if (causes.length === 0 || !crd.spec.versions.some(({ selectableFields }) => selectableFields)) throw error;
+  });
+  if (answer === undefined) return causes;
   const server =
     answer.ok || answer.status === 422 ? crdCauseLines(answer.body.details?.causes) : [`HTTP ${answer.status}`];
   const statusgate = causes[0]?.reason === 'BadRequest' ? ['HTTP 400'] : crdCauseLines(causes);

@@ -11,7 +11,9 @@ import { Values } from '../crd/random/values.js';
 import { array, causeLines, object, rules, widget, widgetCrd } from '../crd/widget.js';
 
 const { cases, seed } = runSettings(1500);
-const STORED_PER_CRD = 20;
+const STORED_PER_CRD = 10;
+// The server holds creates back for two seconds while a CRD is new, so several CRDs are used at once.
+const CRDS_AT_ONCE = 8;
 const WRITES_PER_STORED = 5;
 
 let plane: ControlPlane;
@@ -43,9 +45,14 @@ function withLooseVersion(crd, storage = false) {
 }
 
 function generateCrd(dice, group) {
-  const schemas = new Schemas(dice, dice.pick([0, 0.03, 0.1, 0.25]));
-  const part = () => schemas.withRules(schemas.object(dice.between(1, 3)), true, 0.7);
-  const { properties, ...root } = schemas.withRules(object({ spec: part(), status: part() }), true, 0.3);
+  const ruleShare = dice.pick([0.03, 0.1, 0.2, 0.5]);
+  const schemas = new Schemas(dice, dice.pick([0, 0.03, 0.1, 0.25]), 1, ruleShare);
+  const part = () => schemas.withRules(schemas.object(dice.between(1, 3)), true, ruleShare * 2);
+  const { properties, ...root } = schemas.withRules(object({ spec: part(), status: part() }), true, ruleShare);
+  // Comparing whole objects would compare their managedFields too.
+  root['x-kubernetes-validations'] &&= root['x-kubernetes-validations'].filter(
+    ({ rule }) => !/self [=!]= oldSelf/.test(rule),
+  );
   if (dice.chance(0.2)) properties.status.default = {};
   const scale = { specReplicasPath: '.spec.a', statusReplicasPath: '.status.b.a', labelSelectorPath: '.status.c' };
   const subresources = { ...dice.some(0.75, { status: {} }), ...dice.some(0.1, { scale }) };
@@ -104,16 +111,21 @@ class Comparison {
     const { old: oldObject, resourceVersion } = stored ?? {};
     const object = { ...sent, metadata: { ...sent.metadata, resourceVersion } };
     const url = stored ? `${path}/${oldObject.metadata.name}${subresource ? `/${subresource}` : ''}` : path;
-    const answer = await plane.api(stored ? 'PUT' : 'POST', `${url}?dryRun=All`, stringifyJson(object));
+    const ask = async () =>
+      theirs(await plane.api(stored ? 'PUT' : 'POST', `${url}?dryRun=All`, stringifyJson(object)));
     const evaluations = [];
     const admission = compiled.admit({ object, oldObject, subresource }, (one) => evaluations.push(one));
-    const [server, statusgate] = [theirs(answer), ours(admission)];
+    const statusgate = ours(admission);
+    let server = await ask();
+    const agrees = () => stringifyJson(server) === stringifyJson(statusgate);
+    // The server walks maps in random order, so it can have several answers. Ours must be one of them.
+    for (let tries = 0; tries < 40 && !agrees(); tries++) server = await ask();
     this.seen.compared++;
-    this.seen[answer.ok ? 'allowed' : 'refused']++;
+    this.seen[server.object ? 'allowed' : 'refused']++;
     if (evaluations.some(({ outcome }) => outcome !== 'passed')) this.seen.byRule++;
     if (evaluations.some(({ ratcheted }) => ratcheted)) this.seen.ratcheted++;
     if (subresource) this.seen.toStatus++;
-    if (stringifyJson(server) === stringifyJson(statusgate)) return admission;
+    if (agrees()) return admission;
     const disagreement = { server, statusgate, object, oldObject, subresource };
     this.disagreements.push(disagreement);
     if (process.env.DIFFERENTIAL_LOG)
@@ -129,8 +141,10 @@ async function exercise(comparison, installed, dice, name) {
   const fresh = () => dice.some(0.93, { spec: values.of(spec), status: values.of(status) });
   const named = (fields, as) => widget({ ...fields, metadata: { ...values.metadata(), name: as } }, group);
   const fields = fresh();
-  await comparison.write(installed, named(fields, dice.chance(0.02) ? 'Not_Valid' : `${name}-new`));
-  const stored = await comparison.store(installed, widget({ ...fields, metadata: { name } }, group));
+  const [stored] = await Promise.all([
+    comparison.store(installed, widget({ ...fields, metadata: { name } }, group)),
+    comparison.write(installed, named(fields, dice.chance(0.02) ? 'Not_Valid' : `${name}-new`)),
+  ]);
   for (let count = 1; stored && count < WRITES_PER_STORED; count++) {
     const toStatus = versions[0].subresources.status && dice.chance(0.45);
     const next = dice.chance(0.08) ? fresh() : { ...fields };
@@ -147,12 +161,15 @@ test(`${cases} generated writes get the server's verdict, causes, warnings and s
   timeout: 120_000 + cases * 100,
 }, async () => {
   const comparison = new Comparison();
-  for (let round = 0; comparison.seen.compared < cases; round++) {
+  const playRound = async (round) => {
     const dice = new Dice(seed * 1_000_003 + round);
     const installed = await comparison.install(generateCrd(dice, `r${round}.example.com`));
     const seeds = dice.several(STORED_PER_CRD, STORED_PER_CRD, () => dice.between(0, 2 ** 31));
     await Promise.all(seeds.map((one, index) => exercise(comparison, installed, new Dice(one), `w${index}`)));
     await plane.api('DELETE', `${CRDS}/${installed.crd.metadata.name}`);
+  };
+  for (let first = 0; comparison.seen.compared < cases; first += CRDS_AT_ONCE) {
+    await Promise.all(Array.from({ length: CRDS_AT_ONCE }, (_, index) => playRound(first + index)));
   }
   console.info(`seed ${seed}:`, comparison.seen, `${comparison.disagreements.length} disagreements`);
   expect(comparison.disagreements.slice(0, 3)).toEqual([]);
@@ -163,9 +180,10 @@ test('the run-time cost limits stop rules where the server stops them', async ()
   const comparison = new Comparison();
   const spec = object({
     grid: array({ type: 'integer' }, { maxItems: 1000, ...rules('self.all(x, self.all(y, x == y))', 'false') }),
-    many: array(array({ type: 'integer' }, { maxItems: 400, ...rules('self.all(x, self.all(y, x == y))') }), {
-      maxItems: 10,
-    }),
+    many: array(
+      array({ type: 'integer' }, { maxItems: 400, ...rules(...Array(2).fill('self.all(x, self.all(y, x == y))')) }),
+      { maxItems: 10 },
+    ),
     worded: array(
       { type: 'integer' },
       {

@@ -97,11 +97,12 @@ class VersionsCheck {
 
   storedVersions(): CrdCause[] {
     const place = Place.at('status.storedVersions', ['spec', 'versions']);
-    const [first, ...others] = this.versions.filter(({ storage }) => storage).map(({ name }) => name);
+    const first = this.versions.find(({ storage }) => storage)?.name;
     if (first === undefined) return [place.cause('versions', invalid(null, 'must have at least one stored version'))];
-    return others
-      .filter((name) => name !== first)
-      .map((name) => place.cause('versions', invalid([first], `must have the storage version ${name}`)));
+    const listed = this.versions.find(({ name }) => name === first);
+    return this.versions
+      .filter((version) => version.storage && version !== listed)
+      .map(({ name }) => place.cause('versions', invalid([first], `must have the storage version ${name}`)));
   }
 
   private part(part: Part, version: Version, index: number, place: Place): CrdCause[] {

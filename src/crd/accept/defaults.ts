@@ -8,6 +8,7 @@ import { type Origin, SchemaNode } from '../node.js';
 import { checkDefaultAgainstSchema } from '../openapi.js';
 import { Pair } from '../pairing.js';
 import { OBJECT_COST_BUDGET, RuleRun } from '../rules.js';
+import { NO_DECLARED_TYPE, typeOnWrite } from '../self-type.js';
 import type { CrdCause } from '../types.js';
 import type { Place } from './place.js';
 import { RULE_FAILURE_KINDS } from './rules.js';
@@ -57,6 +58,11 @@ class DefaultsCheck {
     }
     if (report(checkDefaultAgainstSchema(value, schema, field)) || !node.leadsToRules) return;
 
+    if (node.hasRules && typeOnWrite(node) === undefined) {
+      const detail = `rule compiler initialization error: ${NO_DECLARED_TYPE}`;
+      report([at(field, invalid(schema.type ?? '', detail))]);
+      return;
+    }
     const run = (pair?: Pair): RuleRun =>
       new RuleRun({ ratchet: false, budget: this.budget }).visit(value, node, field, pair);
     const asUpdate = run(new Pair(value, value, node));

@@ -76,11 +76,11 @@ export class RuleCheck {
   /** `unpaired` is the outermost list above the node whose items have no old value. */
   node(node: SchemaNode, place: Place, unpaired: Place | undefined): void {
     const list = place.child('x-kubernetes-validations');
-    const environment = environmentFor(typeOnCreation(node), node.resourceRoot, node.origin.kubeVersion);
+    const type = typeOnCreation(node);
+    const environment =
+      typeof type === 'string' ? undefined : environmentFor(type, node.resourceRoot, node.origin.kubeVersion);
     if (environment === undefined) {
-      const detail =
-        'internal error: failed to construct type information for x-kubernetes-validations rules: unable to convert structural schema to CEL declarations';
-      this.causes.push(list.cause('rule-type', internalError(detail)));
+      this.causes.push(list.cause('rule-type', internalError(String(type))));
       return;
     }
     const cardinality = boundedCardinality(node) ?? BigInt(maxCardinality(environment.self.minSerializedSize));

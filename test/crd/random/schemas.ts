@@ -1,4 +1,5 @@
 // Random structural schemas.
+import { stringifyJson } from '../../../src/crd/index.js';
 import { array, keyedBy, object } from '../widget.js';
 import { Rules } from './rules.js';
 import { FORMAT_TEXTS, SPECIAL_TEXTS, Values } from './values.js';
@@ -14,6 +15,7 @@ export class Schemas {
     private readonly dice,
     private readonly strictness,
     private readonly bounded = 1,
+    private readonly ruleShare = 0.4,
   ) {
     this.rules = new Rules(dice);
     this.values = new Values(dice, 0);
@@ -30,8 +32,8 @@ export class Schemas {
     const schema = depth > 0 ? dice.pick(makers)() : this.scalar();
     if (dice.chance(0.1)) schema.nullable = true;
     if (dice.chance(this.strictness)) Object.assign(schema, this.branches(schema));
-    if (dice.chance(0.12)) schema.default = this.values.of(schema);
-    return this.withRules(schema, paired, 0.4);
+    if (dice.chance(0.12)) schema.default = JSON.parse(stringifyJson(this.values.of(schema)));
+    return this.withRules(schema, paired, this.ruleShare);
   }
 
   withRules(schema, paired, probability) {
@@ -123,14 +125,18 @@ export class Schemas {
       const items = dice.chance(0.15)
         ? object({ a: { type: 'integer' } }, { 'x-kubernetes-map-type': 'atomic' })
         : this.scalar();
-      return array(this.withRules(items, false, 0.3), { ...more, 'x-kubernetes-list-type': 'set' });
+      return array(this.withRules(items, false, this.ruleShare), { ...more, 'x-kubernetes-list-type': 'set' });
     }
     const keys = {
       name: { type: 'string', maxLength: 8 },
       ...dice.some(0.4, { port: { type: 'integer', default: 1 } }),
     };
     const { properties } = this.object(depth, paired);
-    const items = this.withRules(object({ ...properties, ...keys }, { required: ['name'] }), paired, 0.6);
+    const items = this.withRules(
+      object({ ...properties, ...keys }, { required: ['name'] }),
+      paired,
+      this.ruleShare * 1.5,
+    );
     return array(items, { ...more, ...keyedBy(...Object.keys(keys)) });
   }
 
