@@ -142,7 +142,7 @@ export class Environment {
     const plain = `undeclared reference to '${name}'`;
     const declared = [...this.variables.keys()].map((full) => full.slice('variables.'.length));
     if (declared.includes(name)) return `${plain} (did you mean "variables.${name}"?)`;
-    if (name === 'variables') {
+    if (name === 'variables' || name.startsWith('variables.')) {
       const wanted = /^variables\s*\.\s*(\w+)/.exec(rest)?.[1];
       if (wanted === undefined) return 'a variable is read as variables.NAME';
       return `no variable "${wanted}" is defined above this expression${suggestOrList(wanted, declared)}`;

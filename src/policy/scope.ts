@@ -1,4 +1,5 @@
 import { Failure, Meter, type Result, Timestamp, type Value } from '../cel/index.js';
+import { effort } from '../cel/values/effort.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
 import { resolveContext } from './context.js';
 import type { Item } from './items.js';
@@ -12,9 +13,12 @@ export interface CostLimits {
 /** What is left for one write, or for one object of a snapshot. */
 export class Budget {
   private left: number;
+  /** For work that the cost model hardly charges, such as comparing two whole objects once for each item. */
+  private steps: number;
 
   constructor(private readonly limits: CostLimits) {
     this.left = limits.total;
+    this.steps = limits.total;
   }
 
   get exhausted(): boolean {
@@ -24,14 +28,18 @@ export class Budget {
   evaluate({ program }: Expression, scope: Scope): Result {
     if (this.left < 0) return this.overrun();
     const meter = new Meter(this.limits.expression);
+    const outermost = effort.left === Number.POSITIVE_INFINITY;
+    if (outermost) effort.left = this.steps;
     let result: Result;
     try {
       result = program.run(scope, meter);
-    } catch (error) {
-      if (!(error instanceof RangeError)) throw error;
-      result = new Failure('a value is too deeply nested or too large');
+    } finally {
+      if (outermost) {
+        this.steps = effort.left;
+        effort.left = Number.POSITIVE_INFINITY;
+      }
     }
-    this.left -= meter.cost;
+    this.left = this.steps < 0 ? -1 : this.left - meter.cost;
     return this.left < 0 ? this.overrun() : result;
   }
 

@@ -49,7 +49,9 @@ export function checkShape<S extends v.GenericSchema>(
     const sibling = (other: KeyPath): boolean => String(other.slice(0, -1)) === String(path.slice(0, -1));
     if (issue.input === undefined && meant.some((other) => sibling(other) && suggest(String(other.at(-1)), [key])))
       continue;
-    problems.push(describe(schema, source, issue, path));
+    const problem = describe(schema, source, issue, path);
+    if (!problems.some(({ field, message }) => field === problem.field && message === problem.message))
+      problems.push(problem);
   }
   return { problems: problems.sort((a, b) => (a.line ?? 0) - (b.line ?? 0)) };
 }
@@ -65,10 +67,13 @@ function describe(schema: Node, source: PolicySource, issue: Issue, path: KeyPat
   const key = String(path.at(-1));
   const parent = path.slice(0, -1);
   const here = (message: string, within?: 'key'): Problem => problemAt('shape', { source, path }, message, within);
-  if (issue.path?.at(-1)?.origin === 'key' && issue.type.endsWith('object')) {
-    if (Array.isArray(issue.path.at(-1)?.input)) {
-      return problemAt('shape', { source, path: parent }, 'must be a map, not a list');
-    }
+  // valibot takes a list for a map whose keys are its indexes.
+  const own = issue.path ?? [];
+  const list = own.findIndex(({ type, input }) => type === 'object' && Array.isArray(input));
+  if (list >= 0) {
+    return problemAt('shape', { source, path: path.slice(0, list - own.length) }, 'must be a map, not a list');
+  }
+  if (own.at(-1)?.origin === 'key' && issue.type.endsWith('object')) {
     if (issue.expected !== 'never') return problemAt('shape', { source, path: parent }, `"${key}" is required`, 'key');
     return here(`unknown key "${key}"${suggestOrList(key, keysAt(schema, parent))}`, 'key');
   }
