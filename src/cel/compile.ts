@@ -55,7 +55,7 @@ export function compile<S>(
   if (mistakes.length > 0) return { ...refuse(source, mistakes), stage: 'check' };
 
   try {
-    const run = runner<S>(new Planner(environment, variables).plan(checked).run, checker.slots);
+    const run = runner<S>(new Planner(environment, variables).plan(checked).run, checker.hasLoops);
     const types = checker.checked;
     const typeOf = (node: Expr): Type => types.get(node)?.type ?? DYN;
     return { ok: true, program: { source, ast, checked, type: checked.type, uses: checker.uses, typeOf, run } };

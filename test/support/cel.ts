@@ -1,4 +1,13 @@
-import { BOOL, compile, Failure, type KubeVersion, type Schema, schemaType, schemaValue } from '../../src/cel/index.js';
+import {
+  BOOL,
+  compile,
+  estimateCost,
+  Failure,
+  type KubeVersion,
+  type Schema,
+  schemaType,
+  schemaValue,
+} from '../../src/cel/index.js';
 
 /** Compiles a rule whose `self` has this schema. */
 export function compileRule(rule: string, schema: Schema = { type: 'object' }, kubeVersion?: KubeVersion) {
@@ -6,6 +15,12 @@ export function compileRule(rule: string, schema: Schema = { type: 'object' }, k
   if (!self) throw new Error('the schema has no CEL type');
   const variables = { self: { type: self.type, read: (data: unknown) => schemaValue(data, schema, false) } };
   return { self, compiled: compile(rule, { variables, kubeVersion }) };
+}
+
+/** Undefined if the rule does not compile. */
+export function estimateOf(rule: string, schema?: Schema): number | undefined {
+  const { self, compiled } = compileRule(rule, schema);
+  return compiled.ok ? Number(estimateCost(compiled.program, self)) : undefined;
 }
 
 /** What becomes of a rule, in the words that a server uses for it. */

@@ -54,8 +54,7 @@ export class Checker {
   readonly unifier: Unifier = new Unifier();
   /** The loop variables in scope. A variable's index here is its slot. */
   readonly locals: { name: string; type: Type }[] = [];
-  /** The most slots in use at once. */
-  slots = 0;
+  hasLoops = false;
 
   constructor(private readonly declared: Declarations) {}
 

@@ -49,7 +49,7 @@ export function checkLoop(checker: Checker, macro: Macro, at: number): Typed {
   for (const [index, variable] of variables.entries()) {
     checker.locals.push({ name: variable.kind === 'ident' ? variable.name : '', type: types[index] ?? DYN });
   }
-  checker.slots = Math.max(checker.slots, checker.locals.length);
+  checker.hasLoops = true;
   const filter = macro.filter && checker.check(macro.filter);
   const body = checker.check(macro.body);
   checker.locals.length = slot;

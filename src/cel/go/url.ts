@@ -1,4 +1,5 @@
 // URLs as Go's net/url reads them. WHATWG URL normalises and repairs where Go does not, so it cannot stand in.
+import { parseAddress } from './netip.js';
 import { goQuote } from './strconv.js';
 
 export interface Url {
@@ -61,15 +62,20 @@ function checkPort(port: string): void {
 }
 
 function parseHost(host: string): string {
-  if (!host.startsWith('[')) {
+  const open = host.lastIndexOf('[');
+  if (open < 0) {
     if (host.includes(':')) checkPort(host.slice(host.lastIndexOf(':')));
     return decodeHost(host, false);
   }
   const close = host.lastIndexOf(']');
   if (close < 0) throw new Refusal("missing ']' in host");
   checkPort(host.slice(close + 1));
-  const [address, zone] = cut(host.slice(0, close), '%25');
-  return decodeHost(address, false) + (zone === undefined ? '' : decodeHost(`%25${zone}`, true)) + host.slice(close);
+  const [digits, zone] = cut(host.slice(open + 1, close), '%25');
+  const literal = decodeHost(digits, false) + (zone === undefined ? '' : decodeHost(`%25${zone}`, true));
+  const address = parseAddress(literal);
+  if (typeof address === 'string') throw new Refusal(`invalid host: ${address}`);
+  if (address.width === 32) throw new Refusal('invalid IP-literal');
+  return `[${literal}${host.slice(close)}`;
 }
 
 function parseAuthority(text: string): { user: string; host: string } {

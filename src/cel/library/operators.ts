@@ -73,6 +73,7 @@ function isIn(value: Value, container: Value): Result {
 }
 
 function size(value: Value): Result {
+  if (Array.isArray(value)) return value.length;
   const sized = isList(value) || typeof value === 'string' || isMap(value) || value instanceof Bytes;
   return sized ? sizeOf(value) : lacks('size', value);
 }

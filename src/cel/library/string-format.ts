@@ -142,7 +142,7 @@ function scientific(value: number): string {
   const power = String(Math.abs(exponent))
     .padStart(2, '0')
     .replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'.charAt(Number(digit)));
-  return `${value < 0 ? '-' : ''}${digits[0]}.${digits.slice(1)}\u202f×\u202f10${exponent < 0 ? '⁻' : ''}${power}`;
+  return `${value < 0 ? '-' : ''}${digits[0]}.${digits.slice(1)}×10${exponent < 0 ? '⁻' : ''}${power}`;
 }
 
 function localized(value: number, { verb, precision }: Clause): string {

@@ -89,13 +89,13 @@ function missing(owner: Value, key: Result): Failure {
   return new Failure(`${isList(owner) ? 'index out of bounds' : 'no such key'}: ${describe(key)}`);
 }
 
-function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Result | undefined {
+/** Takes the steps from a value that has been worked out. */
+function walk(steps: readonly Step[], want: Want): (frame: Frame, start: Result) => Result | undefined {
   const absent = want === 'value' ? Optional.none : want === 'presence' ? false : undefined;
   const tested = want === 'presence' ? steps.length - 1 : -1;
-  return (frame) => {
+  return (frame, start) => {
     const { meter } = frame;
-    meter.cost += cost;
-    let value = start(frame);
+    let value = start;
     let optional = false;
     if (!isJsonObject(value)) {
       if (value instanceof Failure) return value;
@@ -129,6 +129,26 @@ function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Re
       value = next;
     }
     return optional && want === 'value' ? Optional.of(value) : value;
+  };
+}
+
+function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Result | undefined {
+  const rest = walk(steps, want);
+  const name = steps.length === 1 ? steps[0]?.name : undefined;
+  if (name !== undefined && want === 'content') {
+    // `item.?field.orValue(…)` is the inner loop of most status rules.
+    return (frame) => {
+      const owner = start(frame);
+      frame.meter.cost += cost;
+      if (!isJsonObject(owner)) return rest(frame, owner);
+      const value = owner[name];
+      if (value !== undefined) frame.meter.cost += 1;
+      return value;
+    };
+  }
+  return (frame) => {
+    frame.meter.cost += cost;
+    return rest(frame, start(frame));
   };
 }
 

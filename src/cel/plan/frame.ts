@@ -7,8 +7,14 @@ import { Abort, type Result, type Value } from '../values/model.js';
 export const PER_CALL_LIMIT = 1_000_000;
 
 export class Meter {
-  cost = 0;
-  constructor(public limit: number = PER_CALL_LIMIT) {}
+  // Assigned, not declared as class fields: one is made for each evaluation, and fields are slow to define.
+  declare cost: number;
+  declare limit: number;
+
+  constructor(limit: number = PER_CALL_LIMIT) {
+    this.cost = 0;
+    this.limit = limit;
+  }
 }
 
 export interface Variable<S> {

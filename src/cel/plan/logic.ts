@@ -5,7 +5,7 @@ import { sizeOf } from '../values/collections.js';
 import { equals, listContains } from '../values/compare.js';
 import { Boxed, Failure, isArray, NO_SUCH_OVERLOAD, numberOf, type Result, type Value } from '../values/model.js';
 import { Optional } from '../values/optional.js';
-import { constant, type Plan, type Run } from './frame.js';
+import { constant, type Frame, type Plan, type Run } from './frame.js';
 
 /** The error for a value that should have been a bool. */
 export function notBool(value: Result): Failure {
@@ -39,25 +39,27 @@ export function planOr(left: Run, right: Run): Run {
 }
 
 function equalityCost(a: Result, b: Result, wanted: boolean): number {
+  if (typeof a === 'number' && typeof b === 'number') return 1;
   if (wanted && a instanceof Boxed && /^(net|kubernetes)\./.test(a.typeName)) return 1;
   return traversal(Math.min(sizeOf(a), sizeOf(b)));
 }
 
 /** `wanted` is true for `==` and false for `!=`. */
 export function planEquality({ run: left }: Plan, { run: right, constant: known }: Plan, wanted: boolean): Run {
-  return (frame) => {
-    const a = left(frame);
-    const b = known === undefined ? right(frame) : known;
-    if (typeof a === 'number' && typeof b === 'number') {
-      frame.meter.cost += 1;
-      return (a === b) === wanted;
-    }
+  const judge = (frame: Frame, a: Result, b: Result): Result => {
     frame.meter.cost += equalityCost(a, b, wanted);
     if (a instanceof Failure) return a;
     if (b instanceof Failure) return b;
     const same = equals(a, b);
     // Where `==` is an error, the server's `!=` is true.
     return wanted ? same : same !== true;
+  };
+  if (typeof known !== 'number') return (frame) => judge(frame, left(frame), right(frame));
+  return (frame) => {
+    const a = left(frame);
+    if (typeof a !== 'number') return judge(frame, a, known);
+    frame.meter.cost += 1;
+    return a === known ? wanted : !wanted;
   };
 }
 

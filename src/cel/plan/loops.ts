@@ -15,6 +15,13 @@ import type { Planner } from './planner.js';
 /** Runs over the values of the first variable, and of the second if there is one. */
 type Fold = (frame: Frame, firsts: readonly Result[], seconds: readonly Result[] | undefined) => Result;
 
+type Inserter = (map: BuiltMap, key: Result, value: Value) => Failure | undefined;
+
+const NO_ITEMS: readonly Value[] = [];
+
+/** A pass that a constant test skips costs nothing, but takes time. */
+const STEPS_PER_PASS = 4;
+
 function enter(
   frame: Frame,
   slot: number,
@@ -22,8 +29,6 @@ function enter(
   seconds: readonly Result[] | undefined,
   index: number,
 ): void {
-  // A pass that a constant filter skips costs nothing, but takes time.
-  spend(1);
   frame.locals[slot] = firsts[index] ?? null;
   if (seconds) frame.locals[slot + 1] = seconds[index] ?? null;
 }
@@ -48,6 +53,7 @@ function quantifier(slot: number, body: Run, decisive: boolean): Fold {
 
 function counter(slot: number, body: Run): Fold {
   return (frame, firsts, seconds) => {
+    spend(firsts.length * STEPS_PER_PASS);
     let count = 0;
     let failure: Failure | undefined;
     for (let index = 0; index < firsts.length; index++) {
@@ -62,34 +68,29 @@ function counter(slot: number, body: Run): Fold {
   };
 }
 
-interface Collector<T extends Value> {
-  readonly stepCost: number;
-  start(): T;
-  add(into: T, value: Value, key: Result): Failure | undefined;
-}
-
-/** The loop goes on after an error. The body's first error stands, unless the filter has a later one. */
-function collecting<T extends Value>(slot: number, filter: Run | undefined, body: Run, collector: Collector<T>): Fold {
+/**
+ * Gathers the body's values in a list, or through `add` in a map. The loop goes on after an error.
+ * The body's first error stands, unless the filter has a later one.
+ */
+function collecting(slot: number, filter: Run | undefined, body: Run, stepCost: number, add?: Inserter): Fold {
   return (frame, firsts, seconds) => {
-    const result = collector.start();
+    spend(firsts.length * STEPS_PER_PASS);
+    const map = add && new BuiltMap();
+    let list: Value[] | undefined;
     let failure: Failure | undefined;
     for (let index = 0; index < firsts.length; index++) {
       enter(frame, slot, firsts, seconds, index);
-      const keep = filter ? filter(frame) : true;
-      charge(frame.meter, keep === true ? collector.stepCost : 0);
-      if (keep === true) {
-        const value = body(frame);
-        failure ??= value instanceof Failure ? value : collector.add(result, value, firsts[index] ?? null);
-      } else if (keep !== false) {
-        failure = notBool(keep);
-      }
+      const keep = filter === undefined || filter(frame);
+      charge(frame.meter, keep === true ? stepCost : 0);
+      if (keep === false) continue;
+      const value = keep === true ? body(frame) : notBool(keep);
+      if (value instanceof Failure) failure = keep === true ? (failure ?? value) : value;
+      else if (add && map) failure ??= add(map, firsts[index] ?? null, value);
+      else if (list) list.push(value);
+      else list = [value];
     }
-    return failure ?? result;
+    return failure ?? map ?? list ?? NO_ITEMS;
   };
-}
-
-function intoList(stepCost: number): Collector<Value[]> {
-  return { stepCost, start: () => [], add: (list, value) => void list.push(value) };
 }
 
 function insert(map: BuiltMap, key: Result, value: Result): Failure | undefined {
@@ -100,33 +101,23 @@ function insert(map: BuiltMap, key: Result, value: Result): Failure | undefined 
   return undefined;
 }
 
-const INTO_MAP: Collector<BuiltMap> = {
-  stepCost: 3,
-  start: () => new BuiltMap(),
-  add: (map, value, key) => insert(map, key, value),
-};
-
-const INTO_ENTRIES: Collector<BuiltMap> = {
-  stepCost: 2,
-  start: () => new BuiltMap(),
-  add(map, entries) {
-    if (!isMap(entries)) return new Failure(`no such overload: cel.@mapInsert(map, ${typeNameOf(entries)})`);
-    for (const key of keysOf(entries)) {
-      spend(8);
-      const failure = insert(map, key, findIn(entries, key) ?? null);
-      if (failure) return failure;
-    }
-    return undefined;
-  },
-};
+function insertAll(map: BuiltMap, _key: Result, entries: Value): Failure | undefined {
+  if (!isMap(entries)) return new Failure(`no such overload: cel.@mapInsert(map, ${typeNameOf(entries)})`);
+  for (const key of keysOf(entries)) {
+    spend(8);
+    const failure = insert(map, key, findIn(entries, key) ?? null);
+    if (failure) return failure;
+  }
+  return undefined;
+}
 
 function foldOf(planner: Planner, { form, slot, filter: test, body: each }: TypedOf<'loop'>): Fold {
   const filter = test && planner.plan(test).run;
   const { run: body, constant } = planner.plan(each);
   if (form === 'all' || form === 'exists') return quantifier(slot, body, form === 'exists');
   if (form === 'existsOne') return counter(slot, body);
-  if (form === 'list') return collecting(slot, filter, body, intoList(constant === undefined ? 2 + LIST_COST : 2));
-  return collecting(slot, filter, body, form === 'map' ? INTO_MAP : INTO_ENTRIES);
+  if (form === 'list') return collecting(slot, filter, body, constant === undefined ? 2 + LIST_COST : 2);
+  return form === 'map' ? collecting(slot, filter, body, 3, insert) : collecting(slot, filter, body, 2, insertAll);
 }
 
 function reads(node: Typed, slot: number): boolean {

@@ -147,6 +147,5 @@ export function negate(a: Value): Result {
 }
 
 export function not(a: Value): Result {
-  if (typeof a === 'boolean') return !a;
-  return isInt(a) || isReal(a) ? NO_SUCH_OVERLOAD : lacks('!_', a);
+  return typeof a === 'boolean' ? !a : NO_SUCH_OVERLOAD;
 }

@@ -25,7 +25,7 @@ export function itemAt(list: List, index: number): Result {
 export function keysOf(map: MapLike): readonly Value[] {
   if (map instanceof BoxedMap) return map.keys();
   const keys = Object.keys(map);
-  spend(keys.length * 4);
+  spend(keys.length * 12);
   return keys;
 }
 

@@ -32,12 +32,12 @@ export function equalsDirectly(a: Result, b: Result): boolean | Failure {
     if (a.length > 256) spend(a.length >> 6);
     return a === b;
   }
-  if (typeof a === 'boolean' || a === null) return a === b;
+  if (typeof a === 'boolean' || a === null || (typeof a === 'number' && typeof b === 'number')) return a === b;
   if (a instanceof Failure) return a;
   if (b instanceof Failure) return b;
   if (typeof a === 'number' || typeof a === 'bigint') {
     const other = numberOf(b);
-    return a === b || (other !== undefined && compareNumbers(a, other, isReal(a) || isReal(b)) === 0);
+    return other !== undefined && compareNumbers(a, other, isReal(a) || isReal(b)) === 0;
   }
   if (a instanceof Boxed) return a.equals(b);
   return isArray(a) ? isList(b) && sameItems(a, b) : isMap(b) && sameEntries(a, b);
@@ -84,6 +84,7 @@ export function isOrdered(value: Result): boolean {
 
 /** -1, 0 or 1. */
 export function compare(a: Result, b: Result): number | Failure {
+  if (typeof a === 'number' && typeof b === 'number') return a < b ? -1 : a > b ? 1 : a === b ? 0 : UNORDERED;
   const left = numberOf(a);
   if (left !== undefined) {
     const right = numberOf(b);

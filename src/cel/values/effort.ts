@@ -5,10 +5,11 @@ import { Abort, Failure } from './model.js';
 
 export const COST_EXCEEDED: Failure = new Failure('operation cancelled: actual cost limit exceeded');
 
-/** Steps left to the evaluation that is running. Outside of one there is no limit. */
-export const effort = { left: Number.POSITIVE_INFINITY };
+/** The steps left to the evaluation that is running. It is kept a small integer, which V8 does not box. */
+export const effort = { running: false, left: 0 };
 
 export function spend(steps: number): void {
-  effort.left -= steps;
-  if (effort.left < 0) throw new Abort(COST_EXCEEDED);
+  if (!effort.running) return;
+  if (steps > effort.left) throw new Abort(COST_EXCEEDED);
+  effort.left -= steps | 0;
 }
