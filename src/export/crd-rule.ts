@@ -53,6 +53,13 @@ export function differs(rule: CompiledRule): string | undefined {
   if (rule.action !== 'deny') return `its action is ${rule.action}, and a CRD rule can only deny`;
   if (readsOld(rule) && !rule.needsOld && !rule.optionalOldSelf)
     return 'only its exemption reads oldSelf, which would make it skip new values';
+  // The server hands an optional oldSelf to CEL without its schema, so there an escaped name finds nothing.
+  const escaped = [rule.when, rule.condition, ...rule.variables, ...rule.exemptions.map(({ when }) => when)]
+    .flatMap((expression) => expression?.references ?? [])
+    .flatMap(({ names }) => (rule.optionalOldSelf && names[0] === 'oldSelf' ? names : []))
+    .find((name) => escapeName(name) !== name);
+  if (escaped !== undefined)
+    return `with optionalOldSelf, the API server cannot read the field "${escaped}" of oldSelf`;
   // No write leaves the root unchanged, so there the server's ratcheting makes no difference.
   if (!readsOld(rule) && !rule.ratchet && rule.steps.length > 0)
     return 'it does not ratchet, and a CRD rule without oldSelf always does';

@@ -1,5 +1,5 @@
 import { type KubeVersion, parse, print, type Schema, type ValidationRule } from '../cel/index.js';
-import { analyzeCrd, type CrdCause } from '../crd/index.js';
+import { analyzeCrd, type CrdCause, cloneJson } from '../crd/index.js';
 import { type CompiledPolicy, type CompiledRule, coversKind, type KubeObject, suggestOrList } from '../policy/index.js';
 import { differs, entryOf, lacks, place } from './crd-rule.js';
 import { Omissions } from './omissions.js';
@@ -36,7 +36,7 @@ export function exportCrd(
   original: KubeObject,
   options: CrdExportOptions,
 ): ExportedCrd {
-  const crd = structuredClone(original) as Crd;
+  const crd = cloneJson(original) as Crd;
   const { group, names, versions } = crd.spec;
   const omissions = new Omissions(policies, options.omit, 'a CRD');
   const written: Written[] = [];

@@ -5,14 +5,14 @@ import * as v from 'valibot';
 export const API_VERSION = 'statusgate.dev/v1';
 export const ACTIONS = ['deny', 'warn', 'audit'] as const;
 
-function described<S extends v.GenericSchema>(
+export function described<S extends v.GenericSchema>(
   schema: S,
   text: string,
 ): v.SchemaWithPipe<readonly [S, v.DescriptionAction<v.InferOutput<S>, string>]> {
   return v.pipe(schema, v.description(text));
 }
 
-function listOf<S extends v.GenericSchema>(item: S): v.GenericSchema<v.InferInput<S>[], v.InferOutput<S>[]> {
+export function listOf<S extends v.GenericSchema>(item: S): v.GenericSchema<v.InferInput<S>[], v.InferOutput<S>[]> {
   return v.pipe(v.array(item), v.minLength(1, 'must not be empty'));
 }
 

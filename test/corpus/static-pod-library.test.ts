@@ -1,6 +1,10 @@
 import { expect, it } from 'vitest';
+import { sharedPath } from '../../scripts/shared.js';
 import { loadPolicies } from '../../src/index.js';
-import { CASES, infrastructure } from './static-pod-cases.js';
+import { readObjects } from '../../src/input/index.js';
+import { infrastructure } from '../support/reviews.js';
+
+const CASES = readObjects(sharedPath('corpus/static-pod.jsonl'));
 
 const policies = await loadPolicies(['static-pod-rollout']);
 

@@ -1,0 +1,45 @@
+import { expect, it } from 'vitest';
+import { parseObjects } from '../../src/input/index.js';
+import { MATCH, policyDocument } from '../policy/widgets.js';
+import { scratch, statusgate } from '../support/cli.js';
+
+const pem = (label) => `-----BEGIN ${label}-----\nAAAA\n-----END ${label}-----\n`;
+
+it('registers each match, and takes only certificates from --ca-file', async () => {
+  const p = policyDocument({ match: [MATCH, { ...MATCH, subresource: '' }], rules: [{ rule: 'true' }] });
+  const cwd = scratch({ p, ca: pem('PRIVATE KEY') + pem('CERTIFICATE') });
+  const { stdout } = await statusgate(
+    ['export', 'webhook', '--policy', 'p', '--url', 'https://localhost:8443', '--ca-file', 'ca'],
+    { cwd },
+  );
+  const [{ rules, clientConfig, matchConditions }] = parseObjects(stdout)[0].webhooks;
+  expect(rules).toMatchObject([
+    { resources: ['widgets/status'], operations: ['UPDATE'] },
+    { resources: ['widgets'], operations: ['CREATE', 'UPDATE'] },
+  ]);
+  expect(clientConfig).toEqual({ url: 'https://localhost:8443/validate', caBundle: btoa(pem('CERTIFICATE')) });
+  expect(matchConditions).toBeUndefined();
+});
+
+it('prints several objects as a JSON List, and says what a missing parameter means', async () => {
+  const { stdout, stderr } = await statusgate(['export', 'vap', '--format', 'json']);
+  expect(JSON.parse(stdout).items.map(({ kind }) => kind)).toEqual([
+    'ValidatingAdmissionPolicy',
+    'ValidatingAdmissionPolicyBinding',
+  ]);
+  expect(stderr).toContain('while the Infrastructure object does not exist');
+});
+
+it.each([
+  [[], 'Usage'],
+  [['crd'], 'name one CRD'],
+  [['webhook', '--url', 'http://localhost'], 'only an https URL'],
+  [['webhook', '--timeout', '31'], '1 to 30'],
+  [['vap', '--omit', 'sno-falback'], 'did you mean "sno-fallback"'],
+])('export %j is a usage error', async (args, message) => {
+  expect(await statusgate(['export', ...args])).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(message),
+  });
+});

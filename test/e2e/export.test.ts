@@ -1,0 +1,123 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { describeViolation } from '../../src/policy/index.js';
+import { keyedBy, object, rules } from '../crd/widget.js';
+import { rulesNamed, sampleCrd, statuses, WIDE_POLICY } from '../export/sample.js';
+import { compile, NOW, rulesOf, withStatus } from '../policy/widgets.js';
+import { applyExport } from '../support/exported.js';
+import { node } from '../support/reviews.js';
+import {
+  INFRASTRUCTURE_CRD,
+  MERGE,
+  patchStatus,
+  resetTo,
+  setTopology,
+  smallCrd,
+  succeeds,
+} from '../support/rollout.js';
+
+const integer = { type: 'integer' };
+const entry = object(
+  {
+    nodeName: { type: 'string' },
+    nodeUID: { type: 'string', maxLength: 36 },
+    currentRevision: { ...integer, ...rules('self >= oldSelf') },
+    targetRevision: integer,
+  },
+  { required: ['nodeName'] },
+);
+const CRD = smallCrd(
+  'operator.openshift.io',
+  'KubeAPIServer',
+  object({
+    note: { type: 'string' },
+    latestAvailableRevision: integer,
+    nodeStatuses: { type: 'array', items: entry, ...keyedBy('nodeName') },
+  }),
+);
+
+let plane: ControlPlane;
+const tryNodes = (...nodeStatuses) => patchStatus(plane, { nodeStatuses }, '?dryRun=All');
+const jump = () => tryNodes(node('a', 99, 0));
+const untilJump = (what, test) => until(what, async () => test(await jump()));
+
+beforeAll(async () => {
+  plane = await ControlPlane.start();
+  await Promise.all([plane.installCrd(CRD), plane.installCrd(INFRASTRUCTURE_CRD), plane.installCrd(sampleCrd({}))]);
+  await resetTo(plane, ['a'], 3);
+});
+afterAll(() => plane?.stop());
+
+it('the webhook configuration calls only for a write that changes a trigger', async () => {
+  const dead = createServer((socket) => socket.destroy()).listen(0, '127.0.0.1');
+  onTestFinished(() => void dead.close());
+  await once(dead, 'listening');
+  const remove = await applyExport(plane, [
+    'webhook',
+    '--url',
+    `https://127.0.0.1:${dead.address().port}`,
+    '--failure-policy',
+    'Fail',
+  ]);
+  await untilJump('the webhook is called', ({ text }) => text.includes('failed calling webhook'));
+  expect((await patchStatus(plane, { latestAvailableRevision: null })).status).toBe(500);
+  await succeeds(patchStatus(plane, { note: 'degraded' }));
+  await remove();
+  await untilJump('the webhook is gone', ({ ok }) => ok);
+});
+
+it('the admission policy refuses a jump in our words, once its parameter exists', async () => {
+  const remove = await applyExport(plane, ['vap', '--missing-context', 'deny']);
+  await untilJump('the missing parameter denies', ({ text }) => text.includes('no params found'));
+  await setTopology(plane, 'HighlyAvailable');
+  await untilJump('the rule runs', ({ text }) =>
+    text.includes('[nodeName=a].currentRevision: node a cannot change from 3 to 99'),
+  );
+  await succeeds(tryNodes(node('a', 3, 4)));
+  await remove();
+  await untilJump('the policy is gone', ({ ok }) => ok);
+});
+
+it('an admission policy with every feature agrees with review() on random writes', async () => {
+  const path = '/apis/example.com/v1/namespaces/default/widgets';
+  let oldObject = (await succeeds(plane.api('POST', path, withStatus(undefined)))).body;
+  await applyExport(plane, ['vap', '--policy', '-', '--action', 'warn'], WIDE_POLICY);
+  const probe = () => plane.api('PATCH', `${path}/w/status?dryRun=All`, { status: { tags: ['c'] } }, MERGE);
+  await until('the policy warns', async () => (await probe()).warnings.length > 0);
+
+  const set = compile([WIDE_POLICY]);
+  const seen = new Set();
+  for (const status of statuses(300, false)) {
+    // A patch may first be judged against a stale cached object, and would bring that attempt's warnings too.
+    const { warnings, body } = await succeeds(plane.api('PUT', `${path}/w/status`, { ...oldObject, status }));
+    const write = { object: body, oldObject, userInfo: { groups: ['system:masters'] }, now: NOW };
+    const verdict = set.review(write);
+    const texts = warnings.map((warning) => JSON.parse(warning.slice('299 - '.length)));
+    expect(rulesNamed(texts), JSON.stringify({ write, texts })).toEqual([...new Set(rulesOf(verdict))]);
+    for (const violation of verdict.violations) {
+      expect(texts.join('\n')).toContain(describeViolation(violation));
+      seen.add(violation.rule);
+    }
+    oldObject = body;
+  }
+  expect(seen.size).toBe(9);
+});
+
+it('the exported CRD refuses a jump with no target, and lets a node follow a lower target', async () => {
+  await succeeds(patchStatus(plane, { nodeStatuses: [node('a', 3, 2)] }));
+  expect((await tryNodes(node('a', 2, 0))).text).toContain('self \\u003e= oldSelf');
+  const flags = [
+    '--omit',
+    'single-target',
+    '--omit',
+    'sno-fallback',
+    '--replace',
+    'current-follows-target=self >= oldSelf',
+  ];
+  await applyExport(plane, ['crd', '-', ...flags], CRD);
+  await untilJump('the CRD refuses the jump', ({ text }) => text.includes('static-pod-rollout/current-follows-target'));
+  await succeeds(patchStatus(plane, { nodeStatuses: [node('a', 2, 0)] }));
+  expect([(await jump()).status, (await tryNodes(node('a', 1, 0))).status]).toEqual([422, 422]);
+});

@@ -1,0 +1,66 @@
+import { expect, it } from 'vitest';
+import { compileCrd, listRules } from '../../src/crd/index.js';
+import { exportCrd } from '../../src/export/index.js';
+import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';
+import { compile, NOW, policyDocument, rulesOf, withStatus } from '../policy/widgets.js';
+import { LOCAL_POLICY, rulesNamed, sampleCrd, statuses } from './sample.js';
+
+const run = (document, crd, options = {}) =>
+  exportCrd(compile([document]).policies, crd, { omit: [], replace: [], ...options });
+
+it('gives the verdicts of the policy', () => {
+  const set = compile([LOCAL_POLICY]);
+  const crd = compileCrd(run(LOCAL_POLICY, sampleCrd()).crd);
+  const objects = statuses(1000, true).map((status) => withStatus(status));
+  const seen = new Set();
+  objects.slice(1).forEach((object, index) => {
+    const write = { object, oldObject: objects[index], subresource: 'status', now: NOW };
+    const expected = [...new Set(rulesOf(set.review(write)))];
+    expect(rulesNamed(crd.admit(write).causes.map(({ message }) => message)), JSON.stringify(write)).toEqual(expected);
+    for (const id of expected) seen.add(id);
+  });
+  expect(seen.size).toBe(6);
+});
+
+it('changes nothing when run again, and says which messages it simplified', () => {
+  const first = run(LOCAL_POLICY, sampleCrd());
+  expect(run(LOCAL_POLICY, first.crd).crd).toEqual(first.crd);
+  expect(first.notes).toEqual([expect.stringContaining('p/grows has its plain message')]);
+});
+
+const monotonic = { type: 'integer', ...rules('self >= oldSelf') };
+const item = object({ k: { type: 'string' }, n: monotonic }, { required: ['k'] });
+const CRD = widgetCrd({
+  status: object({ latest: monotonic, l: array(item, keyedBy('k')), plain: array({ type: 'string' }) }),
+});
+const STEP = { id: 'step', path: 'status.l[k]', fieldPath: '.n', rule: 'self.n == oldSelf.n + 1' };
+
+it('swaps out a rule only on the field that the new one guards', () => {
+  const policy = policyDocument({ rules: [STEP] });
+  const { crd } = run(policy, CRD, { replace: ['step=self>=oldSelf'] });
+  expect(
+    listRules(crd)
+      .map(({ field, entry }) => `${field}: ${entry.rule}`)
+      .sort(),
+  ).toEqual(['status.l[*]: self.n == oldSelf.n + 1', 'status.latest: self >= oldSelf']);
+  expect(listRules(CRD)).toHaveLength(2);
+  expect(() => run(policy, CRD, { replace: ['step=self > 0'] })).toThrow('it has "self >= oldSelf"');
+  expect(() => run(policy, CRD, { replace: ['stop=self >= oldSelf'] })).toThrow('did you mean "step"');
+  expect(() => run(policy, CRD, { replace: ['self >= oldSelf'] })).toThrow('expected ID=CEL');
+});
+
+it.each([
+  [{ rule: 'size(context) == 0' }, 'it reads context'],
+  [{ path: 'status', rule: 'object.kind != ""' }, 'it reads object'],
+  [{ path: 'status', optionalOldSelf: true, rule: 'oldSelf.?a__dash__b.hasValue()' }, 'cannot read the field "a-b"'],
+  [{ rule: 'true', action: 'warn' }, 'a CRD rule can only deny'],
+  [{ path: 'status.absent', rule: 'true' }, 'no schema at status.absent'],
+  [{ path: 'status.l[n]', rule: 'self == oldSelf' }, 'the CRD pairs these items by [k]'],
+  [{ path: 'status.latest', rule: 'self > 0', ratchet: false }, 'does not ratchet'],
+  [{ path: 'status.plain', rule: 'self.all(a, self.all(b, a == b))' }, 'exceeds budget'],
+])('refuses %j by name, unless it is left out', (rule, why) => {
+  const policy = policyDocument({ rules: [{ id: 'odd', ...rule }, STEP] });
+  expect(() => run(policy, CRD)).toThrow(why);
+  expect(() => run(policy, CRD)).toThrow(/cannot express p\/odd: .*--omit odd/);
+  expect(listRules(run(policy, CRD, { omit: ['odd'] }).crd)).toHaveLength(3);
+});
