@@ -1,0 +1,55 @@
+import { basename } from 'node:path';
+import type { CaseResult, Mutant, TestReport } from '../suite/index.js';
+import { type JunitCase, type JunitSuite, renderJunit } from './junit.js';
+import type { Palette } from './palette.js';
+import { coverageSummary, failureText, placeText, type Show, survivorText } from './test-text.js';
+
+const PLAIN: Palette = { red: String, green: String, yellow: String, cyan: String, bold: String, dim: String };
+
+function testCase(
+  { name, crd, file, line, seconds, status, message = '', failure }: CaseResult,
+  show: Show,
+): JunitCase {
+  const one = { name: crd ? `${name} [${basename(crd)}]` : name, file, line, seconds };
+  if (failure)
+    return {
+      ...one,
+      outcome: { kind: 'failure', message, detail: `${placeText(one)}: ${failureText(failure, PLAIN, show)}` },
+    };
+  return status === 'skipped' ? { ...one, outcome: { kind: 'skipped', message } } : one;
+}
+
+function survivorCase(mutant: Mutant): JunitCase {
+  const { file, line, from, to } = mutant;
+  const outcome = { kind: 'failure', message: 'the mutant survived', detail: survivorText(mutant, PLAIN) } as const;
+  return { name: `${mutant.in}: ${from} -> ${to}`, file, line, outcome };
+}
+
+/** One suite for each file. Whatever else fails the run is a case too, so that a CI server shows it. */
+export function renderTestJunit(report: TestReport, minCoverage: number | undefined, show: Show): string {
+  const { cases, errors, coverage, mutants = [] } = report;
+  const suites = new Map<string, JunitCase[]>();
+  const add = (suite: string, one: JunitCase): unknown => suites.get(suite)?.push(one) ?? suites.set(suite, [one]);
+  for (const one of cases) add(one.file, testCase(one, show));
+  for (const { file, line, message } of errors)
+    add(file, { name: 'can be run', file, line, outcome: { kind: 'error', message } });
+  if (coverage && minCoverage !== undefined) {
+    const gaps = coverage.rules.flatMap((rule) =>
+      rule.missing.map((outcome) => `${placeText(rule)}: no test saw it ${outcome}: ${rule.name}`),
+    );
+    const outcome = {
+      kind: 'failure',
+      message: coverageSummary(coverage, minCoverage),
+      detail: gaps.join('\n'),
+    } as const;
+    add('coverage', {
+      name: `at least ${minCoverage}%`,
+      outcome: coverage.percent < minCoverage ? outcome : undefined,
+    });
+  }
+  for (const mutant of mutants) if (mutant.status === 'survived') add('mutants', survivorCase(mutant));
+  return renderJunit(
+    'statusgate test',
+    Array.from(suites, ([name, own]): JunitSuite => ({ name, cases: own })),
+  );
+}

@@ -1,0 +1,54 @@
+// The entries under `equivalent`, each of which excuses one mutant for as long as it exists and survives.
+import { stringifyYaml } from '../../input/index.js';
+import type { Site } from '../subject.js';
+import type { Mark, Suite } from '../suite.js';
+import type { MutantName, Notice } from '../types.js';
+import { canonical } from './changes.js';
+
+function keyOf(site: string, { from, to, occurrence = 1 }: MutantName): string {
+  return [site, canonical(from), canonical(to), occurrence].join('\n');
+}
+
+export function markFor(name: MutantName, withPolicy: boolean): string {
+  return stringifyYaml([{ ...name, policy: withPolicy ? name.policy : undefined, reason: '' }]);
+}
+
+export class Marks {
+  private readonly byKey = new Map<string, Mark[]>();
+  /** Why each mark is stale, until a survivor claims it. */
+  private readonly stale = new Map<Mark, string>();
+
+  /** A mark speaks only of what its own suite tests. */
+  constructor(suites: readonly Suite[]) {
+    for (const { marks, tests } of suites) {
+      const subjects = marks.length > 0 ? [...new Set(tests.map(({ subject }) => subject))] : [];
+      const sites = subjects.flatMap((subject) => [...subject.sites().values()]);
+      for (const mark of marks) {
+        const named = sites.filter((site) => site.in === mark.in && (mark.policy ?? site.policy) === site.policy);
+        this.stale.set(
+          mark,
+          named.length > 0 ? `${mark.in} has no such mutant` : `there is no expression named ${mark.in}`,
+        );
+        for (const key of new Set(named.map((site) => keyOf(site.key, mark))))
+          this.byKey.set(key, [...(this.byKey.get(key) ?? []), mark]);
+      }
+    }
+  }
+
+  /** The reason that a mutant is equivalent, if it is marked. `killer` names the test that killed it. */
+  claim(site: Site, name: MutantName, killer: string | undefined): string | undefined {
+    const marks = this.byKey.size > 0 ? (this.byKey.get(keyOf(site.key, name)) ?? []) : [];
+    for (const mark of marks) {
+      if (killer === undefined) this.stale.delete(mark);
+      else if (this.stale.has(mark)) this.stale.set(mark, `the test "${killer}" kills that mutant`);
+    }
+    return killer === undefined ? marks[0]?.reason : undefined;
+  }
+
+  staleNotices(): Notice[] {
+    return Array.from(this.stale, ([mark, why]) => {
+      const { file, line } = mark.place();
+      return { file, line, message: `${file}:${line}: a stale entry under "equivalent": ${why}` };
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import type { Trace } from '../coverage.js';
+import type { Site, Subject } from '../subject.js';
+import type { Suite, Test } from '../suite.js';
+import type { Mutant, MutantName, Notice, TestOptions } from '../types.js';
+import { type Change, changesTo } from './changes.js';
+import { Marks, markFor } from './marks.js';
+
+/** A site, with the tests that may run it. */
+interface Target {
+  site: Site;
+  subject: Subject;
+  tests: Test[];
+}
+
+function targetsOf(suites: readonly Suite[], trace: Trace): Target[] {
+  const tests = suites.flatMap((suite) => suite.tests);
+  const targets = new Map<string, Target>();
+  for (const subject of new Set(tests.map((test) => test.subject))) {
+    for (const site of subject.sites().values()) {
+      if (targets.has(site.key)) continue;
+      const reaching = site.point
+        ? trace.testsReaching(site.point)
+        : tests.filter((test) => test.skip === undefined && test.subject.sites().has(site.key));
+      targets.set(site.key, { site, subject, tests: reaching });
+    }
+  }
+  return [...targets.values()];
+}
+
+function nameOf({ site }: Target, change: Change, all: readonly Change[]): MutantName {
+  const { from, to } = change;
+  const occurrence = all.filter((other) => other.from === from && other.to === to).indexOf(change) + 1;
+  return { ...(site.policy && { policy: site.policy }), in: site.in, from, to, ...(occurrence > 1 && { occurrence }) };
+}
+
+/** Gives each subject with one change made to it, compiled once. */
+function mutator({ key }: Site, text: string): (subject: Subject) => Subject | undefined {
+  const made = new Map<Subject, Subject | undefined>();
+  return (subject) => {
+    if (!made.has(subject)) made.set(subject, subject.sites().get(key)?.replace(text));
+    return made.get(subject);
+  };
+}
+
+function findKiller(tests: Test[], mutate: (subject: Subject) => Subject | undefined): Test | undefined {
+  const index = tests.findIndex((test) => {
+    const mutant = mutate(test.subject);
+    return mutant !== undefined && test.run(mutant) !== undefined;
+  });
+  // A test that kills one mutant is the likeliest to kill the next.
+  if (index > 0) tests.unshift(...tests.splice(index, 1));
+  return index < 0 ? undefined : tests[0];
+}
+
+/** Runs each mutant that compiles against the tests that reach it. Every test must pass on the original. */
+export async function runMutants(
+  suites: readonly Suite[],
+  trace: Trace,
+  options: TestOptions,
+): Promise<{ mutants: Mutant[]; stale: Notice[] }> {
+  const marks = new Marks(suites);
+  const work = targetsOf(suites, trace).flatMap((target) =>
+    changesTo(target.site.text, target.site.condition).map((change, _, all) => ({
+      target,
+      change,
+      name: nameOf(target, change, all),
+    })),
+  );
+  const mutants: Mutant[] = [];
+  for (const [done, { target, change, name }] of work.entries()) {
+    options.progress?.('mutants', done, work.length);
+    const { site, subject, tests } = target;
+    const mutate = mutator(site, change.text);
+    if (!mutate(subject)) continue;
+    const killer = findKiller(tests, mutate);
+    const reason = marks.claim(site, name, killer?.name);
+    const status = killer ? 'killed' : reason === undefined ? 'survived' : 'equivalent';
+    const mutant: Mutant = {
+      status,
+      ...site.place(change.offset),
+      ...name,
+      original: site.text,
+      mutated: change.text,
+      tests: tests.length,
+    };
+    if (reason !== undefined) mutant.reason = reason;
+    if (status === 'survived') mutant.mark = markFor(name, subject.all().length > 1);
+    mutants.push(mutant);
+  }
+  return { mutants, stale: marks.staleNotices() };
+}

@@ -1,0 +1,82 @@
+// Reads an openshift/api suite as Go does: keys match in any case, and unknown ones are passed over.
+import { type Document, InputError, type KeyPath } from '../../input/index.js';
+import { suggestOrList } from '../../policy/index.js';
+import { isObject, jsonTypeOf } from '../../policy/values.js';
+import type { Notice } from '../types.js';
+
+/** A map in a suite file. */
+export class Section<Key extends string> {
+  private readonly value: Record<string, unknown>;
+  /** As each known key is spelt in the file. */
+  private readonly spelt = new Map<string, string>();
+  readonly unknown: string[] = [];
+
+  constructor(
+    readonly document: Document,
+    readonly path: KeyPath,
+    value: unknown,
+    private readonly keys: readonly Key[],
+  ) {
+    if (!isObject(value))
+      throw new InputError(`must be a map, not ${jsonTypeOf(value)}`, document.file, document.locate(path));
+    this.value = value;
+    for (const key of Object.keys(value)) {
+      const known = keys.find((one) => one === key) ?? keys.find((one) => one.toLowerCase() === key.toLowerCase());
+      if (known) this.spelt.set(known, key);
+      else this.unknown.push(key);
+    }
+  }
+
+  pathOf(key: Key): KeyPath {
+    return [...this.path, this.spelt.get(key) ?? key];
+  }
+
+  get(key: Key): unknown {
+    return this.value[this.spelt.get(key) ?? key] ?? undefined;
+  }
+
+  line(key?: Key): number {
+    return this.document.locate(key ? this.pathOf(key) : this.path, 'key').line;
+  }
+
+  error(key: Key, reason: string): InputError {
+    return new InputError(`${key} ${reason}`, this.document.file, this.document.locate(this.pathOf(key)));
+  }
+
+  /** Empty if absent. */
+  text(key: Key): string {
+    const value = this.get(key) ?? '';
+    if (typeof value === 'object') throw this.error(key, `must be a string, not ${jsonTypeOf(value)}`);
+    return String(value);
+  }
+
+  list(key: Key): unknown[] {
+    const value = this.get(key) ?? [];
+    if (!Array.isArray(value)) throw this.error(key, `must be a list, not ${jsonTypeOf(value)}`);
+    return value;
+  }
+
+  warnings(): Notice[] {
+    const { file } = this.document;
+    return this.unknown.map((key) => {
+      const { line } = this.document.locate([...this.path, key], 'key');
+      return {
+        file,
+        line,
+        message: `${file}:${line}: the key "${key}" is ignored here, as upstream${suggestOrList(key, this.keys)}`,
+      };
+    });
+  }
+}
+
+export const SUITE_KEYS = ['apiVersion', 'name', 'crdName', 'featureGates', 'version', 'tests'] as const;
+export const PHASES = ['onCreate', 'onUpdate'] as const;
+const CREATE_KEYS = ['name', 'initial', 'expected', 'expectedError'] as const;
+export const TEST_KEYS = {
+  onCreate: CREATE_KEYS,
+  onUpdate: [...CREATE_KEYS, 'initialCRDPatches', 'updated', 'expectedStatusError'],
+} as const;
+
+export type Phase = (typeof PHASES)[number];
+export type SuiteSection = Section<(typeof SUITE_KEYS)[number]>;
+export type TestKey = (typeof TEST_KEYS.onUpdate)[number];

@@ -1,0 +1,150 @@
+// The layout of openshift/api: GROUP/VERSION/tests/FOLDER/SUITE.yaml, beside a folder of CRD variants.
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { CompiledCrd } from '../../crd/index.js';
+import { type Document, findFiles, InputError, readDocuments, readText, stringifyJson } from '../../input/index.js';
+import { suggest } from '../../policy/index.js';
+import { valueAt } from '../../policy/values.js';
+import { Subject } from '../subject.js';
+import type { TestOptions } from '../types.js';
+import { hasGates } from './feature-gates.js';
+import { applyJsonPatch } from './json-patch.js';
+import type { SuiteSection } from './section.js';
+
+export const MANIFESTS = 'zz_generated.crd-manifests';
+const FEATURE_GATES = join('payload-manifests', 'featuregates');
+
+interface Crd {
+  spec: { scope?: string; versions: { name: string }[] };
+}
+
+function manifestsFor(suite: string): string {
+  return join(dirname(suite), '..', '..', MANIFESTS);
+}
+
+export function isInSuiteFolder(file: string): boolean {
+  return file.endsWith('.yaml') && basename(resolve(file, '..', '..')) === 'tests' && existsSync(manifestsFor(file));
+}
+
+function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as T;
+}
+
+function versionsOf(crd: unknown): Crd['spec']['versions'] {
+  const versions = valueAt(crd, ['spec', 'versions']);
+  return Array.isArray(versions) ? versions : [];
+}
+
+/** The CRD with only one of its versions, served and stored. Positions still lead into the file. */
+function cutDown(document: Document, name: string): Document {
+  const crd = document.value as Crd;
+  const index = versionsOf(crd).findIndex((version) => version.name === name);
+  const versions = [{ ...versionsOf(crd)[index], served: true, storage: true }];
+  return {
+    ...document,
+    value: { ...crd, spec: { ...crd.spec, versions } },
+    locate: (path, within) =>
+      document.locate(path[1] === 'versions' && path[2] === 0 ? path.with(2, index) : path, within),
+  };
+}
+
+/** One CRD file, at one version. */
+export class Variant {
+  readonly file: string;
+  readonly namespaced: boolean;
+  readonly subject: Subject;
+  private readonly patchedCrds = new Map<string, CompiledCrd>();
+
+  constructor(
+    private readonly document: Document,
+    readonly version: string,
+    private readonly options: TestOptions,
+  ) {
+    this.file = document.file;
+    this.namespaced = valueAt(document.value, ['spec', 'scope']) === 'Namespaced';
+    const family = `${resolve(dirname(document.file))}\n${valueAt(document.value, ['metadata', 'name'])}`;
+    const cut = cutDown(document, version);
+    this.subject = new Subject(undefined, { compiled: this.compile(cut), document: cut, family });
+  }
+
+  patched(patches: readonly unknown[]): CompiledCrd {
+    const { document, version } = this;
+    return cached(this.patchedCrds, stringifyJson(patches), () =>
+      this.compile(cutDown({ ...document, value: applyJsonPatch(document.value, patches) }, version)),
+    );
+  }
+
+  private compile(document: Document): CompiledCrd {
+    return this.options.loaders.crd(document, { kubeVersion: this.options.kubeVersion, verify: 'reached' });
+  }
+}
+
+/** Finds the CRDs that suites select. Suites come folder by folder, so it keeps only those of the latest CRD name. */
+export class Variants {
+  private readonly featureGates = new Map<string, unknown[]>();
+  private folder = { path: '', texts: new Map<string, string>() };
+  private named = { key: '', documents: [] as Document[], variants: new Map<string, Variant>() };
+
+  constructor(private readonly options: TestOptions) {}
+
+  select(suite: SuiteSection): Variant[] {
+    const { file } = suite.document;
+    const name = suite.text('crdName');
+    if (name === '') throw suite.error('crdName', 'is required');
+    const folder = manifestsFor(file);
+    if (!existsSync(folder)) throw suite.error('crdName', `is looked for in ${folder}, which does not exist`);
+    const { documents, variants } = this.crdsNamed(folder, name);
+    if (documents.length === 0) {
+      const names = [...this.folder.texts.values()].flatMap((text) => /^ {2}name: (\S+)/m.exec(text)?.[1] ?? []);
+      throw suite.error('crdName', `"${name}" names no CRD in ${folder}${suggest(name, names)}`);
+    }
+    const gates = suite.list('featureGates').map(String);
+    const kept = documents.filter(({ value }) => {
+      const answer = hasGates(value, gates, () => this.featureGatesAbove(folder));
+      if (typeof answer === 'string') throw suite.error('featureGates', answer);
+      return answer;
+    });
+    if (kept.length === 0) throw suite.error('featureGates', `select none of the ${documents.length} files of ${name}`);
+    return kept.map((document) => {
+      const names = versionsOf(document.value).map((version) => version.name);
+      const version = suite.text('version') || (names.length === 1 ? names[0] : undefined);
+      if (version === undefined || !names.includes(version)) {
+        throw suite.error('version', `must be one of those in ${document.file}: ${names.join(', ')}`);
+      }
+      return cached(variants, `${document.file}\n${version}`, () => new Variant(document, version, this.options));
+    });
+  }
+
+  private crdsNamed(path: string, name: string): Variants['named'] {
+    if (this.folder.path !== path) {
+      this.options.reads?.(path);
+      this.folder = { path, texts: new Map(findFiles([path]).map((file) => [file, readText(file)])) };
+    }
+    const key = `${path}\n${name}`;
+    if (this.named.key === key) return this.named;
+    // Only a file that has the name as a whole word is parsed.
+    const mentions = new RegExp(`name["']?\\s*:\\s*["']?${name.replace(/\W/g, '\\$&')}(?![\\w.-])`);
+    const documents = [...this.folder.texts]
+      .flatMap(([file, text]) => (mentions.test(text) ? readDocuments(file) : []))
+      .filter(({ value }) => valueAt(value, ['metadata', 'name']) === name);
+    this.named = { key, documents, variants: new Map() };
+    return this.named;
+  }
+
+  private featureGatesAbove(start: string): unknown[] {
+    let root = start;
+    while (!existsSync(join(root, FEATURE_GATES))) {
+      if (resolve(root) === resolve(root, '..'))
+        throw new InputError(`no ${FEATURE_GATES} folder is above it, and a suite has featureGates`, start);
+      root = join(root, '..');
+    }
+    const folder = join(root, FEATURE_GATES);
+    this.options.reads?.(folder);
+    return cached(this.featureGates, folder, () =>
+      findFiles([folder])
+        .flatMap(readDocuments)
+        .map(({ value }) => value),
+    );
+  }
+}

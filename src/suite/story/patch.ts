@@ -1,0 +1,126 @@
+// Patches as short as a strategic merge patch, with the same directives. No argument is ever changed.
+import { jsonEquals } from '../../crd/index.js';
+import { type KeyPath, stringifyJson } from '../../input/index.js';
+import type { KubeObject } from '../../policy/index.js';
+import { fieldOf, isObject, valueAt } from '../../policy/values.js';
+
+export const DIRECTIVE = '$patch';
+
+/** The keys of the list that these field names lead to, if it has any. */
+export type ListKeys = (fields: readonly string[]) => readonly string[] | undefined;
+
+/** `path` leads from the top of the patch to the mistake. */
+export class PatchError extends Error {
+  constructor(
+    message: string,
+    readonly path: KeyPath,
+  ) {
+    super(message);
+  }
+}
+
+interface Position {
+  path: KeyPath;
+  fields: readonly string[];
+  listKeys: ListKeys;
+}
+
+/** Each key is the field names that lead to it. */
+type Identity = readonly (readonly string[])[];
+
+const OBJECT_IDENTITY: Identity = [['kind'], ['metadata', 'name'], ['metadata', 'namespace']];
+
+function directiveOf(patch: unknown, path: KeyPath): 'delete' | 'replace' | undefined {
+  const directive = fieldOf(patch, DIRECTIVE);
+  if (directive === undefined || directive === 'delete' || directive === 'replace') return directive;
+  throw new PatchError(`${DIRECTIVE} must be delete or replace, not ${stringifyJson(directive)}`, [...path, DIRECTIVE]);
+}
+
+function replacesList(item: unknown): boolean {
+  return fieldOf(item, DIRECTIVE) === 'replace' && Object.keys(item as KubeObject).length === 1;
+}
+
+/** A value that is taken as written, nulls included. */
+function literal(value: unknown, path: KeyPath): unknown {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => (replacesList(item) ? [] : [literal(item, [...path, index])]));
+  if (!isObject(value)) return value;
+  if (directiveOf(value, path) === 'delete') {
+    throw new PatchError('there is nothing here to delete: the list is new, or has no keys (see listKeys)', path);
+  }
+  const entries = Object.entries(value).filter(([key]) => key !== DIRECTIVE);
+  return Object.fromEntries(entries.map(([key, item]) => [key, literal(item, [...path, key])]));
+}
+
+function merge(base: unknown, patch: unknown, at: Position): unknown {
+  if (Array.isArray(patch)) {
+    const keys = at.listKeys(at.fields)?.map((key) => [key]);
+    return keys ? mergeList(Array.isArray(base) ? base : [], patch, keys, at) : literal(patch, at.path);
+  }
+  if (!isObject(patch) || directiveOf(patch, at.path) === 'replace') return literal(patch, at.path);
+  const merged = new Map(isObject(base) ? Object.entries(base) : []);
+  for (const [key, value] of Object.entries(patch)) {
+    const path = [...at.path, key];
+    if (value === null || directiveOf(value, path) === 'delete') merged.delete(key);
+    else merged.set(key, merge(merged.get(key), value, { ...at, path, fields: [...at.fields, key] }));
+  }
+  return Object.fromEntries(merged);
+}
+
+function mergeList(base: readonly unknown[], patch: readonly unknown[], identity: Identity, at: Position): unknown[] {
+  if (patch.length === 0 || patch.some(replacesList)) return literal(patch, at.path) as unknown[];
+  const items = new Map(base.entries());
+  // Each old item is merged once, so that naming a key twice makes a duplicate.
+  const unmerged = new Set(base.keys());
+  for (const [index, item] of patch.entries()) {
+    const path = [...at.path, index];
+    const given = identity.filter((key) => (valueAt(item, key) ?? null) !== null);
+    if (given.length === 0 && base.length > 0) {
+      const keys = identity.map((key) => key.join('.')).join(' or ');
+      throw new PatchError(
+        `this list merges by key, so each item needs ${keys}; or add an item {${DIRECTIVE}: replace}`,
+        path,
+      );
+    }
+    const named = (): string =>
+      given.map((key) => `${key.join('.')} ${stringifyJson(valueAt(item, key))}`).join(' and ');
+    const found = [...unmerged].filter((old) =>
+      given.every((key) => jsonEquals(valueAt(base[old], key), valueAt(item, key))),
+    );
+    const exact = found.find((old) =>
+      identity.every((key) => given.includes(key) || valueAt(base[old], key) === undefined),
+    );
+    if (exact === undefined && found.length > 1)
+      throw new PatchError(`${found.length} items have ${named()}; give another key`, path);
+    const old = exact ?? found[0];
+    if (old !== undefined) unmerged.delete(old);
+    if (directiveOf(item, path) !== 'delete')
+      items.set(old ?? base.length + index, merge(base[old ?? -1], item, { ...at, path }));
+    else if (old === undefined) throw new PatchError(`no item has ${named()}, so there is nothing to delete`, path);
+    else items.delete(old);
+  }
+  return [...items.values()];
+}
+
+/** With no object to change, the patch is the object. */
+export function patchObject(base: KubeObject | undefined, patch: KubeObject, listKeys: ListKeys): KubeObject {
+  if (directiveOf(patch, []) === 'delete') throw new PatchError('a write cannot delete the object', [DIRECTIVE]);
+  return (base ? merge(base, patch, { path: [], fields: [], listKeys }) : literal(patch, [])) as KubeObject;
+}
+
+/** Patches a list of whole objects, which merge by kind, name and namespace. */
+export function patchObjects(
+  base: readonly KubeObject[],
+  patch: readonly KubeObject[],
+  listKeys: ListKeys,
+): KubeObject[] {
+  const objects = mergeList(base, patch, OBJECT_IDENTITY, { path: [], fields: [], listKeys }) as KubeObject[];
+  const partial = objects.find(({ apiVersion, kind }) => typeof apiVersion !== 'string' || typeof kind !== 'string');
+  if (!partial) return objects;
+  const name = valueAt(partial, ['metadata', 'name']);
+  const index = patch.findIndex((item) => item.kind === partial.kind && valueAt(item, ['metadata', 'name']) === name);
+  throw new PatchError(
+    'this patches no earlier object, and a new one needs an apiVersion and a kind',
+    index < 0 ? [] : [index],
+  );
+}

@@ -1,0 +1,109 @@
+// What a test has set up so far, and how each step moves it on.
+import { parseSchemaDuration, Timestamp } from '../../cel/index.js';
+import { jsonEquals } from '../../crd/index.js';
+import { type KubeObject, type Origin, PolicyError, problemAt } from '../../policy/index.js';
+import { below } from '../../policy/problems.js';
+import type { Subject } from '../subject.js';
+import { crdVersion, listKeysOf } from './list-keys.js';
+import { PatchError, patchObject, patchObjects } from './patch.js';
+import type { SetupSpec, StepSpec } from './schema.js';
+
+export interface Scene {
+  /** The stored object. */
+  object: KubeObject | undefined;
+  /** A gate's snapshot. A scene that has one has no writes. */
+  objects: readonly KubeObject[] | undefined;
+  context: readonly KubeObject[];
+  userInfo: KubeObject | undefined;
+  now: number;
+}
+
+/** A scene, and the write that is tried in it unless it is a snapshot. */
+export interface Attempt {
+  scene: Scene;
+  write?: { object: KubeObject; create: boolean; subresource: string };
+}
+
+export function mistake(origin: Origin, message: string, within?: 'key'): PolicyError {
+  return new PolicyError([problemAt('suite', origin, message, within)]);
+}
+
+function located<T>(origin: Origin, patch: () => T): T {
+  try {
+    return patch();
+  } catch (error) {
+    throw error instanceof PatchError ? mistake(below(origin, ...error.path), error.message) : error;
+  }
+}
+
+function timeOf({ now, after }: Pick<StepSpec, 'now' | 'after'>, before: number, origin: Origin): number {
+  // The first check is strict about the calendar, and the second gives the milliseconds.
+  if (now !== undefined && !Timestamp.parse(now)) {
+    throw mistake(below(origin, 'now'), 'must be an RFC 3339 time, such as 2026-01-31T09:00:00Z');
+  }
+  const nanos =
+    after === undefined ? 0n : /^(?:\d+(?:\.\d+)?(?:ms|[smhd]))+$/.test(after) ? parseSchemaDuration(after) : undefined;
+  if (nanos === undefined) throw mistake(below(origin, 'after'), 'must be a duration, such as 30s, 10m or 1h30m');
+  return (now === undefined ? before : Date.parse(now)) + Number(nanos / 1_000_000n);
+}
+
+/** Applies a suite's patches to scenes. */
+export class Stage {
+  constructor(
+    readonly subject: Subject,
+    private readonly declared: Record<string, string[]>,
+  ) {}
+
+  /** The scene after the set-up of a suite or a test, or after all that a step does but its write. */
+  arrange(scene: Scene, spec: SetupSpec & Pick<StepSpec, 'after'>, origin: Origin): Scene {
+    const list = (key: 'objects' | 'context', patch: KubeObject[]): KubeObject[] =>
+      located(below(origin, key), () => patchObjects(scene[key] ?? [], patch, listKeysOf(this.declared, this.subject)));
+    const { object, objects, context, user } = spec;
+    return {
+      object: object ? this.patched(scene.object, object, below(origin, 'object')) : scene.object,
+      objects: objects ? list('objects', objects) : scene.objects,
+      context: context ? list('context', context) : scene.context,
+      userInfo: typeof user === 'string' ? { username: user } : (user ?? scene.userInfo),
+      now: timeOf(spec, scene.now, origin),
+    };
+  }
+
+  attempt(before: Scene, step: StepSpec, origin: Origin): Attempt {
+    const scene = this.arrange(before, step, origin);
+    if (scene.objects) return { scene };
+    const { create, replace, patch = {} } = step;
+    if (create) {
+      const object = this.patched(scene.object, create, below(origin, 'create'));
+      return { scene, write: { object, create: true, subresource: '' } };
+    }
+    const old = scene.object;
+    if (!old) throw mistake(origin, 'there is no object to update: give the test an "object", or "create" one first');
+    const object = replace
+      ? this.patched(undefined, replace, below(origin, 'replace'))
+      : this.patched(old, patch, below(origin, 'patch'));
+    return {
+      scene,
+      write: { object, create: false, subresource: step.subresource ?? this.subresourceOf(old, object, origin) },
+    };
+  }
+
+  private patched(base: KubeObject | undefined, patch: KubeObject, origin: Origin): KubeObject {
+    const listKeys = listKeysOf(this.declared, this.subject, patch.apiVersion ?? base?.apiVersion);
+    return located(origin, () => patchObject(base, patch, listKeys));
+  }
+
+  private subresourceOf(old: KubeObject, object: KubeObject, origin: Origin): string {
+    const { crd, policies } = this.subject;
+    if (!crd) return policies?.defaultSubresource(object) ?? '';
+    if (!crdVersion(this.subject, old.apiVersion)?.subresources?.status) return '';
+    const changed = (part: (whole: KubeObject) => unknown): boolean => !jsonEquals(part(old), part(object));
+    const [status, rest] = [changed(({ status }) => status), changed((whole) => ({ ...whole, status: null }))];
+    if (status && rest) {
+      throw mistake(
+        origin,
+        'one write cannot change both status and other fields: make it two steps, or name the "subresource"',
+      );
+    }
+    return rest ? '' : status ? 'status' : (policies?.defaultSubresource(object) ?? '');
+  }
+}

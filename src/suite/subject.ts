@@ -1,0 +1,188 @@
+// The policies and the CRD under test, seen as rules to cover and expressions to mutate.
+import { resolve } from 'node:path';
+import type { CompiledCrd, CrdRule, RuleEvaluation } from '../crd/index.js';
+import type { Document } from '../input/index.js';
+import {
+  type CompiledPolicy,
+  type CompiledSet,
+  type Evaluation,
+  type ExpressionInfo,
+  type Origin,
+  PolicyError,
+  type PolicySet,
+} from '../policy/index.js';
+import type { Place } from './types.js';
+
+/** Is told of each evaluation in a test. */
+export interface Witness {
+  policy(evaluation: Evaluation): void;
+  crd(evaluation: RuleEvaluation): void;
+}
+
+export interface CrdUnderTest {
+  compiled: CompiledCrd;
+  document: Document;
+  /** Equal for the variants of one CRD, whose equal rules count once. */
+  family: string;
+}
+
+/** A rule or an exemption. Its `key` is the same in every suite. */
+export interface Point {
+  key: string;
+  kind: 'rule' | 'exemption';
+  name: string;
+  canFail: boolean;
+  place(): Place;
+}
+
+/** An expression. Its `key` is the same in every suite. */
+export interface Site {
+  key: string;
+  policy?: string;
+  in: string;
+  text: string;
+  /** Whether it is a rule or a guard, and not a variable. */
+  condition: boolean;
+  /** The point whose evaluation may run it. Without one, any test may. */
+  point: Point | undefined;
+  crdRule?: CrdRule;
+  place(offset: number): Place;
+  /** Undefined if the text does not compile. */
+  replace(text: string): Subject | undefined;
+}
+
+function placeOf({ source, path }: Origin, within?: number): Place {
+  return { file: source.file ?? '', line: source.locate?.(path, within).line };
+}
+
+function keyOf({ name, origin }: CompiledPolicy, part: string): string {
+  return `${resolve(origin.source.file ?? '')}\n${name}\n${part}`;
+}
+
+function ownerName({ rule, exemption }: { rule?: string; exemption?: string }): string {
+  if (exemption !== undefined) return `exemptions.${exemption}`;
+  return rule === undefined ? '' : `rules.${rule}`;
+}
+
+function siteName(expression: ExpressionInfo): string {
+  const { role, variable, exemption } = expression;
+  const part = role === 'variable' ? `variables.${variable}` : role === 'when' && exemption === undefined ? 'when' : '';
+  return [ownerName(expression), part].filter(Boolean).join('.');
+}
+
+export class Subject {
+  private knownPoints: Map<string | CrdRule, Point> | undefined;
+  private knownSites: Map<string, Site> | undefined;
+
+  constructor(
+    readonly policies: CompiledSet | undefined,
+    readonly crd: CrdUnderTest | undefined,
+  ) {}
+
+  /** The policies and the gates. */
+  all(): CompiledPolicy[] {
+    return this.policies ? [...this.policies.policies, ...this.policies.gates] : [];
+  }
+
+  points(): Point[] {
+    return [...this.pointMap().values()];
+  }
+
+  pointOf(evaluation: Evaluation | RuleEvaluation): Point | undefined {
+    return this.pointMap().get(
+      'policy' in evaluation ? `${evaluation.policy}/${ownerName(evaluation)}` : evaluation.rule,
+    );
+  }
+
+  sites(): ReadonlyMap<string, Site> {
+    this.knownSites ??= new Map([...this.policySites(), ...this.crdSites()].map((site) => [site.key, site]));
+    return this.knownSites;
+  }
+
+  private pointMap(): Map<string | CrdRule, Point> {
+    if (this.knownPoints) return this.knownPoints;
+    const points = new Map<string | CrdRule, Point>();
+    for (const policy of this.all()) {
+      const add = (kind: Point['kind'], id: string, origin: Origin, canFail: boolean): void => {
+        const owner = ownerName({ [kind]: id });
+        const name = `${policy.name}/${id}`;
+        points.set(`${policy.name}/${owner}`, {
+          key: keyOf(policy, owner),
+          kind,
+          name,
+          canFail,
+          place: () => placeOf(origin),
+        });
+      };
+      for (const { id, origin } of policy.rules) add('rule', id, origin, true);
+      for (const { id, origin, expires } of policy.exemptions) {
+        add(
+          'exemption',
+          id,
+          origin,
+          expires !== undefined || policy.expressions.some(({ exemption }) => exemption === id),
+        );
+      }
+    }
+    const { crd } = this;
+    for (const rule of crd?.compiled.rules() ?? []) {
+      const { compiled, document, family } = crd as CrdUnderTest;
+      points.set(rule, {
+        key: [family, rule.version, rule.field, rule.entry.rule, rule.entry.optionalOldSelf].join('\n'),
+        kind: 'rule',
+        name: `${compiled.kind}${rule.field && `.${rule.field}`}: ${rule.entry.rule.trim().replace(/\s+/g, ' ')}`,
+        canFail: true,
+        place: () => placeOf({ source: document, path: [...rule.keys, 'rule'] }),
+      });
+    }
+    this.knownPoints = points;
+    return points;
+  }
+
+  private policySites(): Site[] {
+    return this.all().flatMap((policy) =>
+      policy.expressions
+        .filter(({ role }) => role !== 'messageExpression')
+        .map((expression) => ({
+          key: keyOf(policy, siteName(expression)),
+          policy: policy.name,
+          in: siteName(expression),
+          text: expression.text,
+          condition: expression.role !== 'variable',
+          point: this.pointMap().get(`${policy.name}/${ownerName(expression)}`),
+          place: (offset) => placeOf(expression.origin, offset),
+          replace: (text) => this.withExpression(expression, text),
+        })),
+    );
+  }
+
+  private withExpression(expression: ExpressionInfo, text: string): Subject | undefined {
+    try {
+      return new Subject((this.policies as PolicySet).withExpression(expression, text) as CompiledSet, this.crd);
+    } catch (error) {
+      if (error instanceof PolicyError) return undefined;
+      throw error;
+    }
+  }
+
+  private crdSites(): Site[] {
+    const { crd } = this;
+    if (!crd) return [];
+    return crd.compiled.rules().map((rule) => {
+      const point = this.pointMap().get(rule) as Point;
+      return {
+        key: point.key,
+        in: `crd${rule.field && `.${rule.field}`}`,
+        text: rule.entry.rule,
+        condition: true,
+        point,
+        crdRule: rule,
+        place: (offset) => placeOf({ source: crd.document, path: [...rule.keys, 'rule'] }, offset),
+        replace: (text) => {
+          const compiled = crd.compiled.withRule(rule, text);
+          return compiled && new Subject(this.policies, { ...crd, compiled });
+        },
+      };
+    });
+  }
+}

@@ -1,0 +1,124 @@
+import type { CompiledCrd, CrdOptions } from '../crd/index.js';
+import type { Document } from '../input/index.js';
+
+export interface Place {
+  file: string;
+  line?: number | undefined;
+}
+
+/** A file that cannot be used, or a remark about one. The message begins with the place. */
+export interface Notice extends Place {
+  message: string;
+}
+
+/** What one rule or exemption read, on one item. */
+export interface Sighting {
+  rule: string;
+  field: string;
+  outcome: string;
+  values: Record<string, unknown>;
+}
+
+/** How a test failed. */
+export interface Mismatch {
+  /** The line of the expectation that was not met. */
+  line: number;
+  summary: string;
+  expected?: string;
+  actual?: string;
+  notes?: string[];
+  saw?: Sighting[];
+}
+
+export interface CaseResult extends Place {
+  name: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** The CRD file that an openshift/api test ran against. */
+  crd?: string | undefined;
+  /** Why it failed or was skipped. */
+  message?: string;
+  failure?: Mismatch;
+  seconds: number;
+}
+
+export interface CoveredRule extends Place {
+  kind: 'rule' | 'exemption';
+  name: string;
+  /** Whether a test saw it true, and saw it false. */
+  passed: boolean;
+  failed: boolean;
+  /** The outcomes that can happen but that no test saw. */
+  missing: ('pass' | 'fail')[];
+}
+
+export interface Coverage {
+  /** `seen` of `total` outcomes, rounded down to one decimal. */
+  percent: number;
+  seen: number;
+  total: number;
+  rules: CoveredRule[];
+}
+
+/** Names one mutant, in the words of an entry under `equivalent`. */
+export interface MutantName {
+  policy?: string;
+  in: string;
+  from: string;
+  to: string;
+  occurrence?: number;
+}
+
+export interface Mutant extends Place, MutantName {
+  status: 'killed' | 'survived' | 'equivalent';
+  /** The whole expression, before and after. */
+  original: string;
+  mutated: string;
+  /** How many tests reach the expression. */
+  tests: number;
+  /** Why it is equivalent. */
+  reason?: string;
+  /** For a survivor: the entry that would mark it as equivalent, as YAML. */
+  mark?: string;
+  /** For a survivor: a test that passes now and that it fails. */
+  suggestion?: Suggestion;
+}
+
+export interface Suggestion {
+  file: string;
+  /** The list that it belongs in, such as `spec.tests`. */
+  under: string;
+  /** One list item. */
+  yaml: string;
+}
+
+export interface TestReport {
+  passed: number;
+  failed: number;
+  skipped: number;
+  cases: CaseResult[];
+  /** With any of these there is no verdict. */
+  errors: Notice[];
+  warnings: Notice[];
+  coverage?: Coverage;
+  mutants?: Mutant[];
+}
+
+/** How policies and CRDs are found and loaded, which every command does alike. */
+export interface Loaders {
+  builtins(): string[];
+  /** The policy documents that a built-in name, a file or a folder stands for. */
+  policies(nameOrPath: string): Document[];
+  crd(document: Document, options: CrdOptions): CompiledCrd;
+}
+
+export interface TestOptions {
+  loaders: Loaders;
+  /** Runs only the tests whose name or file holds this text, in any case. */
+  filter?: string | undefined;
+  coverage?: boolean | undefined;
+  mutate?: boolean | undefined;
+  kubeVersion?: CrdOptions['kubeVersion'];
+  /** Is told of each file or folder that a suite depends on, before it is read. */
+  reads?(path: string): void;
+  progress?(what: 'suites' | 'mutants' | 'survivors', done: number, total: number): void;
+}
