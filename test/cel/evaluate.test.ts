@@ -29,6 +29,7 @@ describe('evaluate', () => {
     ["string(ip('2001:DB8:0:0:1:0:0:1'))", '2001:db8::1:0:0:1'],
     ["cidr('192.0.2.77/25').masked().containsIP('192.0.2.128')", false],
     ["[quantity('1Ki').asInteger(), quantity('1.5').compareTo(quantity('1500m'))]", [1024, 0]],
+    ["sign(quantity('1e3').sub(-9223372036854775808))", -1],
     ["url('https://example.com:80/a b?k=1&k=2').getQuery()", { k: ['1', '2'] }],
     ["[isURL('https://[::1]/'), isURL('https://[::g]/'), isURL('a/b')]", [true, false, false]],
     ["semver('1.0.0-rc.10').isGreaterThan(semver('1.0.0-rc.9'))", true],

@@ -43,6 +43,8 @@ describe('mistakes', () => {
     ['a &&\n  (b', 2, 5, "missing ')' at '<EOF>'"],
     ["'🚀' = 1", 1, 5, "token recognition error at: '= '"],
     ["'open", 1, 1, 'token recognition error'],
+    ['a.true', 1, 3, "mismatched input 'true' expecting IDENTIFIER"],
+    ['a ? b', 1, 6, "mismatched input '<EOF>' expecting ':'"],
     ['a.in', 1, 3, "no viable alternative at input '.in'"],
     ['var + 1', 1, 1, 'reserved identifier: var'],
     ['-9223372036854775809', 1, 1, 'invalid int literal'],

@@ -64,10 +64,13 @@ class Quantity extends Boxed {
   plus(other: Quantity, sign: bigint): Quantity {
     const compact = this.compact && other.compact;
     if (compact && other.digits === 0n) return new Quantity(this.digits, this.scale, true, true);
-    if (compact && this.digits === 0n) return new Quantity(other.digits * sign, other.scale, true, true);
+    // The server negates in 64 bits, where the least integer stays as it is. If that overflows, it starts again.
+    const wrapped = new Quantity(BigInt.asIntN(64, other.digits * sign), other.scale, true, true);
+    if (compact && this.digits === 0n) return wrapped;
     const scale = Math.min(this.scale, other.scale);
-    const [left, right] = [this.digitsAt(scale), other.digitsAt(scale) * sign];
-    return new Quantity(left + right, scale, compact && [left, right, left + right].every(fitsInt), true);
+    const [left, right] = [this.digitsAt(scale), wrapped.digitsAt(scale)];
+    if (compact && [left, right, left + right].every(fitsInt)) return new Quantity(left + right, scale, true, true);
+    return new Quantity(left + other.digitsAt(scale) * sign, scale, false, true);
   }
 
   asInteger(): Int | undefined {

@@ -251,7 +251,9 @@ function listValue(data: readonly Value[], schema: Schema): Result {
   if (!schema.items) return new Failure('invalid array type, expected Items with a non-empty Schema');
   const listType = schema['x-kubernetes-list-type'];
   if (listType === 'map') return new SchemaKeyedList(data, schema.items, schema['x-kubernetes-list-map-keys'] ?? []);
-  return listType === 'set' ? new SchemaSet(data, schema.items) : new SchemaList(data, schema.items);
+  if (listType === 'set') return new SchemaSet(data, schema.items);
+  if (!listType || listType === 'atomic') return new SchemaList(data, schema.items);
+  return new Failure(`invalid x-kubernetes-list-type, expected 'map', 'set' or 'atomic' but got ${listType}`);
 }
 
 function stringValue(text: string, format: string | undefined): Result {

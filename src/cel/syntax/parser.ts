@@ -75,9 +75,11 @@ class Parser {
   }
 
   private unexpected(wanted: readonly string[]): Mistake {
-    const { text, start } = this.peek();
+    const { kind, text, start } = this.peek();
     const problem = this.peek() !== this.eof && wanted.includes(this.peek(1).kind) ? 'extraneous' : 'mismatched';
-    const missing = problem === 'mismatched' && wanted.length === 1 && wanted[0] !== '<EOF>';
+    // A token is only "missing" if what stands here could come after it.
+    const canFollow = wanted[0] === ':' ? OPENERS.includes(kind) : wanted[0] !== '<EOF>';
+    const missing = problem === 'mismatched' && wanted.length === 1 && canFollow;
     const words = missing
       ? `missing ${spell(wanted)} at '${text}'`
       : `${problem} input '${text}' expecting ${spell(wanted)}`;
@@ -179,6 +181,9 @@ class Parser {
   private afterDot(operand: Expr, start: number, dot: number): Expr {
     const optional = this.accept('?');
     const name = this.take();
+    if (['true', 'false', 'null'].includes(name.kind)) {
+      throw new Mistake(`Syntax error: mismatched input '${name.text}' expecting IDENTIFIER`, name.start);
+    }
     if (name.kind !== 'IDENTIFIER') {
       const input = this.source.slice(dot, name.end);
       throw new Mistake(`Syntax error: no viable alternative at input '${input}'`, name.start);
