@@ -13,6 +13,7 @@ import {
   typeName,
 } from '../cel/index.js';
 import { asSchema, type Props } from './definition.js';
+import { shapeId } from './shape-id.js';
 import type { RuleScope } from './types.js';
 
 export interface CompileFailure {
@@ -100,7 +101,9 @@ export class Environment {
   }
 }
 
-const environments = new WeakMap<Props, Map<string, Environment>>();
+/** Real CRDs repeat the same rules on the same shapes many times, within one CRD and among its variants. */
+const environments = new Map<string, Environment>();
+const MOST_ENVIRONMENTS = 5000;
 
 /** Undefined if CEL has no type for the schema. */
 export function environmentFor(
@@ -109,12 +112,14 @@ export function environmentFor(
   kubeVersion: KubeVersion | undefined,
 ): Environment | undefined {
   if (schema === undefined) return undefined;
-  const known = environments.get(schema) ?? new Map<string, Environment>();
-  const key = `${kubeVersion} ${resourceRoot}`;
-  if (!known.has(key)) {
+  const key = `${shapeId(schema)} ${resourceRoot} ${kubeVersion}`;
+  let environment = environments.get(key);
+  if (environment === undefined) {
     const self = schemaType(asSchema(schema), resourceRoot);
     if (self === undefined) return undefined;
-    environments.set(schema, known.set(key, new Environment(self, kubeVersion)));
+    if (environments.size >= MOST_ENVIRONMENTS) environments.clear();
+    environment = new Environment(self, kubeVersion);
+    environments.set(key, environment);
   }
-  return known.get(key);
+  return environment;
 }
