@@ -13,6 +13,8 @@ export interface Shape {
   always?: boolean;
   element?: Shape;
   fields?: Map<string, Shape>;
+  /** Those of `fields` that are `always`. */
+  present?: [string, Shape][] | undefined;
   choose?: (value: unknown) => Shape;
 }
 
@@ -35,7 +37,15 @@ export const choice = (choose: (value: unknown) => Shape): Shape => ({
 });
 
 export function struct(name: string, fields: Record<string, Shape>): Shape {
-  return { kind: 'struct', name: `v1.${name}`, fields: new Map(Object.entries(fields)), pointer: true };
+  const entries = Object.entries(fields);
+  const present = entries.filter(([, field]) => field.always);
+  return {
+    kind: 'struct',
+    name: `v1.${name}`,
+    fields: new Map(entries),
+    present: present.length > 0 ? present : undefined,
+    pointer: true,
+  };
 }
 
 export interface Mismatch {
@@ -149,14 +159,16 @@ class Decoder {
 
   private struct(value: JsonObject, shape: Shape): JsonObject {
     const result: JsonObject = {};
-    for (const [key, field] of alwaysPresent(shape)) result[key] = this.zero(field);
-    for (const key of Object.keys(value)) {
+    if (shape.present) for (const [key, field] of shape.present) result[key] = this.zero(field);
+    for (const key in value) {
       const member = value[key];
       const field = shape.fields?.get(key);
       if (field === undefined) {
         if (member !== undefined) this.unknownFields.push([...this.keys, key]);
+      } else if (field === string && typeof member === 'string') {
+        if (member !== '') result[key] = member;
       } else if (member !== null && member !== undefined) {
-        const decoded = field === string && typeof member === 'string' ? member : this.below(key, member, field, shape);
+        const decoded = this.below(key, member, field, shape);
         if (decoded !== undefined && (field.pointer || !isEmpty(decoded, field))) result[key] = decoded;
       }
     }
@@ -177,17 +189,6 @@ class Decoder {
     this.mismatches.push({ keys: [...this.keys], message, detail: `must be ${EXPECTED[shape.kind]}, not ${shown}` });
     return undefined;
   }
-}
-
-const alwaysPresentFields = new Map<Shape, [string, Shape][]>();
-
-function alwaysPresent(shape: Shape): [string, Shape][] {
-  let fields = alwaysPresentFields.get(shape);
-  if (fields === undefined) {
-    fields = [...(shape.fields ?? [])].filter(([, field]) => field.always);
-    alwaysPresentFields.set(shape, fields);
-  }
-  return fields;
 }
 
 /** Copies `value` into the struct `shape`. The caller vouches that `T` describes that shape. */

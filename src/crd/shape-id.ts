@@ -1,8 +1,7 @@
 // Numbers schemas so that two get the same number only if every rule has the same type and cost on both.
 import { itemsOf, type Props, valuesOf } from './definition.js';
-import { stringifyJson } from './json.js';
 
-const MOST_SHAPES = 50_000;
+const MOST_SHAPES = 5000;
 const idsByText = new Map<string, number>();
 const idsBySchema = new WeakMap<Props, number>();
 let lastId = 0;
@@ -10,16 +9,26 @@ let lastId = 0;
 /** All that `schemaType` reads. */
 function describe(schema: Props): string {
   const { type, format, maxLength, maxItems, maxProperties, properties } = schema;
-  let text = `${type} ${format} ${maxLength} ${maxItems} ${maxProperties} ${schema.default !== undefined}`;
+  let text = type ?? '';
+  if (format !== undefined) text += ` format${format.length}:${format}`;
+  if (maxLength !== undefined) text += ` length${maxLength}`;
+  if (maxItems !== undefined) text += ` count${maxItems}`;
+  if (maxProperties !== undefined) text += ` keys${maxProperties}`;
+  if (schema.default !== undefined) text += ' default';
   if (schema['x-kubernetes-int-or-string']) text += ' either';
   if (schema['x-kubernetes-embedded-resource']) text += ' resource';
-  if (schema.enum) text += ` enum${stringifyJson(schema.enum)}`;
+  if (schema.enum) text += ` enum${JSON.stringify(schema.enum.filter((value) => typeof value === 'string'))}`;
   if (schema.required) text += ` required${JSON.stringify(schema.required)}`;
   const [items, values] = [itemsOf(schema), valuesOf(schema)];
-  if (items) text += ` items${shapeId(items)}`;
-  if (values) text += ` values${shapeId(values)}`;
-  for (const name in properties) text += ` ${name.length}:${name}=${shapeId(properties[name] ?? {})}`;
+  if (items) text += ` items${inner(items)}`;
+  if (values) text += ` values${inner(values)}`;
+  for (const name in properties) text += ` ${name.length}:${name}=${inner(properties[name] ?? {})}`;
   return text;
+}
+
+/** A node with rules needs a number anyway, and using it saves describing that node again for each rule above it. */
+function inner(schema: Props): string {
+  return `(${schema['x-kubernetes-validations'] ? shapeId(schema) : describe(schema)})`;
 }
 
 export function shapeId(schema: Props): number {

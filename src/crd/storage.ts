@@ -42,6 +42,13 @@ export function coerce(object: JsonObject, root: SchemaNode | undefined): Coerce
   };
 }
 
+/** The server answers 500 when an embedded resource that one version took does not fit another. */
+function convert(object: JsonObject, to: ServedVersion): Resource {
+  const { object: converted, problem } = coerce(object, to.root);
+  if (problem !== undefined) throw new Error(`the object cannot be converted to ${to.apiVersion}: ${problem}`);
+  return converted;
+}
+
 export class Storage {
   private readonly stored: ServedVersion | undefined;
   private readonly convertsByWebhook: boolean;
@@ -67,9 +74,9 @@ export class Storage {
       throw new Error(`only the CRD's conversion webhook can turn ${from.apiVersion} into ${to.apiVersion}`);
     }
     const stored = this.convertsByWebhook ? from : (this.stored ?? from);
-    const result = coerce(object, stored.root).object;
+    const result = from === stored ? coerce(object, stored.root).object : convert(object, stored);
     applyDefaults(result, stored.root);
-    if (to !== stored) coerce(result, to.root);
+    if (to !== stored) convert(result, to);
     result.apiVersion = to.apiVersion;
     result.metadata.generation ??= 1;
     return result;

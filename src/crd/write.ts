@@ -118,7 +118,7 @@ export class WriteHandler {
     const toStatus = subresource === 'status';
     const object = old ? this.forUpdate(sent, old, served, toStatus) : this.forCreate(sent, served);
     const faults = validate({ object, old, toStatus, served, kind: this.kind }, rules);
-    warnings.push(...new Set(rules.warnings));
+    for (const warning of new Set(rules.warnings)) warnings.push(warning);
     if (faults.length > 0) {
       const causes = faults.map(({ reason, field, message }) => ({ reason, field, message }));
       const subject = `${sent.kind}.${this.group} ${goQuote(object.metadata.name ?? '')}`;

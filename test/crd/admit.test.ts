@@ -176,6 +176,24 @@ describe('rules', () => {
     ]);
   });
 
+  test('an optional oldSelf has lost its schema, so a duration in it is only a string', () => {
+    const schema = object(
+      { wait: { ...text, format: 'duration' } },
+      rules({ rule: 'self == oldSelf.orValue(self)', optionalOldSelf: true }),
+    );
+    expect([judge(schema, { wait: '1h' }).allowed, judge(schema, { wait: '1h' }, { wait: '1h' }).allowed]).toEqual([
+      true,
+      false,
+    ]);
+  });
+
+  test('a resourceVersion on one side only is no change to a rule at the root', () => {
+    const crd = compileCrd(widgetCrd({}, { root: rules('self == oldSelf') }));
+    expect(
+      crd.admit({ object: widget(), oldObject: widget({ metadata: { name: 'w', resourceVersion: '7' } }) }).allowed,
+    ).toBe(true);
+  });
+
   test('messageExpression, fieldPath and reason shape the cause, but not that of an error', () => {
     const entry = {
       messageExpression: "'got %d'.format([self.n])",

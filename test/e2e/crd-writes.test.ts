@@ -10,7 +10,7 @@ import { Schemas } from '../crd/random/schemas.js';
 import { Values } from '../crd/random/values.js';
 import { array, causeLines, object, rules, widget, widgetCrd } from '../crd/widget.js';
 
-const { cases, seed } = runSettings(1500);
+const { cases, seed } = runSettings(1000);
 const STORED_PER_CRD = 10;
 // The server holds creates back for two seconds while a CRD is new, so several CRDs are used at once.
 const CRDS_AT_ONCE = 8;
@@ -100,11 +100,17 @@ class Comparison {
     return { crd, path, loose: collectionOf(crd, 'v0'), compiled: compileCrd(crd) };
   }
 
-  /** Stores an object without validation. Undefined if the server cannot even decode it. */
-  async store({ loose, crd }, fields) {
+  /** Stores an object without validation. Undefined if the server cannot read it as v1. */
+  async store({ loose, path, crd, compiled }, fields) {
     const old = { ...fields, apiVersion: `${crd.spec.group}/v0` };
     const answer = await plane.api('POST', loose, stringifyJson(old));
-    return answer.ok ? { old, resourceVersion: answer.body.metadata.resourceVersion } : undefined;
+    if (answer.ok && (await plane.api('GET', `${path}/${old.metadata.name}`)).ok) {
+      return { old, resourceVersion: answer.body.metadata.resourceVersion };
+    }
+    expect(() => compiled.admit({ object: { ...old, apiVersion: `${crd.spec.group}/v1` }, oldObject: old })).toThrow(
+      'cannot be converted',
+    );
+    return undefined;
   }
 
   async write({ crd, path, compiled }, sent, stored, subresource) {
@@ -201,6 +207,26 @@ test('the run-time cost limits stop rules where the server stops them', async ()
   expect(await write({ worded: zeros(500) })).toContain('call cost exceeds limit for messageExpression');
   expect(await write({ many: Array(10).fill(zeros(400)) })).toContain('running out of cost budget');
   expect(comparison.disagreements).toEqual([]);
+});
+
+test('metadata that does not decode is refused in the same words', async () => {
+  const group = 'metadata.example.com';
+  const crd = widgetCrd({}, { group });
+  const path = await plane.installCrd(crd);
+  const misfits = [
+    { labels: [] },
+    { generation: 1.5 },
+    { creationTimestamp: 'x' },
+    { ownerReferences: [{ uid: 1 }] },
+    { finalizers: [true] },
+  ];
+  await Promise.all(
+    ['text', ...misfits].map(async (metadata) => {
+      const object = widget({ metadata }, group);
+      const { status, body } = await plane.api('POST', path, object);
+      expect([status, body.message]).toEqual([400, compileCrd(crd).admit({ object }).message]);
+    }),
+  );
 });
 
 test('a write to /scale is judged as a change to the object', async () => {

@@ -100,7 +100,7 @@ export class RuleCheck {
       const cost = expression.cost();
       const totalCost = saturate(cost * cardinality);
       this.charge(where, 'rule-cost', 'estimated rule cost', totalCost);
-      const analyzed: AnalyzedRule = { ...rule, program: expression.program, cost, cardinality, totalCost };
+      const analyzed: AnalyzedRule = Object.assign(rule, { program: expression.program, cost, cardinality, totalCost });
       const message = this.message(entry, place.child('messageExpression'), environment);
       if (message) analyzed.messageExpression = message;
       this.rules.push(analyzed);

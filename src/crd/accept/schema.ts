@@ -8,7 +8,7 @@ import { checkDefaults } from './defaults.js';
 import { checkListType } from './list-types.js';
 import { Place } from './place.js';
 import { checkRuleEntries, RuleCheck } from './rules.js';
-import { branchesOf, checkStructural, isUnreadable } from './structural.js';
+import { branchesOf, checkStructural, hasBranches, isUnreadable } from './structural.js';
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
 const UNSUPPORTED_KEYS = ['id', 'additionalItems', 'patternProperties', 'definitions', 'dependencies', '$ref'] as const;
@@ -100,7 +100,7 @@ class KeywordCheck {
       }
       this.node(schema.properties[name] ?? {}, place.property(name), below);
     }
-    if (schema.not || schema.allOf || schema.anyOf || schema.oneOf) {
+    if (hasBranches(schema)) {
       for (const [branch, where] of branchesOf(schema, place)) this.node(branch, where, context);
     }
     for (const name in schema.definitions) {

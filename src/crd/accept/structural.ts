@@ -46,6 +46,10 @@ export function isUnreadable(schema: Props): boolean {
   );
 }
 
+function isIntOrString(schema: Props | undefined): boolean {
+  return schema?.anyOf !== undefined && jsonEquals(schema.anyOf, INT_OR_STRING);
+}
+
 class StructuralCheck {
   readonly causes: CrdCause[] = [];
   unreadable: Place | undefined;
@@ -64,12 +68,7 @@ class StructuralCheck {
     else if (type === 'array') this.add(place.child('items'), required('must be specified'));
     for (const name in properties) this.node(properties[name] ?? {}, place.property(name), 'field');
     if (values) this.node(values, place.child('additionalProperties'), 'field');
-    this.keywords(
-      schema,
-      place,
-      jsonEquals(schema.anyOf, INT_OR_STRING),
-      jsonEquals(schema.allOf?.[0]?.anyOf, INT_OR_STRING),
-    );
+    this.keywords(schema, place, isIntOrString(schema), isIntOrString(schema.allOf?.[0]));
 
     const embedded = schema['x-kubernetes-embedded-resource'];
     if (schema['x-kubernetes-int-or-string']) {
@@ -135,13 +134,12 @@ class StructuralCheck {
   /** What any node may have, in a branch or not. The two flags excuse the usual spellings of int-or-string. */
   private keywords(schema: Props, place: Place, skipAnyOf: boolean, skipAnyOfInAllOf: boolean): void {
     if (isUnreadable(schema)) this.unreadable ??= place;
-    if (!skipAnyOf)
-      for (const [i, one] of schema.anyOf?.entries() ?? []) this.branch(one, place.child('anyOf').item(i));
-    for (const [i, one] of schema.allOf?.entries() ?? []) {
-      this.branch(one, place.child('allOf').item(i), skipAnyOfInAllOf && i === 0);
+    if (hasBranches(schema)) {
+      for (const [branch, where] of branchesOf(schema, place)) {
+        if (skipAnyOf && schema.anyOf?.includes(branch)) continue;
+        this.branch(branch, where, skipAnyOfInAllOf && branch === schema.allOf?.[0]);
+      }
     }
-    for (const [i, one] of schema.oneOf?.entries() ?? []) this.branch(one, place.child('oneOf').item(i));
-    if (schema.not) this.branch(schema.not, place.child('not'));
     const regex = this.compilesPatterns && schema.pattern !== undefined && compileRegex(schema.pattern);
     if (regex instanceof Failure) {
       const fault = invalid(schema.pattern, `must be a valid regular expression, but isn't: ${regex.message}`);
@@ -176,6 +174,10 @@ class StructuralCheck {
       this.declared(property, where.property(name), own(schema.properties, name), place.property(name));
     }
   }
+}
+
+export function hasBranches(schema: Props): boolean {
+  return (schema.not ?? schema.allOf ?? schema.anyOf ?? schema.oneOf) !== undefined;
 }
 
 export function branchesOf(schema: Props, place: Place): [Props, Place][] {
