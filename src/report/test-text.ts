@@ -73,7 +73,7 @@ export function survivorText(
     );
     lines.push(...indent(plain(suggestion.yaml), 2));
   } else if (mark) {
-    lines.push(dim('No test that kills it was found. If there can be none, give the reason under spec.equivalent:'));
+    lines.push(dim('If no test can kill it, give the reason in a suite, under "equivalent":'));
     lines.push(...indent(plain(mark), 2));
   }
   return lines.join('\n');

@@ -45,7 +45,9 @@ export interface Site {
   condition: boolean;
   /** The point whose evaluation may run it. Without one, any test may. */
   point: Point | undefined;
+  /** What it is in a CRD, or else in a policy. */
   crdRule?: CrdRule;
+  expression?: ExpressionInfo;
   place(offset: number): Place;
   /** Undefined if the text does not compile. */
   replace(text: string): Subject | undefined;
@@ -148,6 +150,7 @@ export class Subject {
           policy: policy.name,
           in: siteName(expression),
           text: expression.text,
+          expression,
           condition: expression.role !== 'variable',
           point: this.pointMap().get(`${policy.name}/${ownerName(expression)}`),
           place: (offset) => placeOf(expression.origin, offset),

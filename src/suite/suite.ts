@@ -1,5 +1,5 @@
 // What the runner needs of a suite, whichever format it is written in.
-import type { Subject, Witness } from './subject.js';
+import type { Site, Subject, Witness } from './subject.js';
 import type { Mismatch, MutantName, Notice, Place, Suggestion } from './types.js';
 
 export interface Test {
@@ -21,17 +21,17 @@ export interface Mark extends MutantName {
   place(): Place;
 }
 
-/** Looks for a new test that passes on `subject` and fails on `mutant`, starting from these tests of that subject. */
-export type Proposer = (search: Search) => Suggestion | undefined;
-
-export interface Search {
+/** A surviving mutant, for which a test is sought that passes on `subject` and fails on `mutant`. */
+export interface Quarry {
   subject: Subject;
   mutant: Subject;
-  name: string;
-  /** The key of the changed site. */
-  site: string;
-  /** The changed text. */
+  site: Site;
+  /** The changed expression. */
   text: string;
+  /** A name for the test. */
+  name: string;
+  /** About how many candidates to try. */
+  effort: number;
 }
 
 export interface Suite {
@@ -39,6 +39,6 @@ export interface Suite {
   tests: Test[];
   marks: Mark[];
   warnings: Notice[];
-  /** Loaded on demand, since only survivors need it. */
-  proposer?(tests: readonly Test[]): Promise<Proposer>;
+  /** A test to add to this suite. The search is loaded on demand, since only survivors need it. */
+  suggest(quarry: Quarry): Promise<Suggestion | undefined>;
 }

@@ -117,6 +117,8 @@ export interface TestOptions {
   filter?: string | undefined;
   coverage?: boolean | undefined;
   mutate?: boolean | undefined;
+  /** Whether to search for a test that kills each survivor. */
+  suggest?: boolean | undefined;
   kubeVersion?: CrdOptions['kubeVersion'];
   /** Is told of each file or folder that a suite depends on, before it is read. */
   reads?(path: string): void;

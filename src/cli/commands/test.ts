@@ -9,7 +9,7 @@ import { formatOption, kubeVersionOption } from '../options.js';
 import { printJson } from '../output.js';
 import { compileCrdDocument } from '../read-crd.js';
 
-interface Flags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'kubeVersion'> {
+interface Flags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'suggest' | 'kubeVersion'> {
   minCoverage?: number;
   watch?: boolean;
   format: 'text' | 'json' | 'junit';
@@ -65,6 +65,7 @@ export function configure(command: Command): void {
     .option('--coverage', 'show whether a test saw each rule and exemption pass, and saw it fail')
     .option('--min-coverage <percent>', 'fail if coverage is lower', percentage)
     .option('--mutate', 'change each rule in small ways, and fail if no test notices')
+    .option('--no-suggest', 'do not search for a test that kills each surviving mutant')
     .option('-w, --watch', 'run again whenever a file changes')
     .addOption(formatOption('text', 'json', 'junit'))
     .addOption(kubeVersionOption())

@@ -4,6 +4,7 @@ import type { Suite, Test } from '../suite.js';
 import type { Mutant, MutantName, Notice, TestOptions } from '../types.js';
 import { type Change, changesTo } from './changes.js';
 import { Marks, markFor } from './marks.js';
+import { type Survivor, suggestFor } from './suggest.js';
 
 /** A site, with the tests that may run it. */
 interface Target {
@@ -67,6 +68,7 @@ export async function runMutants(
     })),
   );
   const mutants: Mutant[] = [];
+  const survivors: Survivor[] = [];
   for (const [done, { target, change, name }] of work.entries()) {
     options.progress?.('mutants', done, work.length);
     const { site, subject, tests } = target;
@@ -84,8 +86,14 @@ export async function runMutants(
       tests: tests.length,
     };
     if (reason !== undefined) mutant.reason = reason;
-    if (status === 'survived') mutant.mark = markFor(name, subject.all().length > 1);
     mutants.push(mutant);
+    if (status !== 'survived') continue;
+    mutant.mark = markFor(name, subject.all().length > 1);
+    survivors.push({ mutant, key: site.key, tests, mutate });
+  }
+  for (const [done, survivor] of (options.suggest ? survivors : []).entries()) {
+    options.progress?.('survivors', done, survivors.length);
+    survivor.mutant.suggestion = await suggestFor(survivor, suites);
   }
   return { mutants, stale: marks.staleNotices() };
 }

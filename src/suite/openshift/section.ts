@@ -1,6 +1,6 @@
 // Reads an openshift/api suite as Go does: keys match in any case, and unknown ones are passed over.
 import { type Document, InputError, type KeyPath } from '../../input/index.js';
-import { suggestOrList } from '../../policy/index.js';
+import { suggest } from '../../policy/index.js';
 import { isObject, jsonTypeOf } from '../../policy/values.js';
 import type { Notice } from '../types.js';
 
@@ -63,13 +63,13 @@ export class Section<Key extends string> {
       return {
         file,
         line,
-        message: `${file}:${line}: the key "${key}" is ignored here, as upstream${suggestOrList(key, this.keys)}`,
+        message: `${file}:${line}: the key "${key}" is ignored here, as upstream${suggest(key, this.keys)}`,
       };
     });
   }
 }
 
-export const SUITE_KEYS = ['apiVersion', 'name', 'crdName', 'featureGates', 'version', 'tests'] as const;
+export const SUITE_KEYS = ['apiVersion', 'name', 'crdName', 'featureGates', 'version', 'tests', 'equivalent'] as const;
 export const PHASES = ['onCreate', 'onUpdate'] as const;
 const CREATE_KEYS = ['name', 'initial', 'expected', 'expectedError'] as const;
 export const TEST_KEYS = {

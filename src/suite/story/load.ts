@@ -13,6 +13,7 @@ import {
 } from '../../policy/index.js';
 import { below } from '../../policy/problems.js';
 import { fieldOf, valueAt } from '../../policy/values.js';
+import { readMarks } from '../read-marks.js';
 import { type CrdUnderTest, Subject } from '../subject.js';
 import type { Suite } from '../suite.js';
 import type { TestOptions } from '../types.js';
@@ -71,12 +72,13 @@ class Loader {
       }
     });
     if (problems.length > 0) throw new PolicyError(problems);
-    const { file } = document;
-    const marks = (spec.equivalent ?? []).map((mark, index) => ({
-      ...mark,
-      place: () => ({ file, line: document.locate(['spec', 'equivalent', index]).line }),
-    }));
-    return { file, tests, marks, warnings: [] };
+    return {
+      file: document.file,
+      tests,
+      marks: readMarks(spec.equivalent, below(origin, 'equivalent')),
+      warnings: [],
+      suggest: async (quarry) => (await import('./suggest.js')).suggestStory(quarry, tests, document.file),
+    };
   }
 
   // A missing file is the suite's mistake, and a broken one its own.

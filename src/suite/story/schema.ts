@@ -104,6 +104,8 @@ const mark = v.strictObject({
   reason: described(text, 'Why no test can tell the mutant from the original.'),
 });
 
+export const marksSchema = described(v.array(mark), 'Mutants that no test can kill.');
+
 export const suiteSchema = v.strictObject({
   $schema: v.optional(v.string()),
   apiVersion: v.literal(API_VERSION),
@@ -119,7 +121,7 @@ export const suiteSchema = v.strictObject({
     ),
     ...setup,
     tests: listOf(test),
-    equivalent: optional(v.array(mark), 'Mutants that no test can kill.'),
+    equivalent: v.optional(marksSchema),
   }),
 });
 

@@ -1,0 +1,52 @@
+// Tells the generator which fields of an example a mutated expression depends on.
+import { EACH, type Guide, type Path, pathOf } from '../../generate/index.js';
+import { stringifyJson } from '../../input/index.js';
+import type { CompiledPolicy, CompiledRule } from '../../policy/index.js';
+import type { Quarry } from '../suite.js';
+
+function rootsOf(policy: CompiledPolicy, { steps }: CompiledRule): Record<string, Path> {
+  const path = steps.map((step) => (step.kind === 'field' ? step.name : EACH));
+  const object = policy.kind === 'StatusGate' ? ['objects', EACH] : ['object'];
+  const context = Object.entries(policy.context).map(([name, need]) => [
+    `context.${name}`,
+    need.name ? ['context', EACH] : ['context'],
+  ]);
+  return {
+    object,
+    self: [...object, ...path],
+    oldObject: ['oldObject'],
+    oldSelf: ['oldObject', ...path],
+    objects: ['objects'],
+    'request.userInfo': ['userInfo'],
+    ...Object.fromEntries(context),
+  };
+}
+
+export function guidesFor({ subject, site, text }: Quarry): Guide[] {
+  const policy = subject.all().find(({ name }) => name === site.policy);
+  if (!policy || !site.expression) {
+    const path = pathOf(site.crdRule?.steps ?? []);
+    return [site.text, text].map((expression) => ({
+      expression,
+      roots: { self: ['object', ...path], oldSelf: ['oldObject', ...path] },
+    }));
+  }
+  const { rule: owner, exemption } = site.expression;
+  const lifted = policy.exemptions.find(({ id }) => id === exemption)?.rules;
+  const rules = policy.rules.filter(({ id }) => (lifted ? lifted.includes(id) : (owner ?? id) === id));
+  return rules.flatMap((rule) => {
+    const visible = policy.expressions.filter(
+      (one) => (one.rule ?? rule.id) === rule.id && one.exemption === undefined,
+    );
+    const definitions = Object.fromEntries([
+      ...Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]),
+      ...visible.flatMap(({ variable, text }) => (variable === undefined ? [] : [[`variables.${variable}`, text]])),
+    ]);
+    const conditions = visible.filter(({ role }) => role === 'rule' || role === 'when').map((one) => one.text);
+    return [...new Set([site.text, text, ...conditions])].map((expression) => ({
+      expression,
+      roots: rootsOf(policy, rule),
+      definitions,
+    }));
+  });
+}

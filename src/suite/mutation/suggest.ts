@@ -1,0 +1,59 @@
+// Chooses where to look for a test that kills a survivor.
+import type { Subject } from '../subject.js';
+import type { Suite, Test } from '../suite.js';
+import type { Mutant, Suggestion } from '../types.js';
+
+export interface Survivor {
+  mutant: Mutant;
+  /** The key of its site. */
+  key: string;
+  /** Those that reach it. */
+  tests: readonly Test[];
+  mutate(subject: Subject): Subject | undefined;
+}
+
+const EFFORT = 6000;
+const MOST_SEARCHES = 8;
+const LONGEST_PART = 60;
+
+function nameFor({ in: site, from, to }: Mutant): string {
+  const quoted = (text: string): string =>
+    `\`${text.length > LONGEST_PART ? `${text.slice(0, LONGEST_PART)}...` : text}\``;
+  return `${site} has ${quoted(from)}, not ${quoted(to)}`;
+}
+
+/** Tries each suite, with each of its settings or CRD variants, beginning where most tests reach the mutant. */
+export async function suggestFor(
+  { mutant, key, tests, mutate }: Survivor,
+  suites: readonly Suite[],
+): Promise<Suggestion | undefined> {
+  const reaching = new Set(tests);
+  const places = suites
+    .flatMap((suite) =>
+      [...new Set(suite.tests.map(({ subject }) => subject))]
+        .filter((subject) => subject.sites().has(key))
+        .map((subject) => ({
+          suite,
+          subject,
+          reach: suite.tests.filter((test) => test.subject === subject && reaching.has(test)).length,
+        })),
+    )
+    .sort((a, b) => b.reach - a.reach);
+  const chosen = places.slice(0, MOST_SEARCHES);
+  for (const [index, { suite, subject }] of chosen.entries()) {
+    const [site, changed] = [subject.sites().get(key), mutate(subject)];
+    if (!site || !changed) continue;
+    // The later places are less likely, and most searches that reach them are for an equivalent mutant.
+    const effort = EFFORT / 2 / (index === 0 ? 1 : chosen.length - 1);
+    const suggestion = await suite.suggest({
+      subject,
+      mutant: changed,
+      site,
+      text: mutant.mutated,
+      name: nameFor(mutant),
+      effort,
+    });
+    if (suggestion) return suggestion;
+  }
+  return undefined;
+}

@@ -1,0 +1,82 @@
+// Words a write that kills a mutant as an onCreate or onUpdate test.
+import { causeText } from '../../crd/faults.js';
+import type { CompiledCrd, JsonObject } from '../../crd/index.js';
+import { type GeneratedWrite, searchExamples } from '../../generate/index.js';
+import { type Document, parseDocuments, stringifyYaml } from '../../input/index.js';
+import { dividingWrite } from '../mutation/crd-search.js';
+import { guidesFor } from '../mutation/guides.js';
+import type { Subject } from '../subject.js';
+import type { Quarry } from '../suite.js';
+import type { Suggestion } from '../types.js';
+import { comparable, type Played, play } from './script.js';
+import { Section, TEST_KEYS } from './section.js';
+import { Entry, OpenshiftTest } from './test.js';
+import type { Variant } from './variants.js';
+
+function withoutIdentity(object: JsonObject): JsonObject {
+  const { metadata, ...rest } = comparable(object);
+  return Object.keys(metadata as JsonObject).length > 0 ? { ...rest, metadata } : rest;
+}
+
+/** The write at which the test ends, or undefined if it cannot get that far. */
+function lastWrite({ object, oldObject }: GeneratedWrite, variant: Variant, { crd }: Subject): Played | undefined {
+  const script = { initial: oldObject ?? object, updated: oldObject && object, patches: [] };
+  let last: Played | undefined;
+  for (last of play(script, variant, crd?.compiled as CompiledCrd)) if (!last.admission.allowed) break;
+  return last?.key === 'initial' ? undefined : last;
+}
+
+/** Changes to the suite's own objects reach what a schema alone does not, such as a field that other rules guard. */
+function varyExamples(quarry: Quarry, own: readonly OpenshiftTest[], variant: Variant): GeneratedWrite | undefined {
+  const { subject, mutant, effort } = quarry;
+  const examples = own.map(({ entry }): GeneratedWrite => {
+    const { initial, updated } = entry.script();
+    return updated ? { object: updated, oldObject: initial } : { object: initial };
+  });
+  const found = (write: GeneratedWrite): boolean => {
+    try {
+      const original = lastWrite(write, variant, subject);
+      return (
+        original !== undefined &&
+        original.admission.allowed !== Boolean(lastWrite(write, variant, mutant)?.admission.allowed)
+      );
+    } catch {
+      // Such as a status for a kind that has none.
+      return false;
+    }
+  };
+  return searchExamples({ examples, guides: guidesFor(quarry), found, effort: effort / 4 });
+}
+
+function worded(write: GeneratedWrite, name: string, variant: Variant): Record<string, unknown> | undefined {
+  const last = lastWrite(write, variant, variant.subject);
+  if (!last) return undefined;
+  const { allowed, causes, object } = last.admission;
+  const objects = write.oldObject ? { initial: write.oldObject, updated: write.object } : { initial: write.object };
+  return {
+    name,
+    ...Object.fromEntries(Object.entries(objects).map(([key, value]) => [key, stringifyYaml(value)])),
+    ...(allowed ? { expected: stringifyYaml(withoutIdentity(object)) } : { [last.key]: causes.map(causeText)[0] }),
+  };
+}
+
+export function suggestEntry(quarry: Quarry, tests: readonly OpenshiftTest[], file: string): Suggestion | undefined {
+  const own = tests.filter(({ subject }) => subject === quarry.subject);
+  const { variant } = own[0] as OpenshiftTest;
+  for (const search of [() => dividingWrite(quarry), () => varyExamples(quarry, own, variant)]) {
+    const write = search();
+    const test = write && worded(write, quarry.name, variant);
+    if (!test) continue;
+    // It is checked as it will be read once pasted, and on every variant that the suite selects.
+    const yaml = stringifyYaml([test]);
+    const phase = write.oldObject ? 'onUpdate' : 'onCreate';
+    const document = parseDocuments(yaml)[0] as Document;
+    const entry = new Entry(phase, new Section(document, [], document.value, TEST_KEYS.onUpdate));
+    const passes = (on: Variant, subject = on.subject): boolean =>
+      new OpenshiftTest(entry, on).run(subject) === undefined;
+    if (passes(variant, quarry.mutant) || ![...new Set(tests.map((one) => one.variant))].every((one) => passes(one)))
+      continue;
+    return { file, under: `tests.${phase}`, yaml };
+  }
+  return undefined;
+}

@@ -1,0 +1,157 @@
+// Finds an attempt that tells a mutant from the original, and words it as a test of a StatusPolicyTest.
+import { parseSchemaDuration } from '../../cel/index.js';
+import { searchExamples } from '../../generate/index.js';
+import { parseYaml, stringifyJson, stringifyYaml } from '../../input/index.js';
+import { type KubeObject, objectName } from '../../policy/index.js';
+import { valueAt } from '../../policy/values.js';
+import { dividingWrite } from '../mutation/crd-search.js';
+import { guidesFor } from '../mutation/guides.js';
+import type { Quarry } from '../suite.js';
+import type { Suggestion } from '../types.js';
+import { disputed, specOf } from './expectation.js';
+import { judge, type Outcome } from './outcome.js';
+import { DIRECTIVE } from './patch.js';
+import type { Attempt } from './scene.js';
+import type { StepSpec, TestSpec } from './schema.js';
+import { Story } from './story.js';
+
+/** An attempt as the generator takes it. It has `objects` for a gate, and no `oldObject` for a create. */
+interface Example {
+  object?: KubeObject;
+  oldObject?: KubeObject;
+  objects?: KubeObject[];
+  context?: KubeObject[];
+  userInfo?: KubeObject;
+  subresource?: string;
+  now: number;
+}
+
+const MOST_TIMES = 40;
+
+function exampleOf({ scene: { object, objects, context, userInfo, now }, write }: Attempt): Example {
+  const oldObject = write?.create === false ? object : undefined;
+  const members = { object: write?.object, oldObject, objects, context, userInfo, subresource: write?.subresource };
+  return { ...Object.fromEntries(Object.entries(members).filter(([, value]) => value !== undefined)), now };
+}
+
+function attemptOf({ object, oldObject, objects, context = [], userInfo, subresource = '', now }: Example): Attempt {
+  return {
+    scene: { object: oldObject, objects, context, userInfo, now },
+    write: object && { object, create: !oldObject, subresource },
+  };
+}
+
+/** The generator does not move the clock, so this tries each time in an example plus each duration in the policies. */
+function atOtherTimes(example: Example, source: string): Example[] {
+  const durations = (source.match(/(?<=['"])(?:[\d.]+[hms])+(?=['"])/g) ?? []).map(
+    (text) => Number(parseSchemaDuration(text) ?? 0) / 1e6,
+  );
+  const times = (stringifyJson(example).match(/\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+)/g) ?? [])
+    .map(Date.parse)
+    .filter(Number.isFinite);
+  const moments = new Set(times.flatMap((time) => [0, ...durations].map((duration) => time + duration)));
+  return [...moments].slice(0, MOST_TIMES).map((now) => ({ ...example, now }));
+}
+
+function isListOfObjects(objects: readonly KubeObject[] = []): boolean {
+  const whole = (object: KubeObject): boolean =>
+    [['apiVersion'], ['kind'], ['metadata', 'name']].every((path) => typeof valueAt(object, path) === 'string');
+  return objects.every(whole) && new Set(objects.map(objectName)).size === objects.length;
+}
+
+/** The original's outcome, and the messages that only it gives, if the example would make a sound test that kills. */
+function divide(
+  example: Example,
+  { subject, mutant }: Quarry,
+  byMessage: boolean,
+): { outcome: Outcome; messages: string[] } | undefined {
+  if (!isListOfObjects(example.objects) || !isListOfObjects(example.context)) return undefined;
+  try {
+    const attempt = attemptOf(example);
+    const outcome = judge(subject, attempt);
+    if (outcome.unmatched.length + outcome.pruned.length + outcome.ids.errored.length > 0) return undefined;
+    const other = judge(mutant, attempt);
+    const refusedByOne = (outcome.invalid.length === 0) !== (other.invalid.length === 0);
+    if (refusedByOne || disputed(outcome, other).length > 0) return { outcome, messages: [] };
+    const messages = byMessage ? outcome.messages.filter((message) => !other.messages.includes(message)) : [];
+    return messages.length > 0 ? { outcome, messages } : undefined;
+  } catch {
+    // The CRD has no URL for such a write.
+    return undefined;
+  }
+}
+
+/** A test that stands alone: it replaces whatever the suite sets up. */
+function worded(example: Example, expect: StepSpec['expect'], like: Story, name: string, timed: boolean): TestSpec {
+  const { object, oldObject, objects, context = [], userInfo, subresource, now } = example;
+  const { base, spec } = like;
+  const whole = (value: KubeObject): KubeObject => (base.object ? { [DIRECTIVE]: 'replace', ...value } : value);
+  const list = (items: KubeObject[], before: readonly KubeObject[] = []): KubeObject[] =>
+    items.length > 0 && before.length > 0 ? [{ [DIRECTIVE]: 'replace' }, ...items] : items;
+  const write = oldObject
+    ? { replace: object, subresource: subresource as 'status' | '' }
+    : object && { create: whole(object) };
+  return {
+    name,
+    params: spec.params,
+    match: spec.match,
+    action: spec.action,
+    actions: spec.actions,
+    now: timed ? new Date(now).toISOString().replace('.000Z', 'Z') : undefined,
+    user: Object.keys({ ...base.userInfo, ...userInfo }).length > 0 ? (userInfo ?? {}) : undefined,
+    context: context.length + base.context.length > 0 ? list(context, base.context) : undefined,
+    objects: objects && list(objects, base.objects),
+    object: oldObject && whole(oldObject),
+    steps: [{ ...write, expect }],
+  };
+}
+
+export function suggestStory(quarry: Quarry, all: readonly Story[], file: string): Suggestion | undefined {
+  const { subject, mutant, site, name, effort } = quarry;
+  const stories = all.filter((story) => story.subject === subject);
+  const like = stories[0] as Story;
+  const policies = subject.all();
+  const source = policies
+    .flatMap(({ expressions, params }) => [stringifyJson(params), ...expressions.map(({ text }) => text)])
+    .join('\n');
+  const timed =
+    /\bnow\b/.test(source) ||
+    policies.some(({ exemptions }) => exemptions.some(({ expires }) => expires !== undefined));
+  const examples = stories.flatMap(({ attempts }) => attempts.map(exampleOf));
+
+  const fromSchema = (): Example | undefined => {
+    const write = dividingWrite(quarry);
+    return write && { subresource: '', ...write, now: like.base.now };
+  };
+  const fromTimes = (): Example[] => (timed ? examples.flatMap((example) => atOtherTimes(example, source)) : []);
+  const fromExamples = (byMessage: boolean, start: Example[], tries: number): Example | undefined =>
+    searchExamples({
+      examples: start,
+      guides: guidesFor(quarry),
+      found: (one) => divide(one, quarry, byMessage) !== undefined,
+      effort: tries,
+    });
+  const searches = [
+    fromSchema,
+    () => fromExamples(false, fromTimes(), 0),
+    () => fromExamples(false, examples, effort),
+    // A variable may matter only to a message.
+    () => (site.condition ? undefined : fromExamples(true, examples, effort / 2)),
+  ];
+  for (const search of searches) {
+    const example = search();
+    const division = example && divide(example, quarry, true);
+    if (!division) continue;
+    const sets = {
+      ...specOf(division.outcome, subject),
+      ...(division.messages.length > 0 && { messages: division.messages }),
+    };
+    const expect = Object.keys(sets).length > 0 ? sets : example.objects ? 'ready' : 'allowed';
+    const yaml = stringifyYaml([worded(example, expect, like, name, timed)]);
+    // It is checked as it will be read once pasted.
+    const [spec] = parseYaml(yaml) as [TestSpec];
+    const story = new Story(spec, like.stage, like.base, { source: { value: spec }, path: [] });
+    if (!story.run(subject) && story.run(mutant)) return { file, under: 'spec.tests', yaml };
+  }
+  return undefined;
+}
