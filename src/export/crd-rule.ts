@@ -53,7 +53,7 @@ export function differs(rule: CompiledRule): string | undefined {
   if (rule.action !== 'deny') return `its action is ${rule.action}, and a CRD rule can only deny`;
   if (readsOld(rule) && !rule.needsOld && !rule.optionalOldSelf)
     return 'only its exemption reads oldSelf, which would make it skip new values';
-  // The server hands an optional oldSelf to CEL without its schema, so there an escaped name finds nothing.
+  // cel-go drops the schema when it selects from an optional, so there an escaped name finds nothing.
   const escaped = [rule.when, rule.condition, ...rule.variables, ...rule.exemptions.map(({ when }) => when)]
     .flatMap((expression) => expression?.references ?? [])
     .flatMap(({ names }) => (rule.optionalOldSelf && names[0] === 'oldSelf' ? names : []))

@@ -58,14 +58,27 @@ function parseIndented(original: Source, first: YAMLException): Stream {
   );
 }
 
+/** Things that are often pasted in with a manifest. The parser trips only some lines after one, and cannot name it. */
+const PASTED: [RegExp, string][] = [
+  [/^```/m, 'a Markdown code fence is not YAML; remove it'],
+  [/^[ \t]*\/[/*]/m, 'neither YAML nor JSON has // or /* comments'],
+  [/(?<=^[ -]*(?:[\w./-]+:)?)\u00a0/m, 'a no-break space stands where YAML needs a plain space'],
+];
+
 function refusal(source: Source, error: YAMLException): Error {
+  const { text } = source;
   const offset = error.mark?.position ?? 0;
-  return source.error(error.reason.includes('maxDepth') ? TOO_DEEP : error.reason + hint(source.text, offset), offset);
+  if (error.reason.includes('maxDepth')) return source.error(TOO_DEEP, offset);
+  const lineStart = offset === 0 ? 0 : text.lastIndexOf('\n', offset - 1) + 1;
+  const nearby = text.slice(0, lineStart).split('\n').slice(-3).join('\n');
+  for (const [pattern, reason] of PASTED) {
+    const found = pattern.exec(nearby + text.slice(lineStart, offset + 3));
+    if (found) return source.error(reason, lineStart - nearby.length + found.index);
+  }
+  return source.error(error.reason + hint(text.slice(lineStart, offset), text[offset]), offset);
 }
 
-function hint(text: string, offset: number): string {
-  const before = text.slice(text.lastIndexOf('\n', offset - 1) + 1, offset);
-  if (/^[ \t]*\u00a0/.test(before + text[offset])) return ' (the line is indented with no-break spaces)';
-  if (text[offset] === ':' && before.includes(': ')) return ' (a value that holds ": " must be quoted)';
+function hint(before: string, char: string | undefined): string {
+  if (char === ':' && before.includes(': ')) return ' (a value that holds ": " must be quoted)';
   return /: +!/.test(before) ? ' (a value that starts with "!" must be quoted)' : '';
 }

@@ -109,7 +109,7 @@ class Compiler {
 
   private variables(
     base: Environment,
-    specs: readonly VariableSpec[] | undefined,
+    specs: readonly VariableSpec[] | null | undefined,
     parent: Origin,
     owner: Owner,
   ): { environment: Environment; variables: CompiledVariable[] } {

@@ -63,8 +63,8 @@ export function readDefinitions(sources: readonly PolicySource[], problems: Prob
   return definitions;
 }
 
-function exemptionsOf({ exemptions = [] }: Spec | OverrideSpec, origin: Origin): Definition['exemptions'] {
-  return exemptions.map((spec, index) => ({ spec, origin: below(origin, 'exemptions', index) }));
+function exemptionsOf({ exemptions }: Spec | OverrideSpec, origin: Origin): Definition['exemptions'] {
+  return (exemptions ?? []).map((spec, index) => ({ spec, origin: below(origin, 'exemptions', index) }));
 }
 
 function define(kind: Definition['kind'], name: string, spec: Spec, origin: Origin): Definition {

@@ -26,13 +26,14 @@ const identifier = v.pipe(v.string(), v.regex(/^[A-Za-z_]\w*$/, 'must be a CEL n
 const strings = v.record(v.string(), v.string());
 const action = described(v.picklist(ACTIONS), 'deny refuses the write, warn tells its sender, audit only records it.');
 const params = described(v.record(identifier, v.unknown()), 'Values for params.NAME, of any JSON type.');
-const description = v.optional(described(v.string(), 'For the reader; it has no effect.'));
+// A key with nothing after it is null. That may stand for an empty list or map, but never for a condition.
+const description = v.nullish(described(v.string(), 'For the reader; it has no effect.'));
 
 const metadata = v.strictObject({
   name: id,
   namespace: v.optional(v.string()),
-  labels: v.optional(strings),
-  annotations: v.optional(strings),
+  labels: v.nullish(strings),
+  annotations: v.nullish(strings),
 });
 
 const match = described(
@@ -99,7 +100,7 @@ const ruleEntries = {
   kinds: v.optional(described(listOf(text), 'Narrows the rule to some of the matched kinds.')),
   when: v.optional(described(text, 'CEL. The rule runs only where this is true.')),
   action: v.optional(action),
-  variables: v.optional(variables),
+  variables: v.nullish(variables),
   rule: described(text, 'CEL that must be true.'),
   message: v.optional(text),
   messageExpression: v.optional(described(text, 'CEL that gives the message. If it fails, message is used.')),
@@ -131,10 +132,10 @@ const specEntries = {
   match: v.optional(match),
   when: v.optional(described(text, 'CEL. The rules run only if this is true.')),
   action: v.optional(action),
-  params: v.optional(params),
-  context: v.optional(described(v.record(identifier, contextEntry), 'Other objects, read as context.NAME.')),
-  variables: v.optional(variables),
-  exemptions: v.optional(exemptions),
+  params: v.nullish(params),
+  context: v.nullish(described(v.record(identifier, contextEntry), 'Other objects, read as context.NAME.')),
+  variables: v.nullish(variables),
+  exemptions: v.nullish(exemptions),
 };
 
 const header = { $schema: v.optional(v.string()), apiVersion: v.literal(API_VERSION), metadata };
@@ -162,10 +163,10 @@ export const overrideSchema = v.strictObject({
     description,
     policy: described(id, 'The name of the policy or gate to change.'),
     action: v.optional(action),
-    actions: v.optional(described(v.record(v.string(), action), 'Actions by rule id.')),
-    params: v.optional(params),
+    actions: v.nullish(described(v.record(v.string(), action), 'Actions by rule id.')),
+    params: v.nullish(params),
     match: v.optional(match),
-    exemptions: v.optional(exemptions),
+    exemptions: v.nullish(exemptions),
   }),
 });
 

@@ -44,6 +44,7 @@ describe('a mistake gives one error, with file, line and cause', () => {
     ['action: warn', 'action: Warn', '13:15', 'did you mean "warn"'],
     ['action: warn', 'when: true', '13:13', 'must be a string, not a boolean; put it in quotes'],
     ['action: warn', 'when: !has(self.a) && true', '13:13', 'starts with "!"'],
+    ['action: warn', 'when:', '13:7', 'must be a string, not empty'],
     ['action: warn', 'path: status', '13:7', '"path" is given twice'],
     ['action: warn', 'kinds: [Widgit]', '13:15', 'did you mean "Widget"'],
     ['action: warn', 'messageExpression: size(self)', '13:26', 'must give a string, not int'],
@@ -86,6 +87,10 @@ describe('a mistake gives one error, with file, line and cause', () => {
     }
     expect(message.split('\n')).toEqual([expect.stringContaining(cause)]);
     expect(message).toMatch(new RegExp(`^p.yaml:${place}: `));
+  });
+
+  it('not for a list whose entries are all commented out', () => {
+    expect(load(GOOD.replace('    - {id: big', '#')).policies[0].exemptions).toEqual([]);
   });
 
   it('two policies with one name', () => {
