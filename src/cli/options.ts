@@ -13,6 +13,8 @@ export interface PolicyOptions {
   kubeVersion?: string;
 }
 
+const POLICY_HELP = 'a built-in policy, a file or a folder (default: static-pod-rollout)';
+
 /** An option that may be given several times. Its value is the list of them, or `undefined`. */
 export function repeatable(flags: string, description: string): Option {
   return new Option(flags, `${description}; repeatable`).argParser((value, earlier: string[] = []) => [
@@ -21,11 +23,9 @@ export function repeatable(flags: string, description: string): Option {
   ]);
 }
 
-export function addPolicyOptions(command: Command): Command {
+export function addPolicyOptions(command: Command, policyHelp: string = POLICY_HELP): Command {
   return command
-    .addOption(
-      repeatable('--policy <name|path>', 'a built-in policy, a file or a folder (default: static-pod-rollout)'),
-    )
+    .addOption(repeatable('--policy <name|path>', policyHelp))
     .addOption(repeatable('--param <name=value>', "set one of a policy's params"))
     .addOption(repeatable('--match <group/kind/resource>', 'a kind for the policies that have no match'))
     .addOption(repeatable('--action <[rule=]action>', 'deny, warn or audit, for one rule or for all'))
@@ -74,11 +74,16 @@ export function policiesFrom(options: PolicyOptions): CompiledSet {
 }
 
 export function contextFrom({ context = [] }: { context?: string[] }): KubeObject[] {
-  return findFiles(context)
+  return readTypedObjects(context, 'a context object');
+}
+
+/** The objects in these files and folders. `what` names one that lacks its type. */
+export function readTypedObjects(paths: readonly string[], what: string): KubeObject[] {
+  return findFiles(paths)
     .flatMap(readDocuments)
     .map((document) => {
       const object = objectOf(document);
       if (typeof object.apiVersion === 'string' && typeof object.kind === 'string') return object;
-      throw new InputError('a context object needs an apiVersion and a kind', document.file, document.locate([]));
+      throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
     });
 }

@@ -23,7 +23,8 @@ export function displayName(path: string): string {
   return path === STDIN ? '<stdin>' : path;
 }
 
-function attempt<T>(path: string, read: () => T): T {
+/** Runs a read of `path`, and turns what it throws into an InputError. */
+export function attempt<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
