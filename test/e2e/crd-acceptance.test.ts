@@ -22,8 +22,8 @@ afterAll(() => plane?.stop());
 async function compare(crd, disagreements) {
   const { causes } = analyzeCrd(crd);
   const answer = await plane.api('POST', `${CRDS}?dryRun=All`, stringifyJson(crd)).catch((error) => {
-    // The server drops the request when it meets selectable fields on a schema that it could not read.
-    if (causes.length === 0 || !crd.spec.versions.some(({ selectableFields }) => selectableFields)) throw error;
+    // A path that leads off the schema can make the server panic and drop the request. We must refuse that CRD.
+    if (causes.length === 0 || error.code !== 'ECONNRESET') throw error;
   });
   if (answer === undefined) return causes;
   const server =
