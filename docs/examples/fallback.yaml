@@ -1,6 +1,6 @@
 apiVersion: operator.openshift.io/v1
 kind: KubeAPIServer
-metadata: {name: cluster}
+metadata: { name: cluster }
 status:
   latestAvailableRevision: 4
   nodeStatuses:

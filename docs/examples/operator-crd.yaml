@@ -1,16 +1,16 @@
 # A cut-down KubeAPIServer CRD, with the fields that static-pod-rollout reads.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: kubeapiservers.operator.openshift.io}
+metadata: { name: kubeapiservers.operator.openshift.io }
 spec:
   group: operator.openshift.io
   scope: Cluster
-  names: {kind: KubeAPIServer, plural: kubeapiservers}
+  names: { kind: KubeAPIServer, plural: kubeapiservers }
   versions:
     - name: v1
       served: true
       storage: true
-      subresources: {status: {}}
+      subresources: { status: {} }
       schema:
         openAPIV3Schema:
           type: object
@@ -18,7 +18,7 @@ spec:
             status:
               type: object
               properties:
-                latestAvailableRevision: {type: integer}
+                latestAvailableRevision: { type: integer }
                 nodeStatuses:
                   type: array
                   x-kubernetes-list-type: map
@@ -27,13 +27,13 @@ spec:
                     type: object
                     required: [nodeName]
                     properties:
-                      nodeName: {type: string}
-                      nodeUID: {type: string, maxLength: 36}
+                      nodeName: { type: string }
+                      nodeUID: { type: string, maxLength: 36 }
                       currentRevision:
                         type: integer
                         x-kubernetes-validations:
-                          - {rule: self >= oldSelf, message: may not decrease}
-                      targetRevision: {type: integer}
-                      lastFailedReason: {type: string}
-                      lastFailedRevision: {type: integer}
-                      lastFallbackCount: {type: integer}
+                          - { rule: self >= oldSelf, message: may not decrease }
+                      targetRevision: { type: integer }
+                      lastFailedReason: { type: string }
+                      lastFailedRevision: { type: integer }
+                      lastFallbackCount: { type: integer }

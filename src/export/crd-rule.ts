@@ -53,13 +53,13 @@ export function differs(rule: CompiledRule): string | undefined {
   if (rule.action !== 'deny') return `its action is ${rule.action}, and a CRD rule can only deny`;
   if (readsOld(rule) && !rule.needsOld && !rule.optionalOldSelf)
     return 'only its exemption reads oldSelf, which would make it skip new values';
-  // cel-go drops the schema when it selects from an optional, so there an escaped name finds nothing.
+  // The server reads an optional oldSelf without its schema, so there an escaped name finds nothing.
   const escaped = [rule.when, rule.condition, ...rule.variables, ...rule.exemptions.map(({ when }) => when)]
-    .flatMap((expression) => expression?.references ?? [])
-    .flatMap(({ names }) => (rule.optionalOldSelf && names[0] === 'oldSelf' ? names : []))
-    .find((name) => escapeName(name) !== name);
-  if (escaped !== undefined)
-    return `with optionalOldSelf, the API server cannot read the field "${escaped}" of oldSelf`;
+    .filter((expression) => rule.optionalOldSelf && expression?.reads.has('oldSelf'))
+    .map((expression) => /\.\??(\w*__[a-z]+__\w*)/.exec(expression?.program.source ?? '')?.[1])
+    .find(Boolean);
+  if (escaped)
+    return `with optionalOldSelf, the API server cannot read an escaped name such as ${escaped} from oldSelf`;
   // No write leaves the root unchanged, so there the server's ratcheting makes no difference.
   if (!readsOld(rule) && !rule.ratchet && rule.steps.length > 0)
     return 'it does not ratchet, and a CRD rule without oldSelf always does';

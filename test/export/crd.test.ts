@@ -52,7 +52,7 @@ it('swaps out a rule only on the field that the new one guards', () => {
 it.each([
   [{ rule: 'size(context) == 0' }, 'it reads context'],
   [{ path: 'status', rule: 'object.kind != ""' }, 'it reads object'],
-  [{ path: 'status', optionalOldSelf: true, rule: 'oldSelf.?a__dash__b.hasValue()' }, 'cannot read the field "a-b"'],
+  [{ path: 'status', optionalOldSelf: true, rule: 'oldSelf.?a__dash__b.hasValue()' }, 'cannot read an escaped name'],
   [{ rule: 'true', action: 'warn' }, 'a CRD rule can only deny'],
   [{ path: 'status.absent', rule: 'true' }, 'no schema at status.absent'],
   [{ path: 'status.l[n]', rule: 'self == oldSelf' }, 'the CRD pairs these items by [k]'],
