@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import { text } from 'node:stream/consumers';
@@ -101,7 +102,9 @@ export class Cluster {
       signal?.throwIfAborted();
       const headers = { accept: 'application/json', 'content-type': contentType, 'user-agent': 'statusgate' };
       const options: RequestOptions = { method, headers, signal: controller.signal };
-      await this.config.applyToHTTPSOptions(options);
+      // A credential plugin can hang too.
+      await Promise.race([this.config.applyToHTTPSOptions(options), once(controller.signal, 'abort')]);
+      controller.signal.throwIfAborted();
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const send = url.protocol === 'http:' ? httpRequest : httpsRequest;
         send(url, options, resolve)

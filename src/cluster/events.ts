@@ -39,8 +39,14 @@ export class EventRecorder {
   ) {}
 
   record(event: ObjectEvent): void {
-    if (this.admit(JSON.stringify([event.target, event.reason, event.topic]))) setImmediate(() => this.send(event));
-    else this.onOutcome('limited');
+    if (!this.admit(JSON.stringify([event.target, event.reason, event.topic]))) {
+      this.onOutcome('limited');
+      return;
+    }
+    this.send(event).then(
+      () => this.onOutcome('sent'),
+      (error: Error) => this.onOutcome('failed', error),
+    );
   }
 
   stop(): void {
@@ -61,7 +67,12 @@ export class EventRecorder {
     return true;
   }
 
-  private send({ target, type, reason, message }: ObjectEvent): void {
+  private async send({ target, type, reason, message }: ObjectEvent): Promise<void> {
+    await new Promise((resolve) => setImmediate(resolve));
+    // The server takes Events about a cluster-scoped object in `default`.
+    const namespace = target.namespace || 'default';
+    // It comes from a request, and goes into a URL.
+    if (!/^[a-z0-9-]+$/.test(namespace)) throw new Error("the object's namespace is not a valid name");
     const time = new Date().toISOString();
     const body = {
       apiVersion: 'v1',
@@ -78,11 +89,9 @@ export class EventRecorder {
       lastTimestamp: time,
       count: 1,
     };
-    // The server takes Events about a cluster-scoped object in `default`.
-    const path = `/api/v1/namespaces/${encodeURIComponent(target.namespace || 'default')}/events`;
-    this.cluster.request('POST', path, { body, signal: this.stopping.signal }).then(
-      () => this.onOutcome('sent'),
-      (error: Error) => this.onOutcome('failed', error),
-    );
+    await this.cluster.request('POST', `/api/v1/namespaces/${namespace}/events`, {
+      body,
+      signal: this.stopping.signal,
+    });
   }
 }

@@ -1,36 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { parseJson } from '../input/index.js';
 import { Refusal } from './refusal.js';
-
-/** The API server takes objects 10,000 deep, and a review wraps them in two more levels. */
-export const DEPTH_LIMIT = 10_100;
-/** Counted as commas and opening brackets. Two objects of 3 MiB made of `{},` hold 4.2 million. */
-export const VALUE_LIMIT = 5_000_000;
-
-const [QUOTE, BACKSLASH, COMMA, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [...'"\\,{}[]'].map((char) =>
-  char.charCodeAt(0),
-);
-
-/** Refuses a body that would take far more memory or stack than any real review, before it is parsed. */
-function checkStructure(text: string): void {
-  let depth = 0;
-  let values = 0;
-  for (let at = 0; at < text.length; at++) {
-    const char = text.charCodeAt(at);
-    if (char === QUOTE) {
-      for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) if (text.charCodeAt(at) === BACKSLASH) at++;
-    } else if (char === OPEN_BRACE || char === OPEN_BRACKET) {
-      values++;
-      if (++depth > DEPTH_LIMIT) throw new Refusal('too_deep', `the body is nested more than ${DEPTH_LIMIT} deep`);
-    } else if (char === CLOSE_BRACE || char === CLOSE_BRACKET) depth--;
-    else if (char === COMMA) values++;
-  }
-  if (values > VALUE_LIMIT) throw new Refusal('too_large', `the body holds more than ${VALUE_LIMIT} values`);
-}
+import { checkStructure } from './structure.js';
 
 function parse(text: string): unknown {
-  // Valid JSON needs two characters for each level.
-  if (text.length > 2 * DEPTH_LIMIT) checkStructure(text);
+  checkStructure(text);
   return parseJson(text);
 }
 

@@ -55,3 +55,10 @@ test('reports a failure without throwing', async () => {
   await vi.runAllTimersAsync();
   expect(outcomes).toEqual(['failed']);
 });
+
+test.each(['..', '\ud800'])('sends nothing for the namespace %j', async (namespace) => {
+  const { request, outcomes, record } = recorder();
+  record('a', { target: { name: 'a', namespace } });
+  await vi.runAllTimersAsync();
+  expect([request.mock.calls, outcomes]).toEqual([[], ['failed']]);
+});

@@ -1,7 +1,9 @@
 // One release, from install to uninstall. The tests build on one another.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
+import { generate } from 'selfsigned';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { certificatesIn } from '../../src/certs/index.js';
@@ -30,6 +32,7 @@ const CLOSED = {
   certificates: { selfManaged: { caOverlap: '2s' } },
 };
 
+const clientCa = await issueCa(Date.now());
 let plane: ControlPlane;
 let release: Release;
 
@@ -89,7 +92,27 @@ async function withoutLoss(work) {
 }
 
 beforeAll(async () => {
-  plane = await ControlPlane.start();
+  // The API server has a client certificate for webhooks, set up as docs/certificates.md says.
+  const { cert, private: key } = await generate([{ name: 'commonName', value: 'kube-apiserver' }], {
+    keyType: 'ec',
+    algorithm: 'sha256',
+    ca: clientCa,
+  });
+  const flags = (dir) => {
+    const write = (name, value) => {
+      writeFileSync(join(dir, name), typeof value === 'string' ? value : JSON.stringify(value));
+      return join(dir, name);
+    };
+    const user = { 'client-certificate': write('client.crt', cert), 'client-key': write('client.key', key) };
+    const kubeConfigFile = write('clients.json', { apiVersion: 'v1', kind: 'Config', users: [{ name: '*', user }] });
+    const apiVersion = 'apiserver.config.k8s.io/v1';
+    const configuration = { apiVersion, kind: 'WebhookAdmissionConfiguration', kubeConfigFile };
+    const plugins = [{ name: 'ValidatingAdmissionWebhook', configuration }];
+    return [
+      `--admission-control-config-file=${write('admission.json', { apiVersion, kind: 'AdmissionConfiguration', plugins })}`,
+    ];
+  };
+  plane = await ControlPlane.start({ flags });
   release = new Release(plane);
   await Promise.all([plane.installCrd(OPERATOR_CRD), plane.installCrd(INFRASTRUCTURE_CRD)]);
   await setTopology(plane, 'HighlyAvailable');
@@ -246,20 +269,22 @@ test('killed, with the default values, writes go on', async () => {
   await succeeds(patchStatus(plane, { latestAvailableRevision: 7 }));
 });
 
-test("it serves a certificate that OpenShift's service CA would mount", async () => {
+test("it serves a certificate that OpenShift's service CA would mount, to the API server alone", async () => {
   const ca = await issueCa(Date.now());
   const { cert, key } = await issueLeaf(ca, [servername], Date.now(), DAY_MS);
   const stringData = { 'tls.crt': cert, 'tls.key': key };
   await succeeds(plane.api('POST', `${CORE}/secrets`, { metadata: { name: 'statusgate-serving' }, stringData }));
-  await release.upgrade({ certificates: { mode: 'openshift' }, networkPolicy: { enabled: true } });
+  const clientAuth = { ca: clientCa.cert, commonNames: ['kube-apiserver'] };
+  await release.upgrade({ clientAuth, certificates: { mode: 'openshift' }, networkPolicy: { enabled: true } });
   const { annotations } = (await plane.api('GET', `${CORE}/services/statusgate`)).body.metadata;
   expect(annotations['service.beta.openshift.io/serving-cert-secret-name']).toBe('statusgate-serving');
   const inject = [
     { op: 'add', path: '/webhooks/0/clientConfig/caBundle', value: Buffer.from(ca.cert).toString('base64') },
   ];
   await succeeds(plane.api('PATCH', CONFIGURATION, inject, 'application/json-patch+json'));
-  await release.startPods(1);
+  const [pod] = await release.startPods(1);
   await untilEnforced(plane);
+  await expect(pod.review(fallback())).rejects.toThrow('HTTP 403');
 });
 
 test('deleting the configuration switches it off, and an upgrade switches it on again', async () => {

@@ -3,8 +3,8 @@ import { expect } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
 import { BEFORE_FALLBACK, infrastructure, node } from './reviews.js';
 
-export const OPERATORS = '/apis/operator.openshift.io/v1/kubeapiservers';
-export const INFRASTRUCTURES = '/apis/config.openshift.io/v1/infrastructures';
+const OPERATORS = '/apis/operator.openshift.io/v1/kubeapiservers';
+const INFRASTRUCTURES = '/apis/config.openshift.io/v1/infrastructures';
 export const CONFIGURATIONS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
 export const MERGE = 'application/merge-patch+json';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { DEPTH_LIMIT, parseBody, VALUE_LIMIT } from '../../src/webhook/parse.js';
+import { parseBody } from '../../src/webhook/parse.js';
 
 const managedFields = [{ manager: 'é\n', fieldsV1: { 'f:status': { 'k:{"type":"A"}': { '.': {} } } } }, {}];
 const withFields = (fields = managedFields) => ({ metadata: { managedFields: fields, name: 'a' }, status: { n: 1 } });
@@ -42,15 +42,4 @@ test('a body with any one character changed is refused exactly when JSON.parse r
       }
     }
   }
-});
-
-test('takes any depth that an API server can send, and refuses more', () => {
-  const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
-  expect(parseBody(nested(10_002))).toHaveLength(1);
-  expect(parseBody(JSON.stringify(`"${'['.repeat(50_000)}`))).toHaveLength(50_001);
-  expect(() => parseBody(nested(DEPTH_LIMIT + 1))).toThrow('nested more than 10100 deep');
-});
-
-test('refuses more values than two objects can hold', () => {
-  expect(() => parseBody(`[${'{},'.repeat(VALUE_LIMIT / 2)}{}]`)).toThrow('more than 5000000 values');
 });
