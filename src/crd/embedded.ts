@@ -13,6 +13,7 @@ function eachResource(
   path: string,
   visit: (resource: JsonObject, path: string) => void,
 ): void {
+  if (!node.leadsToEmbedded) return;
   eachContainer(value, node, path, (container, { embedded }, where) => {
     if (embedded && !Array.isArray(container)) visit(container, where);
   });

@@ -18,7 +18,7 @@ function keyFields(item: unknown, keys: readonly string[]): JsonObject {
 function reportRepeats(identities: unknown[], path: string, faults: FieldFault[]): void {
   const seen = new Map<string, number>();
   identities.forEach((identity, index) => {
-    const text = stringifyJson(identity);
+    const text = typeof identity === 'string' ? `"${identity}` : stringifyJson(identity);
     const count = (seen.get(text) ?? 0) + 1;
     seen.set(text, count);
     if (count === 2) faults.push(at(`${path}[${index}]`, duplicate(identity)));

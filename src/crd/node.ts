@@ -29,6 +29,7 @@ export class SchemaNode {
   private defaultedNames: string[] | undefined;
   private ruleList: readonly CrdRule[] | undefined;
   private rulesBelow: boolean | undefined;
+  private embeddedBelow: boolean | undefined;
 
   constructor(
     readonly schema: Props,
@@ -98,8 +99,13 @@ export class SchemaNode {
 
   /** Whether there is a rule here or anywhere below. */
   get leadsToRules(): boolean {
-    this.rulesBelow ??= containsRules(this.schema);
+    this.rulesBelow ??= contains(this.schema, 'x-kubernetes-validations');
     return this.rulesBelow;
+  }
+
+  get leadsToEmbedded(): boolean {
+    this.embeddedBelow ??= contains(this.schema, 'x-kubernetes-embedded-resource');
+    return this.embeddedBelow;
   }
 
   private listRules(): CrdRule[] {
@@ -126,7 +132,7 @@ export class SchemaNode {
   nodesWithRules(found: SchemaNode[] = []): SchemaNode[] {
     if (this.hasRules) found.push(this);
     for (const [name, schema] of Object.entries(this.schema.properties ?? {})) {
-      if (containsRules(schema)) this.property(name)?.nodesWithRules(found);
+      if (contains(schema, 'x-kubernetes-validations')) this.property(name)?.nodesWithRules(found);
     }
     this.values?.nodesWithRules(found);
     this.items?.nodesWithRules(found);
@@ -134,11 +140,13 @@ export class SchemaNode {
   }
 }
 
-function containsRules(schema: Props | undefined): boolean {
+/** Whether the schema, or any below it, has the keyword. */
+function contains(schema: Props | undefined, keyword: keyof Props): boolean {
   if (schema === undefined) return false;
-  if (schema['x-kubernetes-validations'] !== undefined) return true;
-  if (containsRules(itemsOf(schema)) || containsRules(valuesOf(schema))) return true;
-  return schema.properties !== undefined && Object.values(schema.properties).some(containsRules);
+  if (schema[keyword] !== undefined || contains(itemsOf(schema), keyword) || contains(valuesOf(schema), keyword))
+    return true;
+  for (const name in schema.properties) if (contains(schema.properties[name], keyword)) return true;
+  return false;
 }
 
 /** The top of one version's schema. */
