@@ -1,5 +1,5 @@
-import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 import type { Stream } from './events.js';
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from './js-yaml.js';
 import { MAX_ALIAS_VALUES, MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { startOf } from './locate.js';
 import { plainKey, plainScalar, type Scalar } from './scalars.js';

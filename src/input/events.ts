@@ -1,4 +1,4 @@
-import { type Event, parseEvents, YAMLException } from 'js-yaml';
+import { type Event, parseEvents, YAMLException } from './js-yaml.js';
 import { MAX_DEPTH, TOO_DEEP } from './limits.js';
 import type { Source } from './source.js';
 

@@ -1,6 +1,6 @@
-import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from 'js-yaml';
 import type { Position } from './error.js';
 import type { Stream } from './events.js';
+import { EVENT_ID, type Event, getScalarValue, SCALAR_STYLE, type ScalarEvent } from './js-yaml.js';
 import { plainKey } from './scalars.js';
 
 export type KeyPath = readonly (string | number)[];

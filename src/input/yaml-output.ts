@@ -1,4 +1,4 @@
-import { defineScalarTag, dump, FAILSAFE_SCHEMA, NOT_RESOLVED } from 'js-yaml';
+import { defineScalarTag, dump, FAILSAFE_SCHEMA, NOT_RESOLVED } from './js-yaml.js';
 import { plainScalar } from './scalars.js';
 
 /** Strings to kubectl, but merge keys, times or base-60 numbers to other readers. */
