@@ -238,6 +238,10 @@ describe('with --crd', () => {
 
   it('needs no policy', async () => {
     const files = { crd, old: withStatus({}), new: withStatus({ currentRevision: -1 }) };
+    expect(await check(files, '--crd', 'crd')).toMatchObject({
+      status: 0,
+      stderr: expect.stringContaining('add --subresource status'),
+    });
     expect(await check(files, '--crd', 'crd', '--subresource', 'status')).toMatchObject({
       status: 1,
       stdout: expect.stringContaining('refused by the CRD'),

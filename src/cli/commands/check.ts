@@ -9,6 +9,7 @@ import {
   type PolicySet,
   type Problem,
   qualifiedKind,
+  sameJson,
   type Write,
 } from '../../policy/index.js';
 import { type CheckResult, renderCheck } from '../../report/check.js';
@@ -118,8 +119,17 @@ function checkWithCrd(path: string, set: PolicySet, write: Write, options: Optio
   printWarnings(problems);
 
   const { allowed, causes, warnings, object } = crd.admit({ ...write, oldObject: write.oldObject ?? undefined });
+  const oldObject = write.oldObject && crd.read(write.oldObject);
+  const statusIgnored =
+    sameJson(object.status, oldObject?.status) && !sameJson(write.object.status, write.oldObject?.status);
+  if (allowed && statusIgnored && write.subresource === '' && options.subresource === undefined) {
+    const hint = write.oldObject ? '--subresource status' : '--old and --subresource status';
+    console.error(
+      `statusgate: note: this write does not change the stored status; to judge a status write, add ${hint}`,
+    );
+  }
   if (!allowed) return { allowed, violations: [], exemptions: [], causes, refusedBy: 'crd', matched: [], warnings };
-  const result = judge(set, { ...write, object, oldObject: write.oldObject && crd.read(write.oldObject) });
+  const result = judge(set, { ...write, object, oldObject });
   // Someone who names only a CRD did not ask about the default policy.
   return { ...result, warnings, skipped: options.policy || result.matched.length > 0 ? result.skipped : [] };
 }
