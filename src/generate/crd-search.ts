@@ -37,7 +37,7 @@ export interface CrdSearch {
    * while keeping this true. It must hold wherever `found` does.
    */
   promising?(write: GeneratedWrite): boolean;
-  seed?: number;
+  seed?: number | undefined;
   /** About how many small objects to judge before giving up. */
   effort?: number;
 }

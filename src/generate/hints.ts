@@ -181,7 +181,12 @@ export function hintsFrom(guides: readonly Guide[]): Hints {
   return { ...hints, fields: [...fields.values()] };
 }
 
-/** The hints of a rule whose `self` is at `path`. */
+/** A rule whose `self` is at `path`. */
 export function guideFor(expression: string, path: Path): Guide {
   return { expression, roots: { self: path, oldSelf: path } };
+}
+
+/** The fields below `self` and `oldSelf` that a rule names. */
+export function fieldsRead(expression: string): Path[] {
+  return hintsFrom([guideFor(expression, [])]).fields.map(({ path }) => path);
 }

@@ -1,0 +1,119 @@
+import { existsSync } from 'node:fs';
+import { type Command, InvalidArgumentError } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { KubeVersion } from '../../cel/index.js';
+import { type Document, displayName, InputError, readDocuments, stringifyYaml } from '../../input/index.js';
+import {
+  CHECKS,
+  findingOf,
+  isCrd,
+  type LintConfig,
+  type LintResult,
+  type Located,
+  lintDocuments,
+  NO_CONFIG,
+  nameOf,
+  readBase,
+  readConfig,
+  readSources,
+  unknownCheck,
+} from '../../lint/index.js';
+import { renderGithub, renderLintJunit, sarifOf } from '../../report/lint-ci.js';
+import { printable, renderLintText, witnessLines } from '../../report/lint-text.js';
+import { paletteFor } from '../colour.js';
+import { builtinNames, readPolicyDocuments } from '../load-policies.js';
+import { formatOption, kubeVersionOption, repeatable } from '../options.js';
+import { printJson } from '../output.js';
+
+interface Options {
+  base?: string;
+  kubeVersion?: KubeVersion;
+  format: string;
+  strict?: boolean;
+  cost?: boolean;
+  config?: string;
+  enable?: string[];
+  seed?: number;
+  allowEmpty?: boolean;
+}
+
+const DEFAULT_CONFIG = '.statusgate.yaml';
+
+function parseSeed(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a whole number of up to nine digits.');
+  return Number(text);
+}
+
+export function configure(command: Command): void {
+  command
+    .argument('<path...>', 'files and folders, or - for standard input')
+    .option('--base <ref|path>', 'report what breaks since this git ref, file or folder, and only new warnings')
+    .addOption(kubeVersionOption())
+    .addOption(formatOption('text', 'json', 'sarif', 'github', 'junit'))
+    .option('--strict', 'fail on warnings too')
+    .option('--cost', "list every rule's share of the cost limits (text and json)")
+    .option('--config <file>', `turn checks on and off (default: ${DEFAULT_CONFIG}, if there is one)`)
+    .addOption(repeatable('--enable <check>', 'turn on a check that is opt-in'))
+    .option('--seed <number>', 'search for witnesses along another route (default: 1)', parseSeed)
+    .option('--allow-empty', 'pass when there is nothing to lint')
+    .action(run);
+}
+
+function warn(message: string): void {
+  console.error(`statusgate: warning: ${printable(message)}`);
+}
+
+function configFrom({ config, enable = [] }: Options): LintConfig {
+  const mistake = enable.map(unknownCheck).find(Boolean);
+  if (mistake) throw new Error(`--enable: ${mistake}`);
+  const file = config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  const [document, another] = file === undefined ? [] : readDocuments(file);
+  if (another) throw new InputError('a configuration file holds one document', another.file, another.locate([]));
+  const read = document ? readConfig(document) : NO_CONFIG;
+  return { ...read, enable: [...read.enable, ...enable] };
+}
+
+function builtin(name: string): Document[] {
+  return builtinNames().includes(name) ? readPolicyDocuments([name]) : [];
+}
+
+function describe(diagnostic: Located): string[] {
+  const { headline, notes = [], help = [], witness } = diagnostic;
+  return [
+    headline,
+    ...notes.map((note) => `note: ${note}`),
+    ...(witness ? witnessLines(witness, stringifyYaml) : []),
+    ...help.map((text) => `help: ${text}`),
+  ];
+}
+
+function print(result: LintResult, { format, cost, strict = false }: Options): void {
+  if (format === 'json')
+    printJson({ findings: result.diagnostics.map(findingOf), ...(cost && { costs: result.costs }) });
+  else if (format === 'sarif') printJson(sarifOf(result, describe, { version: manifest.version, checks: CHECKS }));
+  else if (format === 'github') process.stdout.write(renderGithub(result, describe));
+  else if (format === 'junit') process.stdout.write(renderLintJunit(result, describe, strict));
+  else process.stdout.write(renderLintText(result, paletteFor(process.stdout), stringifyYaml));
+}
+
+function run(paths: string[], options: Options): void {
+  const { kubeVersion, seed, cost, format } = options;
+  if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
+  const config = configFrom(options);
+  const documents = readSources(paths, config.exclude, warn);
+  const base = options.base === undefined ? undefined : readBase(options.base, paths, documents, config.exclude, warn);
+  const result = lintDocuments(documents, { base, config, kubeVersion, seed, costs: cost, builtin });
+  if (result.linted.length === 0 && result.diagnostics.length === 0 && !options.allowEmpty) {
+    const where = paths.map(displayName).join(', ');
+    throw new Error(`nothing to lint: no CRD, policy, Job or Argo CD manifest in ${where}`);
+  }
+  if (base) {
+    const crdNames = (from: readonly Document[]): string[] => from.filter(({ value }) => isCrd(value)).map(nameOf);
+    const had = new Set(crdNames(base.documents));
+    for (const name of new Set(crdNames(documents))) {
+      if (!had.has(name)) warn(`${options.base} has no CRD ${name}, so it is taken to be new`);
+    }
+  }
+  print(result, options);
+  if (result.diagnostics.some(({ severity }) => options.strict || severity === 'error')) process.exitCode = 1;
+}

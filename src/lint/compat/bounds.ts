@@ -1,0 +1,107 @@
+// The keywords of one schema node that allow less than they did.
+import { codePointLength, type Schema, stringFormat } from '../../cel/index.js';
+import { jsonEquals, stringifyJson } from '../../crd/index.js';
+import { fitsBounds, isRecord } from '../../generate/index.js';
+
+export interface Narrowing {
+  keyword: keyof Schema;
+  /** Follows the field's name. */
+  what: string;
+  expressions: string[];
+  breaks(value: unknown): boolean;
+}
+
+const SIZES = [
+  ['minLength', 'maxLength'],
+  ['minItems', 'maxItems'],
+  ['minProperties', 'maxProperties'],
+] as const;
+
+function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return codePointLength(value);
+  return Array.isArray(value) || isRecord(value) ? Object.keys(value).length : Number.NaN;
+}
+
+function moved(keyword: string, from: unknown, to: unknown): string {
+  const now = stringifyJson(to);
+  return from === undefined
+    ? `has a new ${keyword}, ${now}`
+    : `changed its ${keyword} from ${stringifyJson(from)} to ${now}`;
+}
+
+function sizes(base: Schema, next: Schema): Narrowing[] {
+  // An enum's own values may all be within a new limit.
+  const matters = ({ breaks }: Narrowing): boolean => !base.enum?.length || base.enum.some(breaks);
+  const found: Narrowing[] = [];
+  for (const [least, most] of SIZES) {
+    const add = (keyword: typeof least | typeof most, breaks: (value: unknown) => boolean): void => {
+      const what = moved(keyword, base[keyword], next[keyword]);
+      found.push({ keyword, what, expressions: [`size(self) == ${next[keyword]}`], breaks });
+    };
+    const [low, high] = [next[least] ?? 0, next[most] ?? Infinity];
+    if (low > (base[least] ?? 0)) add(least, (value) => sizeOf(value) < low);
+    if (high < (base[most] ?? Infinity)) add(most, (value) => sizeOf(value) > high);
+  }
+  return found.filter(matters);
+}
+
+/** The furthest that a number may go on one side, with a little taken off if that value itself is excluded. */
+function reach(schema: Schema, keyword: 'minimum' | 'maximum'): [number | bigint, number] {
+  const limit = schema[keyword] ?? undefined;
+  if (limit === undefined) return [Infinity, 0];
+  const exclusive = schema[keyword === 'minimum' ? 'exclusiveMinimum' : 'exclusiveMaximum'] === true;
+  const outward = keyword === 'minimum' ? -limit : limit;
+  if (schema.type !== 'integer' || typeof outward === 'bigint') return [outward, exclusive ? -1 : 0];
+  return [exclusive ? Math.ceil(outward) - 1 : Math.floor(outward), 0];
+}
+
+function ranges(base: Schema, next: Schema): Narrowing[] {
+  return (['minimum', 'maximum'] as const).flatMap((keyword) => {
+    const [[before, wasOpen], [after, isOpen]] = [reach(base, keyword), reach(next, keyword)];
+    if (after > before || (after === before && isOpen >= wasOpen)) return [];
+    const flag = keyword === 'minimum' ? 'exclusiveMinimum' : 'exclusiveMaximum';
+    const only: Schema = { [keyword]: next[keyword], [flag]: next[flag] };
+    const same = base[keyword] === next[keyword];
+    const what = same ? `now excludes its ${keyword}, ${next[keyword]}` : moved(keyword, base[keyword], next[keyword]);
+    const expressions = [`self == ${next[keyword]}`];
+    return { keyword: same ? flag : keyword, what, expressions, breaks: (value) => !fitsBounds(value, only) };
+  });
+}
+
+function forms(base: Schema, next: Schema): Narrowing[] {
+  const changed = {
+    pattern: next.pattern && next.pattern !== base.pattern,
+    format: next.format && next.format !== base.format && next.format !== 'password' && stringFormat(next.format),
+    multipleOf: next.multipleOf && Number(base.multipleOf) % Number(next.multipleOf) !== 0,
+  };
+  const patterns = [base.pattern, next.pattern].flatMap((one) => (one ? `self.matches(${JSON.stringify(one)})` : []));
+  return (['pattern', 'format', 'multipleOf'] as const)
+    .filter((keyword) => changed[keyword])
+    .map((keyword) => ({
+      keyword,
+      what: moved(keyword, base[keyword], next[keyword]),
+      // A pattern often limits a length.
+      expressions: [
+        ...patterns,
+        ...Array.from(next.pattern?.matchAll(/(\d+)\}/g) ?? [], ([, n]) => `size(self) == ${n}`),
+      ],
+      breaks: (value) => !fitsBounds(value, { [keyword]: next[keyword] }),
+    }));
+}
+
+export function narrowedBounds(base: Schema, next: Schema): Narrowing[] {
+  return [...sizes(base, next), ...ranges(base, next), ...forms(base, next)];
+}
+
+export function narrowedEnum(base: Schema, next: Schema): Narrowing | undefined {
+  const allowed = next.enum;
+  if (!allowed?.length) return undefined;
+  const breaks = (value: unknown): boolean => value !== null && !allowed.some((one) => jsonEquals(one, value));
+  const before = base.enum?.length ? base.enum : base.type === 'boolean' ? [true, false] : undefined;
+  const lost = before?.filter(breaks).map(stringifyJson);
+  if (lost?.length === 0) return undefined;
+  const what = lost
+    ? `no longer allows ${lost.join(', ')}`
+    : `now allows only ${allowed.map(stringifyJson).join(', ')}`;
+  return { keyword: 'enum', what, expressions: lost ? [`self in [${lost}]`] : [], breaks };
+}

@@ -1,0 +1,98 @@
+// The search for a write that the base CRD accepts and the new one refuses because of one change.
+import type { KubeVersion } from '../../cel/index.js';
+import { type CompiledCrd, compileCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
+import { type GeneratedWrite, placesOf, searchCrd, valueAt } from '../../generate/index.js';
+import type { Witness } from '../diagnostic.js';
+import type { Probe } from './change.js';
+
+export interface Sought {
+  witness: Witness;
+  /** Whether the old object is a state that the refusal turns on, and not merely something to write a status to. */
+  isTransition: boolean;
+}
+
+export class WitnessSearch {
+  private readonly base: CompiledCrd;
+  private readonly next: CompiledCrd;
+
+  /** Throws a `CrdError`, here or in `find`, if the server would refuse either CRD. */
+  constructor(
+    private readonly baseCrd: object,
+    nextCrd: unknown,
+    kubeVersion: KubeVersion | undefined,
+    private readonly seed: number | undefined,
+  ) {
+    this.base = compileCrd(baseCrd, { verify: 'reached' });
+    this.next = compileCrd(nextCrd, { verify: 'reached', kubeVersion });
+  }
+
+  find(probe: Probe): Sought | undefined {
+    const { version, path, expressions } = probe;
+    const isTransition = 'rule' in probe && expressions[0]?.includes('oldSelf') === true;
+    const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
+    let fallback: GeneratedWrite | undefined;
+    const search = (found: (write: GeneratedWrite) => boolean): GeneratedWrite | undefined =>
+      searchCrd({
+        crd: this.baseCrd,
+        compiled: this.base,
+        version,
+        path,
+        expressions,
+        promising,
+        found,
+        seed: this.seed,
+      });
+    const tellsApart = (write: GeneratedWrite): boolean => promising(write) && this.tellsApart(write);
+    // The clearest witness starts from an object that both CRDs accept.
+    const clear = search((write) => {
+      if (!tellsApart(write)) return false;
+      fallback = write;
+      return this.isStorable(write);
+    });
+    const write = clear ?? (fallback && search(tellsApart));
+    return write && { witness: this.witnessOf(write), isTransition: isTransition && write.oldObject !== undefined };
+  }
+
+  private shows(probe: Probe, write: GeneratedWrite): boolean {
+    if ('rule' in probe) {
+      let refuses = false;
+      this.next.admit(write, ({ rule, outcome, ratcheted }) => {
+        refuses ||= outcome !== 'passed' && !ratcheted && jsonEquals(rule.keys, probe.rule);
+      });
+      return refuses;
+    }
+    // Ratcheting forgives what the old object already had.
+    const isNew = (place: readonly (string | number)[]): boolean => {
+      const value = valueAt(write.object, place);
+      return probe.breaks(value) && !jsonEquals(value, valueAt(write.oldObject, place));
+    };
+    if (!placesOf(write.object, probe.path).some(isNew)) return false;
+    return probe.shownBy === undefined || this.next.admit(write).causes.some(probe.shownBy);
+  }
+
+  /** The old object may have been stored under either CRD, and so hold the defaults of either. */
+  private tellsApart(write: GeneratedWrite): boolean {
+    if (!this.base.admit(write).allowed || this.next.admit(write).allowed) return false;
+    return !write.oldObject || !this.next.admit({ ...write, oldObject: this.base.read(write.oldObject) }).allowed;
+  }
+
+  private isStorable({ oldObject, subresource }: GeneratedWrite): boolean {
+    if (oldObject === undefined) return true;
+    const created = this.next.admit({ object: oldObject });
+    if (!created.allowed || subresource === undefined) return created.allowed;
+    return this.next.admit({ object: oldObject, oldObject: created.object, subresource }).allowed;
+  }
+
+  private witnessOf(write: GeneratedWrite): Witness {
+    const { object, oldObject, subresource } = write;
+    const stored = this.base.admit(write).object;
+    const labelled = { ...stored, metadata: { ...(stored.metadata as JsonObject), labels: { touched: 'true' } } };
+    return {
+      ...(oldObject && { old: oldObject }),
+      new: object,
+      ...(subresource && { subresource }),
+      causes: this.next.admit(write).causes,
+      ratcheted: this.next.admit({ object: labelled, oldObject: stored }).allowed,
+    };
+  }
+}

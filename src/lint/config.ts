@@ -1,0 +1,69 @@
+// The lint section of a configuration file: which checks to turn on or off, and why.
+import { dirname, relative, resolve, sep } from 'node:path';
+import * as v from 'valibot';
+import type { Document } from '../input/index.js';
+import { checkShape, PolicyError, problemAt, suggest } from '../policy/index.js';
+import { CHECKS, type CheckId } from './checks.js';
+import type { Reported } from './diagnostic.js';
+
+const text = v.pipe(v.string(), v.regex(/\S/, 'must not be blank'));
+const configSchema = v.strictObject({
+  lint: v.strictObject({
+    enable: v.optional(v.array(text), []),
+    disable: v.optional(
+      v.array(v.strictObject({ check: text, reason: text, files: v.optional(v.array(text)), path: v.optional(text) })),
+      [],
+    ),
+    exclude: v.optional(v.array(text), []),
+  }),
+});
+
+/** Its file and folder names are absolute. */
+export type LintConfig = v.InferOutput<typeof configSchema>['lint'];
+
+export const NO_CONFIG: LintConfig = { enable: [], disable: [], exclude: [] };
+
+export function unknownCheck(id: string): string | undefined {
+  return Object.hasOwn(CHECKS, id) ? undefined : `there is no check "${id}"${suggest(id, Object.keys(CHECKS))}`;
+}
+
+/** Throws an error with a line for each mistake. */
+export function readConfig(source: Document): LintConfig {
+  const shape = checkShape(configSchema, source);
+  if (shape.problems) throw new PolicyError(shape.problems);
+  const { enable, disable, exclude } = shape.value.lint;
+  const cannotDisable = (id: string): string | undefined =>
+    id.startsWith('server/') ? `${id} cannot be turned off: the API server would still refuse the CRD` : undefined;
+  const problems = [
+    ...enable.map((id, index) => [unknownCheck(id), 'enable', index] as const),
+    ...disable.map(
+      ({ check }, index) => [unknownCheck(check) ?? cannotDisable(check), 'disable', index, 'check'] as const,
+    ),
+  ].flatMap(([mistake, ...keys]) =>
+    mistake ? [problemAt('config', { source, path: ['lint', ...keys] }, mistake)] : [],
+  );
+  if (problems.length > 0) throw new PolicyError(problems);
+  const absolute = (name: string): string => resolve(dirname(source.file), name);
+  return {
+    enable,
+    disable: disable.map((entry) => ({ ...entry, files: entry.files?.map(absolute) })),
+    exclude: exclude.map(absolute),
+  };
+}
+
+export function isWithin(file: string, places: readonly string[]): boolean {
+  return places.some((place) => relative(place, file).split(sep)[0] !== '..');
+}
+
+export function isOn(check: CheckId, { enable }: LintConfig): boolean {
+  return !CHECKS[check].optIn || enable.includes(check);
+}
+
+export function isDisabled({ check, document, path }: Reported, { disable }: LintConfig): boolean {
+  return disable.some(
+    (entry) =>
+      entry.check === check &&
+      (entry.files === undefined || isWithin(document.file, entry.files)) &&
+      (entry.path === undefined || entry.path === path),
+  );
+}

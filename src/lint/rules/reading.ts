@@ -1,0 +1,232 @@
+// Runs a rule on no object in particular. Whatever it needs to know, it asks of a world.
+import {
+  children,
+  dottedName,
+  type Expr,
+  type ExprOf,
+  type Macro,
+  macroOf,
+  mapValueSchema,
+  presenceTestOf,
+  unescapeName,
+} from '../../cel/index.js';
+import type { AnalyzedRule } from '../../crd/index.js';
+import { EACH, pathOf } from '../../generate/index.js';
+import { compare, isComparison } from './comparisons.js';
+import {
+  constant,
+  type Field,
+  isAlwaysThere,
+  keyAt,
+  list,
+  type Missing,
+  memberOf,
+  optional,
+  type Term,
+  type Value,
+} from './terms.js';
+import type { World } from './world.js';
+
+export interface Assumptions {
+  /**
+   * Lists have at most one item, which is true of some real objects. Otherwise each loop sees an item of its own, so
+   * that no real outcome is missed.
+   */
+  shortLists?: boolean;
+  /** Values are within all their bounds. */
+  valid?: boolean;
+  /** The key of a field that is absent, whatever the world says. */
+  without?: string;
+  /** The rule runs with `optionalOldSelf` and there is no old value. */
+  noOld?: boolean;
+  /** Told of each comparison of a field with a constant. */
+  onCompare?(field: Field, value: unknown, node: Expr): void;
+}
+
+type Scope = ReadonlyMap<string, Term>;
+export type Outcome = boolean | Missing;
+
+/** The rule's own field exists, or the rule would not run. */
+export function assumeReached(world: World, rule: AnalyzedRule): void {
+  const path = pathOf(rule.steps);
+  for (const side of rule.program.uses.has('oldSelf') ? ['self', 'oldSelf'] : ['self']) {
+    for (const [index, step] of path.entries()) {
+      world.assume(
+        step === EACH ? `filled ${keyAt(side, path.slice(0, index))}` : keyAt(side, path.slice(0, index + 1)),
+        true,
+      );
+    }
+  }
+}
+
+class Reading {
+  constructor(
+    private readonly world: World,
+    private readonly assumed: Assumptions,
+  ) {}
+
+  truth(node: Expr, scope: Scope): Outcome {
+    const term = this.term(node, scope);
+    if (term.kind === 'missing') return term;
+    return term.kind === 'constant'
+      ? term.value === true
+      : this.world.equals(term.key, { values: [true, false] }, true);
+  }
+
+  private term(node: Expr, scope: Scope): Term {
+    if (node.kind === 'ident') return scope.get(node.name) ?? { kind: 'unknown', key: node.name };
+    if (node.kind === 'literal') {
+      const { value } = node;
+      return typeof value === 'object' || typeof value === 'bigint' ? this.opaque(node) : constant(value);
+    }
+    if (node.kind === 'conditional') {
+      const condition = this.truth(node.condition, scope);
+      return typeof condition === 'boolean' ? this.term(condition ? node.ifTrue : node.ifFalse, scope) : condition;
+    }
+    const outcome = this.logic(node, scope);
+    if (outcome !== undefined) return typeof outcome === 'boolean' ? constant(outcome) : outcome;
+    const macro = node.kind === 'call' ? macroOf(node, true) : undefined;
+    if (macro) return this.loop(node as ExprOf<'call'>, macro, scope);
+    const operands: Value[] = [];
+    for (const child of children(node)) {
+      // The alternative of an optional is looked at only when the optional is empty.
+      const [first] = operands;
+      if (node.kind === 'call' && first?.kind === 'optional' && first.inner && /^or(?:Value)?$/.test(node.name)) {
+        return node.name === 'or' ? first : first.inner;
+      }
+      const operand = this.term(child, scope);
+      if (operand.kind === 'missing') return operand;
+      operands.push(operand);
+    }
+    return this.apply(node, operands);
+  }
+
+  private opaque(node: Expr): Value {
+    return { kind: 'unknown', key: `at ${node.start}-${node.end}` };
+  }
+
+  /** An error on one side of `&&` or `||` does not count if the other side decides. */
+  private logic(node: Expr, scope: Scope): Outcome | undefined {
+    if (node.kind === 'binary' && (node.op === '&&' || node.op === '||')) {
+      const deciding = node.op === '||';
+      const left = this.truth(node.left, scope);
+      const right = left === deciding ? left : this.truth(node.right, scope);
+      return right === deciding || typeof left === 'boolean' ? right : left;
+    }
+    if (node.kind === 'unary' && node.op === '!') {
+      const operand = this.truth(node.operand, scope);
+      return typeof operand === 'boolean' ? !operand : operand;
+    }
+    const tested = node.kind === 'call' ? presenceTestOf(node) : undefined;
+    if (tested?.kind !== 'select') return undefined;
+    const holder = this.term(tested.operand, scope);
+    if (holder.kind === 'missing') return holder;
+    const inner = holder.kind === 'optional' ? holder.inner : holder;
+    return inner !== undefined && this.has(inner, unescapeName(tested.field) ?? tested.field);
+  }
+
+  private has(holder: Value, name: string): boolean {
+    const key = `${holder.key}\0${name}`;
+    if (key === this.assumed.without) return false;
+    return (holder.kind === 'field' && isAlwaysThere(holder, name)) || this.world.holds(key);
+  }
+
+  private select(node: Expr, holder: Value, name: string, lenient: boolean): Term {
+    if (holder.kind === 'optional') return holder.inner ? this.select(node, holder.inner, name, true) : holder;
+    const field = holder.kind === 'field' ? memberOf(holder, name) : undefined;
+    const value: Value = field ?? { kind: 'unknown', key: `${holder.key}\0${name}` };
+    if (lenient) return optional(this.has(holder, name) ? value : undefined);
+    return field && !this.has(holder, name) ? { kind: 'missing', node, field } : value;
+  }
+
+  private apply(node: Expr, operands: Value[]): Term {
+    const [first, second] = operands;
+    if (node.kind === 'list' && !node.items.some((item) => item.optional)) return list(operands);
+    if (first === undefined) return this.opaque(node);
+    if (node.kind === 'select') return this.select(node, first, unescapeName(node.field) ?? node.field, node.optional);
+    if (node.kind === 'index' && second?.kind === 'constant' && typeof second.value === 'string') {
+      return this.select(node, first, second.value, node.optional);
+    }
+    if (node.kind === 'index' && second && first.kind === 'field' && !node.optional) {
+      const item = this.itemOf(first, second.key);
+      if (item) return item;
+    }
+    if (node.kind === 'unary' && first.kind === 'constant') return constant(-first.value);
+    if (node.kind === 'binary' && second && isComparison(node.op)) {
+      const isMap = second.kind === 'field' && second.schema.type === 'object';
+      if (node.op === 'in' && isMap && first.kind === 'constant')
+        return constant(this.has(second, String(first.value)));
+      return constant(compare(node, first, second, this.world, this.assumed));
+    }
+    const name = node.kind === 'call' ? node.name : 'op' in node ? node.op : `${node.kind} ${node.start}`;
+    if (first.kind === 'optional') {
+      if (name === 'hasValue') return constant(first.inner !== undefined);
+      if (name === 'value' && first.inner) return first.inner;
+      if ((name === 'or' || name === 'orValue') && second) return second;
+    }
+    const key = `${name}(${operands.map((operand) => operand.key)})`;
+    return name === 'size' && first.kind === 'field'
+      ? { kind: 'unknown', key, sizeOf: first }
+      : { kind: 'unknown', key };
+  }
+
+  private itemOf({ key, path, schema }: Field, which: string): Field | undefined {
+    const members = schema.items ?? mapValueSchema(schema);
+    const own = `${key}\0${this.assumed.shortLists ? EACH : which}`;
+    return members && { kind: 'field', key: own, path: [...path, EACH], schema: members };
+  }
+
+  /** The items that stand for all of a range. */
+  private itemsIn(range: Value, node: Expr, keysOnly: boolean): Value[] {
+    if (range.kind === 'list') return range.items;
+    if (range.kind === 'optional') return range.inner ? [range.inner] : [];
+    if (!this.world.holds(`filled ${range.key}`)) return [];
+    const isKeys = keysOnly && range.kind === 'field' && range.schema.type === 'object';
+    const item = range.kind === 'field' && !isKeys ? this.itemOf(range, `item ${node.at}`) : undefined;
+    return [item ?? { kind: 'unknown', key: `item ${node.at} of ${range.key}` }];
+  }
+
+  private loop(node: ExprOf<'call'>, { form, range, variables, filter, body }: Macro, scope: Scope): Term {
+    const source = this.term(range, scope);
+    if (source.kind === 'missing') return source;
+    const results: Term[] = [];
+    for (const item of this.itemsIn(source, node, variables.length === 1)) {
+      const inner = new Map(scope);
+      for (const variable of variables) {
+        inner.set(dottedName(variable) ?? '', variable === variables.at(-1) ? item : this.opaque(variable));
+      }
+      const kept = filter ? this.truth(filter, inner) : true;
+      if (kept === false) continue;
+      const isTest = form === 'all' || form === 'exists' || form === 'existsOne';
+      const result = kept !== true ? kept : isTest ? this.truth(body, inner) : this.term(body, inner);
+      if ((form === 'all' || form === 'exists') && result === (form === 'exists')) return constant(result);
+      results.push(typeof result === 'boolean' ? constant(result) : result);
+    }
+    const values = results.filter((result) => result.kind !== 'missing');
+    if (values.length < results.length) return results.find((result) => result.kind === 'missing') as Missing;
+    if (form === 'all' || form === 'exists') return constant(form === 'all');
+    if (form === 'bind') return optional(values[0]);
+    if (form === 'flatBind') return values[0] ?? optional(undefined);
+    const whole = this.assumed.shortLists || source.kind === 'list';
+    if (whole && form === 'list') return list(values);
+    if (whole && form === 'existsOne') return constant(values.filter(({ key }) => key === 'true').length === 1);
+    return { kind: 'unknown', key: `loop ${node.at} over ${source.key} in ${[...scope.values()].map(keyOf)}` };
+  }
+}
+
+function keyOf(term: Term): string {
+  return term.kind === 'missing' ? '' : term.key;
+}
+
+/** What a rule gives in one world. Errors other than a missing field are not modelled. */
+export function outcomeOf(rule: AnalyzedRule, world: World, assumed: Assumptions): Outcome {
+  const path = pathOf(rule.steps);
+  const side = (name: string): Field => ({ kind: 'field', key: keyAt(name, path), path, schema: rule.schema });
+  const old = side('oldSelf');
+  const hasOld = (): boolean => !assumed.noOld && world.holds(`paired ${old.key}`);
+  const scope = new Map<string, Term>([
+    ['self', side('self')],
+    ['oldSelf', rule.entry.optionalOldSelf ? optional(hasOld() ? old : undefined) : old],
+  ]);
+  return new Reading(world, assumed).truth(rule.program.ast, scope);
+}

@@ -1,0 +1,98 @@
+// What is known of a value when a rule is read without an object.
+import { type Expr, mapValueSchema, propertySchema, type Schema } from '../../cel/index.js';
+import type { Path } from '../../generate/index.js';
+import type { Domain, Scalar } from './world.js';
+
+/** A field of the new object or of the old one. */
+export interface Field {
+  kind: 'field';
+  /** Equal for terms that have the same value. It starts with the side: `self` or `oldSelf`. */
+  key: string;
+  path: Path;
+  schema: Schema;
+}
+
+/** The error of reading a field that is not there. */
+export interface Missing {
+  kind: 'missing';
+  node: Expr;
+  field: Field;
+}
+
+export type Term =
+  | Field
+  | Missing
+  | { kind: 'constant'; key: string; value: Scalar }
+  | { kind: 'list'; key: string; items: Value[] }
+  | { kind: 'optional'; key: string; inner: Value | undefined }
+  | { kind: 'unknown'; key: string; sizeOf?: Field };
+
+export type Value = Exclude<Term, Missing>;
+
+export function constant(value: Scalar): Value {
+  return { kind: 'constant', key: JSON.stringify(value), value };
+}
+
+export function optional(inner: Value | undefined): Value {
+  return { kind: 'optional', key: `optional(${inner?.key ?? ''})`, inner };
+}
+
+export function list(items: Value[]): Value {
+  return { kind: 'list', key: `[${items.map(({ key }) => key)}]`, items };
+}
+
+export function keyAt(side: string, path: Path): string {
+  return [side, ...path].join('\0');
+}
+
+const TEXT: Schema = { type: 'string' };
+const METADATA: Schema = { type: 'object', properties: { name: TEXT, generateName: TEXT } };
+
+function isResource({ path, schema }: Field): boolean {
+  return path.length === 0 || schema['x-kubernetes-embedded-resource'] === true;
+}
+
+/** Undefined where the schema does not say. */
+export function memberOf(holder: Field, name: string): Field | undefined {
+  const implied = name === 'metadata' ? METADATA : name === 'kind' || name === 'apiVersion' ? TEXT : undefined;
+  const schema =
+    (isResource(holder) && implied) || (propertySchema(holder.schema, name) ?? mapValueSchema(holder.schema));
+  return schema && { kind: 'field', key: `${holder.key}\0${name}`, path: [...holder.path, name], schema };
+}
+
+/** Whether the schema lets an object be without this property. A null counts as absent. */
+export function mayLack(holder: Schema, name: string): boolean {
+  const property = propertySchema(holder, name);
+  if (property?.nullable) return true;
+  if (holder.required?.includes(name) || (property?.default ?? null) !== null) return false;
+  if (holder.allOf?.some(({ required }) => required?.includes(name))) return false;
+  return !property || (holder.minProperties ?? 0) < Object.keys(holder.properties ?? {}).length;
+}
+
+export function isAlwaysThere(holder: Field, name: string): boolean {
+  if (isResource(holder) && (name === 'kind' || name === 'apiVersion')) return true;
+  if (holder.path.length === 0 && name === 'metadata') return true;
+  if (holder.path.length === 1 && holder.path[0] === 'metadata') return name === 'name';
+  return !mayLack(holder.schema, name);
+}
+
+/**
+ * The server runs no rule on a value that breaks its enum or is too long, but does on one that is out of range or too
+ * short; `valid` leaves those out too. A stored value may predate any of these limits.
+ */
+export function domainOf(value: Value, valid: boolean): Domain | undefined {
+  const field = value.kind === 'unknown' ? value.sizeOf : value.kind === 'field' ? value : undefined;
+  if (field === undefined) return undefined;
+  const schema = field.key.startsWith('self') ? field.schema : { type: field.schema.type };
+  const bound = (limit: number | bigint | undefined, otherwise: number): number => Number(limit ?? otherwise);
+  if (field !== value) {
+    // The limits of a string of bytes are on its base64 text.
+    if (field.schema.format === 'byte') return { range: [0, Infinity] };
+    const least = valid ? bound(schema.minItems ?? schema.minLength ?? schema.minProperties, 0) : 0;
+    return { range: [least, bound(schema.maxItems ?? schema.maxLength ?? schema.maxProperties, Infinity)] };
+  }
+  const values = schema.type === 'boolean' ? [true, false] : schema.enum?.length ? schema.enum : undefined;
+  if (schema.type !== 'integer') return { values };
+  const [low, high] = [bound(schema.minimum, -Infinity), bound(schema.maximum, Infinity)];
+  return { values, range: valid ? [low, high] : [-Infinity, Infinity] };
+}

@@ -1,0 +1,57 @@
+// rule/unguarded-optional: some object that the rest of the CRD accepts makes the rule fail with "no such key".
+import { escapeName, print } from '../../cel/index.js';
+import type { AnalyzedRule } from '../../crd/index.js';
+import { aboutRule, listed, named, pathText } from '../wording.js';
+import { assumeReached, outcomeOf } from './reading.js';
+import { type Remark, rulesAround } from './remark.js';
+import type { Missing } from './terms.js';
+import { inSomeWorld } from './world.js';
+
+const ASSUMED = { shortLists: true, valid: true };
+
+function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Missing[] {
+  const reads = new Map<string, Missing>();
+  let around: AnalyzedRule[] | undefined;
+  inSomeWorld((world) => {
+    assumeReached(world, rule);
+    const outcome = outcomeOf(rule, world, ASSUMED);
+    if (typeof outcome === 'boolean' || reads.has(outcome.field.key)) return false;
+    // Where another rule refuses the object for lacking the field, the writer does get a message. That rule has
+    // also kept such objects from being stored, and so from being the old one.
+    const name = String(outcome.field.path.at(-1));
+    const without = ['self', ...outcome.field.path].join('\0');
+    around ??= rulesAround(rule, all).filter(({ program }) => !program.uses.has('oldSelf'));
+    const related = around.filter(
+      ({ entry }) => entry.rule.includes(escapeName(name) ?? name) || entry.rule.includes(name),
+    );
+    if (related.every((other) => outcomeOf(other, world, { ...ASSUMED, without }) !== false)) {
+      reads.set(outcome.field.key, outcome);
+    }
+    return false;
+  });
+  return [...reads.values()].sort((a, b) => a.node.end - b.node.end);
+}
+
+function guardFor({ node }: Missing): string {
+  return node.kind === 'index' ? `${print(node.index)} in ${print(node.operand)}` : `has(${print(node)})`;
+}
+
+export function unguardedOptional(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Remark[] {
+  const reads = unguardedReads(rule, all);
+  const [first] = reads;
+  if (first === undefined) return [];
+  const fields = [...new Set(reads.map(({ field }) => pathText(field.path)))];
+  const name = first.field.path.at(-1);
+  const guards = listed([...new Set(reads.map(guardFor))]);
+  return [
+    {
+      check: 'rule/unguarded-optional',
+      headline: `a rule on ${named(rule.field)} fails with an error when ${listed(fields.map(named), 'or')} is absent`,
+      ...aboutRule(rule, fields.join()),
+      span: first.node,
+      label: 'may be absent',
+      notes: [`the write is refused with "no such key: ${name}" in place of the rule's own verdict`],
+      help: [`test ${guards} first, or make the field required or give it a default`],
+    },
+  ];
+}

@@ -1,0 +1,100 @@
+// rule/unset-bypass: a transition rule runs only when both objects have its field, so removing the field escapes it.
+import { children, dottedName, type Expr, escapeName, presenceTestOf } from '../../cel/index.js';
+import { type AnalyzedRule, stringifyJson } from '../../crd/index.js';
+import { type Path, pathOf } from '../../generate/index.js';
+import { aboutRule, named, pathText } from '../wording.js';
+import { assumeReached, outcomeOf } from './reading.js';
+import { type Remark, rulesAround } from './remark.js';
+import { keyAt, mayLack } from './terms.js';
+import { inSomeWorld, type World } from './world.js';
+
+/** Whether a rule above refuses to let the field at `hole` be removed, or be set again. */
+function closes(above: AnalyzedRule, rule: AnalyzedRule, hole: Path): boolean {
+  const passes = (world: World, side?: string): boolean =>
+    outcomeOf(above, world, { shortLists: true, ...(side && { without: keyAt(side, hole) }) }) === true;
+  const given = (test: (world: World) => boolean): boolean | undefined =>
+    inSomeWorld((world) => {
+      assumeReached(world, rule);
+      return passes(world) && test(world);
+    });
+  // A transition rule that objects in any case at all shows that its author has thought of removal.
+  if (above.program.uses.has('oldSelf'))
+    return given((world) => !passes(world, 'self') || !passes(world, 'oldSelf')) === true;
+  return given((world) => passes(world, 'self')) === false && given(() => true) === true;
+}
+
+/** The fields on the way to the rule's that a writer may remove, outermost first. */
+function holesOf(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Path[] {
+  const path = pathOf(rule.steps);
+  // An item that is removed and added again is another item.
+  const start = rule.steps.findLastIndex(({ kind }) => kind !== 'property') + 1;
+  const around = rulesAround(rule, all);
+  return rule.steps.flatMap((step, index) => {
+    if (index < start || step.kind !== 'property' || !mayLack(step.parent, step.name)) return [];
+    // Nearly every CRD leaves these two optional, and to remove one is to start the object afresh.
+    if (index === 0 && (step.name === 'spec' || step.name === 'status')) return [];
+    const hole = path.slice(0, index + 1);
+    return around.some((above) => above.steps.length <= index && closes(above, rule, hole)) ? [] : [hole];
+  });
+}
+
+function readsOldValue(node: Expr): boolean {
+  if (node.kind === 'call' && presenceTestOf(node)) return false;
+  return dottedName(node) === 'oldSelf' || children(node).some(readsOldValue);
+}
+
+function isEscapable(rule: AnalyzedRule): boolean {
+  if (!rule.program.uses.has('oldSelf')) return false;
+  if (!rule.entry.optionalOldSelf) return true;
+  return inSomeWorld((world) => outcomeOf(rule, world, { noOld: true }) === false) === false;
+}
+
+function closingRule(rule: AnalyzedRule, from: number): string | undefined {
+  const names = pathOf(rule.steps).map((name) => escapeName(String(name)));
+  if (names.slice(from).includes(undefined)) return undefined;
+  const tests = (side: string): string[] =>
+    rule.steps.flatMap((step, index) =>
+      index >= from && step.kind === 'property' && mayLack(step.parent, step.name)
+        ? [`has(${[side, ...names.slice(from, index + 1)].join('.')})`]
+        : [],
+    );
+  const both = (side: string): string =>
+    tests(side).length > 1 ? `(${tests(side).join(' && ')})` : tests(side).join();
+  return `!${both('oldSelf')} || ${both('self')}`;
+}
+
+function describe(rule: AnalyzedRule, holes: Path[]): Remark {
+  const [outermost = [], hole = outermost] = [holes[0], holes.at(-1)];
+  const own = hole.length === rule.steps.length;
+  const [one, other] = (rule.schema.enum ?? []).map(stringifyJson);
+  const isFixed = /^(?:self ?== ?oldSelf|oldSelf ?== ?self)$/.test(rule.entry.rule.trim());
+  const detour = isFixed && other ? `${one} -> unset -> ${other}` : 'one value -> unset -> any other';
+  const nullable = own && rule.schema.nullable;
+  const closing = closingRule(rule, outermost.length - 1);
+  const holder = outermost.length > 1 ? named(outermost.slice(0, -1)) : 'the root of the schema';
+  return {
+    check: 'rule/unset-bypass',
+    headline: `${named(rule.field)} can escape its transition rule by removing ${own ? 'it' : named(hole)} and setting it again`,
+    ...aboutRule(rule),
+    label: `runs only when the old and new objects both have \`${hole.at(-1)}\``,
+    notes: [`${named(hole)} is ${nullable ? 'nullable' : 'optional'}, so the API server accepts ${detour}`],
+    help: [closing ? `add this rule to ${holder}: ${closing}` : `make ${named(hole)} required`],
+  };
+}
+
+export function unsetBypass(all: readonly AnalyzedRule[]): Remark[] {
+  const open = all.filter(isEscapable).map((rule) => ({ rule, holes: holesOf(rule, all) }));
+  const reported = new Set<string>();
+  // One fix serves all the rules of a field, and a rule that only guards removal adds nothing to those that it guards.
+  const guardsLast = open.toSorted(
+    (a, b) => Number(readsOldValue(b.rule.program.ast)) - Number(readsOldValue(a.rule.program.ast)),
+  );
+  return guardsLast.flatMap(({ rule, holes }) => {
+    const mark = (path: string): string => `${rule.version} ${path}`;
+    if (holes.length === 0 || reported.has(mark(rule.field))) return [];
+    const marks = holes.map((hole) => mark(`hole ${pathText(hole)}`));
+    if (!readsOldValue(rule.program.ast) && marks.every((one) => reported.has(one))) return [];
+    for (const one of [mark(rule.field), ...marks]) reported.add(one);
+    return [describe(rule, holes)];
+  });
+}

@@ -1,0 +1,92 @@
+// One way that an object might be, decided a fact at a time as a rule asks, and the listing of all such ways.
+
+export type Scalar = string | number | boolean;
+
+/** What the schema says of a value before any rule has asked. */
+export interface Domain {
+  /** All the values that it can have, if they are few. */
+  values?: readonly unknown[] | undefined;
+  /** The least and the greatest, for an integer. */
+  range?: readonly [number, number] | undefined;
+}
+
+interface Knowledge {
+  values: readonly unknown[] | undefined;
+  excluded: unknown[];
+  low: number;
+  high: number;
+}
+
+export class World {
+  private readonly facts = new Map<string, boolean>();
+  private readonly knowledge = new Map<string, Knowledge>();
+  private asked = 0;
+
+  /** `choices` are replayed in order, and extended with `true`. */
+  constructor(private readonly choices: boolean[]) {}
+
+  private choose(): boolean {
+    if (this.asked === this.choices.length) this.choices.push(true);
+    return this.choices[this.asked++] as boolean;
+  }
+
+  assume(fact: string, holds: boolean): void {
+    this.facts.set(fact, holds);
+  }
+
+  holds(fact: string): boolean {
+    const holds = this.facts.get(fact) ?? this.choose();
+    this.facts.set(fact, holds);
+    return holds;
+  }
+
+  private about(key: string, { values, range }: Domain): Knowledge {
+    const [low, high] = range ?? [-Infinity, Infinity];
+    const known = this.knowledge.get(key) ?? { values, excluded: [], low, high };
+    this.knowledge.set(key, known);
+    return known;
+  }
+
+  /** Splits the values that are still possible by a test. */
+  private narrow(known: Knowledge, values: readonly unknown[], test: (value: unknown) => boolean): boolean {
+    const passing = values.filter(test);
+    const holds = passing.length > 0 && (passing.length === values.length || this.choose());
+    known.values = holds ? passing : values.filter((value) => !test(value));
+    return holds;
+  }
+
+  equals(key: string, domain: Domain, constant: Scalar): boolean {
+    const known = this.about(key, domain);
+    if (known.values) return this.narrow(known, known.values, (value) => value === constant);
+    if (known.excluded.includes(constant)) return false;
+    if (typeof constant === 'number' && (constant < known.low || constant > known.high)) return false;
+    const holds = known.low === known.high || this.choose();
+    if (holds) known.values = [constant];
+    else known.excluded.push(constant);
+    return holds;
+  }
+
+  /** For an integer. */
+  atMost(key: string, domain: Domain, limit: number): boolean {
+    const known = this.about(key, domain);
+    if (known.values) return this.narrow(known, known.values, (value) => Number(value) <= limit);
+    const holds = known.low <= limit && (known.high <= limit || this.choose());
+    if (holds) known.high = Math.min(known.high, limit);
+    else known.low = Math.max(known.low, limit + 1);
+    return holds;
+  }
+}
+
+const MOST_WORLDS = 400;
+
+/** Whether `test` is true in some world. Undefined if there are too many to tell. */
+export function inSomeWorld(test: (world: World) => boolean): boolean | undefined {
+  const choices: boolean[] = [];
+  for (let count = 0; count < MOST_WORLDS; count++) {
+    if (test(new World(choices))) return true;
+    choices.length = choices.lastIndexOf(true) + 1;
+    if (choices.length === 0) return false;
+    choices[choices.length - 1] = false;
+  }
+  return undefined;
+}

@@ -1,0 +1,90 @@
+// Reads what is to be linted, and the base to hold it against.
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { GitRevision } from '../input/git.js';
+import { type Document, findFiles, InputError, parseDocuments, readDocuments, readText } from '../input/index.js';
+import { isWithin } from './config.js';
+import { isCrd } from './crd.js';
+import { type Base, nameOf } from './run.js';
+
+export type Warn = (message: string) => void;
+
+const MANIFEST = /\.(?:ya?ml|json)$/i;
+const PASSED_OVER = /(?:^|[\\/])(?:\.[^\\/.]|node_modules[\\/])/;
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** A folder may hold a chart's templates, or JSON with comments. A file that is named must be readable. */
+export function readSources(paths: readonly string[], exclude: readonly string[], warn: Warn): Document[] {
+  return findFiles(paths)
+    .filter((file) => file === '-' || !isWithin(file, exclude))
+    .flatMap((file) => {
+      try {
+        return readDocuments(file);
+      } catch (error) {
+        if (!(error instanceof InputError) || error.line === undefined || paths.includes(file)) throw error;
+        const text = readText(file);
+        if (/\{\{-?\s*(?:[.$]|\/\*|(?:if|range|with|define|include|template|toYaml)\b)/.test(text)) {
+          warn(`${file}: passed over, as it is a template; lint what it renders`);
+        } else if (/\.json$/i.test(file) && !text.includes('"kind"')) warn(`${error.message}; passed over`);
+        else throw error;
+        return [];
+      }
+    });
+}
+
+function fromGit(
+  ref: string,
+  paths: readonly string[],
+  current: readonly Document[],
+  exclude: readonly string[],
+  warn: Warn,
+): Base {
+  const places = paths.filter((path) => path !== '-' && existsSync(path));
+  const [first = '.'] = places;
+  const revision = GitRevision.open(ref, isFolder(first) ? first : dirname(first));
+  const read = (files: readonly string[]): Document[] =>
+    revision.read(files.filter((file) => !isWithin(file, exclude))).flatMap(({ file, text }) => {
+      try {
+        return parseDocuments(text, file);
+      } catch (error) {
+        // The change under review may be the one that mends the file.
+        if (!(error instanceof InputError)) throw error;
+        if (text.includes('CustomResourceDefinition')) warn(`in ${ref}, ${error.message}; nothing is compared with it`);
+        return [];
+      }
+    });
+  const files = places.flatMap((place) =>
+    revision.filesAt(place).filter((file) => {
+      const below = resolve(file).slice(resolve(place).length);
+      return below === '' || (MANIFEST.test(below) && !PASSED_OVER.test(below));
+    }),
+  );
+  const expected = read([...new Set(files)]);
+  // A CRD may have moved, or be coming from standard input.
+  const had = new Set(expected.filter(({ value }) => isCrd(value)).map(nameOf));
+  const lacking = new Set(
+    current
+      .filter(({ value }) => isCrd(value))
+      .map(nameOf)
+      .filter((name) => !had.has(name)),
+  );
+  const elsewhere = revision.filesWith([...lacking]).filter((file) => MANIFEST.test(file) && !files.includes(file));
+  const moved = read(elsewhere).filter((document) => isCrd(document.value) && lacking.has(nameOf(document)));
+  return { documents: [...expected, ...moved], expected };
+}
+
+/** `base` is a path if there is one by that name, and otherwise a git ref. */
+export function readBase(
+  base: string,
+  paths: readonly string[],
+  current: readonly Document[],
+  exclude: readonly string[],
+  warn: Warn,
+): Base {
+  if (base !== '-' && !existsSync(base)) return fromGit(base, paths, current, exclude, warn);
+  const documents = readSources([base], [], warn);
+  return { documents, expected: isFolder(base) && paths.every(isFolder) ? documents : [] };
+}
