@@ -6,6 +6,7 @@ import type { CheckResult } from './report/check.js';
 export { CelError, evaluate } from './cel/index.js';
 export { type Admission, type Cause, type CompiledCrd, CrdError, type CrdOptions, compileCrd } from './crd/index.js';
 export { InputError } from './input/index.js';
+export { type Finding, lintCrd, type Witness } from './lint/index.js';
 export { type Action, type ExemptionUse, PolicyError, type Violation } from './policy/index.js';
 export type { CheckResult, KubeObject, Problem, Settings };
 

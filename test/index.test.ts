@@ -1,6 +1,15 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { CelError, compileCrd, evaluate, InputError, loadPolicies, PolicyError, parseObjects } from '../dist/index.js';
+import {
+  CelError,
+  compileCrd,
+  evaluate,
+  InputError,
+  lintCrd,
+  loadPolicies,
+  PolicyError,
+  parseObjects,
+} from '../dist/index.js';
 import { widget, widgetCrd } from './crd/widget.js';
 import { MATCH, policyDocument, withStatus } from './policy/widgets.js';
 import { scratch } from './support/cli.js';
@@ -13,6 +22,11 @@ it('parses, evaluates and admits', () => {
   expect(() => evaluate('self.count + 1', { self })).toThrow(CelError);
   expect(() => parseObjects('a: [')).toThrow(InputError);
   expect(compileCrd(widgetCrd({ n: { type: 'integer', default: 1 } })).admit({ object: widget() }).object.n).toBe(1);
+});
+
+it('lints a CRD', () => {
+  const crd = widgetCrd({ n: { type: 'integer', 'x-kubernetes-validations': [{ rule: 'self +' }] } });
+  expect(lintCrd(crd)).toMatchObject([{ check: expect.stringMatching(/^server\//), severity: 'error' }]);
 });
 
 it('reviews with the built-in policy, at any size', async () => {
