@@ -1,5 +1,5 @@
 import { stringifyJson } from '../input/index.js';
-import { isObject } from '../policy/values.js';
+import { isObject } from '../policy/index.js';
 
 export interface Difference {
   field: string;

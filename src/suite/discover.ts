@@ -2,8 +2,7 @@
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { type Document, displayName, findFiles, InputError, readDocuments, readText } from '../input/index.js';
-import { isPolicyDocument, kindOf } from '../policy/index.js';
-import { fieldOf, isObject } from '../policy/values.js';
+import { fieldOf, isObject, isPolicyDocument, kindOf } from '../policy/index.js';
 import { isInSuiteFolder, MANIFESTS } from './openshift/variants.js';
 import { SUITE_KIND } from './story/schema.js';
 

@@ -1,6 +1,6 @@
 // JSON Patch (RFC 6902) that copies only the path it changes: a CRD is large, and a suite patches it many times.
 import { jsonEquals } from '../../crd/index.js';
-import { fieldOf, isObject } from '../../policy/values.js';
+import { fieldOf, isObject } from '../../policy/index.js';
 
 type Edit = 'add' | 'remove' | 'replace';
 

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../crd/index.js';
 import type { Document } from '../../input/index.js';
 import { readMarks } from '../read-marks.js';
 import type { Suite } from '../suite.js';
@@ -9,12 +10,17 @@ import type { Variants } from './variants.js';
 export function loadOpenshiftSuite(document: Document, variants: Variants): Suite {
   const suite = new Section(document, [], document.value, SUITE_KEYS);
   const phases = new Section(document, suite.pathOf('tests'), suite.get('tests') ?? {}, PHASES);
+  const objects = new Map<string, JsonObject>();
   const entries = PHASES.flatMap((phase) =>
     phases
       .list(phase)
       .map(
         (value, index) =>
-          new Entry(phase, new Section<TestKey>(document, [...phases.pathOf(phase), index], value, TEST_KEYS[phase])),
+          new Entry(
+            phase,
+            new Section<TestKey>(document, [...phases.pathOf(phase), index], value, TEST_KEYS[phase]),
+            objects,
+          ),
       ),
   );
   const tests = variants.select(suite).flatMap((variant) => entries.map((entry) => new OpenshiftTest(entry, variant)));

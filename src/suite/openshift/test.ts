@@ -1,6 +1,6 @@
 import { type CompiledCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
 import { InputError, parseYaml } from '../../input/index.js';
-import { isObject } from '../../policy/values.js';
+import { fieldOf, isObject } from '../../policy/index.js';
 import { differences, sideBySide } from '../difference.js';
 import { sightingsOf } from '../sightings.js';
 import type { Subject, Witness } from '../subject.js';
@@ -11,13 +11,20 @@ import type { Phase, Section, TestKey } from './section.js';
 import type { Variant } from './variants.js';
 import { refusalSays } from './wording.js';
 
+function staysInSchema(patch: unknown): boolean {
+  return fieldOf(patch, 'from') === undefined && String(fieldOf(patch, 'path')).startsWith('/spec/versions/');
+}
+
 /** One test as written. Its objects are parsed when first needed, and once for all variants. */
 export class Entry {
-  private readonly objects = new Map<TestKey, JsonObject>();
+  /** The subjects that it is known to pass on. */
+  readonly passedOn = new WeakSet<Subject>();
 
   constructor(
     readonly phase: Phase,
     readonly section: Section<TestKey>,
+    /** By their text. The tests of a suite repeat their objects, and nothing changes one. */
+    private readonly objects = new Map<string, JsonObject>(),
   ) {}
 
   script(): Script {
@@ -27,14 +34,14 @@ export class Entry {
   }
 
   object(key: TestKey): JsonObject {
-    const object = this.objects.get(key) ?? this.parse(key);
-    this.objects.set(key, object);
+    const text = this.section.text(key);
+    const object = this.objects.get(text) ?? this.parse(key, text);
+    this.objects.set(text, object);
     return object;
   }
 
-  private parse(key: TestKey): JsonObject {
+  private parse(key: TestKey, text: string): JsonObject {
     const { section } = this;
-    const text = section.text(key);
     let value: unknown;
     try {
       value = parseYaml(text) ?? {};
@@ -71,6 +78,15 @@ export class OpenshiftTest implements Test {
   }
 
   run(subject: Subject, witness?: Witness): (() => Mismatch) | undefined {
+    const { passedOn, section } = this.entry;
+    if (passedOn.has(subject)) return undefined;
+    const failure = this.attempt(subject, witness);
+    // A patch is made to the whole file, where variants that share a subject still differ.
+    if (!failure && section.list('initialCRDPatches').every(staysInSchema)) passedOn.add(subject);
+    return failure;
+  }
+
+  private attempt(subject: Subject, witness?: Witness): (() => Mismatch) | undefined {
     const { entry, variant } = this;
     const { section } = entry;
     const script = entry.script();

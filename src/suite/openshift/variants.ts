@@ -1,10 +1,9 @@
 // The layout of openshift/api: GROUP/VERSION/tests/FOLDER/SUITE.yaml, beside a folder of CRD variants.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { CompiledCrd } from '../../crd/index.js';
+import { type CompiledCrd, jsonEquals } from '../../crd/index.js';
 import { type Document, findFiles, InputError, readDocuments, readText, stringifyJson } from '../../input/index.js';
-import { suggest } from '../../policy/index.js';
-import { valueAt } from '../../policy/values.js';
+import { suggest, valueAt } from '../../policy/index.js';
 import { Subject } from '../subject.js';
 import type { TestOptions } from '../types.js';
 import { hasGates } from './feature-gates.js';
@@ -53,19 +52,24 @@ function cutDown(document: Document, name: string): Document {
 export class Variant {
   readonly file: string;
   readonly namespaced: boolean;
+  /** Variants that differ only in their annotations, as many do, share one. */
   readonly subject: Subject;
+  private readonly spec: unknown;
   private readonly patchedCrds = new Map<string, CompiledCrd>();
 
   constructor(
     private readonly document: Document,
     readonly version: string,
     private readonly options: TestOptions,
+    earlier: Iterable<Variant>,
   ) {
     this.file = document.file;
     this.namespaced = valueAt(document.value, ['spec', 'scope']) === 'Namespaced';
     const family = `${resolve(dirname(document.file))}\n${valueAt(document.value, ['metadata', 'name'])}`;
     const cut = cutDown(document, version);
-    this.subject = new Subject(undefined, { compiled: this.compile(cut), document: cut, family });
+    this.spec = valueAt(document.value, ['spec']);
+    const twin = [...earlier].find((other) => other.version === version && jsonEquals(other.spec, this.spec));
+    this.subject = twin?.subject ?? new Subject(undefined, { compiled: this.compile(cut), document: cut, family });
   }
 
   patched(patches: readonly unknown[]): CompiledCrd {
@@ -112,7 +116,11 @@ export class Variants {
       if (version === undefined || !names.includes(version)) {
         throw suite.error('version', `must be one of those in ${document.file}: ${names.join(', ')}`);
       }
-      return cached(variants, `${document.file}\n${version}`, () => new Variant(document, version, this.options));
+      return cached(
+        variants,
+        `${document.file}\n${version}`,
+        () => new Variant(document, version, this.options, variants.values()),
+      );
     });
   }
 

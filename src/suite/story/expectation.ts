@@ -1,7 +1,6 @@
 // What a step expects: reading it, holding it against an outcome, and wording both.
 import { stringifyJson } from '../../input/index.js';
-import { type KubeObject, type Origin, suggestOrList } from '../../policy/index.js';
-import { below } from '../../policy/problems.js';
+import { below, type KubeObject, type Origin, suggestOrList } from '../../policy/index.js';
 import { differences, sideBySide } from '../difference.js';
 import type { Subject } from '../subject.js';
 import type { Mismatch } from '../types.js';

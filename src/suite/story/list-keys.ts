@@ -1,6 +1,6 @@
 import { mapValueSchema, propertySchema, type Schema } from '../../cel/index.js';
 import type { Step } from '../../policy/index.js';
-import { valueAt } from '../../policy/values.js';
+import { valueAt } from '../../policy/index.js';
 import type { Subject } from '../subject.js';
 import type { ListKeys } from './patch.js';
 

@@ -1,18 +1,19 @@
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { type Document, InputError, readDocuments, stringifyJson } from '../../input/index.js';
 import {
+  below,
   type CompiledSet,
   checkAgainstCrd,
   checkShape,
   compilePolicies,
+  fieldOf,
   type Origin,
   PolicyError,
   type Problem,
   problemAt,
   type Settings,
+  valueAt,
 } from '../../policy/index.js';
-import { below } from '../../policy/problems.js';
-import { fieldOf, valueAt } from '../../policy/values.js';
 import { readMarks } from '../read-marks.js';
 import { type CrdUnderTest, Subject } from '../subject.js';
 import type { Suite } from '../suite.js';
@@ -57,7 +58,14 @@ class Loader {
 
   suite(): Suite {
     const { spec, origin, document } = this;
-    const empty: Scene = { object: undefined, objects: undefined, context: [], userInfo: undefined, now: Date.now() };
+    const empty: Scene = {
+      object: undefined,
+      objects: undefined,
+      context: [],
+      unknownContext: [],
+      userInfo: undefined,
+      now: Date.now(),
+    };
     const problems: Problem[] = [];
     const tests = spec.tests.flatMap((test, index) => {
       const at = below(origin, 'tests', index);

@@ -2,6 +2,7 @@
 import { causeText } from '../../crd/faults.js';
 import {
   type CompiledSet,
+  type Context,
   coversKind,
   describeViolation,
   type ExemptionUse,
@@ -47,6 +48,12 @@ function blank({ object }: Scene): Outcome {
   };
 }
 
+function contextOf({ policies, gates }: CompiledSet, { context, unknownContext }: Scene): Context {
+  if (unknownContext.length === 0) return context;
+  const unknown = [...policies, ...gates].flatMap((policy) => unknownContext.map((name) => policy.context[name]?.key));
+  return ({ key }) => (unknown.includes(key) ? undefined : context);
+}
+
 function record(
   { ids, messages }: Outcome,
   verdict: { violations: (Violation & { object?: string; terminal?: boolean })[]; exemptions: ExemptionUse[] },
@@ -63,7 +70,8 @@ function record(
 }
 
 function judgeSnapshot(set: CompiledSet, scene: Scene, witness: Witness | undefined): Outcome {
-  const { objects = [], context, now } = scene;
+  const { objects = [], now } = scene;
+  const context = contextOf(set, scene);
   const outcome = blank(scene);
   record(outcome, set.judgeSnapshot({ objects, context, now }, witness && { observe: witness.policy }), 'notReady');
   const matches = set.gates.flatMap((gate) => gate.matches);
@@ -94,7 +102,8 @@ export function judge({ policies, crd }: Subject, { scene, write }: Attempt, wit
   }
   if (!policies) return { ...outcome, object };
 
-  const { userInfo, context, now } = scene;
+  const { userInfo, now } = scene;
+  const context = contextOf(policies, scene);
   const request = { object, oldObject, subresource, userInfo, context, now };
   const verdict = policies.review(request, witness && { observe: witness.policy });
   record(outcome, verdict, 'denied');

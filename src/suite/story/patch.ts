@@ -2,7 +2,7 @@
 import { jsonEquals } from '../../crd/index.js';
 import { type KeyPath, stringifyJson } from '../../input/index.js';
 import type { KubeObject } from '../../policy/index.js';
-import { fieldOf, isObject, valueAt } from '../../policy/values.js';
+import { fieldOf, isObject, valueAt } from '../../policy/index.js';
 
 export const DIRECTIVE = '$patch';
 

@@ -1,8 +1,7 @@
 // What a test has set up so far, and how each step moves it on.
 import { parseSchemaDuration, Timestamp } from '../../cel/index.js';
 import { jsonEquals } from '../../crd/index.js';
-import { type KubeObject, type Origin, PolicyError, problemAt } from '../../policy/index.js';
-import { below } from '../../policy/problems.js';
+import { below, type KubeObject, type Origin, PolicyError, problemAt, suggestOrList } from '../../policy/index.js';
 import type { Subject } from '../subject.js';
 import { crdVersion, listKeysOf } from './list-keys.js';
 import { PatchError, patchObject, patchObjects } from './patch.js';
@@ -14,6 +13,8 @@ export interface Scene {
   /** A gate's snapshot. A scene that has one has no writes. */
   objects: readonly KubeObject[] | undefined;
   context: readonly KubeObject[];
+  /** The names of the context entries that cannot be known. */
+  unknownContext: readonly string[];
   userInfo: KubeObject | undefined;
   now: number;
 }
@@ -58,11 +59,20 @@ export class Stage {
   arrange(scene: Scene, spec: SetupSpec & Pick<StepSpec, 'after'>, origin: Origin): Scene {
     const list = (key: 'objects' | 'context', patch: KubeObject[]): KubeObject[] =>
       located(below(origin, key), () => patchObjects(scene[key] ?? [], patch, listKeysOf(this.declared, this.subject)));
-    const { object, objects, context, user } = spec;
+    const { object, objects, context, unknownContext, user } = spec;
+    for (const [index, name] of (unknownContext ?? []).entries()) {
+      const known = this.subject.all().flatMap((policy) => Object.keys(policy.context));
+      if (known.includes(name)) continue;
+      throw mistake(
+        below(origin, 'unknownContext', index),
+        `no policy has the context entry "${name}"${suggestOrList(name, known)}`,
+      );
+    }
     return {
       object: object ? this.patched(scene.object, object, below(origin, 'object')) : scene.object,
       objects: objects ? list('objects', objects) : scene.objects,
       context: context ? list('context', context) : scene.context,
+      unknownContext: unknownContext ?? scene.unknownContext,
       userInfo: typeof user === 'string' ? { username: user } : (user ?? scene.userInfo),
       now: timeOf(spec, scene.now, origin),
     };

@@ -1,7 +1,7 @@
 // The shape of a StatusPolicyTest. The loader checks files against it, and the published JSON Schema is generated
 // from it, so it uses only what JSON Schema can say.
 import * as v from 'valibot';
-import { ACTIONS, API_VERSION, policySchema } from '../../policy/schema.js';
+import { ACTIONS, API_VERSION, described, listOf, policySchema } from '../../policy/index.js';
 
 export const SUITE_KIND = 'StatusPolicyTest';
 
@@ -12,14 +12,6 @@ const action = v.picklist(ACTIONS);
 
 type Like<S extends v.GenericSchema> = v.GenericSchema<v.InferInput<S>, v.InferOutput<S>>;
 
-function described<S extends v.GenericSchema>(schema: S, about: string): Like<S> {
-  return v.pipe(schema, v.description(about));
-}
-
-function listOf<S extends v.GenericSchema>(item: S): Like<v.ArraySchema<S, undefined>> {
-  return v.pipe(v.array(item), v.minLength(1, 'must not be empty'));
-}
-
 function optional<S extends v.GenericSchema>(schema: S, about: string): v.OptionalSchema<Like<S>, undefined> {
   return v.optional(described(schema, about));
 }
@@ -29,6 +21,10 @@ const description = optional(v.string(), 'For the reader; it has no effect.');
 const surroundings = {
   objects: optional(objects, 'For a gate: the snapshot. Items are patches, merged by kind, name and namespace.'),
   context: optional(objects, 'The objects that fill context. Items are patches, merged by kind, name and namespace.'),
+  unknownContext: optional(
+    v.array(text),
+    'The entries of context that are absent even if they are lists, as before a watch has its first answer.',
+  ),
   user: optional(
     v.union([
       text,

@@ -1,5 +1,5 @@
 import type { Origin } from '../../policy/index.js';
-import { below } from '../../policy/problems.js';
+import { below } from '../../policy/index.js';
 import { sightingsOf } from '../sightings.js';
 import type { Subject, Witness } from '../subject.js';
 import type { Test } from '../suite.js';

@@ -2,8 +2,7 @@
 import { parseSchemaDuration } from '../../cel/index.js';
 import { searchExamples } from '../../generate/index.js';
 import { parseYaml, stringifyJson, stringifyYaml } from '../../input/index.js';
-import { type KubeObject, objectName } from '../../policy/index.js';
-import { valueAt } from '../../policy/values.js';
+import { type KubeObject, objectName, valueAt } from '../../policy/index.js';
 import { dividingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
 import type { Quarry } from '../suite.js';
@@ -21,6 +20,8 @@ interface Example {
   oldObject?: KubeObject;
   objects?: KubeObject[];
   context?: KubeObject[];
+  /** Joined, since the generator would vary a list. */
+  unknown?: string;
   userInfo?: KubeObject;
   subresource?: string;
   now: number;
@@ -28,17 +29,24 @@ interface Example {
 
 const MOST_TIMES = 40;
 
-function exampleOf({ scene: { object, objects, context, userInfo, now }, write }: Attempt): Example {
+function exampleOf({ scene: { object, objects, context, unknownContext, userInfo, now }, write }: Attempt): Example {
   const oldObject = write?.create === false ? object : undefined;
   const members = { object: write?.object, oldObject, objects, context, userInfo, subresource: write?.subresource };
-  return { ...Object.fromEntries(Object.entries(members).filter(([, value]) => value !== undefined)), now };
+  return {
+    ...Object.fromEntries(Object.entries(members).filter(([, value]) => value !== undefined)),
+    unknown: unknownContext.join(),
+    now,
+  };
 }
 
-function attemptOf({ object, oldObject, objects, context = [], userInfo, subresource = '', now }: Example): Attempt {
-  return {
-    scene: { object: oldObject, objects, context, userInfo, now },
-    write: object && { object, create: !oldObject, subresource },
-  };
+function unknownIn({ unknown }: Example): string[] {
+  return unknown ? unknown.split(',') : [];
+}
+
+function attemptOf(example: Example): Attempt {
+  const { object, oldObject, objects, context = [], userInfo, subresource = '', now } = example;
+  const scene = { object: oldObject, objects, context, unknownContext: unknownIn(example), userInfo, now };
+  return { scene, write: object && { object, create: !oldObject, subresource } };
 }
 
 /** The generator does not move the clock, so this tries each time in an example plus each duration in the policies. */
@@ -100,6 +108,7 @@ function worded(example: Example, expect: StepSpec['expect'], like: Story, name:
     now: timed ? new Date(now).toISOString().replace('.000Z', 'Z') : undefined,
     user: Object.keys({ ...base.userInfo, ...userInfo }).length > 0 ? (userInfo ?? {}) : undefined,
     context: context.length + base.context.length > 0 ? list(context, base.context) : undefined,
+    unknownContext: example.unknown || base.unknownContext.length > 0 ? unknownIn(example) : undefined,
     objects: objects && list(objects, base.objects),
     object: oldObject && whole(oldObject),
     steps: [{ ...write, expect }],
