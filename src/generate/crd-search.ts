@@ -63,6 +63,11 @@ function withStatusOf(object: JsonObject, { status }: JsonObject): JsonObject {
   return status === undefined ? rest : { ...rest, status };
 }
 
+/** The server ignores all else in a write to `/status`, but a client sends the whole object. */
+function isWhole({ object, oldObject = {}, subresource }: GeneratedWrite): boolean {
+  return subresource === undefined || jsonEquals(withStatusOf(object, {}), withStatusOf(oldObject, {}));
+}
+
 class Search {
   private readonly random: Random;
   private readonly resource: Resource;
@@ -97,7 +102,10 @@ class Search {
       this.pursue({ object }, parent ? 6 : 80);
       if (parent && updates && this.running) this.pursue({ object, oldObject: parent }, 0);
     }
-    return this.result && shrink(this.result, (write) => this.isStorable(write.oldObject) && options.found(write));
+    return (
+      this.result &&
+      shrink(this.result, (write) => isWhole(write) && this.isStorable(write.oldObject) && options.found(write))
+    );
   }
 
   private scaffold(): JsonObject {

@@ -30,6 +30,8 @@ export interface Clues {
 
 export interface FieldHint extends Clues {
   path: Path;
+  /** Whether its whole value is compared with another. */
+  compared?: boolean;
 }
 
 export interface Hints extends Clues {
@@ -83,7 +85,7 @@ class Reader {
 
   private field(path: Path): FieldHint {
     const key = JSON.stringify(path);
-    const field = this.fields.get(key) ?? { path, constants: [], patterns: [] };
+    const field = this.fields.get(key) ?? { path, constants: [], patterns: [], compared: false };
     this.fields.set(key, field);
     return field;
   }
@@ -134,7 +136,9 @@ class Reader {
       case 'binary': {
         if (node.op === '&&' || node.op === '||') return NOTHING;
         const met = this.meet(operands);
-        return ARITHMETIC.has(node.op) ? { ...met, is: merged(operands).is } : NOTHING;
+        if (ARITHMETIC.has(node.op)) return { ...met, is: merged(operands).is };
+        for (const path of merged(operands).is) this.field(path).compared = true;
+        return NOTHING;
       }
       case 'conditional':
         return merged(others);
@@ -187,6 +191,6 @@ export function guideFor(expression: string, path: Path): Guide {
 }
 
 /** The fields below `self` and `oldSelf` that a rule names. */
-export function fieldsRead(expression: string): Path[] {
-  return hintsFrom([guideFor(expression, [])]).fields.map(({ path }) => path);
+export function fieldsRead(expression: string): FieldHint[] {
+  return hintsFrom([guideFor(expression, [])]).fields;
 }

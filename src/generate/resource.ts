@@ -36,7 +36,7 @@ function describe(crd: object, name: string): Resource {
     type: 'object',
     required: namespaced ? ['name', 'namespace'] : ['name'],
     properties: {
-      name: { ...declared?.properties?.name, type: 'string', format: 'k8s-long-name' },
+      name: { ...declared?.properties?.name, type: 'string', format: 'k8s-long-name', example: 'example' },
       ...(namespaced && { namespace: constant('default') }),
     },
   };

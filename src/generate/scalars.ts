@@ -97,6 +97,7 @@ export class Scalars {
     const near = stringsIn([wish.current, schema.default, schema.example, ...known]);
     // With nothing to aim at, plain values make the most readable object.
     const plain = clues === NO_CLUES && attempt < 3;
+    if (plain && attempt === 0 && typeof schema.example === 'string') return schema.example;
     const text = plain ? this.plainString(schema) : this.string(schema, clues, near);
     return spread > 2 && random.chance(0.7) ? this.withSerial(text, random.below(4 * spread)) : text;
   }

@@ -17,7 +17,8 @@ function simpler(value: unknown): unknown[] {
       .map((n) => n + 0);
   }
   if (Array.isArray(value)) return value.length > 4 ? [value.slice(0, 1), value.slice(0, value.length >> 1)] : [];
-  if (typeof value !== 'string' || /^[a-z]?$|^example$/.test(value)) return [];
+  if (typeof value !== 'string' || value === '' || value === 'a') return [];
+  if (value === 'b') return ['a'];
   const characters = [...value];
   const half = characters.length >> 1;
   const cuts = characters.length > 24 ? [characters.slice(0, half).join(''), characters.slice(half).join('')] : [];

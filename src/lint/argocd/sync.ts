@@ -128,7 +128,9 @@ class Resource {
       const notes = ['to delete a CRD deletes all its objects'];
       return [{ check: 'argocd/crd-forced-replace', headline, ...this.at(FORCE), notes, help }];
     }
-    const bytes = this.appliedSize();
+    // No text becomes twice as long as JSON without YAML aliases.
+    const { text } = this.document;
+    const bytes = 2 * text.length > ANNOTATION_BYTES || /[:-] \*\w/.test(text) ? this.appliedSize() : 0;
     if (bytes <= ANNOTATION_BYTES || this.has(SERVER_SIDE) || this.has(REPLACE)) return [];
     const headline = `${this.name} is too large for client-side apply`;
     const notes = [

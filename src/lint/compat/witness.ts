@@ -11,6 +11,8 @@ export interface Sought {
   isTransition: boolean;
 }
 
+const PATIENCE = 10;
+
 export class WitnessSearch {
   private readonly base: CompiledCrd;
   private readonly next: CompiledCrd;
@@ -30,9 +32,12 @@ export class WitnessSearch {
     const { version, path, expressions } = probe;
     const isTransition = 'rule' in probe && expressions[0]?.includes('oldSelf') === true;
     const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
-    let fallback: GeneratedWrite | undefined;
-    const search = (found: (write: GeneratedWrite) => boolean): GeneratedWrite | undefined =>
-      searchCrd({
+    // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
+    let patience = PATIENCE;
+    const search = (): GeneratedWrite | undefined => {
+      const found = (write: GeneratedWrite): boolean =>
+        promising(write) && this.tellsApart(write) && (patience <= 0 || this.isStorable(write) || --patience <= 0);
+      return searchCrd({
         crd: this.baseCrd,
         compiled: this.base,
         version,
@@ -42,14 +47,12 @@ export class WitnessSearch {
         found,
         seed: this.seed,
       });
-    const tellsApart = (write: GeneratedWrite): boolean => promising(write) && this.tellsApart(write);
-    // The clearest witness starts from an object that both CRDs accept.
-    const clear = search((write) => {
-      if (!tellsApart(write)) return false;
-      fallback = write;
-      return this.isStorable(write);
-    });
-    const write = clear ?? (fallback && search(tellsApart));
+    };
+    let write = search();
+    if (write === undefined && patience < PATIENCE) {
+      patience = 0;
+      write = search();
+    }
     return write && { witness: this.witnessOf(write), isTransition: isTransition && write.oldObject !== undefined };
   }
 

@@ -15,9 +15,12 @@ interface Stranger {
 }
 
 const MOST_LISTED = 8;
+const WORLDS_FOR_SPELLING = 24;
 
-function hasText(node: Expr): boolean {
-  return (node.kind === 'literal' && typeof node.value === 'string') || children(node).some(hasText);
+function comparesText(node: Expr): boolean {
+  const isText = (one: Expr): boolean =>
+    one.kind === 'list' || (one.kind === 'literal' && typeof one.value === 'string');
+  return (node.kind === 'binary' && (isText(node.left) || isText(node.right))) || children(node).some(comparesText);
 }
 
 function fixedAnswer(rule: AnalyzedRule, strangers: Map<string, Stranger>): boolean | undefined {
@@ -40,7 +43,12 @@ function fixedAnswer(rule: AnalyzedRule, strangers: Map<string, Stranger>): bool
     });
   const [canPass, canFail] = [can(true, true), can(false, false)];
   // A misspelling may be in a branch that neither question reached.
-  if (hasText(rule.program.ast)) inSomeWorld((world) => outcomeOf(rule, world, { onCompare }) === undefined);
+  if (comparesText(rule.program.ast)) {
+    inSomeWorld((world) => {
+      outcomeOf(rule, world, { onCompare });
+      return false;
+    }, WORLDS_FOR_SPELLING);
+  }
   return canPass === false ? false : canFail === false ? true : undefined;
 }
 

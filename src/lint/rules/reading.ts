@@ -13,11 +13,11 @@ import {
 import type { AnalyzedRule } from '../../crd/index.js';
 import { EACH, pathOf } from '../../generate/index.js';
 import { compare, isComparison } from './comparisons.js';
+import { folded, isKnown } from './folding.js';
 import {
   constant,
   type Field,
   isAlwaysThere,
-  keyAt,
   list,
   type Missing,
   memberOf,
@@ -46,17 +46,38 @@ export interface Assumptions {
 type Scope = ReadonlyMap<string, Term>;
 export type Outcome = boolean | Missing;
 
+/** What is the same for a rule in every world. */
+interface Setting {
+  self: Field;
+  oldSelf: Field;
+  reached: ReadonlySet<string>;
+}
+
+const settings = new WeakMap<AnalyzedRule, Setting>();
+
+function settingOf(rule: AnalyzedRule): Setting {
+  let setting = settings.get(rule);
+  if (setting === undefined) {
+    const path = pathOf(rule.steps);
+    const reached = new Set<string>();
+    const side = (name: string): Field => {
+      let key = name;
+      for (const step of path) {
+        if (rule.program.uses.has(name) || name === 'self')
+          reached.add(step === EACH ? `filled ${key}` : `${key}\0${step}`);
+        key += `\0${step}`;
+      }
+      return { kind: 'field', key, path, schema: rule.schema };
+    };
+    setting = { self: side('self'), oldSelf: side('oldSelf'), reached };
+    settings.set(rule, setting);
+  }
+  return setting;
+}
+
 /** The rule's own field exists, or the rule would not run. */
 export function assumeReached(world: World, rule: AnalyzedRule): void {
-  const path = pathOf(rule.steps);
-  for (const side of rule.program.uses.has('oldSelf') ? ['self', 'oldSelf'] : ['self']) {
-    for (const [index, step] of path.entries()) {
-      world.assume(
-        step === EACH ? `filled ${keyAt(side, path.slice(0, index))}` : keyAt(side, path.slice(0, index + 1)),
-        true,
-      );
-    }
-  }
+  world.given = settingOf(rule).reached;
 }
 
 class Reading {
@@ -127,7 +148,7 @@ class Reading {
 
   private has(holder: Value, name: string): boolean {
     const key = `${holder.key}\0${name}`;
-    if (key === this.assumed.without) return false;
+    if (key === this.assumed.without || holder.kind === 'list') return false;
     return (holder.kind === 'field' && isAlwaysThere(holder, name)) || this.world.holds(key);
   }
 
@@ -142,7 +163,7 @@ class Reading {
   private apply(node: Expr, operands: Value[]): Term {
     const [first, second] = operands;
     if (node.kind === 'list' && !node.items.some((item) => item.optional)) return list(operands);
-    if (first === undefined) return this.opaque(node);
+    if (first === undefined) return node.kind === 'map' ? list([]) : this.opaque(node);
     if (node.kind === 'select') return this.select(node, first, unescapeName(node.field) ?? node.field, node.optional);
     if (node.kind === 'index' && second?.kind === 'constant' && typeof second.value === 'string') {
       return this.select(node, first, second.value, node.optional);
@@ -164,6 +185,8 @@ class Reading {
       if (name === 'value' && first.inner) return first.inner;
       if ((name === 'or' || name === 'orValue') && second) return second;
     }
+    const known = operands.every(isKnown) ? folded(node, operands) : undefined;
+    if (known) return known;
     const key = `${name}(${operands.map((operand) => operand.key)})`;
     return name === 'size' && first.kind === 'field'
       ? { kind: 'unknown', key, sizeOf: first }
@@ -220,12 +243,10 @@ function keyOf(term: Term): string {
 
 /** What a rule gives in one world. Errors other than a missing field are not modelled. */
 export function outcomeOf(rule: AnalyzedRule, world: World, assumed: Assumptions): Outcome {
-  const path = pathOf(rule.steps);
-  const side = (name: string): Field => ({ kind: 'field', key: keyAt(name, path), path, schema: rule.schema });
-  const old = side('oldSelf');
+  const { self, oldSelf: old } = settingOf(rule);
   const hasOld = (): boolean => !assumed.noOld && world.holds(`paired ${old.key}`);
   const scope = new Map<string, Term>([
-    ['self', side('self')],
+    ['self', self],
     ['oldSelf', rule.entry.optionalOldSelf ? optional(hasOld() ? old : undefined) : old],
   ]);
   return new Reading(world, assumed).truth(rule.program.ast, scope);

@@ -10,7 +10,7 @@ export function rulesAround(rule: AnalyzedRule, all: readonly AnalyzedRule[]): A
     (other) =>
       other !== rule &&
       other.version === rule.version &&
-      other.steps.every(({ parent }, index) => rule.steps[index]?.parent === parent) &&
+      other.steps.length <= rule.steps.length &&
       other.schema === (rule.steps[other.steps.length]?.parent ?? rule.schema),
   );
 }

@@ -10,6 +10,7 @@ import { inSomeWorld } from './world.js';
 const ASSUMED = { shortLists: true, valid: true };
 
 function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Missing[] {
+  if (rule.schema.type !== 'object' && rule.schema.type !== 'array') return [];
   const reads = new Map<string, Missing>();
   let around: AnalyzedRule[] | undefined;
   inSomeWorld((world) => {
@@ -42,11 +43,12 @@ export function unguardedOptional(rule: AnalyzedRule, all: readonly AnalyzedRule
   if (first === undefined) return [];
   const fields = [...new Set(reads.map(({ field }) => pathText(field.path)))];
   const name = first.field.path.at(-1);
+  const side = reads.every(({ field }) => field.key.startsWith('oldSelf')) ? ' from the old object' : '';
   const guards = listed([...new Set(reads.map(guardFor))]);
   return [
     {
       check: 'rule/unguarded-optional',
-      headline: `a rule on ${named(rule.field)} fails with an error when ${listed(fields.map(named), 'or')} is absent`,
+      headline: `a rule on ${named(rule.field)} fails with an error when ${listed(fields.map(named), 'or')} is absent${side}`,
       ...aboutRule(rule, fields.join()),
       span: first.node,
       label: 'may be absent',

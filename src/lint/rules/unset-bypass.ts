@@ -1,12 +1,26 @@
 // rule/unset-bypass: a transition rule runs only when both objects have its field, so removing the field escapes it.
 import { children, dottedName, type Expr, escapeName, presenceTestOf } from '../../cel/index.js';
 import { type AnalyzedRule, stringifyJson } from '../../crd/index.js';
-import { type Path, pathOf } from '../../generate/index.js';
+import { EACH, fieldsRead, type Path, pathOf } from '../../generate/index.js';
 import { aboutRule, named, pathText } from '../wording.js';
 import { assumeReached, outcomeOf } from './reading.js';
 import { type Remark, rulesAround } from './remark.js';
 import { keyAt, mayLack } from './terms.js';
 import { inSomeWorld, type World } from './world.js';
+
+const readsByRule = new Map<string, ReturnType<typeof fieldsRead>>();
+
+/** Whether a rule reads the field at `hole`, or reads as a whole something that holds it. */
+function sees({ entry, steps }: AnalyzedRule, hole: Path): boolean {
+  const reads = readsByRule.get(entry.rule) ?? fieldsRead(entry.rule);
+  readsByRule.set(entry.rule, reads);
+  const target = hole.slice(steps.length);
+  return reads.some(
+    ({ path, compared }) =>
+      (compared || path.length === target.length) &&
+      path.every((step, index) => step === target[index] || step === EACH),
+  );
+}
 
 /** Whether a rule above refuses to let the field at `hole` be removed, or be set again. */
 function closes(above: AnalyzedRule, rule: AnalyzedRule, hole: Path): boolean {
@@ -34,7 +48,9 @@ function holesOf(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Path[] {
     // Nearly every CRD leaves these two optional, and to remove one is to start the object afresh.
     if (index === 0 && (step.name === 'spec' || step.name === 'status')) return [];
     const hole = path.slice(0, index + 1);
-    return around.some((above) => above.steps.length <= index && closes(above, rule, hole)) ? [] : [hole];
+    return around.some((above) => above.steps.length <= index && sees(above, hole) && closes(above, rule, hole))
+      ? []
+      : [hole];
   });
 }
 
@@ -74,7 +90,7 @@ function describe(rule: AnalyzedRule, holes: Path[]): Remark {
   const holder = outermost.length > 1 ? named(outermost.slice(0, -1)) : 'the root of the schema';
   return {
     check: 'rule/unset-bypass',
-    headline: `${named(rule.field)} can escape its transition rule by removing ${own ? 'it' : named(hole)} and setting it again`,
+    headline: `the rule on ${named(rule.field)} can be escaped by removing ${own ? 'the field' : named(hole)} and setting it again`,
     ...aboutRule(rule),
     label: `runs only when the old and new objects both have \`${hole.at(-1)}\``,
     notes: [`${named(hole)} is ${nullable ? 'nullable' : 'optional'}, so the API server accepts ${detour}`],

@@ -18,6 +18,8 @@ interface Knowledge {
 }
 
 export class World {
+  /** Facts that hold without being asked. */
+  given: ReadonlySet<string> | undefined;
   private readonly facts = new Map<string, boolean>();
   private readonly knowledge = new Map<string, Knowledge>();
   private asked = 0;
@@ -30,11 +32,8 @@ export class World {
     return this.choices[this.asked++] as boolean;
   }
 
-  assume(fact: string, holds: boolean): void {
-    this.facts.set(fact, holds);
-  }
-
   holds(fact: string): boolean {
+    if (this.given?.has(fact)) return true;
     const holds = this.facts.get(fact) ?? this.choose();
     this.facts.set(fact, holds);
     return holds;
@@ -80,9 +79,9 @@ export class World {
 const MOST_WORLDS = 400;
 
 /** Whether `test` is true in some world. Undefined if there are too many to tell. */
-export function inSomeWorld(test: (world: World) => boolean): boolean | undefined {
+export function inSomeWorld(test: (world: World) => boolean, most = MOST_WORLDS): boolean | undefined {
   const choices: boolean[] = [];
-  for (let count = 0; count < MOST_WORLDS; count++) {
+  for (let count = 0; count < most; count++) {
     if (test(new World(choices))) return true;
     choices.length = choices.lastIndexOf(true) + 1;
     if (choices.length === 0) return false;

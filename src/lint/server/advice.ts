@@ -29,7 +29,7 @@ const BY_DETAIL: [RegExp, string][] = [
 ];
 
 function undefinedFieldHelp(name: string, source: string, schema: Schema): string | undefined {
-  const read = fieldsRead(source).find((path) => path.at(-1) === name);
+  const read = fieldsRead(source).find(({ path }) => path.at(-1) === name)?.path;
   if (read?.at(-2) === 'metadata') return 'a rule sees only `name` and `generateName` of metadata';
   const holder = read?.slice(0, -1).reduce(memberSchema, schema);
   if (holder === undefined) return undefined;

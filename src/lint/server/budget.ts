@@ -69,7 +69,7 @@ class Estimate {
       // The server charges a messageExpression only once.
       if (kind !== 'property' && expression === rule) this.outer.push(sizeAt(own.slice(0, index), parent) as Size);
     }
-    for (const read of fieldsRead(expression.program.source)) {
+    for (const { path: read } of fieldsRead(expression.program.source)) {
       let [path, schema] = [own, rule.schema];
       for (const step of [...read, EACH, EACH]) {
         const size = sizeAt(path, schema);

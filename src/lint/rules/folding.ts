@@ -1,0 +1,34 @@
+// The value of a call whose operands are all known, as in `self.?name.orValue('').size()` where there is no name.
+import { CelError, type Expr, evaluate, print } from '../../cel/index.js';
+import { constant, type Value } from './terms.js';
+
+const results = new Map<string, unknown>();
+
+export function isKnown(value: Value): boolean {
+  return value.kind === 'constant' || (value.kind === 'list' && value.items.every(isKnown));
+}
+
+export function folded(node: Expr, operands: readonly Value[]): Value | undefined {
+  // The key of a known value is its source.
+  const [first, ...rest] = operands.map(({ key }): Expr => ({ start: 0, end: 0, at: 0, kind: 'ident', name: key }));
+  let source: string;
+  if (first && node.kind === 'call') {
+    source = print(node.target ? { ...node, target: first, args: rest } : { ...node, args: [first, ...rest] });
+  } else if (first && rest[0] && node.kind === 'binary') source = print({ ...node, left: first, right: rest[0] });
+  else return undefined;
+  if (!results.has(source)) {
+    try {
+      results.set(source, evaluate(source));
+    } catch (error) {
+      if (!(error instanceof CelError)) throw error;
+      results.set(source, undefined);
+    }
+  }
+  const value = results.get(source);
+  // Other results, such as a time, come back as text too, and would then be compared as text.
+  const isText =
+    typeof value === 'string' && (node.kind === 'binary' || /^(?:lowerAscii|upperAscii|trim)$/.test(node.name));
+  return isText || typeof value === 'boolean' || Number.isInteger(value)
+    ? constant(value as string | number | boolean)
+    : undefined;
+}
