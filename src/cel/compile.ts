@@ -16,8 +16,11 @@ export interface CompileOptions<S> {
   /** A name may have dots in it, such as `params.root`. */
   variables: Readonly<Record<string, Variable<S>>>;
   kubeVersion?: KubeVersion;
-  /** Read `self.a__dash__b` as the key `a-b`, so that a CRD's rule works on data with no schema. */
-  unescapeFields?: boolean;
+  /**
+   * Lets a CRD's rule work on data with no schema: `self.a__dash__b` reads the key `a-b`, and to `has` and `.?`
+   * a null is absent.
+   */
+  schemaless?: boolean;
 }
 
 /** An expression compiled to closures. `S` is what its variables are read from. */
@@ -41,7 +44,7 @@ export function compile<S>(
   source: string,
   options: CompileOptions<S>,
 ): { ok: true; program: Program<S> } | CompileFailure {
-  const { variables, unescapeFields = false } = options;
+  const { variables, schemaless = false } = options;
   const environment = environmentFor(options.kubeVersion);
   const parsed = parse(source);
   if (!parsed.ok) return { ...parsed, stage: 'parse' };
@@ -49,13 +52,13 @@ export function compile<S>(
   const malformed = macroMistakes(ast, environment.twoVariableLoops);
   if (malformed.length > 0) return { ...refuse(source, malformed), stage: 'parse' };
 
-  const checker = new Checker({ environment, variables, unescapeFields });
+  const checker = new Checker({ environment, variables, schemaless });
   const checked = checker.whole(ast);
   const mistakes = checker.mistakes.length > 0 ? checker.mistakes : literalMistakes(checked);
   if (mistakes.length > 0) return { ...refuse(source, mistakes), stage: 'check' };
 
   try {
-    const run = runner<S>(new Planner(environment, variables).plan(checked).run, checker.hasLoops);
+    const run = runner<S>(new Planner(environment, variables, schemaless).plan(checked).run, checker.hasLoops);
     const types = checker.checked;
     const typeOf = (node: Expr): Type => types.get(node)?.type ?? DYN;
     return { ok: true, program: { source, ast, checked, type: checked.type, uses: checker.uses, typeOf, run } };

@@ -112,7 +112,7 @@ export class Environment {
     const before = problems.length;
     let found = programs?.get(this.signature + text);
     if (!found) {
-      const result = compile(text, { variables: this.names, kubeVersion, unescapeFields: true });
+      const result = compile(text, { variables: this.names, kubeVersion, schemaless: true });
       if (!result.ok) {
         const issues = result.stage === 'parse' ? result.issues.slice(0, 1) : result.issues;
         for (const { message, offset } of issues) complain(this.reword(message, text.slice(offset)), offset);

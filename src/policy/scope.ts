@@ -1,5 +1,4 @@
 import { Failure, Meter, type Result, Timestamp, type Value } from '../cel/index.js';
-import { effort } from '../cel/values/effort.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
 import { resolveContext } from './context.js';
 import type { Item } from './items.js';
@@ -27,18 +26,9 @@ export class Budget {
 
   evaluate({ program }: Expression, scope: Scope): Result {
     if (this.left < 0) return this.overrun();
-    const meter = new Meter(this.limits.expression);
-    const outermost = effort.left === Number.POSITIVE_INFINITY;
-    if (outermost) effort.left = this.steps;
-    let result: Result;
-    try {
-      result = program.run(scope, meter);
-    } finally {
-      if (outermost) {
-        this.steps = effort.left;
-        effort.left = Number.POSITIVE_INFINITY;
-      }
-    }
+    const meter = new Meter(this.limits.expression, this.steps);
+    const result = program.run(scope, meter);
+    this.steps = meter.steps;
     this.left = this.steps < 0 ? -1 : this.left - meter.cost;
     return this.left < 0 ? this.overrun() : result;
   }

@@ -72,9 +72,19 @@ test('a dotted variable is one name, and a misspelt one is named whole', () => {
 
 test('escaped names reach data with no schema only when asked to', () => {
   const variables = { self: { type: DYN, read: () => ({ 'a-b': 1 }) } };
-  const run = (unescapeFields: boolean) =>
-    compile('has(self.a__dash__b)', { variables, unescapeFields }).program.run(undefined);
+  const run = (schemaless: boolean) =>
+    compile('has(self.a__dash__b)', { variables, schemaless }).program.run(undefined);
   expect([run(false), run(true)]).toEqual([false, true]);
+});
+
+test('with no schema, a null is absent to has and .? only when asked to', () => {
+  const variables = { self: { type: DYN, read: () => ({ a: null }) } };
+  const rule = '[has(self.a), self.?a.orValue(1) == null, self.a == null]';
+  const run = (schemaless: boolean) => compile(rule, { variables, schemaless }).program.run(undefined);
+  expect([run(false), run(true)]).toEqual([
+    [true, true, true],
+    [false, false, true],
+  ]);
 });
 
 test.each(Object.entries(FIRST_ACCEPTED))('%s compiles from %s on', (rule, first) => {

@@ -46,6 +46,8 @@ describe('values typed by a schema', () => {
     ['self.set == [2, 1]', 'true'],
     ['[2, 1] == self.set', 'false'],
     ['(self.set + [3, 2]).map(x, x) == [1, 2, 3]', 'true'],
+    ['size(self.set + [3]) == size(self.set + [3])', 'true'],
+    ['[self.set].all(s, size(s + [3]) == size(s + [3]))', 'false'],
     ['self.lists[0] == self.lists[1]', 'true'],
     ['(self.lists[0] + self.lists[2]).map(e, e.n) == [5, 2]', 'true'],
     ['self.ratio / 2.0 == 0.5', 'true'],

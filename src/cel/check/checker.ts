@@ -39,7 +39,7 @@ const LITERAL_TYPES = new Map<string, Type>(
 export interface Declarations {
   readonly environment: Environment;
   readonly variables: Readonly<Record<string, { readonly type: Type }>>;
-  readonly unescapeFields: boolean;
+  readonly schemaless: boolean;
 }
 
 /** Operators go by these names in error messages. */
@@ -172,7 +172,7 @@ export class Checker {
     const inner = optionalInner(whole);
     const held = this.fieldType(inner ?? whole, node.field, at);
     const type = testOnly ? BOOL : inner || node.optional ? optionalOf(held) : held;
-    const field = this.declared.unescapeFields ? (unescapeName(node.field) ?? node.field) : node.field;
+    const field = this.declared.schemaless ? (unescapeName(node.field) ?? node.field) : node.field;
     return { kind: 'select', operand, field, optional: node.optional, testOnly, type, at };
   }
 

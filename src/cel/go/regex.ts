@@ -12,7 +12,8 @@ export interface Regex {
 /** Patterns can come from the objects being judged, so the cache is emptied when it reaches this size. */
 const CACHE_SIZE = 2000;
 const cache = new Map<string, Regex | Failure>();
-let engine: typeof RE2JS | undefined;
+type Re2 = typeof import('re2js');
+let re2: Re2 | undefined;
 
 function findAll(compiled: RE2JS, text: string, limit: number): string[] {
   const found: string[] = [];
@@ -30,13 +31,20 @@ function findAll(compiled: RE2JS, text: string, limit: number): string[] {
 
 function build(pattern: string): Regex | Failure {
   // Most commands never meet a pattern, and would pay for the import at every start.
-  engine ??= (createRequire(import.meta.url)('re2js') as { RE2JS: typeof RE2JS }).RE2JS;
+  re2 ??= createRequire(import.meta.url)('re2js') as Re2;
+  const { RE2JS: engine, RE2Set: patterns } = re2;
   try {
-    const compiled = engine.compile(pattern);
-    return { test: (text) => compiled.test(text), findAll: (text, limit) => findAll(compiled, text, limit) };
+    // This only parses. The linter needs no more, and compiling takes several times as long.
+    new patterns().add(pattern);
   } catch (error) {
     return new Failure(error instanceof Error ? error.message : String(error));
   }
+  let compiled: RE2JS | undefined;
+  const program = (): RE2JS => {
+    compiled ??= engine.compile(pattern);
+    return compiled;
+  };
+  return { test: (text) => program().test(text), findAll: (text, limit) => findAll(program(), text, limit) };
 }
 
 export function compileRegex(pattern: string): Regex | Failure {

@@ -3,11 +3,11 @@ import { saturate, scaled } from '../cost/sizes.js';
 import { BOOL, listOf } from '../types.js';
 import { itemsOf, sizeOf } from '../values/collections.js';
 import { listContains } from '../values/compare.js';
-import { Failure, type List, type Result } from '../values/model.js';
+import { Failure, isArray, type List, type Result } from '../values/model.js';
 import { A, fn, type Overload } from './overload.js';
 
 function holds(list: List, item: Result): boolean | Failure {
-  return item instanceof Failure ? item : listContains(list, item);
+  return item instanceof Failure ? !isArray(list) && item : listContains(list, item);
 }
 
 function contains(list: List, part: List): boolean | Failure {

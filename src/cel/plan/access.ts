@@ -29,6 +29,7 @@ interface Chain {
   readonly start: Run;
   readonly cost: number;
   readonly steps: readonly Step[];
+  readonly nullIsAbsent: boolean;
 }
 
 /** What to make of the end of a chain: the value, an optional's content (undefined if none), or its presence. */
@@ -69,7 +70,12 @@ function chainOf(planner: Planner, last: Typed, bare: boolean): Chain {
     }
   } while (isAccess(node) && !(node.kind === 'select' && node.testOnly));
   const conditional = node.kind === 'call' && node.name === '_?_:_';
-  return { start: planner.plan(node, true).run, cost: bare || conditional ? 0 : 1, steps };
+  return {
+    start: planner.plan(node, true).run,
+    cost: bare || conditional ? 0 : 1,
+    steps,
+    nullIsAbsent: planner.nullIsAbsent,
+  };
 }
 
 /** Undefined if the key is not there, which for anything but a list or a map it never is. */
@@ -90,7 +96,7 @@ function missing(owner: Value, key: Result): Failure {
 }
 
 /** Takes the steps from a value that has been worked out. */
-function walk(steps: readonly Step[], want: Want): (frame: Frame, start: Result) => Result | undefined {
+function walk({ steps, nullIsAbsent }: Chain, want: Want): (frame: Frame, start: Result) => Result | undefined {
   const absent = want === 'value' ? Optional.none : want === 'presence' ? false : undefined;
   const tested = want === 'presence' ? steps.length - 1 : -1;
   return (frame, start) => {
@@ -101,7 +107,7 @@ function walk(steps: readonly Step[], want: Want): (frame: Frame, start: Result)
       if (value instanceof Failure) return value;
       if (value instanceof Optional) {
         if (value.value === undefined) return absent;
-        // The server drops the schema here: under an optional `oldSelf`, a time is a string and 1.0 an int.
+        // The server drops the schema here, so that a time is a string and 1.0 an int.
         value = untyped(value.value);
         optional = true;
       }
@@ -122,6 +128,7 @@ function walk(steps: readonly Step[], want: Want): (frame: Frame, start: Result)
           return next;
         }
       }
+      if (next === null && nullIsAbsent && (optional || index === tested)) next = undefined;
       if (next === undefined && optional && index !== tested) return absent;
       meter.cost += 1;
       if (index === tested) return next !== undefined;
@@ -132,8 +139,9 @@ function walk(steps: readonly Step[], want: Want): (frame: Frame, start: Result)
   };
 }
 
-function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Result | undefined {
-  const rest = walk(steps, want);
+function follow(chain: Chain, want: Want): (frame: Frame) => Result | undefined {
+  const { start, cost, steps } = chain;
+  const rest = walk(chain, want);
   const name = steps.length === 1 ? steps[0]?.name : undefined;
   if (name !== undefined && want === 'content') {
     // `item.?field.orValue(…)` is the inner loop of most status rules.
@@ -142,6 +150,7 @@ function follow({ start, cost, steps }: Chain, want: Want): (frame: Frame) => Re
       frame.meter.cost += cost;
       if (!isJsonObject(owner)) return rest(frame, owner);
       const value = owner[name];
+      if (value === null) return rest(frame, owner);
       if (value !== undefined) frame.meter.cost += 1;
       return value;
     };

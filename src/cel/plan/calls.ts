@@ -6,7 +6,7 @@ import type { Overload } from '../library/overload.js';
 import { Mistake } from '../syntax/issues.js';
 import { paramOf, type Type } from '../types.js';
 import { findIn, itemAt, keysOf, sizeOf } from '../values/collections.js';
-import { Failure, isList, isMap, type Result, typeNameOf, type Value } from '../values/model.js';
+import { Failure, isList, isMap, NO_SUCH_OVERLOAD, type Result, typeNameOf, type Value } from '../values/model.js';
 import { charge, constant, Meter, type Plan, type Run } from './frame.js';
 
 const CONVERSIONS = new Set([
@@ -78,7 +78,7 @@ function planDirect(apply: Overload['run'], first: Run, second: Run | undefined)
 
 export function planCall(environment: Environment, node: TypedOf<'call'>, args: readonly Plan[]): Plan {
   const [first, second] = args;
-  const dispatch = dispatcher(environment, node);
+  let dispatch = dispatcher(environment, node);
   if (CONVERSIONS.has(node.name) && first?.constant !== undefined) {
     const value = dispatch([first.constant], new Meter());
     if (value instanceof Failure) throw new Mistake(value.message, node.at);
@@ -87,6 +87,9 @@ export function planCall(environment: Environment, node: TypedOf<'call'>, args: 
   if (TAKE_PATTERNS.has(node.name) && typeof second?.constant === 'string') {
     const regex = compileRegex(second.constant);
     if (regex instanceof Failure) throw new Mistake(regex.message, node.args[1]?.at ?? node.at);
+    // The server swaps in code of its own for a constant pattern, with a barer error.
+    const general = dispatch;
+    dispatch = (values, meter) => (typeof values[0] === 'string' ? general(values, meter) : NO_SUCH_OVERLOAD);
   }
   const [overload, another] = node.overloads;
   if (first && overload?.takesAnything && (!overload.cost || another))

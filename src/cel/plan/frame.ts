@@ -6,12 +6,18 @@ import { Abort, type Result, type Value } from '../values/model.js';
 /** The most that the server lets one evaluation cost. */
 export const PER_CALL_LIMIT = 1_000_000;
 
+/** Twenty for each unit of cost, where the server charges one unit for ten flat comparisons. */
+const STEP_LIMIT = 20 * PER_CALL_LIMIT;
+
 export class Meter {
   // Assigned, not declared as class fields: one is made for each evaluation, and fields are slow to define.
   declare cost: number;
   declare limit: number;
+  /** The steps of uncharged work that are left, or -1 once they have run out. */
+  declare steps: number;
 
-  constructor(limit: number = PER_CALL_LIMIT) {
+  constructor(limit: number = PER_CALL_LIMIT, steps: number = STEP_LIMIT) {
+    this.steps = steps;
     this.cost = 0;
     this.limit = limit;
   }

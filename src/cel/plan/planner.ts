@@ -12,6 +12,7 @@ export class Planner {
   constructor(
     readonly environment: Environment,
     private readonly variables: Readonly<Record<string, Variable<never>>>,
+    readonly nullIsAbsent: boolean,
   ) {}
 
   /**

@@ -1,20 +1,18 @@
 import { COST_EXCEEDED, effort } from '../values/effort.js';
 import { Abort, Failure, type Result } from '../values/model.js';
-import { Meter, PER_CALL_LIMIT, type Run } from './frame.js';
+import { Meter, type Run } from './frame.js';
 
-/** Twenty for each unit of the cost limit, where the server charges a unit for ten flat comparisons. */
-const MAX_STEPS = 20 * PER_CALL_LIMIT;
 const TOO_LARGE = new Failure('operation cancelled: a value is too deeply nested or too large');
 const NO_LOCALS: Result[] = [];
 
 /** Wraps a planned expression with its limits. */
 export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) => Result {
   return (scope, meter = new Meter()) => {
-    // A lazy variable runs one program inside another, and its steps count against both.
+    // A lazy variable runs one program inside another, and then takes its steps from the outer one's meter.
     const nested = effort.running;
     if (!nested) {
       effort.running = true;
-      effort.left = MAX_STEPS;
+      effort.left = meter.steps;
     }
     try {
       const result = root({ scope, meter, locals: loops ? [null, null] : NO_LOCALS });
@@ -26,6 +24,7 @@ export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) 
       return error.failure;
     } finally {
       effort.running = nested;
+      meter.steps = effort.left;
     }
   };
 }

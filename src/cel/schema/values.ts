@@ -62,7 +62,8 @@ class SchemaObject extends BoxedMap {
     if (data === undefined || !schema || (data === null && this.hasFields)) return undefined;
     if (typeof data !== 'object') return schemaValue(data, schema, false);
     const value = this.nested?.get(name) ?? schemaValue(data, schema, false);
-    if (value instanceof Boxed) {
+    // A set remembers what was added to it, but on the server a field is built afresh at each read.
+    if (value instanceof Boxed && !(value instanceof SchemaSet)) {
       this.nested ??= new Map();
       this.nested.set(name, value);
     }
@@ -175,23 +176,34 @@ class SchemaList extends BoxedList {
  * A set's members are keys of a Go map. An object, list or bytes member makes the server panic, and a
  * whole number or a time is never found, since the set holds it as written and the other side as typed.
  */
-function member(item: Value): Value {
+function member(item: Value, ofEmptySet = false): Value {
   if (isArray(item) || isJsonObject(item) || item instanceof Bytes) {
-    throw new Abort(new Failure(`internal error: runtime error: hash of unhashable type ${goNativeType(item)}`));
+    const panic = ofEmptySet ? 'hash of unhashable type:' : 'runtime error: hash of unhashable type';
+    throw new Abort(new Failure(`internal error: ${panic} ${goNativeType(item)}`));
   }
   return item;
 }
 
 class SchemaSet extends SchemaList {
+  private known: Set<Value> | undefined;
+
+  private get members(): Set<Value> {
+    this.known ??= new Set(this.data.map((item) => member(item)));
+    return this.known;
+  }
+
   protected override sameItems(other: List): boolean {
-    const members = new Set(this.data.map(member));
+    const { members } = this;
     return untypedItems(other).every((item) => members.has(member(item)));
   }
 
+  /** The server adds to this set's own members, so the same sum worked out again adds nothing. */
   override concat(other: List): Result {
     spend(this.size);
-    const members = new Set(this.data.map(member));
-    const added = untypedItems(other).filter((item) => !members.has(member(item)) && members.add(item));
+    const { members } = this;
+    const added = untypedItems(other).filter(
+      (item) => !members.has(member(item, members.size === 0)) && members.add(item),
+    );
     return new SchemaSet([...this.data, ...added], this.itemSchema);
   }
 }

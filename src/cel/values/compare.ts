@@ -34,7 +34,8 @@ export function equalsDirectly(a: Result, b: Result): boolean | Failure {
   }
   if (typeof a === 'boolean' || a === null || (typeof a === 'number' && typeof b === 'number')) return a === b;
   if (a instanceof Failure) return a;
-  if (b instanceof Failure) return b;
+  // Only a value that answers a stranger with an error passes this one on.
+  if (b instanceof Failure) return a instanceof Boxed && a.equals(null) !== false && b;
   if (typeof a === 'number' || typeof a === 'bigint') {
     const other = numberOf(b);
     return other !== undefined && compareNumbers(a, other, isReal(a) || isReal(b)) === 0;

@@ -10,6 +10,6 @@ export const effort = { running: false, left: 0 };
 
 export function spend(steps: number): void {
   if (!effort.running) return;
-  if (steps > effort.left) throw new Abort(COST_EXCEEDED);
-  effort.left -= steps | 0;
+  effort.left = steps > effort.left ? -1 : effort.left - (steps | 0);
+  if (effort.left < 0) throw new Abort(COST_EXCEEDED);
 }
