@@ -1,29 +1,60 @@
-// Bundles the command and the library into dist/. Node pays for each module it opens, so one chunk
-// for each command starts much sooner than one file for each source module.
-import { chmodSync, existsSync, readdirSync, rmSync } from 'node:fs';
+// Bundles the library and the command into dist/.
+import { spawnSync } from 'node:child_process';
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
+import manifest from '../package.json' with { type: 'json' };
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = join(root, 'dist');
+const bin = join(root, manifest.bin.statusgate);
 
-// Chunk names hold a hash, so old ones would pile up. The type declarations are tsc's to write.
+/** Every command needs these at once. Node pays for each module that it opens, so they go in the bundle. */
+const BUNDLED = ['commander', 'js-yaml', 'valibot'];
+
+// Bytecode from an earlier build must not outlive its bundle. The type declarations are tsc's to write.
 for (const name of existsSync(outdir) ? readdirSync(outdir) : []) {
   if (name !== 'types') rmSync(join(outdir, name), { recursive: true });
 }
 
-await build({
+const common: BuildOptions = {
   absWorkingDir: root,
-  entryPoints: { statusgate: 'src/cli/main.ts', index: 'src/index.ts' },
   outdir,
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20.19',
-  packages: 'external',
   logLevel: 'warning',
-  logOverride: { 'empty-glob': 'silent' },
+};
+await build({
+  ...common,
+  entryPoints: { statusgate: 'src/cli/launch.ts', index: 'src/index.ts' },
+  format: 'esm',
+  packages: 'external',
 });
-chmodSync(join(outdir, 'statusgate.js'), 0o755);
+// A script, not a module, since only a script can start from bytecode. The launcher passes in `moduleUrl`.
+await build({
+  ...common,
+  entryPoints: { cli: 'src/cli/main.ts' },
+  outExtension: { '.js': '.cjs' },
+  format: 'cjs',
+  external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
+  define: { 'import.meta.url': 'moduleUrl' },
+  supported: { 'dynamic-import': false },
+  minifyWhitespace: true,
+  lineLimit: 500,
+});
+chmodSync(bin, 0o755);
+
+const licences = BUNDLED.map((name) => {
+  const folder = join(root, 'node_modules', name);
+  return `${name}\n\n${readFileSync(join(folder, readdirSync(folder).find((file) => /^licen[cs]e/i.test(file)) ?? 'LICENSE'), 'utf8')}`;
+});
+writeFileSync(join(outdir, 'cli.cjs.LICENSES.txt'), licences.join('\n\n'));
+
+// One run of a suite compiles what a short command needs. The image is built without suites, and serves for weeks.
+const suites = join(root, 'policies', 'static-pod-rollout');
+if (existsSync(suites)) {
+  const env = { ...process.env, STATUSGATE_WRITE_BYTECODE: '1' };
+  spawnSync(process.execPath, [bin, 'test', suites], { env, stdio: 'ignore' });
+}
