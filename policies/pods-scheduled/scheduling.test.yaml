@@ -1,0 +1,46 @@
+apiVersion: statusgate.dev/v1
+kind: StatusPolicyTest
+metadata: { name: scheduling }
+spec:
+  policies: [policy.yaml]
+  objects:
+    - apiVersion: v1
+      kind: Pod
+      metadata: &web { name: web, namespace: shop }
+      spec: {}
+      status: { phase: Pending }
+  tests:
+    - name: a pod waits for the scheduler, then gets a node
+      steps:
+        - expect: { notReady: [pod-scheduled], messages: [the pod has no node] }
+        - objects:
+            - kind: Pod
+              metadata: *web
+              status:
+                conditions:
+                  - { type: Initialized, status: "True" }
+                  - { type: PodScheduled, status: "False", reason: Unschedulable, message: 0/3 nodes are available }
+          expect: { notReady: [pod-scheduled], messages: ["no node: Unschedulable: 0/3 nodes are available"] }
+        - objects: [{ kind: Pod, metadata: *web, spec: { nodeName: worker-0 }, status: { conditions: null } }]
+          expect: ready
+
+    - name: the status alone shows that a pod was scheduled
+      steps:
+        - objects: [{ kind: Pod, metadata: *web, status: { conditions: [{ type: PodScheduled, status: "True" }] } }]
+          expect: ready
+        - objects: [{ kind: Pod, metadata: *web, status: { phase: Running, conditions: null } }]
+          expect: ready
+        - objects: [{ kind: Pod, metadata: *web, status: { phase: Succeeded } }]
+          expect: ready
+
+    - name: a pod has neither spec nor status
+      objects: [{ kind: Pod, metadata: *web, spec: null, status: null }]
+      steps: [{ expect: { notReady: [pod-scheduled] } }]
+
+    - name: a failed pod ends the wait
+      objects: [{ kind: Pod, metadata: *web, spec: { nodeName: worker-0 }, status: { phase: Failed, reason: Evicted } }]
+      steps: [{ expect: { terminal: [pod-not-failed], messages: ["the pod has failed: Evicted"] } }]
+
+    - name: there are no pods
+      objects: []
+      steps: [{ expect: { notReady: [not-empty] } }]

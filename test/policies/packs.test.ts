@@ -1,0 +1,44 @@
+// What the packs' own suites cannot say.
+import { expect, test } from 'vitest';
+import { KUBE_VERSIONS } from '../../src/cel/index.js';
+import { builtinNames, loadPolicySet } from '../../src/cli/load-policies.js';
+import { widget } from '../support/reviews.js';
+
+const match = ['example.com/Widget/widgets'];
+
+test.each(['cluster-operator-progressing', 'two-node-etcd-jobs', 'conditions'])('%s only warns', (name) => {
+  const [{ rules }] = loadPolicySet([name], { match }).policies;
+  expect(new Set(rules.map(({ action }) => action))).toEqual(new Set(['warn']));
+});
+
+test('every built-in compiles for the oldest supported server', () => {
+  const { policies, gates } = loadPolicySet(builtinNames(), { match, kubeVersion: KUBE_VERSIONS[0] });
+  expect([...policies, ...gates].map(({ name }) => name).sort()).toEqual(builtinNames());
+});
+
+function brokenBy(fields) {
+  const condition = {
+    type: 'Ready',
+    status: 'True',
+    reason: 'Done',
+    lastTransitionTime: '2026-03-01T10:00:00Z',
+    ...fields,
+  };
+  const write = { object: widget({ conditions: [condition] }), oldObject: widget({ conditions: [] }), now: 0 };
+  return loadPolicySet(['conditions'], { match })
+    .review(write)
+    .violations.map(({ rule, error }) => error ?? rule);
+}
+
+test.each([
+  ['type', 316],
+  ['reason', 1024],
+  ['message', 32768],
+])("a condition's %s may have %d characters", (field, longest) => {
+  expect(brokenBy({ [field]: 'a'.repeat(longest) })).toEqual([]);
+  expect(brokenBy({ [field]: 'a'.repeat(longest + 1) })).toEqual(['condition-shape']);
+});
+
+test('a null lastTransitionTime, as Go writes a zero time, is not set', () => {
+  expect(brokenBy({ lastTransitionTime: null })).toEqual(['condition-shape']);
+});
