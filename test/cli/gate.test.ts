@@ -1,0 +1,143 @@
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { application } from '../support/applications.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { failure, fakeApi } from '../support/fake-api.js';
+
+const pod = (namespace, name, nodeName?, phase = 'Pending') => ({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  metadata: { namespace, name, labels: { app: name } },
+  spec: { nodeName },
+  status: { phase },
+});
+
+function judge(policy, items, ...flags) {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
+  return statusgate(['gate', '--policy', policy, '--from', '-', ...flags], { input });
+}
+
+describe('--from', () => {
+  test('other kinds are passed over', async () => {
+    const items = [
+      application('root', ['web']),
+      application('web'),
+      pod('a', 'b'),
+      { ...application('x', ['y']), apiVersion: 'app.k8s.io/v1' },
+    ];
+    expect(await judge('argocd-ready', items)).toEqual({ status: 0, stdout: 'ready: 2 objects checked\n', stderr: '' });
+  });
+
+  test('a lone root is not ready, and the report says why', async () => {
+    const { status, stdout } = await judge('argocd-ready', [application('root', ['web'])], '--param', 'root=root');
+    expect(status).toBe(1);
+    expect(stdout).toMatchInlineSnapshot(`
+      "not ready: Application/default/root: status.resources: lists Applications that do not exist: web (argocd-ready/children-present)
+      not ready: 1 object checked
+      "
+    `);
+  });
+
+  test('a failed pod is terminal', async () => {
+    const { status, stdout } = await judge('pods-scheduled', [pod('a', 'b', 'node', 'Failed')], '--format', 'json');
+    expect(status).toBe(1);
+    expect(JSON.parse(stdout)).toMatchObject({
+      ready: false,
+      terminal: true,
+      violations: [{ policy: 'pods-scheduled', rule: 'pod-not-failed', field: 'status.phase', object: 'Pod/a/b' }],
+    });
+  });
+
+  test.each([
+    [[], 1],
+    [['-n', 'shop'], 0],
+    [['--exclude-namespace', 'kube-system'], 1],
+    [['--exclude-namespace', 'kube-system,batch'], 0],
+    [['--exclude-namespace', 'kube-system', '--exclude-namespace', 'batch'], 0],
+    [['-l', 'app notin (dns,job)'], 0],
+    [['-n', 'empty'], 1],
+  ])('%j exits %d', async (flags, expected) => {
+    const pods = [pod('shop', 'web', 'node'), pod('kube-system', 'dns'), pod('batch', 'job')];
+    expect((await judge('pods-scheduled', pods, ...flags)).status).toBe(expected);
+  });
+
+  test.each(['', '{"apiVersion":"v1","kind":"List","items":[]}'])(
+    'the empty snapshot %j is not ready',
+    async (input) => {
+      const { status, stdout } = await statusgate(['gate', '--policy', 'argocd-ready', '--from', '-'], { input });
+      expect([status, stdout]).toEqual([1, expect.stringContaining('an empty set is never ready')]);
+    },
+  );
+
+  test('1,500 Applications are within the cost limit', async () => {
+    const names = Array.from({ length: 1500 }, (_, index) => `app-${index}`);
+    const { stdout } = await judge('argocd-ready', [
+      application('root', names),
+      ...names.map((name) => application(name)),
+    ]);
+    expect(stdout).toBe('ready: 1501 objects checked\n');
+  });
+});
+
+test.each([
+  [[], 'name a gate with --policy'],
+  [['--policy', 'static-pod-rollout'], 'no StatusGate was loaded'],
+  [['--policy', 'argocd-ready', '--from', 'missing.yaml'], 'missing.yaml: no such file'],
+  [['--policy', 'argocd-ready', '--from', '-'], '<stdin>:1:1: an object needs an apiVersion and a kind'],
+  [['--policy', 'argocd-ready', '--from', '-', '-l', 'a in b'], 'is not one of key'],
+  [['--policy', 'argocd-ready', '--from', '-', '--interval', '0'], '--interval must be more than 0'],
+])('%j has no verdict', async (args, cause) => {
+  const result = await statusgate(['gate', ...args], { input: 'a: 1' });
+  expect(result).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(cause) });
+});
+
+describe('a cluster', () => {
+  const PODS = { resources: [{ name: 'pods', kind: 'Pod', namespaced: true }] };
+  const page = (items, more?) => ({ items, metadata: { resourceVersion: '1', continue: more } });
+  const gate = ({ kubeconfig }, policy, ...flags) =>
+    statusgate(['gate', '--policy', policy, '--kubeconfig', kubeconfig, '--format', 'json', ...flags]);
+
+  test('a list that expires between pages starts over, and its first page is forgotten', async () => {
+    const answers = [
+      page([pod('a', 'old', 'node', 'Failed')], 'next'),
+      failure(410, 'expired'),
+      page([pod('a', 'one', 'node')], 'next'),
+      page([pod('a', 'two', 'node')]),
+    ];
+    const api = await fakeApi((url) => (url.pathname === '/api/v1' ? PODS : answers.shift()));
+    const { stdout } = await gate(api, 'pods-scheduled', '--timeout', '0');
+    expect(JSON.parse(stdout)).toMatchObject({ ready: true, objects: 2, attempts: 1 });
+  });
+
+  test('an error on a later page is no pass', async () => {
+    const answers = [page([pod('a', 'one', 'node')], 'next'), failure(500, 'etcd is down')];
+    const api = await fakeApi((url) => (url.pathname === '/api/v1' ? PODS : answers.shift()));
+    const { status, stdout, stderr } = await gate(api, 'pods-scheduled', '--timeout', '0');
+    expect([status, JSON.parse(stdout).ready, stderr]).toEqual([2, false, expect.stringContaining('500 etcd is down')]);
+  });
+
+  test('context is listed too, from a version that serves it, and a kind that is not served is absent', async () => {
+    const lists = {
+      '/api/v1': PODS,
+      '/api/v1/namespaces/a/pods': page([pod('a', 'one')]),
+      '/apis/example.com': { versions: [{ version: 'v2' }, { version: 'v1' }] },
+      '/apis/example.com/v2': { resources: [] },
+      '/apis/example.com/v1': { resources: [{ name: 'widgets', kind: 'Widget', namespaced: false }] },
+      '/apis/example.com/v1/widgets': page([{ metadata: { name: 'one' } }]),
+    };
+    const api = await fakeApi((url) => lists[url.pathname] ?? failure(404, 'not found'));
+    const spec = {
+      match: [{ group: 'example.com', kind: 'Widget', resource: 'widgets' }],
+      context: {
+        pods: { apiVersion: 'v1', kind: 'Pod', namespace: 'a' },
+        gone: { apiVersion: 'gone.io/v1', kind: 'Gone', name: 'x' },
+      },
+      rules: [{ id: 'sees', rule: 'size(context.pods) == 1 && !has(context.gone)' }],
+    };
+    const dir = scratch({
+      'gate.json': { apiVersion: 'statusgate.dev/v1', kind: 'StatusGate', metadata: { name: 'g' }, spec },
+    });
+    const { stdout } = await gate(api, join(dir, 'gate.json'), '--timeout', '0');
+    expect(JSON.parse(stdout)).toMatchObject({ ready: true, objects: 1 });
+  });
+});

@@ -1,0 +1,47 @@
+import { once } from 'node:events';
+import { expect, test } from 'vitest';
+import { ApiError } from '../../src/cluster/index.js';
+import { waitUntilReady } from '../../src/gate/index.js';
+
+const verdict = (more = {}) => ({ ready: false, terminal: false, violations: [], exemptions: [], objects: 1, ...more });
+
+/** Gives these outcomes in turn, and then the last for ever. */
+const script =
+  (...outcomes) =>
+  async () => {
+    const next = outcomes.length > 1 ? outcomes.shift() : outcomes[0];
+    if (next instanceof Error) throw next;
+    return next;
+  };
+const PATIENT = { timeoutMs: 600_000, intervalMs: 1 };
+
+test('waits through API errors, and reports the snapshot that passed', async () => {
+  const waited = [];
+  const attempt = script(new ApiError(404, 'no CRD yet'), verdict(), verdict({ ready: true, objects: 3 }));
+  const result = await waitUntilReady(attempt, { ...PATIENT, onWaiting: ({ error }) => waited.push(error) });
+  expect(result).toEqual(verdict({ ready: true, objects: 3, attempts: 3 }));
+  expect(waited).toEqual(['no CRD yet', undefined]);
+});
+
+test('stops at once on a terminal rule', async () => {
+  const attempt = script(verdict(), verdict({ terminal: true }), verdict({ ready: true }));
+  expect(await waitUntilReady(attempt, PATIENT)).toMatchObject({ ready: false, terminal: true, attempts: 2 });
+});
+
+test('the last attempt is at the deadline, however long the interval', async () => {
+  const attempt = script(verdict(), new ApiError(403, 'forbidden'));
+  const result = await waitUntilReady(attempt, { timeoutMs: 500, intervalMs: 600_000 });
+  expect(result).toMatchObject({ ready: false, error: 'forbidden', attempts: 2 });
+});
+
+test('a server that never answers does not hold the gate', async () => {
+  const hang = async (signal) => {
+    await once(signal, 'abort');
+    throw new ApiError(0, 'aborted');
+  };
+  expect((await waitUntilReady(hang, { timeoutMs: 0, intervalMs: 1 })).error).toBe('no answer within 5s: aborted');
+});
+
+test('a fault of our own is not retried', async () => {
+  await expect(waitUntilReady(script(new TypeError('bug')), PATIENT)).rejects.toThrow('bug');
+});
