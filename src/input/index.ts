@@ -3,4 +3,5 @@ export { InputError, type Position } from './error.js';
 export { decodeText, displayName, encodingOf, findFiles, readDocuments, readObjects, readText } from './files.js';
 export { parseJson, stringifyJson } from './json.js';
 export type { KeyPath } from './locate.js';
+export { readRecords, type StreamOptions, type StreamRecord } from './records.js';
 export { stringifyYaml } from './yaml-output.js';

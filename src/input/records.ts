@@ -1,0 +1,108 @@
+import { readChunks } from './chunks.js';
+import { type Document, parseDocuments } from './documents.js';
+import { InputError } from './error.js';
+import { displayName } from './files.js';
+import { parseJson } from './json.js';
+import { type Piece, Splitter } from './splitter.js';
+
+/** One JSON value or YAML document of a stream, or one item of a list there. */
+export interface StreamRecord {
+  value: unknown;
+  file: string;
+  line: number;
+  /**
+   * Set on the last YAML document, which can be cut short and still parse: `unterminated` if it lacks its final line
+   * break too.
+   */
+  tail?: 'terminated' | 'unterminated';
+}
+
+export interface StreamOptions {
+  /** Whether a line that holds one JSON object can be dropped unparsed. Only its ASCII can be relied on. */
+  skip?(line: string): boolean;
+  onBytes?(count: number): void;
+  onWarning(message: string): void;
+}
+
+/** etcd stores objects of 1.5 MB, so only a very long list comes near this. A V8 string ends at 512 MB. */
+const MAX_RECORD_MB = 256;
+
+/**
+ * The records of JSON lines, of JSON values that follow one another, or of YAML documents, in constant memory.
+ * A last record that does not parse is a warning, since a log is often copied while it is written. Any other throws.
+ */
+export async function* readRecords(path: string, options: StreamOptions): AsyncGenerator<StreamRecord> {
+  const file = displayName(path);
+  const ready: StreamRecord[] = [];
+  let tail: StreamRecord['tail'];
+  let broken: InputError | undefined;
+  let parsedAny = false;
+  const splitter = new Splitter((piece) => {
+    if (broken) throw broken;
+    try {
+      if (piece.syntax === 'yaml' || piece.text.endsWith('\n') || !options.skip?.(piece.text)) {
+        for (const record of parse(piece, file))
+          ready.push(tail && piece.syntax === 'yaml' ? { ...record, tail } : record);
+      }
+      parsedAny = true;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      broken = error;
+    }
+  });
+
+  let rest = '';
+  let cut = false;
+  const onCut = (): void => {
+    cut = true;
+  };
+  for await (const chunk of readChunks(path, { onBytes: options.onBytes, onCut })) {
+    const text = chunk.toString('latin1');
+    let start = 0;
+    for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
+      splitter.push(rest + text.slice(start, end));
+      rest = '';
+      start = end + 1;
+    }
+    rest += text.slice(start);
+    if (splitter.heldBytes + rest.length > MAX_RECORD_MB * 2 ** 20) {
+      const reason = `a record is over ${MAX_RECORD_MB} MB, which is the limit; write one event to a line`;
+      throw new InputError(reason, file, { line: splitter.line + 1, column: 1 });
+    }
+    if (ready.length > 0) yield* ready.splice(0);
+  }
+  if (rest !== '') splitter.push(rest);
+  tail = rest === '' ? 'terminated' : 'unterminated';
+  splitter.end();
+  yield* ready;
+  if (broken) options.onWarning(`${broken.message}; ${parsedAny ? 'the last record is torn, and' : 'it'} was skipped`);
+  if (cut) options.onWarning(`${file}: the gzip data is cut short`);
+}
+
+function parse({ text: bytes, line, syntax }: Piece, file: string): Omit<StreamRecord, 'tail'>[] {
+  if (bytes.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', file, { line, column: 1 });
+  const text = Buffer.from(bytes, 'latin1').toString();
+  let mistake: string | undefined;
+  if (syntax === 'json') {
+    try {
+      const value = parseJson(text);
+      if (!Array.isArray(value) && !(value as { items?: unknown } | null)?.items) return [{ value, file, line }];
+    } catch (error) {
+      mistake = `not valid JSON: ${(error as Error).message.replace(/\p{Cc}+/gu, ' ')}`;
+    }
+  }
+  // Lists, several values on one line, and YAML in flow style all take the general path.
+  const isOneLine = !text.trimEnd().includes('\n');
+  const notJson = (): InputError => new InputError(mistake ?? '', file, { line, column: 1 });
+  if (mistake && !/^\s*[{[]/.test(text)) throw notJson();
+  try {
+    const documents = parseDocuments(text, file);
+    const lineOf = (document: Document): number =>
+      isOneLine || documents.length === 1 ? line : line + document.locate([]).line - 1;
+    return documents.map((document) => ({ value: document.value, file, line: lineOf(document) }));
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (mistake && isOneLine) throw notJson();
+    throw new InputError(error.reason, file, { line: line + (error.line ?? 1) - 1, column: error.column ?? 1 });
+  }
+}

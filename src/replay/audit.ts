@@ -1,0 +1,141 @@
+// Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
+// so only the response says what was stored.
+import { InputError, type StreamRecord } from '../input/index.js';
+import { fieldOf, isObject, type KubeObject, kindOf, valueAt } from '../policy/index.js';
+import { identify, isNamedObject, listAt, textAt, versionOf } from './observation.js';
+import type { Observation } from './types.js';
+
+/** A resource whose events matter. Each part may be `*`. */
+export interface Wanted {
+  group: string;
+  resource: string;
+  kind: string;
+}
+
+type Request = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;
+
+const AUDIT_ID = /auditID"\s*:/;
+const WRITES = new Set(['create', 'update', 'patch']);
+/** What a client may ask for in place of the object. */
+const STAND_INS = new Set(['Status', 'Table', 'PartialObjectMetadata', 'PartialObjectMetadataList']);
+
+export function isAuditEvent(value: unknown): value is KubeObject {
+  return isObject(value) && (kindOf(value).group === 'audit.k8s.io' || 'auditID' in value || 'objectRef' in value);
+}
+
+export class AuditReader {
+  /** How many events there were, of any resource. */
+  events = 0;
+  /** How many writes to a wanted resource were refused or were dry runs. */
+  unstored = 0;
+  private readonly mentions: RegExp | undefined;
+  /** By `group/resource`, for the events that have no body to name their kind. */
+  private readonly kinds = new Map<string, string>();
+
+  constructor(private readonly wanted: readonly Wanted[]) {
+    const names = wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&'));
+    // With its opening quote, the commonest character of JSON, the search would take twice as long.
+    this.mentions = names.includes('\\*') ? undefined : new RegExp(`resource"\\s*:\\s*"(?:${names.join('|')})"`);
+    for (const { group, resource, kind } of wanted) if (kind !== '*') this.kinds.set(`${group}/${resource}`, kind);
+  }
+
+  /** Whether a line is an event on some other resource. Nearly all are, and parsing them would be most of the work. */
+  readonly skip = (line: string): boolean => {
+    if (!this.mentions || this.mentions.test(line) || !AUDIT_ID.test(line)) return false;
+    this.events++;
+    return true;
+  };
+
+  read(event: KubeObject, record: StreamRecord): Observation[] {
+    this.events++;
+    const group = textAt(event, 'objectRef', 'apiGroup');
+    const resource = textAt(event, 'objectRef', 'resource');
+    const covers = (want: Wanted): boolean =>
+      (want.group === group || want.group === '*') && (want.resource === resource || want.resource === '*');
+    if (!this.wanted.some(covers) || (event.stage ?? 'ResponseComplete') !== 'ResponseComplete') return [];
+
+    const verb = textAt(event, 'verb');
+    const query = new URLSearchParams(textAt(event, 'requestURI').replace(/^[^?]*/, ''));
+    const code = codeOf(event);
+    const dryRun = query.has('dryRun') || listAt(event, 'requestObject', 'dryRun').length > 0;
+    if (code < 200 || code > 299 || dryRun) {
+      if (WRITES.has(verb)) this.unstored++;
+      return [];
+    }
+
+    const request = requestOf(event, query, record);
+    const objects = objectsIn(event.responseObject);
+    const isWhole = request.subresource === '' || request.subresource === 'status';
+    if (!isWhole) return [];
+    if (objects[0]) this.kinds.set(`${group}/${resource}`, objects[0].kind as string);
+    const observe = (type: Observation['type'], object: KubeObject): Observation => ({
+      type,
+      ...request,
+      ...identify(object),
+    });
+    if (verb === 'get' || verb === 'list') return objects.map((object) => observe('read', object));
+    const isDelete = verb === 'delete' || verb === 'deletecollection';
+    if (!isDelete && !WRITES.has(verb)) return [];
+    if (objects.length === 0) {
+      const named = referent(event, this.kinds.get(`${group}/${resource}`));
+      return named ? [observe(isDelete ? 'deleted' : 'hidden', named)] : [];
+    }
+    if (isDelete) return objects.map((object) => observe(lingers(object) ? 'listed' : 'deleted', object));
+    return objects.map((object) => observe(verb === 'create' || code === 201 ? 'created' : 'updated', object));
+  }
+}
+
+function codeOf({ responseStatus, responseObject }: KubeObject): number {
+  const refusal = textAt(responseObject, 'kind') === 'Status' ? fieldOf(responseObject, 'code') : undefined;
+  return Number(fieldOf(responseStatus, 'code') ?? refusal ?? 200);
+}
+
+function requestOf(event: KubeObject, query: URLSearchParams, { file, line }: StreamRecord): Request {
+  const time = textAt(event, 'stageTimestamp') || textAt(event, 'requestReceivedTimestamp');
+  const millis = time === '' ? Number.NEGATIVE_INFINITY : Date.parse(time);
+  if (Number.isNaN(millis)) {
+    throw new InputError(`the event's time, ${JSON.stringify(time)}, is not in RFC 3339`, file, { line, column: 1 });
+  }
+  // Admission sees the impersonated user, and the server names a manager by its user agent if the request does not.
+  const user = event.impersonatedUser ?? event.user;
+  return {
+    source: 'audit',
+    millis,
+    time,
+    subresource: textAt(event, 'objectRef', 'subresource'),
+    userInfo: isObject(user) ? user : undefined,
+    manager: query.get('fieldManager') ?? textAt(event, 'userAgent').split('/')[0],
+    auditId: textAt(event, 'auditID'),
+    basedOn: event.verb === 'update' ? versionOf(event.objectRef) : undefined,
+    file,
+    line,
+  };
+}
+
+function objectsIn(body: unknown): KubeObject[] {
+  const kind = textAt(body, 'kind');
+  if (STAND_INS.has(kind)) return [];
+  if (isNamedObject(body)) return [body];
+  const type = { apiVersion: textAt(body, 'apiVersion'), kind: kind.replace(/List$/, '') };
+  return listAt(body, 'items')
+    .map((item) => (isObject(item) ? { ...type, ...item } : item))
+    .filter(isNamedObject);
+}
+
+/** An object that holds only what the event says of its target. */
+function referent({ objectRef, responseObject }: KubeObject, kind: string | undefined): KubeObject | undefined {
+  const [group, version, namespace, name] = ['apiGroup', 'apiVersion', 'namespace', 'name'].map((field) =>
+    textAt(objectRef, field),
+  );
+  if (kind === undefined || name === '') return undefined;
+  const uid = textAt(responseObject, 'details', 'uid');
+  // The event of a Namespace gives its name as the namespace too.
+  const metadata = { name, namespace: kind === 'Namespace' ? '' : namespace, uid };
+  return { apiVersion: group ? `${group}/${version}` : version, kind, metadata };
+}
+
+/** Whether a finalizer or a grace period keeps an object after the request to delete it. */
+function lingers(object: KubeObject): boolean {
+  const grace = valueAt(object, ['metadata', 'deletionGracePeriodSeconds']);
+  return listAt(object, 'metadata', 'finalizers').length > 0 || (typeof grace === 'number' && grace > 0);
+}

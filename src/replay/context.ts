@@ -1,0 +1,50 @@
+import { type ContextNeed, type KubeObject, kindOf } from '../policy/index.js';
+import { identify } from './observation.js';
+
+/** The objects that rules read as `context`, as they stand at the current point of the stream. */
+export class StreamContext {
+  /** What a rule asked for before the input had shown it. */
+  readonly missed: Map<string, ContextNeed> = new Map();
+  /** By the need's key. A need has no entry until the input shows its kind: till then, not even a list is known. */
+  private readonly known = new Map<string, Map<string, KubeObject>>();
+
+  constructor(
+    private readonly needs: readonly ContextNeed[],
+    given: readonly KubeObject[],
+  ) {
+    for (const object of given) this.set(identify(object).key, object);
+  }
+
+  readonly lookup = (need: ContextNeed): KubeObject[] | undefined => {
+    const objects = this.known.get(need.key);
+    if (!objects) this.missed.set(need.key, need);
+    return objects && [...objects.values()];
+  };
+
+  wants(object: KubeObject): boolean {
+    return this.needs.some((need) => isKindOf(need, object));
+  }
+
+  set(key: string, object: KubeObject): void {
+    for (const need of this.needs) {
+      const selected = need.selects(object);
+      if (!selected && (need.name !== undefined || !isKindOf(need, object))) continue;
+      const objects = this.known.get(need.key) ?? new Map<string, KubeObject>();
+      this.known.set(need.key, objects);
+      if (selected) objects.set(key, object);
+      else objects.delete(key);
+    }
+  }
+
+  holds(key: string): boolean {
+    return [...this.known.values()].some((objects) => objects.has(key));
+  }
+
+  delete(key: string): void {
+    for (const objects of this.known.values()) objects.delete(key);
+  }
+}
+
+function isKindOf(need: ContextNeed, object: KubeObject): boolean {
+  return need.kind === object.kind && kindOf({ apiVersion: need.apiVersion }).group === kindOf(object).group;
+}

@@ -1,0 +1,3 @@
+export { findLogs, type ReplayOptions, replay } from './replay.js';
+export { TimelineRecorder } from './timeline.js';
+export type * from './types.js';

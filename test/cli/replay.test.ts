@@ -1,0 +1,96 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { expect, onTestFinished, test } from 'vitest';
+import { BIN, scratch, statusgate } from '../support/cli.js';
+import { audited, jsonLines, STALE, stored, watched } from '../support/history.js';
+import { AFTER_FALLBACK, BEFORE_FALLBACK, infrastructure, operator } from '../support/reviews.js';
+
+const logOf = (objects, more?) => jsonLines(objects.map((object) => audited(object, more)));
+const replay = (input, ...flags) => statusgate(['replay', '-', ...flags], { input });
+
+test('prints each violation, then a summary by rule and writer', async () => {
+  const { status, stdout } = await replay(logOf(STALE));
+  expect(status).toBe(1);
+  expect(stdout).toMatchInlineSnapshot(`
+    "2026-03-01T10:00:04.000Z  KubeAPIServer/cluster  by operator (installer)
+      <stdin>:4, resourceVersion 4
+      deny: status.nodeStatuses[nodeName=master-0].currentRevision: node master-0 cannot change from 7 to 6: it had no targetRevision, so currentRevision must stay 7; re-read the object before retrying (static-pod-rollout/current-follows-target)
+      changed: status.nodeStatuses[nodeName=master-0].currentRevision: 7 → 6
+               status.nodeStatuses[nodeName=master-0].targetRevision: 0 → 7
+
+    RULE                                       VIOLATIONS  EXEMPTED  WRITER
+    static-pod-rollout/current-follows-target  1           0         operator (installer)
+
+    1 violation in 4 writes to 1 object; 1 had no earlier state to compare with
+    "
+  `);
+});
+
+test('a warning exits 1 too, and gzip may come on standard input', async () => {
+  const { status, stdout } = await replay(gzipSync(logOf(STALE)), '--action', 'warn', '--format', 'json');
+  expect(status).toBe(1);
+  expect(JSON.parse(stdout)).toMatchObject({ writes: 4, violations: [{ action: 'warn', user: 'operator' }] });
+});
+
+test('a clean log exits 0, and its torn last line is a warning', async () => {
+  const { status, stdout, stderr } = await replay(logOf(STALE).slice(0, -200));
+  expect([status, stdout]).toEqual([
+    0,
+    'no violations in 3 writes to 1 object; 1 had no earlier state to compare with\n',
+  ]);
+  expect(stderr).toMatch(/^statusgate: warning: <stdin>:4:1: .*torn/);
+});
+
+test.each([
+  [['-'], logOf(STALE, { responseObject: undefined }), 'no object bodies'],
+  [['-', '--policy', 'cluster-operator-progressing'], logOf(STALE), 'no policy matches any stored write'],
+  [['-', '--policy', 'argocd-ready'], logOf(STALE), 'only gates were loaded'],
+  [['missing.log'], '', 'missing.log: no such file or folder'],
+  [['src/replay'], '', 'src/replay: found no .log'],
+  [['-', '--html', 'no/such/page.html'], logOf(STALE), '--html no/such/page.html: no such folder'],
+])('%j has no verdict', async (args, input, cause) => {
+  expect(await statusgate(['replay', ...args], { input })).toEqual({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining(cause),
+  });
+});
+
+test('the page may not replace the log', async () => {
+  const cwd = scratch({ 'audit.log': logOf(STALE) });
+  const { status, stderr } = await statusgate(['replay', '.', '--html', 'audit.log'], { cwd });
+  expect([status, stderr]).toEqual([2, 'statusgate: --html audit.log: is one of the inputs\n']);
+  expect(readFileSync(join(cwd, 'audit.log'), 'utf8')).toBe(logOf(STALE));
+});
+
+test('JUnit has one test for each policy, rule and object, and skips an exempted one', async () => {
+  const scheduler = (nodes, version) => stored({ ...operator(nodes), kind: 'KubeScheduler' }, version);
+  const context = join(scratch({ 'context.json': infrastructure('SingleReplica') }), 'context.json');
+  const log = logOf([...STALE, scheduler(BEFORE_FALLBACK, 5), scheduler(AFTER_FALLBACK, 6)]);
+  const { status, stdout } = await replay(log, '--format', 'junit', '--context', context);
+  expect(status).toBe(1);
+  expect(stdout.match(/<testcase /g)).toHaveLength(10);
+  expect(stdout.match(/<failure |<skipped /g)).toHaveLength(2);
+  expect(stdout).toMatch(/"current-follows-target KubeAPIServer\/cluster"[^>]*>\s*<failure /);
+  expect(stdout).toMatch(
+    /"current-follows-target KubeScheduler\/cluster"[^>]*>\s*<skipped message="exempted by sno-fallback/,
+  );
+});
+
+test('text from the log cannot drive the terminal', async () => {
+  const { stdout } = await replay(logOf(STALE, { user: { username: 'a\x1b[2J\nb' } }));
+  expect(stdout).toContain('by a\\u001b[2J\\u000ab');
+  expect(stdout).not.toContain('\x1b');
+});
+
+test('a violation in a live watch is printed before the stream ends', async () => {
+  const child = spawn(process.execPath, [BIN, 'replay', '-'], { stdio: ['pipe', 'pipe', 'ignore'] });
+  onTestFinished(() => void child.kill());
+  child.stdin.write(jsonLines(watched(STALE)));
+  expect(String(await once(child.stdout, 'data'))).toContain('current-follows-target');
+  child.stdin.end();
+  expect((await once(child, 'exit'))[0]).toBe(1);
+});

@@ -1,0 +1,101 @@
+import { spawn } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { findProgram } from '../../scripts/programs.js';
+import { WebhookProcess } from '../../scripts/webhook-process.js';
+import { describeViolation } from '../../src/policy/index.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { node } from '../support/reviews.js';
+import {
+  MERGE,
+  OPERATOR_CRD,
+  OPERATORS,
+  patchStatus,
+  register,
+  resetTo,
+  succeeds,
+  tryBadWrite,
+  WRITERS,
+} from '../support/rollout.js';
+
+const AUDIT_POLICY = {
+  apiVersion: 'audit.k8s.io/v1',
+  kind: 'Policy',
+  rules: [{ level: 'RequestResponse', resources: [{ group: 'operator.openshift.io' }] }, { level: 'Metadata' }],
+};
+
+function auditFlags(dir) {
+  writeFileSync(join(dir, 'audit-policy.json'), JSON.stringify(AUDIT_POLICY));
+  return [`--audit-policy-file=${join(dir, 'audit-policy.json')}`, `--audit-log-path=${join(dir, 'audit.log')}`];
+}
+
+function watch(plane, ...flags) {
+  const args = [
+    '--kubeconfig',
+    plane.kubeconfig,
+    '--cache-dir',
+    join(plane.dir, 'cache'),
+    'get',
+    'kubeapiservers',
+    '-w',
+  ];
+  const child = spawn(findProgram('kubectl'), [...args, ...flags], { stdio: ['ignore', 'pipe', 'inherit'] });
+  onTestFinished(() => void child.kill());
+  const stream = { text: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => {
+    stream.text += text;
+  });
+  return stream;
+}
+
+test('a fresh audit log, and each form of watch, give the violations that the webhook warned of', async () => {
+  const plane = await ControlPlane.start({ flags: auditFlags });
+  onTestFinished(() => plane.stop());
+  const certs = scratch();
+  const webhook = await WebhookProcess.start(['--cert-dir', certs, '--action', 'warn']);
+  onTestFinished(async () => void (await webhook.stop()));
+  await plane.installCrd(OPERATOR_CRD);
+  await register(plane, webhook, readFileSync(join(certs, 'ca.crt')));
+  await resetTo(plane, ['a', 'b'], 6);
+  await until('the webhook is called', async () => (await tryBadWrite(plane)).warnings.length > 0);
+  const streams = ['json', 'yaml'].flatMap((format) => [
+    watch(plane, '-o', format),
+    watch(plane, '-o', format, '--output-watch-events'),
+  ]);
+  await until('each watch has begun', () => streams.every(({ text }) => text.includes('nodeName')));
+
+  const warned = [];
+  const write = async (writer, latestAvailableRevision, ...nodeStatuses) => {
+    const { warnings } = await succeeds(WRITERS[writer](plane, { latestAvailableRevision, nodeStatuses }));
+    warned.push(...warnings.map((header) => JSON.parse(header.replace('299 - ', ''))));
+  };
+  await write('update', 7, node('a', 6, 7), node('b', 6, 0));
+  await write('merge patch', 7, node('a', 6, 7), node('b', 6, 7));
+  await write('JSON patch', 7, node('a', 7, 0), node('b', 6, 7));
+  await write('server-side apply', 7, node('a', 6, 7), node('b', 6, 7));
+  await write('server-side apply', 7, node('a', 6, 7), node('b', 6, 7));
+  await succeeds(patchStatus(plane, { latestAvailableRevision: 1 }, '?dryRun=All'));
+  const stale = { metadata: { resourceVersion: '1' }, status: { latestAvailableRevision: 1 } };
+  expect((await plane.api('PATCH', `${OPERATORS}/cluster/status`, stale, MERGE)).status).toBe(409);
+  await succeeds(plane.api('PATCH', `${OPERATORS}/cluster`, { spec: { logLevel: 'Debug' } }, MERGE));
+  await write('update', 5, node('a', 7, 0), node('b', 7, 0));
+  await resetTo(plane, ['a'], 1);
+  await write('merge patch', 1, node('a', 1, 0), node('c', 1, 0));
+  await succeeds(plane.api('PATCH', `${OPERATORS}/cluster`, { metadata: { labels: { step: 'the-end' } } }, MERGE));
+  expect(warned).toHaveLength(5);
+
+  const log = () => readFileSync(join(plane.dir, 'audit.log'), 'utf8');
+  const inputs = () => [log(), ...streams.map(({ text }) => text)];
+  await until('all of it is recorded', () => inputs().every((text) => text.includes('the-end') && text.endsWith('\n')));
+  for (const [index, input] of inputs().entries()) {
+    const { status, stdout, stderr } = await statusgate(['replay', '-', '--action', 'warn', '--format', 'json'], {
+      input,
+    });
+    expect(status, stderr).toBe(1);
+    const { violations } = JSON.parse(stdout);
+    expect(violations.map(describeViolation)).toEqual(warned);
+    expect(violations[0].user).toBe(index === 0 ? 'admin' : '');
+  }
+});

@@ -1,0 +1,36 @@
+import { expect, test } from 'vitest';
+import { changedFields } from '../../src/replay/changes.js';
+
+const [A, B] = [
+  { type: 'A', n: 1 },
+  { type: 'B', n: 1 },
+];
+
+test.each([
+  [
+    'bookkeeping',
+    { metadata: { resourceVersion: '1' } },
+    { metadata: { resourceVersion: '2', managedFields: [] } },
+    [],
+  ],
+  ['a reordered keyed list', { list: [A, B] }, { list: [B, A] }, []],
+  [
+    'a keyed item',
+    { list: [A, B] },
+    { list: [{ ...B, n: 2 }] },
+    [
+      { field: 'list[type=A]', old: A },
+      { field: 'list[type=B].n', old: 1, new: 2 },
+    ],
+  ],
+  ['repeated keys', { list: [A] }, { list: [A, A] }, [{ field: 'list', old: [A], new: [A, A] }]],
+  ['a plain list', { list: [1, 2] }, { list: [1, 3] }, [{ field: 'list[1]', old: 2, new: 3 }]],
+  ['a name that objects inherit', {}, { constructor: 1 }, [{ field: 'constructor', new: 1 }]],
+])('%s', (_name, old, object, expected) => {
+  expect(changedFields(old, object)).toEqual(expected);
+});
+
+test('a change 9,000 levels down can still be printed', () => {
+  const deep = (leaf) => JSON.parse(`${'{"a":'.repeat(9000)}${leaf}${'}'.repeat(9000)}`);
+  expect(JSON.stringify(changedFields(deep(1), deep(2)))).toContain('…');
+});
