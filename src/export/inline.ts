@@ -41,13 +41,15 @@ export function tidy(text: string): string {
 export function inline({ program, references }: Expression, inlining: Inlining): string {
   const { policy, variables, names, untyped } = inlining;
   const constant = (value: unknown): string => (untyped ? `dyn(${literal(value)})` : `(${literal(value)})`);
+  // To `has` and `.?`, a param that is null is absent.
+  const present = Object.fromEntries(Object.entries(policy.params).filter(([, value]) => value !== null));
   const texts = new Map<Expr, string>();
   for (const {
     names: [root = '', first = ''],
     nodes: [rootNode, firstNode],
   } of references) {
     const variable = root === 'variables' && variables.find(({ name }) => name === first);
-    const text = root === 'params' ? constant(policy.params) : Object.hasOwn(names, root) && `(${names[root]})`;
+    const text = root === 'params' ? constant(present) : Object.hasOwn(names, root) && `(${names[root]})`;
     if (text && rootNode) texts.set(rootNode, text);
     if (firstNode?.kind !== 'select' || firstNode.optional) continue;
     if (variable) texts.set(firstNode, inline(variable, inlining));

@@ -25,7 +25,11 @@ const LOCAL_RULES = [
     rule: 'variables.twice <= variables.most // twice',
   },
   { id: 'counts-grow', path: 'status.counts[*]', when: 'self != 0', rule: 'self > oldSelf', ratchet: true },
-  { id: 'tags', path: 'status.tags[*]', rule: 'self in params.tags && has(params.most) && params.?mixed.hasValue()' },
+  {
+    id: 'tags',
+    path: 'status.tags[*]',
+    rule: 'self in params.tags && has(params.most) && !has(params.unset) && params.?mixed.hasValue()',
+  },
   {
     id: 'odd-name',
     path: 'status',
@@ -47,7 +51,7 @@ function sample(rules) {
   return policyDocument({
     match: ['Widget', 'Gadget'].map((kind) => ({ group: 'example.com', kind, resource: `${kind.toLowerCase()}s` })),
     when: 'params.most > 0',
-    params: { most: 2, tags: ['a', 'b"\n'], mixed: { list: [1, 'a', 0.5, null], on: true } },
+    params: { most: 2, unset: null, tags: ['a', 'b"\n'], mixed: { list: [1, 'a', 0.5, null], on: true } },
     variables: [{ name: 'most', expression: 'params.most * 2' }],
     rules,
     exemptions: [{ id: 'reset', rules: ['grows'], reason: 'zero starts over', when: 'self.n == 0' }],

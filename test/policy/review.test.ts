@@ -48,6 +48,11 @@ describe('paths', () => {
       expect(judge(spec, { a: { b: 1 } }, status).allowed).toBe(true);
   });
 
+  it('counts a null field as absent in a rule, as a CRD does', () => {
+    const rules = [{ path: 'status', rule: '!has(self.n) && self.?n.orValue(1) == 1' }];
+    expect([null, 0].map((n) => judge({ rules }, {}, { n }).allowed)).toEqual([true, false]);
+  });
+
   it('reaches a name with dots, by path and by escape', () => {
     const rules = [
       { path: "status['a.b/c']", rule: 'self == 1' },
