@@ -5,6 +5,7 @@ import { parseYaml, stringifyJson, stringifyYaml } from '../../input/index.js';
 import { type KubeObject, objectName, valueAt } from '../../policy/index.js';
 import { dividingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
+import type { Subject } from '../subject.js';
 import type { Quarry } from '../suite.js';
 import type { Suggestion } from '../types.js';
 import { disputed, specOf } from './expectation.js';
@@ -28,6 +29,8 @@ interface Example {
 }
 
 const MOST_TIMES = 40;
+/** What kills one mutant is small, and is often one change away from killing the next. */
+const killers = new WeakMap<Subject, Example[]>();
 
 function exampleOf({ scene: { object, objects, context, unknownContext, userInfo, now }, write }: Attempt): Example {
   const oldObject = write?.create === false ? object : undefined;
@@ -126,13 +129,13 @@ export function suggestStory(quarry: Quarry, all: readonly Story[], file: string
   const timed =
     /\bnow\b/.test(source) ||
     policies.some(({ exemptions }) => exemptions.some(({ expires }) => expires !== undefined));
-  const examples = stories.flatMap(({ attempts }) => attempts.map(exampleOf));
+  const earlier = killers.get(subject) ?? [];
+  const examples = [...stories.flatMap(({ attempts }) => attempts.map(exampleOf)), ...earlier];
 
   const fromSchema = (): Example | undefined => {
     const write = dividingWrite(quarry);
     return write && { subresource: '', ...write, now: like.base.now };
   };
-  const fromTimes = (): Example[] => (timed ? examples.flatMap((example) => atOtherTimes(example, source)) : []);
   const fromExamples = (byMessage: boolean, start: Example[], tries: number): Example | undefined =>
     searchExamples({
       examples: start,
@@ -142,7 +145,14 @@ export function suggestStory(quarry: Quarry, all: readonly Story[], file: string
     });
   const searches = [
     fromSchema,
-    () => fromExamples(false, fromTimes(), 0),
+    () =>
+      timed
+        ? fromExamples(
+            false,
+            examples.flatMap((example) => atOtherTimes(example, source)),
+            0,
+          )
+        : undefined,
     () => fromExamples(false, examples, effort),
     // A variable may matter only to a message.
     () => (site.condition ? undefined : fromExamples(true, examples, effort / 2)),
@@ -160,7 +170,9 @@ export function suggestStory(quarry: Quarry, all: readonly Story[], file: string
     // It is checked as it will be read once pasted.
     const [spec] = parseYaml(yaml) as [TestSpec];
     const story = new Story(spec, like.stage, like.base, { source: { value: spec }, path: [] });
-    if (!story.run(subject) && story.run(mutant)) return { file, under: 'spec.tests', yaml };
+    if (story.run(subject) || !story.run(mutant)) continue;
+    killers.set(subject, [...earlier, example]);
+    return { file, under: 'spec.tests', yaml };
   }
   return undefined;
 }
