@@ -1,4 +1,5 @@
 import type { CaseResult, Coverage, Mismatch, Mutant, Place, TestReport } from '../suite/index.js';
+import { printable } from './lint-text.js';
 import type { Palette } from './palette.js';
 
 /** Writes a value as JSON. */
@@ -15,9 +16,9 @@ const OUTCOMES: Record<string, string> = {
   lapsed: 'has expired',
 };
 
-/** Text from a file must not steer the terminal. */
-function plain(text: string): string {
-  return text.replace(/[^\P{Cc}\n\t]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
+/** Text of several lines from the input, made safe for a terminal. */
+export function plain(text: string): string {
+  return text.split('\n').map(printable).join('\n');
 }
 
 function shorten(text: string, length: number): string {
@@ -32,7 +33,7 @@ function indent(text: string, width: number): string[] {
 }
 
 export function placeText({ file, line }: Place): string {
-  return plain(line === undefined ? file : `${file}:${line}`);
+  return printable(line === undefined ? file : `${file}:${line}`);
 }
 
 function labelled(label: string, text = ''): string {
@@ -85,7 +86,7 @@ function fileLines(cases: readonly CaseResult[], { green, red, dim }: Palette): 
   return Array.from(files, ([file, own]) => {
     const count = (status: string): number => own.filter((one) => one.status === status).length;
     const counts = ['passed', 'failed', 'skipped'].filter(count).map((status) => `${count(status)} ${status}`);
-    return `${count('failed') > 0 ? red('FAIL') : green('ok  ')} ${plain(file)} ${dim(`(${counts.join(', ')})`)}`;
+    return `${count('failed') > 0 ? red('FAIL') : green('ok  ')} ${printable(file)} ${dim(`(${counts.join(', ')})`)}`;
   });
 }
 
@@ -101,7 +102,7 @@ function failureLines(cases: readonly CaseResult[], palette: Palette, show: Show
     const others = group.length > 1 ? ` and ${group.length - 1} more` : '';
     return [
       '',
-      `${palette.red('FAIL')} ${placeText(first)}: ${palette.bold(plain(first.name))}`,
+      `${palette.red('FAIL')} ${placeText(first)}: ${palette.bold(printable(first.name))}`,
       ...(first.crd ? [palette.dim(`  against ${plain(first.crd)}${others}`)] : []),
       ...indent(failureText(first.failure as Mismatch, palette, show), 2),
     ];

@@ -28,9 +28,10 @@ export function candidatesIn(paths: readonly string[]): Candidate[] {
 }
 
 // A document of our group that is no policy is taken for a suite, so that a misspelt kind is reported.
-function isMeantAsStory({ value }: Document): boolean {
+function isMeantAsStory({ value, file }: Document): boolean {
   if (!isObject(value) || isPolicyDocument(value)) return false;
   const { group, kind } = kindOf(value);
+  if (NAMED_AS_SUITE.test(file) && fieldOf(value.spec, 'tests') !== undefined) return true;
   return kind === SUITE_KIND || (group === GROUP && fieldOf(value.spec, 'rules') === undefined);
 }
 

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { stringifyJson } from '../../input/index.js';
 import { renderTestJunit } from '../../report/test-junit.js';
-import { renderTestText } from '../../report/test-text.js';
+import { plain, renderTestText } from '../../report/test-text.js';
 import { runSuites, type TestOptions, type TestReport, watch } from '../../suite/index.js';
 import { paletteFor } from '../colour.js';
 import { builtinNames, readPolicyDocuments } from '../load-policies.js';
@@ -32,11 +32,11 @@ function statusOf({ errors, failed, coverage, mutants = [] }: TestReport, minCov
 }
 
 function print(report: TestReport, { format, minCoverage }: Flags): void {
-  for (const { message } of report.warnings) console.error(`statusgate: warning: ${message}`);
+  for (const { message } of report.warnings) console.error(`statusgate: warning: ${plain(message)}`);
   if (format === 'json') printJson(report);
   else if (format === 'junit') process.stdout.write(renderTestJunit(report, minCoverage, stringifyJson));
   else process.stdout.write(renderTestText(report, minCoverage, paletteFor(process.stdout), stringifyJson));
-  for (const { message } of report.errors) console.error(`statusgate: ${message}`);
+  for (const { message } of report.errors) console.error(`statusgate: ${plain(message)}`);
 }
 
 async function runOnce(paths: string[], flags: Flags, reads?: (path: string) => void): Promise<void> {

@@ -2,7 +2,7 @@ import type { Trace } from '../coverage.js';
 import type { Site, Subject } from '../subject.js';
 import type { Suite, Test } from '../suite.js';
 import type { Mutant, MutantName, Notice, TestOptions } from '../types.js';
-import { type Change, changesTo } from './changes.js';
+import { type Change, canonical, changesTo } from './changes.js';
 import { Marks, markFor } from './marks.js';
 import { type Survivor, suggestFor } from './suggest.js';
 
@@ -11,6 +11,8 @@ interface Target {
   site: Site;
   subject: Subject;
   tests: Test[];
+  /** All that test the policy or CRD that holds it. */
+  all(): Test[];
 }
 
 function targetsOf(suites: readonly Suite[], trace: Trace): Target[] {
@@ -19,10 +21,8 @@ function targetsOf(suites: readonly Suite[], trace: Trace): Target[] {
   for (const subject of new Set(tests.map((test) => test.subject))) {
     for (const site of subject.sites().values()) {
       if (targets.has(site.key)) continue;
-      const reaching = site.point
-        ? trace.testsReaching(site.point)
-        : tests.filter((test) => test.skip === undefined && test.subject.sites().has(site.key));
-      targets.set(site.key, { site, subject, tests: reaching });
+      const all = (): Test[] => tests.filter((test) => test.skip === undefined && test.subject.sites().has(site.key));
+      targets.set(site.key, { site, subject, tests: site.point ? trace.testsReaching(site.point) : all(), all });
     }
   }
   return [...targets.values()];
@@ -74,7 +74,9 @@ export async function runMutants(
     const { site, subject, tests } = target;
     const mutate = mutator(site, change.text);
     if (!mutate(subject)) continue;
-    const killer = findKiller(tests, mutate);
+    // Without oldSelf a rule also runs on new values, in tests that the original never reached.
+    const widened = /\boldSelf\b/.test(canonical(site.text)) && !/\boldSelf\b/.test(canonical(change.text));
+    const killer = findKiller(tests, mutate) ?? (widened ? findKiller(target.all(), mutate) : undefined);
     const reason = marks.claim(site, name, killer?.name);
     const status = killer ? 'killed' : reason === undefined ? 'survived' : 'equivalent';
     const mutant: Mutant = {

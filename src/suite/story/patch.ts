@@ -104,6 +104,7 @@ function mergeList(base: readonly unknown[], patch: readonly unknown[], identity
 
 /** With no object to change, the patch is the object. */
 export function patchObject(base: KubeObject | undefined, patch: KubeObject, listKeys: ListKeys): KubeObject {
+  if (Array.isArray(patch)) throw new PatchError('must be a map, not a list', []);
   if (directiveOf(patch, []) === 'delete') throw new PatchError('a write cannot delete the object', [DIRECTIVE]);
   return (base ? merge(base, patch, { path: [], fields: [], listKeys }) : literal(patch, [])) as KubeObject;
 }

@@ -1,7 +1,7 @@
 // The shape of a StatusPolicyTest. The loader checks files against it, and the published JSON Schema is generated
 // from it, so it uses only what JSON Schema can say.
 import * as v from 'valibot';
-import { ACTIONS, API_VERSION, described, listOf, policySchema } from '../../policy/index.js';
+import { ACTIONS, API_VERSION, described, listOf, policySchema, suggest } from '../../policy/index.js';
 
 export const SUITE_KIND = 'StatusPolicyTest';
 
@@ -65,6 +65,16 @@ const outcome = v.strictObject({
   object: optional(object, 'Fields that the stored object has afterwards. A null is a field that it lacks.'),
 });
 
+const WORDS = ['allowed', 'skipped', 'ready'];
+const word = v.pipe(
+  v.string(),
+  v.values(
+    WORDS,
+    ({ input }) =>
+      `must be allowed, skipped, ready or a map${suggest(input, WORDS) || '; a denial must name its rule, as in {denied: [RULE]}'}`,
+  ),
+);
+
 const step = v.strictObject({
   name: v.optional(text),
   description,
@@ -75,7 +85,7 @@ const step = v.strictObject({
   create: optional(object, 'Creates the object that this patch makes of the stored one, if there is one.'),
   subresource: optional(v.picklist(['status', '']), 'Where an update goes. The default follows the CRD or the policy.'),
   expect: described(
-    v.union([v.picklist(['allowed', 'skipped', 'ready']), outcome]),
+    v.union([word, outcome]),
     'A word, or the exact sets of rules. A set that is left out must be empty.',
   ),
 });
