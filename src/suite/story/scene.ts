@@ -4,7 +4,7 @@ import { jsonEquals } from '../../crd/index.js';
 import { below, type KubeObject, type Origin, PolicyError, problemAt, suggestOrList } from '../../policy/index.js';
 import type { Subject } from '../subject.js';
 import { crdVersion, listKeysOf } from './list-keys.js';
-import { PatchError, patchObject, patchObjects } from './patch.js';
+import { type ListKeys, PatchError, patchObject, patchObjects } from './patch.js';
 import type { SetupSpec, StepSpec } from './schema.js';
 
 export interface Scene {
@@ -58,7 +58,7 @@ export class Stage {
   /** The scene after the set-up of a suite or a test, or after all that a step does but its write. */
   arrange(scene: Scene, spec: SetupSpec & Pick<StepSpec, 'after'>, origin: Origin): Scene {
     const list = (key: 'objects' | 'context', patch: KubeObject[]): KubeObject[] =>
-      located(below(origin, key), () => patchObjects(scene[key] ?? [], patch, listKeysOf(this.declared, this.subject)));
+      located(below(origin, key), () => patchObjects(scene[key] ?? [], patch, this.listKeys()));
     const { object, objects, context, unknownContext, user } = spec;
     for (const [index, name] of (unknownContext ?? []).entries()) {
       const known = this.subject.all().flatMap((policy) => Object.keys(policy.context));
@@ -91,29 +91,32 @@ export class Stage {
     const object = replace
       ? this.patched(undefined, replace, below(origin, 'replace'))
       : this.patched(old, patch, below(origin, 'patch'));
-    return {
-      scene,
-      write: { object, create: false, subresource: step.subresource ?? this.subresourceOf(old, object, origin) },
-    };
+    const subresource = step.subresource ?? this.subresourceOf(old, object);
+    if (subresource !== undefined) return { scene, write: { object, create: false, subresource } };
+    throw mistake(
+      origin,
+      'one write cannot change both status and other fields: make it two steps, or name the "subresource"',
+    );
+  }
+
+  /** With an `apiVersion`, the keys in that version of the CRD count too. */
+  listKeys(apiVersion?: unknown): ListKeys {
+    return listKeysOf(this.declared, this.subject, apiVersion);
   }
 
   private patched(base: KubeObject | undefined, patch: KubeObject, origin: Origin): KubeObject {
-    const listKeys = listKeysOf(this.declared, this.subject, patch.apiVersion ?? base?.apiVersion);
+    const listKeys = this.listKeys(patch.apiVersion ?? base?.apiVersion);
     return located(origin, () => patchObject(base, patch, listKeys));
   }
 
-  private subresourceOf(old: KubeObject, object: KubeObject, origin: Origin): string {
+  /** Where an update goes by default. Undefined if the server would drop a part of it either way. */
+  subresourceOf(old: KubeObject, object: KubeObject): string | undefined {
     const { crd, policies } = this.subject;
     if (!crd) return policies?.defaultSubresource(object) ?? '';
     if (!crdVersion(this.subject, old.apiVersion)?.subresources?.status) return '';
     const changed = (part: (whole: KubeObject) => unknown): boolean => !jsonEquals(part(old), part(object));
     const [status, rest] = [changed(({ status }) => status), changed((whole) => ({ ...whole, status: null }))];
-    if (status && rest) {
-      throw mistake(
-        origin,
-        'one write cannot change both status and other fields: make it two steps, or name the "subresource"',
-      );
-    }
+    if (status && rest) return undefined;
     return rest ? '' : status ? 'status' : (policies?.defaultSubresource(object) ?? '');
   }
 }

@@ -8,49 +8,15 @@ import { guidesFor } from '../mutation/guides.js';
 import type { Subject } from '../subject.js';
 import type { Quarry } from '../suite.js';
 import type { Suggestion } from '../types.js';
+import { attemptOf, type Example, exampleOf, worded } from './example.js';
 import { disputed, specOf } from './expectation.js';
 import { judge, type Outcome } from './outcome.js';
-import { DIRECTIVE } from './patch.js';
-import type { Attempt } from './scene.js';
-import type { StepSpec, TestSpec } from './schema.js';
+import type { TestSpec } from './schema.js';
 import { Story } from './story.js';
-
-/** An attempt as the generator takes it. It has `objects` for a gate, and no `oldObject` for a create. */
-interface Example {
-  object?: KubeObject;
-  oldObject?: KubeObject;
-  objects?: KubeObject[];
-  context?: KubeObject[];
-  /** Joined, since the generator would vary a list. */
-  unknown?: string;
-  userInfo?: KubeObject;
-  subresource?: string;
-  now: number;
-}
 
 const MOST_TIMES = 40;
 /** What kills one mutant is small, and is often one change away from killing the next. */
 const killers = new WeakMap<Subject, Example[]>();
-
-function exampleOf({ scene: { object, objects, context, unknownContext, userInfo, now }, write }: Attempt): Example {
-  const oldObject = write?.create === false ? object : undefined;
-  const members = { object: write?.object, oldObject, objects, context, userInfo, subresource: write?.subresource };
-  return {
-    ...Object.fromEntries(Object.entries(members).filter(([, value]) => value !== undefined)),
-    unknown: unknownContext.join(),
-    now,
-  };
-}
-
-function unknownIn({ unknown }: Example): string[] {
-  return unknown ? unknown.split(',') : [];
-}
-
-function attemptOf(example: Example): Attempt {
-  const { object, oldObject, objects, context = [], userInfo, subresource = '', now } = example;
-  const scene = { object: oldObject, objects, context, unknownContext: unknownIn(example), userInfo, now };
-  return { scene, write: object && { object, create: !oldObject, subresource } };
-}
 
 /** The generator does not move the clock, so this tries each time in an example plus each duration in the policies. */
 function atOtherTimes(example: Example, source: string): Example[] {
@@ -90,32 +56,6 @@ function divide(
     // The CRD has no URL for such a write.
     return undefined;
   }
-}
-
-/** A test that stands alone: it replaces whatever the suite sets up. */
-function worded(example: Example, expect: StepSpec['expect'], like: Story, name: string, timed: boolean): TestSpec {
-  const { object, oldObject, objects, context = [], userInfo, subresource, now } = example;
-  const { base, spec } = like;
-  const whole = (value: KubeObject): KubeObject => (base.object ? { [DIRECTIVE]: 'replace', ...value } : value);
-  const list = (items: KubeObject[], before: readonly KubeObject[] = []): KubeObject[] =>
-    items.length > 0 && before.length > 0 ? [{ [DIRECTIVE]: 'replace' }, ...items] : items;
-  const write = oldObject
-    ? { replace: object, subresource: subresource as 'status' | '' }
-    : object && { create: whole(object) };
-  return {
-    name,
-    params: spec.params,
-    match: spec.match,
-    action: spec.action,
-    actions: spec.actions,
-    now: timed ? new Date(now).toISOString().replace('.000Z', 'Z') : undefined,
-    user: Object.keys({ ...base.userInfo, ...userInfo }).length > 0 ? (userInfo ?? {}) : undefined,
-    context: context.length + base.context.length > 0 ? list(context, base.context) : undefined,
-    unknownContext: example.unknown || base.unknownContext.length > 0 ? unknownIn(example) : undefined,
-    objects: objects && list(objects, base.objects),
-    object: oldObject && whole(oldObject),
-    steps: [{ ...write, expect }],
-  };
 }
 
 export function suggestStory(quarry: Quarry, all: readonly Story[], file: string): Suggestion | undefined {
