@@ -76,6 +76,7 @@ class Search {
   private readonly ruleHints = new Map<string, Hints>();
   /** Objects that the CRD accepts and that have the field. */
   private readonly pool: JsonObject[] = [];
+  private needsField = true;
   private effort: number;
   private result: GeneratedWrite | undefined;
 
@@ -94,8 +95,18 @@ class Search {
 
   run(): GeneratedWrite | undefined {
     const { random, pool, options } = this;
-    const updates = options.expressions.some((expression) => expression.includes('oldSelf'));
+    const halfway = this.effort / 2;
+    let updates = options.expressions.some((expression) => expression.includes('oldSelf'));
     while (this.running) {
+      // A rule with optionalOldSelf may let a field, or a value of it, appear only in an update.
+      if (
+        this.effort < halfway &&
+        this.needsField &&
+        options.compiled.rules().some(({ entry }) => entry.optionalOldSelf)
+      ) {
+        updates = true;
+        this.needsField = false;
+      }
       const parent = random.chance(0.08) ? undefined : random.pick(pool);
       const object = parent ? cloneJson(parent) : this.scaffold();
       if (parent) this.varier.vary(object, this.hints, true);
@@ -115,7 +126,7 @@ class Search {
   }
 
   private hasField({ object }: Trial): boolean {
-    return placesOf(object, this.options.path).length > 0;
+    return !this.needsField || placesOf(object, this.options.path).length > 0;
   }
 
   /** The requests that a trial takes, in order. */

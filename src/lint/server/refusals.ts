@@ -92,7 +92,10 @@ class Refusals {
     const total = totalOf(sameSchema);
     const rule = sameSchema.find((one) => isBelow(keys, one.keys));
     if (rule === undefined) {
-      const dearest = sameSchema.toSorted((a, b) => Number(chargeOf(b) - chargeOf(a))).slice(0, DEAREST_NAMED);
+      const dearest = sameSchema
+        .filter((one) => chargeOf(one) >= SCHEMA_COST_LIMIT / 100n)
+        .sort((a, b) => Number(chargeOf(b) - chargeOf(a)))
+        .slice(0, DEAREST_NAMED);
       const share = (one: AnalyzedRule): string =>
         chargeOf(one) > SCHEMA_COST_LIMIT ? 'more than all' : percent(chargeOf(one), SCHEMA_COST_LIMIT);
       const notes = dearest.map((one) => `a rule on ${named(one.field)} takes ${share(one)} of the limit`);

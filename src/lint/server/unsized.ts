@@ -40,7 +40,10 @@ function asFormat({ program }: CostedExpression): string | undefined {
 export function blameUnsized(expression: CostedExpression): { span?: Expr; notes: string[]; help: string[] } {
   const call = firstUnsized(expression.program.ast, expression);
   const rewritten = asFormat(expression);
-  const advice = ADVICE.get(call?.name ?? '') ?? 'simplify it, or split it into several rules';
+  const general = expression.program.source.includes('.?')
+    ? 'an optional has no known size, so test for the field with has() and read it directly'
+    : 'simplify it, or split it into several rules';
+  const advice = ADVICE.get(call?.name ?? '') ?? general;
   const help = [rewritten ? `write it as: ${rewritten}` : advice];
   if (!call) return { notes: ['no maxItems, maxProperties or maxLength would make it fit'], help };
   return {
