@@ -47,26 +47,24 @@ export function searchExamples<T extends object>(options: ExampleSearch<T>): T |
   const hints = shareBetweenTwins(hintsFrom(guides), examples);
   const swapped = (examples as JsonObject[]).map(({ object, oldObject }) => ({ object: oldObject, oldObject: object }));
   const varier = new Varier(inferSchema([...examples, ...swapped], hints.fields), random);
-  const only = (keep: (side: string) => boolean): Hints => ({
-    ...hints,
-    fields: hints.fields.filter(({ path }) => keep(String(path[0]))),
-  });
-  const vary = (candidate: JsonObject, within: Hints): void => {
+  const bySides = new Map<string, Hints>();
+  const vary = (candidate: JsonObject, sides: string[]): void => {
+    const within = bySides.get(sides.join()) ?? {
+      ...hints,
+      fields: hints.fields.filter(({ path }) => sides.includes(String(path[0]))),
+    };
+    bySides.set(sides.join(), within);
     if (within.fields.length > 0) varier.vary(candidate, within, true);
   };
   const pool: T[] = [];
   for (let effort = options.effort ?? EFFORT; effort > 0 && examples.length > 0; ) {
     const candidate = cloneJson((random.chance(0.5) && random.pick(pool)) || random.pick(examples)) as T & JsonObject;
     // A create stays a create, and no member appears that the example lacks.
-    const present = only((side) => typeof candidate[side] === 'object' && candidate[side] !== null);
+    const present = Object.keys(candidate).filter((side) => typeof candidate[side] === 'object' && candidate[side]);
     vary(candidate, present);
     if (isRecord(candidate.oldObject) && random.chance(0.3)) {
       Object.assign(candidate, { oldObject: cloneJson(candidate.object) });
-      const side = random.pick(TWINS);
-      vary(
-        candidate,
-        only((one) => one === side),
-      );
+      vary(candidate, [random.chance(0.5) ? 'object' : 'oldObject']);
     }
     if (found(candidate)) return shrink<T>(candidate, found);
     effort -= Math.max(1, weightOf(candidate));

@@ -18,17 +18,33 @@ export function memberSchema(schema: Schema, key: string | number): Schema {
   return propertySchema(schema, String(key)) ?? mapValueSchema(schema) ?? ANYTHING;
 }
 
+const NO_HINTS: readonly FieldHint[] = [];
+const hintsByKey = new WeakMap<readonly FieldHint[], Map<string | number, readonly FieldHint[]>>();
+const cluesByHints = new WeakMap<readonly FieldHint[], Clues>();
+
 /** The hints that are about one member of a value, with paths that start from that member. */
-export function hintsBelow(hints: readonly FieldHint[], key: string | number): FieldHint[] {
-  return hints
-    .filter(({ path: [first] }) => first === key || first === EACH || (typeof first === 'number' && key === EACH))
-    .map((hint) => ({ ...hint, path: hint.path.slice(1) }));
+export function hintsBelow(hints: readonly FieldHint[], key: string | number): readonly FieldHint[] {
+  if (hints.length === 0) return NO_HINTS;
+  const known = hintsByKey.get(hints) ?? new Map<string | number, readonly FieldHint[]>();
+  let below = known.get(key);
+  if (below === undefined) {
+    below = hints
+      .filter(({ path: [first] }) => first === key || first === EACH || (typeof first === 'number' && key === EACH))
+      .map(({ path, constants, patterns }) => ({ path: path.slice(1), constants, patterns }));
+    hintsByKey.set(hints, known.set(key, below));
+  }
+  return below;
 }
 
 export function cluesHere(hints: readonly FieldHint[]): Clues {
-  const here = hints.filter(({ path, constants, patterns }) => !path.length && constants.length + patterns.length > 0);
-  if (here.length === 0) return NO_CLUES;
-  return { constants: here.flatMap(({ constants }) => constants), patterns: here.flatMap(({ patterns }) => patterns) };
+  let clues = cluesByHints.get(hints);
+  if (clues === undefined) {
+    const here = hints.filter(({ path }) => path.length === 0);
+    const [constants, patterns] = [here.flatMap((hint) => hint.constants), here.flatMap((hint) => hint.patterns)];
+    clues = constants.length + patterns.length > 0 ? { constants, patterns } : NO_CLUES;
+    cluesByHints.set(hints, clues);
+  }
+  return clues;
 }
 
 /** Constants held against a list or a map, as in `'a' in self`, are clues to its members. */
@@ -45,7 +61,7 @@ export class Values {
   }
 
   /** Each optional field that `hints` name is there or not by chance. */
-  make(given: Schema, hints: readonly FieldHint[] = []): unknown {
+  make(given: Schema, hints: readonly FieldHint[] = NO_HINTS): unknown {
     if (given.type !== 'object' && given.type !== 'array') return this.scalars.make(given, { clues: cluesHere(hints) });
     const schema = this.random.pick(alternativesOf(given)) ?? given;
     if (schema.enum?.length) return cloneJson(this.random.pick(schema.enum));

@@ -4,8 +4,10 @@ import { cloneJson } from '../crd/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
 import { NO_CLUES, numbersIn } from './scalars.js';
-import { type Container, drop, EACH, isRecord, keysOf, member, type Path, placesOf, put, valueAt } from './tree.js';
+import { type Container, drop, EACH, isRecord, keysOf, member, type Path, put, valueAt } from './tree.js';
 import { cluesHere, hintsBelow, MOST_ITEMS, memberSchema, Values } from './values.js';
+
+const PEER_TRIES = 12;
 
 /** A value that may or may not be there yet. */
 interface Slot {
@@ -23,6 +25,7 @@ function isContainer(value: unknown): value is Container {
 
 export class Varier {
   readonly values: Values;
+  private readonly leaves = new WeakMap<readonly FieldHint[], FieldHint[]>();
 
   constructor(
     private readonly schema: Schema,
@@ -42,7 +45,9 @@ export class Varier {
   vary(root: Container, hints: Hints, unruly: boolean): void {
     const { random } = this;
     const { fields } = hints;
-    const leaves = fields.filter(({ path }) => !fields.some((other) => isBelow(other.path, path)));
+    const leaves =
+      this.leaves.get(fields) ?? fields.filter(({ path }) => !fields.some((other) => isBelow(other.path, path)));
+    this.leaves.set(fields, leaves);
     for (let edits = random.pick([1, 1, 1, 2, 2, 3, 5]); edits > 0; edits--) {
       const path = random.pick(random.chance(0.75) ? leaves : fields)?.path ?? [];
       for (const slot of this.slots(root, this.wander(root, path), fields, random.chance(0.2))) {
@@ -114,11 +119,15 @@ export class Varier {
   }
 
   private peerOf(root: Container, { fields }: Hints, schema: Schema): unknown {
-    const peers = fields
-      .flatMap(({ path }) => placesOf(root, path).slice(0, 8))
-      .map((place) => valueAt(root, place))
-      .filter((value) => typeof value === (schema.type === 'string' ? 'string' : 'number'));
-    return this.random.pick(peers);
+    const { random } = this;
+    for (let tries = 0; tries < PEER_TRIES; tries++) {
+      let value: unknown = root;
+      for (const step of random.pick(fields)?.path ?? []) {
+        value = member(value, step === EACH ? (random.pick(keysOf(value)) ?? step) : step);
+      }
+      if (typeof value === (schema.type === 'string' ? 'string' : 'number')) return value;
+    }
+    return undefined;
   }
 
   private resize(value: Container, { schema, hints }: Slot): void {

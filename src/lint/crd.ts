@@ -4,6 +4,7 @@ import { type AnalyzedRule, analyzeCrd, jsonEquals, type KeyPath } from '../crd/
 import { valueAt } from '../generate/index.js';
 import { type Diagnostic, type Finding, findingOf } from './diagnostic.js';
 import { constantRule } from './rules/constant.js';
+import { fingerprintOf } from './rules/fingerprint.js';
 import { nearBudget } from './rules/near-budget.js';
 import { noMessage } from './rules/no-message.js';
 import type { Remark } from './rules/remark.js';
@@ -47,13 +48,24 @@ function unknownKey(keys: KeyPath): Remark {
   };
 }
 
-export function reviewCrd(crd: unknown, kubeVersion: KubeVersion | undefined): CrdReview {
+function logicOf(rule: AnalyzedRule, all: readonly AnalyzedRule[], sound: Set<string>): Remark[] {
+  const fingerprint = fingerprintOf(rule);
+  if (sound.has(fingerprint)) return [];
+  const { remarks, canErr } = unguardedOptional(rule, all);
+  remarks.push(...constantRule(rule));
+  if (remarks.length === 0 && !canErr) sound.add(fingerprint);
+  return remarks;
+}
+
+/** `sound` collects the fingerprints of rules whose logic drew no remark, and may be shared between CRDs. */
+export function reviewCrd(crd: unknown, kubeVersion: KubeVersion | undefined, sound = new Set<string>()): CrdReview {
   const analysis = analyzeCrd(crd, { kubeVersion });
   const { rules } = analysis;
   const remarks = [
     ...analysis.unknownFields.map(unknownKey),
     ...unsetBypass(rules),
-    ...rules.flatMap((rule) => [...unguardedOptional(rule, rules), ...constantRule(rule), ...noMessage(rule)]),
+    ...rules.flatMap((rule) => logicOf(rule, rules, sound)),
+    ...rules.flatMap(noMessage),
     ...nearBudget(rules),
   ];
   return { diagnostics: [...refusals(crd, analysis, kubeVersion), ...withFields(crd, remarks)], rules };

@@ -60,10 +60,11 @@ function review(
 ): Reported[] {
   const crds = documents.filter(({ value }) => isCrd(value));
   const policies = documents.filter(({ value }) => isMeantAsPolicy(value));
+  const sound = new Set<string>();
   const ofCrds = crds.flatMap((document) => {
-    const { diagnostics, rules } = reviewCrd(document.value, kubeVersion);
+    const { diagnostics, rules } = reviewCrd(document.value, kubeVersion, sound);
     onRules?.(document, rules);
-    return diagnostics.map((diagnostic) => ({ ...diagnostic, document }));
+    return diagnostics.map((diagnostic) => ({ document, ...diagnostic }));
   });
   return [...ofCrds, ...lintPolicies(policies, crds, kubeVersion, builtin), ...lintArgo(documents)];
 }

@@ -13,7 +13,7 @@ import { tighten } from '../lint/tighten.js';
 import { scratch, statusgate } from '../support/cli.js';
 
 const SEED = Number(process.env.TIGHTEN_SEED ?? 1);
-const AT_ONCE = 10;
+const AT_ONCE = 6;
 const files = corpusCrdFiles();
 const crds = files.flatMap((file) => readObjects(file));
 const refusals = (crd) => lintCrd(crd).filter(({ check }) => check.startsWith('server/'));

@@ -9,15 +9,33 @@ function must(answer, what) {
   return JSON.parse(answer.text);
 }
 
+/** Descriptions are most of a CRD's size, and decide nothing. */
+function undescribed(spec) {
+  return JSON.parse(stringifyJson(spec), (key, value) =>
+    key === 'description' && typeof value === 'string' ? undefined : value,
+  );
+}
+
 /** Stores the old object under the base, sees the write accepted, upgrades the CRD, and returns the refusal. */
 export async function confirm(plane, base, next, witness) {
+  for (let left = 3; ; left--) {
+    try {
+      return await attempt(plane, base, next, witness);
+    } catch (error) {
+      // A busy server times out, or is swapping a CRD's handler. Neither is a verdict.
+      if (left === 0 || !/"code":50[34]/.test(error.message)) throw error;
+    }
+  }
+}
+
+async function attempt(plane, base, next, witness) {
   const group = `w${++count}.example.com`;
   const name = `${base.spec.names.plural}.${group}`;
   const [before, after] = [base, next].map((crd) => ({
     apiVersion: crd.apiVersion,
     kind: crd.kind,
     metadata: { name },
-    spec: { ...crd.spec, group },
+    spec: { ...undescribed(crd.spec), group },
   }));
   const version = witness.new.apiVersion.split('/')[1];
   const sent = (object, stored) => ({

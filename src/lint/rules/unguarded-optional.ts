@@ -9,8 +9,8 @@ import { inSomeWorld } from './world.js';
 
 const ASSUMED = { shortLists: true, valid: true };
 
-function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Missing[] {
-  if (rule.schema.type !== 'object' && rule.schema.type !== 'array') return [];
+function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): { reads: Missing[]; canErr: boolean } {
+  if (rule.schema.type !== 'object' && rule.schema.type !== 'array') return { reads: [], canErr: false };
   const reads = new Map<string, Missing>();
   let around: AnalyzedRule[] | undefined;
   inSomeWorld((world) => {
@@ -30,15 +30,14 @@ function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Missi
     }
     return false;
   });
-  return [...reads.values()].sort((a, b) => a.node.end - b.node.end);
+  return { reads: [...reads.values()].sort((a, b) => a.node.end - b.node.end), canErr: around !== undefined };
 }
 
 function guardFor({ node }: Missing): string {
   return node.kind === 'index' ? `${print(node.index)} in ${print(node.operand)}` : `has(${print(node)})`;
 }
 
-export function unguardedOptional(rule: AnalyzedRule, all: readonly AnalyzedRule[]): Remark[] {
-  const reads = unguardedReads(rule, all);
+function describe(rule: AnalyzedRule, reads: Missing[]): Remark[] {
   const [first] = reads;
   if (first === undefined) return [];
   const fields = [...new Set(reads.map(({ field }) => pathText(field.path)))];
@@ -56,4 +55,13 @@ export function unguardedOptional(rule: AnalyzedRule, all: readonly AnalyzedRule
       help: [`test ${guards} first, or make the field required or give it a default`],
     },
   ];
+}
+
+/** `canErr` is also true where only the rules around it keep a rule from being reported. */
+export function unguardedOptional(
+  rule: AnalyzedRule,
+  all: readonly AnalyzedRule[],
+): { remarks: Remark[]; canErr: boolean } {
+  const { reads, canErr } = unguardedReads(rule, all);
+  return { remarks: describe(rule, reads), canErr };
 }
