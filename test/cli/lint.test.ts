@@ -231,7 +231,7 @@ it('has a pre-commit hook whose command passes on unrelated files and fails on a
 it('prints what docs/lint.md shows', async () => {
   const shown = [
     ...readFileSync(join(ROOT, 'docs/lint.md'), 'utf8').matchAll(
-      /```sh\nstatusgate lint (.*)\n```\s+```text\n([^]*?)```/g,
+      /```sh\nstatusgate lint (.*)\n```\s+```text\n([\s\S]*?)```/g,
     ),
   ];
   expect(shown).toHaveLength(2);
