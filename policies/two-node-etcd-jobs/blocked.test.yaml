@@ -74,6 +74,10 @@ spec:
       context: [{ kind: Node, metadata: { name: master-1 }, $patch: delete }]
       steps: [{ patch: *block, expect: allowed }]
 
+    - name: nothing is said while the Nodes are unknown
+      unknownContext: [nodes]
+      steps: [{ patch: *block, expect: allowed }]
+
     - name: a node has never reported
       context: [{ kind: Node, metadata: { name: master-1 }, status: null }]
       steps: [{ patch: *block, expect: allowed }]

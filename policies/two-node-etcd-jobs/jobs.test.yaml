@@ -145,8 +145,7 @@ spec:
           patch: { status: { conditions: [{ type: TNFAuthJobMaster1E5f6a7b8Degraded, status: "False" }] } }
           expect: { warned: [degraded-until-success] }
 
-  equivalent:
-    - in: rules.degraded-until-success.when
-      from: has(context.jobs)
-      to: "true"
-      reason: a suite always supplies a list; it is absent only in a replay that has shown no Job, or if the watch fails
+    - name: nothing is said while the Jobs are unknown
+      object: *exhausted
+      unknownContext: [jobs]
+      steps: [{ patch: *recover, expect: allowed }]

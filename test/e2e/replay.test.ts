@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { ControlPlane, collectionOf, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
 import { describeViolation } from '../../src/policy/index.js';
@@ -11,7 +11,6 @@ import { node } from '../support/reviews.js';
 import {
   MERGE,
   OPERATOR_CRD,
-  OPERATORS,
   patchStatus,
   register,
   resetTo,
@@ -20,6 +19,7 @@ import {
   WRITERS,
 } from '../support/rollout.js';
 
+const OBJECT = `${collectionOf(OPERATOR_CRD)}/cluster`;
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
@@ -78,12 +78,12 @@ test('a fresh audit log, and each form of watch, give the violations that the we
   await write('server-side apply', 7, node('a', 6, 7), node('b', 6, 7));
   await succeeds(patchStatus(plane, { latestAvailableRevision: 1 }, '?dryRun=All'));
   const stale = { metadata: { resourceVersion: '1' }, status: { latestAvailableRevision: 1 } };
-  expect((await plane.api('PATCH', `${OPERATORS}/cluster/status`, stale, MERGE)).status).toBe(409);
-  await succeeds(plane.api('PATCH', `${OPERATORS}/cluster`, { spec: { logLevel: 'Debug' } }, MERGE));
+  expect((await plane.api('PATCH', `${OBJECT}/status`, stale, MERGE)).status).toBe(409);
+  await succeeds(plane.api('PATCH', OBJECT, { spec: { logLevel: 'Debug' } }, MERGE));
   await write('update', 5, node('a', 7, 0), node('b', 7, 0));
   await resetTo(plane, ['a'], 1);
   await write('merge patch', 1, node('a', 1, 0), node('c', 1, 0));
-  await succeeds(plane.api('PATCH', `${OPERATORS}/cluster`, { metadata: { labels: { step: 'the-end' } } }, MERGE));
+  await succeeds(plane.api('PATCH', OBJECT, { metadata: { labels: { step: 'the-end' } } }, MERGE));
   expect(warned).toHaveLength(5);
 
   const log = () => readFileSync(join(plane.dir, 'audit.log'), 'utf8');
