@@ -1,6 +1,14 @@
 import { type Cluster, hasStatus } from '../cluster/index.js';
 import { type ListTarget, Snapshots } from '../cluster/snapshot.js';
-import { type Context, type GateVerdict, type KubeObject, kindOf, type PolicySet } from '../policy/index.js';
+import {
+  type Context,
+  describeNearMiss,
+  type GateVerdict,
+  type KubeObject,
+  kindOf,
+  objectName,
+  type PolicySet,
+} from '../policy/index.js';
 import { inScope, type Scope } from './scope.js';
 
 /** Takes one snapshot and judges it. Throws if the snapshot cannot be had. */
@@ -12,6 +20,10 @@ export function judgeObjects(
   scope: Scope,
   context: Context,
 ): GateVerdict {
+  for (const object of objects) {
+    const misspelt = describeNearMiss(set.gates, object);
+    if (misspelt) throw new Error(`${objectName(object)}: ${misspelt}`);
+  }
   return set.judgeSnapshot({ objects: objects.filter((object) => inScope(scope, object)), context, now: Date.now() });
 }
 

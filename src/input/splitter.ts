@@ -72,10 +72,8 @@ export class Splitter {
 
   private pushJson(whole: string): void {
     const line = whole.charCodeAt(0) === OPEN_BRACE ? whole : whole.replace(NODE_NAME, '');
-    // An object that starts as a JSON line and is followed by a whole one was torn; it must not swallow the file.
-    if (this.held.length > 0 && isOneObject(line) && this.held[0]?.startsWith('{"') && !this.awaitsValue()) {
-      this.release(this.line - 1);
-    }
+    // A value that never closes must not swallow the rest of the file, and then pass for a torn last record.
+    if (this.held.length > 0 && line.charCodeAt(0) === OPEN_BRACE && !this.awaitsValue()) this.release(this.line - 1);
     if (this.held.length === 0) {
       const isWhole = isOneObject(line);
       if (isWhole) this.onPiece({ text: line, line: this.line, syntax: 'json' });
@@ -83,11 +81,12 @@ export class Splitter {
     }
     this.hold(line);
     this.depth += depthChange(line);
-    if (this.depth <= 0) this.release(this.line);
+    if (this.depth <= 0 || !OPENS_JSON.test(this.held[0] ?? '')) this.release(this.line);
   }
 
   private awaitsValue(): boolean {
-    return this.held.length > 1 || this.held[0]?.endsWith('[') === true;
+    const last = this.held.findLast((line) => !BLANK.test(line))?.trimEnd() ?? '';
+    return last.endsWith('[') || (/[,:]$/.test(last) && (this.held.length > 1 || last.startsWith('[')));
   }
 
   private pushYaml(line: string): void {

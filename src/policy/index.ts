@@ -3,6 +3,7 @@ export { checkAgainstCrd } from './crd-check.js';
 export { isPolicyDocument } from './definitions.js';
 export { describeViolation, oneLine } from './judge.js';
 export { coversKind, qualifiedKind } from './match.js';
+export { describeNearMiss } from './near-miss.js';
 export { appendField, type ListKey, type Step } from './path.js';
 export { below, formatProblem, PolicyError, problemAt, suggest, suggestOrList } from './problems.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './schema.js';

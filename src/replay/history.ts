@@ -1,5 +1,7 @@
+import { InputError } from '../input/index.js';
 import {
   coversKind,
+  describeNearMiss,
   type KubeObject,
   kindOf,
   objectName,
@@ -31,6 +33,8 @@ export class History {
   advance(next: Observation): Step | undefined {
     const guarded = this.guardedSubresources(next.object);
     if (guarded.size === 0 && !this.context.wants(next.object)) {
+      const misspelt = describeNearMiss(this.set.policies, next.object);
+      if (misspelt) throw new InputError(misspelt, next.file, { line: next.line, column: 1 });
       this.tally.noteOther(next.object);
       return undefined;
     }

@@ -38,6 +38,14 @@ describe('--from', () => {
     `);
   });
 
+  test.each([{ kind: 'application' }, { kind: 'Application ' }, { apiVersion: 'ArgoProj.io/v1alpha1' }])(
+    'a root with %j is not passed over as another kind',
+    async (type) => {
+      const result = await judge('argocd-ready', [{ ...application('root', ['db']), ...type }, application('web')]);
+      expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('matches "Application.argoproj.io"') });
+    },
+  );
+
   test('a failed pod is terminal', async () => {
     const { status, stdout } = await judge('pods-scheduled', [pod('a', 'b', 'node', 'Failed')], '--format', 'json');
     expect(status).toBe(1);

@@ -81,6 +81,9 @@ describe('damage', () => {
   test.each([
     ['a torn line', `{"a":1}\n{"a":"te\n${LINES}`, /log:2:1: not valid JSON/],
     ['a torn first line', `e","b":1}\n${LINES}`, /log:1:1: not valid JSON/],
+    ['a line in colour', `{"a":1}\n\x1b[31m{"a":2}\x1b[0m\n${LINES}`, /log:2:1: not valid JSON/],
+    ['a line torn after a comma', '{"a":1}\n{"a":2,\n{"a":3}\n', /log:2:1: not valid JSON/],
+    ['an indented value that never closes', '{\n "a": {\n "b": 1\n}\n{\n "a": 2\n}\n', /log:[1-5]:\d+: /],
     ['a line of text', `{"a":1}\nconnection lost\n${LINES}`, /log:2:1: not valid JSON/],
     ['a bad YAML document', 'a: 1\n---\nb: 1\nc: "x\n---\nd: 1\n', /log:[45]:\d+: /],
     ['binary data', '{"a":1}\n\x7fELF\0\0\n{"a":2}\n', /log:2:1: is not text/],

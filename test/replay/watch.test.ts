@@ -95,6 +95,7 @@ test('a write in both a watch and an audit log counts once, with its user', asyn
 
 test.each([
   [{ hello: 'world' }, /:2:1: expected an audit event, a watch event or an object/],
+  [{ ...STALE[1], kind: 'KubeApiServer' }, /:2:1: the kind is "KubeApiServer.operator.openshift.io", but/],
   [{ type: 'CHANGED', object: STALE[1] }, /:2:1: a watch event needs a type/],
 ])('%j is an error with its line', async (record, message) => {
   await expect(replayOf([EVENTS[0], record, EVENTS[1]])).rejects.toThrow(message);
