@@ -179,3 +179,18 @@ it('tries updates where the base lets a field appear only in one', () => {
   const { witness } = witnessed(crd({}), crd({ minimum: 1 }));
   expect([witness.old.spec.field, witness.new.spec.field]).toEqual([{}, { n: 0 }]);
 });
+
+it('finds the witness of a rule that a newly required field would hide', () => {
+  const after = object({ a: { ...int, ...rules('self < 5') }, b: text }, { required: ['b'] });
+  expect(
+    compare(crdOf(object({ a: int })), crdOf(after)).map(({ check, witness }) => [check, witness.new.spec.field]),
+  ).toEqual([
+    ['compat/required-added', {}],
+    ['compat/rule-added', { a: 5, b: 'a' }],
+  ]);
+});
+
+it('reports a schema for a key that used to be free', () => {
+  const open = (properties) => crdOf(object(properties, { 'x-kubernetes-preserve-unknown-fields': true }));
+  expect(witnessed(open({}), open({ a: int })).check).toBe('compat/type-changed');
+});

@@ -149,6 +149,8 @@ describe('rule/unguarded-optional', () => {
   it.each([
     ['self.n > 0', 'spec.n'],
     ['self.flag', 'spec.flag'],
+    ['self.?n.value() > 0', 'spec.n'],
+    [{ rule: 'self.need >= oldSelf.value().need', optionalOldSelf: true }, 'spec'],
     ['has(self.s) && self.n > 0', 'spec.n'],
     ['has(self.n) || self.n > 0', 'spec.n'],
     ['has(self.n) ? true : self.n > 0', 'spec.n'],
@@ -166,6 +168,8 @@ describe('rule/unguarded-optional', () => {
 
   it.each([
     'self.need > self.filled',
+    { rule: '!oldSelf.hasValue() || self.need >= oldSelf.value().need', optionalOldSelf: true },
+    'size(self.list) == 0 || !self.list.all(x, has(x.n)) || self.list[0].n > 0',
     '!has(self.n) || self.n > 0',
     'self.n > 0 || !has(self.n)',
     'self.n > 0 && has(self.n)',
@@ -196,6 +200,21 @@ describe('rule/unguarded-optional', () => {
     expect(findings('rule/unguarded-optional', withRules(reads, "(self.mode == 'Slow') == has(self.n)"))).toHaveLength(
       1,
     );
+  });
+
+  it.each([
+    [{}, 1],
+    [{ oneOf: [{ required: ['a'] }, { required: ['b'] }] }, 0],
+    [{ minProperties: 1 }, 0],
+  ])('knows which fields %j leaves', (more, count) => {
+    const spec = object({ a: int, b: int }, { ...more, ...rules('has(self.a) || self.b > 0') });
+    expect(findings('rule/unguarded-optional', spec)).toHaveLength(count);
+  });
+
+  it('judges one rule afresh wherever its fields differ', () => {
+    const holder = (n, more?) => object({ n }, { ...more, ...rules('self.n > 0') });
+    const spec = object({ a: holder(int, { required: ['n'] }), b: holder({ ...int, default: 1 }), c: holder(int) });
+    expect(findings('rule/unguarded-optional', spec).map(({ path }) => path)).toEqual(['spec.c']);
   });
 
   it('knows what every object has', () => {

@@ -111,7 +111,7 @@ class Node {
     return (next.required ?? []).flatMap((name, index) => {
       // The server fills in a default before it looks for required fields.
       if (base.required?.includes(name) || (propertySchema(next, name)?.default ?? null) !== null) return [];
-      if (this.path.length === 0 && ['apiVersion', 'kind', 'metadata'].includes(name)) return [];
+      if (this.path.length === 0 && this.isImplied(name)) return [];
       const breaks = (value: unknown): boolean => isRecord(value) && !Object.hasOwn(value, name);
       const probe = { ...this.probe([`self[${JSON.stringify(name)}]`], false), breaks };
       const more = { probe, span: undefined, help: ['leave it optional, or give it a default'] };
@@ -176,6 +176,12 @@ class Node {
     });
   }
 
+  /** Whether a resource has this field whatever its schema says. */
+  private isImplied(name: string): boolean {
+    const isResource = this.path.length === 0 || this.next['x-kubernetes-embedded-resource'] === true;
+    return isResource && ['apiVersion', 'kind', 'metadata'].includes(name);
+  }
+
   private members(): Change[] {
     const { base, next } = this;
     const notes = ['the server prunes it from every write, and from stored objects when they are read'];
@@ -187,11 +193,16 @@ class Node {
       const to = propertySchema(next, name);
       if (to) return below(from, to, name, 'properties', name);
       if (newValues) return below(from, newValues, name, 'additionalProperties');
-      const isResource = this.path.length === 0 || next['x-kubernetes-embedded-resource'];
-      if (keepsAny || (isResource && ['apiVersion', 'kind', 'metadata'].includes(name))) return [];
+      if (keepsAny || this.isImplied(name)) return [];
       if (this.path.length === 1 && this.path[0] === 'metadata') return [];
       return this.change('compat/field-removed', ['properties', name], 'is gone', { notes }, [...this.path, name]);
     });
+    // A key that used to be free now has a schema.
+    const free = oldValues ?? (base[PRESERVES] || base.additionalProperties ? {} : undefined);
+    for (const [name, to] of Object.entries(next.properties ?? {})) {
+      if (free && !propertySchema(base, name) && !this.isImplied(name))
+        changes.push(...below(free, to, name, 'properties', name));
+    }
     if (base.items && next.items) changes.push(...below(base.items, next.items, EACH, 'items'));
     if (oldValues && newValues) changes.push(...below(oldValues, newValues, EACH, 'additionalProperties'));
     else if ((base[PRESERVES] || base.additionalProperties) && !keepsAny && !newValues) {

@@ -1,7 +1,8 @@
 // The search for a write that the base CRD accepts and the new one refuses because of one change.
-import type { KubeVersion } from '../../cel/index.js';
-import { type CompiledCrd, compileCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
+import { type KubeVersion, mapValueSchema, propertySchema, type Schema } from '../../cel/index.js';
+import { type CompiledCrd, cloneJson, compileCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
 import { type GeneratedWrite, placesOf, searchCrd, valueAt } from '../../generate/index.js';
+import { versionsOf } from '../crd.js';
 import type { Witness } from '../diagnostic.js';
 import type { Probe } from './change.js';
 
@@ -13,9 +14,35 @@ export interface Sought {
 
 const PATIENCE = 10;
 
+function fill(base: Schema | undefined, next: Schema | undefined): void {
+  if (!base || !next || base.type !== next.type) return;
+  for (const [name, property] of Object.entries(base.properties ?? {})) fill(property, propertySchema(next, name));
+  fill(base.items, next.items);
+  fill(mapValueSchema(base), mapValueSchema(next));
+  for (const name of next.required ?? []) {
+    const property = propertySchema(base, name) ?? propertySchema(next, name);
+    if (!property || base.required?.includes(name)) continue;
+    base.required = [...(base.required ?? []), name];
+    base.properties = { ...base.properties, [name]: property };
+  }
+}
+
+/** No rule runs on an object that lacks a required field, so a rule's witness needs the newly required ones too. */
+function withNewlyRequired(base: object, next: unknown): object {
+  const filled = cloneJson(base);
+  const schemaOf = (version: unknown): Schema | undefined =>
+    valueAt(version, ['schema', 'openAPIV3Schema']) as Schema | undefined;
+  for (const version of versionsOf(filled)) {
+    const name = valueAt(version, ['name']);
+    fill(schemaOf(version), schemaOf(versionsOf(next).find((one) => valueAt(one, ['name']) === name)));
+  }
+  return filled;
+}
+
 export class WitnessSearch {
   private readonly base: CompiledCrd;
   private readonly next: CompiledCrd;
+  private readonly filledBase: object;
 
   /** Throws a `CrdError`, here or in `find`, if the server would refuse either CRD. */
   constructor(
@@ -26,6 +53,7 @@ export class WitnessSearch {
   ) {
     this.base = compileCrd(baseCrd, { verify: 'reached' });
     this.next = compileCrd(nextCrd, { verify: 'reached', kubeVersion });
+    this.filledBase = withNewlyRequired(baseCrd, nextCrd);
   }
 
   find(probe: Probe): Sought | undefined {
@@ -38,7 +66,7 @@ export class WitnessSearch {
       const found = (write: GeneratedWrite): boolean =>
         promising(write) && this.tellsApart(write) && (patience <= 0 || this.isStorable(write) || --patience <= 0);
       return searchCrd({
-        crd: this.baseCrd,
+        crd: 'rule' in probe ? this.filledBase : this.baseCrd,
         compiled: this.base,
         version,
         path,

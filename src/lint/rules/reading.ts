@@ -156,8 +156,10 @@ class Reading {
     if (holder.kind === 'optional') return holder.inner ? this.select(node, holder.inner, name, true) : holder;
     const field = holder.kind === 'field' ? memberOf(holder, name) : undefined;
     const value: Value = field ?? { kind: 'unknown', key: `${holder.key}\0${name}` };
-    if (lenient) return optional(this.has(holder, name) ? value : undefined);
-    return field && !this.has(holder, name) ? { kind: 'missing', node, field } : value;
+    if (!field || holder.kind !== 'field')
+      return lenient ? optional(this.has(holder, name) ? value : undefined) : value;
+    if (this.has(holder, name)) return lenient ? optional(value) : value;
+    return lenient ? optional(undefined, { field, holder }) : { kind: 'missing', node, field, holder };
   }
 
   private apply(node: Expr, operands: Value[]): Term {
@@ -169,7 +171,7 @@ class Reading {
       return this.select(node, first, second.value, node.optional);
     }
     if (node.kind === 'index' && second && first.kind === 'field' && !node.optional) {
-      const item = this.itemOf(first, second.key);
+      const item = this.world.holds(`filled ${first.key}`) && this.itemOf(first, second.key);
       if (item) return item;
     }
     if (node.kind === 'unary' && first.kind === 'constant') return constant(-first.value);
@@ -183,6 +185,7 @@ class Reading {
     if (first.kind === 'optional') {
       if (name === 'hasValue') return constant(first.inner !== undefined);
       if (name === 'value' && first.inner) return first.inner;
+      if (name === 'value' && first.lacks) return { kind: 'missing', node, ...first.lacks };
       if ((name === 'or' || name === 'orValue') && second) return second;
     }
     const known = operands.every(isKnown) ? folded(node, operands) : undefined;
@@ -247,7 +250,10 @@ export function outcomeOf(rule: AnalyzedRule, world: World, assumed: Assumptions
   const hasOld = (): boolean => !assumed.noOld && world.holds(`paired ${old.key}`);
   const scope = new Map<string, Term>([
     ['self', self],
-    ['oldSelf', rule.entry.optionalOldSelf ? optional(hasOld() ? old : undefined) : old],
+    [
+      'oldSelf',
+      rule.entry.optionalOldSelf ? optional(hasOld() ? old : undefined, { field: old, holder: undefined }) : old,
+    ],
   ]);
   return new Reading(world, assumed).truth(rule.program.ast, scope);
 }

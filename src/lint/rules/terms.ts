@@ -17,14 +17,18 @@ export interface Missing {
   kind: 'missing';
   node: Expr;
   field: Field;
+  /** Undefined for the old value of a rule with `optionalOldSelf`. */
+  holder: Field | undefined;
 }
+
+type Lack = Pick<Missing, 'field' | 'holder'>;
 
 export type Term =
   | Field
   | Missing
   | { kind: 'constant'; key: string; value: Scalar }
   | { kind: 'list'; key: string; items: Value[] }
-  | { kind: 'optional'; key: string; inner: Value | undefined }
+  | { kind: 'optional'; key: string; inner: Value | undefined; lacks?: Lack | undefined }
   | { kind: 'unknown'; key: string; sizeOf?: Field };
 
 export type Value = Exclude<Term, Missing>;
@@ -33,8 +37,9 @@ export function constant(value: Scalar): Value {
   return { kind: 'constant', key: JSON.stringify(value), value };
 }
 
-export function optional(inner: Value | undefined): Value {
-  return { kind: 'optional', key: `optional(${inner?.key ?? ''})`, inner };
+/** `lacks` is the field whose absence leaves it empty. */
+export function optional(inner: Value | undefined, lacks?: Lack): Value {
+  return { kind: 'optional', key: `optional(${inner?.key ?? ''})`, inner, lacks };
 }
 
 export function list(items: Value[]): Value {

@@ -4,13 +4,24 @@ import type { AnalyzedRule } from '../../crd/index.js';
 import { aboutRule, listed, named, pathText } from '../wording.js';
 import { assumeReached, outcomeOf } from './reading.js';
 import { type Remark, rulesAround } from './remark.js';
-import type { Missing } from './terms.js';
-import { inSomeWorld } from './world.js';
+import { type Field, isAlwaysThere, type Missing } from './terms.js';
+import { inSomeWorld, type World } from './world.js';
 
 const ASSUMED = { shortLists: true, valid: true };
 
+/** Whether an object has enough of its fields for its `anyOf`, `oneOf` and `minProperties`. */
+function suitsSchema(holder: Field, world: World): boolean {
+  const { anyOf, oneOf, minProperties = 0, properties } = holder.schema;
+  const has = (name: string): boolean => isAlwaysThere(holder, name) || world.holds(`${holder.key}\0${name}`);
+  const satisfied = [anyOf, oneOf].every(
+    (branches) => !branches?.length || branches.some(({ required = [] }) => required.every(has)),
+  );
+  return satisfied && (!properties || minProperties < 1 || Object.keys(properties).filter(has).length >= minProperties);
+}
+
 function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): { reads: Missing[]; canErr: boolean } {
-  if (rule.schema.type !== 'object' && rule.schema.type !== 'array') return { reads: [], canErr: false };
+  if (rule.schema.type !== 'object' && rule.schema.type !== 'array' && !rule.entry.optionalOldSelf)
+    return { reads: [], canErr: false };
   const reads = new Map<string, Missing>();
   let around: AnalyzedRule[] | undefined;
   inSomeWorld((world) => {
@@ -25,7 +36,8 @@ function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): { rea
     const related = around.filter(
       ({ entry }) => entry.rule.includes(escapeName(name) ?? name) || entry.rule.includes(name),
     );
-    if (related.every((other) => outcomeOf(other, world, { ...ASSUMED, without }) !== false)) {
+    const passes = (other: AnalyzedRule): boolean => outcomeOf(other, world, { without, ...ASSUMED }) !== false;
+    if (!outcome.holder || (suitsSchema(outcome.holder, world) && related.every(passes))) {
       reads.set(outcome.field.key, outcome);
     }
     return false;
@@ -34,6 +46,7 @@ function unguardedReads(rule: AnalyzedRule, all: readonly AnalyzedRule[]): { rea
 }
 
 function guardFor({ node }: Missing): string {
+  if (node.kind === 'call' && node.target) return `${print(node.target)}.hasValue()`;
   return node.kind === 'index' ? `${print(node.index)} in ${print(node.operand)}` : `has(${print(node)})`;
 }
 
@@ -41,7 +54,7 @@ function describe(rule: AnalyzedRule, reads: Missing[]): Remark[] {
   const [first] = reads;
   if (first === undefined) return [];
   const fields = [...new Set(reads.map(({ field }) => pathText(field.path)))];
-  const name = first.field.path.at(-1);
+  const error = first.node.kind === 'call' ? 'optional.none() dereference' : `no such key: ${first.field.path.at(-1)}`;
   const side = reads.every(({ field }) => field.key.startsWith('oldSelf')) ? ' from the old object' : '';
   const guards = listed([...new Set(reads.map(guardFor))]);
   return [
@@ -51,8 +64,8 @@ function describe(rule: AnalyzedRule, reads: Missing[]): Remark[] {
       ...aboutRule(rule, fields.join()),
       span: first.node,
       label: 'may be absent',
-      notes: [`the write is refused with "no such key: ${name}" in place of the rule's own verdict`],
-      help: [`test ${guards} first, or make the field required or give it a default`],
+      notes: [`the write is refused with "${error}" in place of the rule's own verdict`],
+      help: [`test ${guards} first${first.holder ? ', or make the field required or give it a default' : ''}`],
     },
   ];
 }

@@ -62,7 +62,7 @@ function readsOldValue(node: Expr): boolean {
 function isEscapable(rule: AnalyzedRule): boolean {
   if (!rule.program.uses.has('oldSelf')) return false;
   if (!rule.entry.optionalOldSelf) return true;
-  return inSomeWorld((world) => outcomeOf(rule, world, { noOld: true }) === false) === false;
+  return inSomeWorld((world) => outcomeOf(rule, world, { noOld: true }) !== true) === false;
 }
 
 function closingRule(rule: AnalyzedRule, from: number): string | undefined {
