@@ -1,6 +1,6 @@
 import { construct, isMapping } from './construct.js';
 import { InputError, type Position } from './error.js';
-import { parseStream } from './events.js';
+import { parseStream, type Stream } from './events.js';
 import { endOfString, parseJson } from './json.js';
 import { MAX_DEPTH, TOO_DEEP } from './limits.js';
 import { type KeyPath, Locator } from './locate.js';
@@ -49,14 +49,18 @@ function split(text: string, file: string): Document[] {
   return jsonDocuments(source) ?? yamlDocuments(source, source.text);
 }
 
+/** Kept until the next file is read, so that a caller who asks for positions at once pays for no second parse. */
+let latest: { source: Source; stream: Stream } | undefined;
+
 // The events are several times the size of the values, and few documents are ever asked for a position.
 function lazyLocator(source: Source): () => Locator {
   let locator: Locator | undefined;
-  return () => (locator ??= new Locator(parseStream(source)));
+  return () => (locator ??= new Locator(latest?.source === source ? latest.stream : parseStream(source)));
 }
 
 function yamlDocuments(source: Source, text: string): Document[] {
   const stream = parseStream(source);
+  latest = { source, stream };
   const locator = lazyLocator(source);
   const parsed = stream.source;
   return construct(stream).map(({ value, oddities }, index) => ({

@@ -1,5 +1,11 @@
 import { InputError, type Position } from './error.js';
 
+function lineStartsOf(text: string): number[] {
+  const starts = [0];
+  for (const end = /\r\n?|\n/g; end.test(text); ) starts.push(end.lastIndex);
+  return starts;
+}
+
 /** The text of a file, or of one JSON value in it, which turns offsets into lines and columns. */
 export class Source {
   private lineStarts: number[] | undefined;
@@ -13,7 +19,7 @@ export class Source {
 
   position(offset: number): Position {
     if (this.original) return this.original.source.position(this.original.offset(offset));
-    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
+    this.lineStarts ??= lineStartsOf(this.text);
     let low = 0;
     for (let high = this.lineStarts.length - 1; low < high; ) {
       const middle = (low + high + 1) >> 1;

@@ -71,7 +71,12 @@ export function locate(reported: Reported): Located {
   const { document, keys, span } = reported;
   const start = document.locate(keys, typeof span === 'object' ? span.start : span);
   const last = typeof span === 'object' ? document.locate(keys, Math.max(span.start, span.end - 1)) : undefined;
-  return { ...reported, severity: severityOf(reported), start, end: last && { ...last, column: last.column + 1 } };
+  return {
+    start,
+    end: last && { line: last.line, column: last.column + 1 },
+    ...reported,
+    severity: severityOf(reported),
+  };
 }
 
 export function findingOf(diagnostic: Diagnostic | Located): Finding {

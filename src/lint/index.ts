@@ -1,6 +1,6 @@
 export { CHECKS, type Check, type CheckId, type Severity } from './checks.js';
 export { type LintConfig, NO_CONFIG, readConfig, unknownCheck } from './config.js';
-export { isCrd, lintCrd } from './crd.js';
+export { lintCrd } from './crd.js';
 export { type Finding, findingOf, type Located, type Witness } from './diagnostic.js';
-export { type LintResult, lintDocuments, nameOf, type RuleCost } from './run.js';
+export { type Base, type LintResult, lintDocuments, type RuleCost } from './run.js';
 export { readBase, readSources } from './sources.js';

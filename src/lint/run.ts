@@ -17,7 +17,8 @@ export interface Base {
 }
 
 export interface LintOptions extends CompareOptions {
-  base?: Base | undefined;
+  /** Reads the base of the documents that are being linted. */
+  base?: ((documents: readonly Document[]) => Base) | undefined;
   config?: LintConfig;
   /** Whether to list what each rule costs. */
   costs?: boolean | undefined;
@@ -53,20 +54,30 @@ export function nameOf({ value }: Document): string {
   return String(valueAt(value, ['metadata', 'name']));
 }
 
+/** `own` is given for the documents whose findings will be shown, and is told of each CRD as soon as it is read. */
 function review(
-  documents: readonly Document[],
+  source: Iterable<Document>,
   { kubeVersion, builtin = () => [] }: LintOptions,
-  onRules?: (document: Document, rules: AnalyzedRule[]) => void,
-): Reported[] {
+  own?: (document: Document, rules: AnalyzedRule[]) => void,
+): { documents: Document[]; found: Reported[] } {
+  const documents: Document[] = [];
+  const found: Reported[] = [];
+  const sound = new Set<string>();
+  for (const document of source) {
+    documents.push(document);
+    if (!isCrd(document.value)) continue;
+    const { diagnostics, rules } = reviewCrd(document.value, kubeVersion, sound);
+    own?.(document, rules);
+    // Positions cost least before the next file is read.
+    for (const diagnostic of diagnostics)
+      found.push(own ? locate({ document, ...diagnostic }) : { document, ...diagnostic });
+  }
   const crds = documents.filter(({ value }) => isCrd(value));
   const policies = documents.filter(({ value }) => isMeantAsPolicy(value));
-  const sound = new Set<string>();
-  const ofCrds = crds.flatMap((document) => {
-    const { diagnostics, rules } = reviewCrd(document.value, kubeVersion, sound);
-    onRules?.(document, rules);
-    return diagnostics.map((diagnostic) => ({ document, ...diagnostic }));
-  });
-  return [...ofCrds, ...lintPolicies(policies, crds, kubeVersion, builtin), ...lintArgo(documents)];
+  return {
+    documents,
+    found: [...found, ...lintPolicies(policies, crds, kubeVersion, builtin), ...lintArgo(documents)],
+  };
 }
 
 function costsOf(document: Document, rules: readonly AnalyzedRule[]): RuleCost[] {
@@ -131,13 +142,14 @@ function identityOf({ check, document, identity }: Reported): string {
   ]);
 }
 
-export function lintDocuments(documents: readonly Document[], options: LintOptions = {}): LintResult {
-  const { base, config = NO_CONFIG } = options;
+export function lintDocuments(source: Iterable<Document>, options: LintOptions = {}): LintResult {
+  const { config = NO_CONFIG } = options;
   const costs: RuleCost[] = [];
-  const own = review(documents, options, (document, rules) => {
+  const { documents, found: own } = review(source, options, (document, rules) => {
     if (options.costs) costs.push(...costsOf(document, rules));
   });
-  const before = base ? review(base.documents, options) : [];
+  const base = options.base?.(documents);
+  const before = base ? review(base.documents, options).found : [];
   const malformed = new Set(
     [...own, ...before].filter(({ check }) => check === 'server/malformed').map(({ document }) => document),
   );
@@ -152,7 +164,7 @@ export function lintDocuments(documents: readonly Document[], options: LintOptio
   const rank = ({ document }: Located): number => order.get(document.file) ?? documents.length;
   return {
     diagnostics: fresh
-      .map(locate)
+      .map((one) => ('start' in one ? (one as Located) : locate(one)))
       .sort((a, b) => rank(a) - rank(b) || a.start.line - b.start.line || a.start.column - b.start.column),
     linted: documents.filter(({ value }) => isCrd(value) || isMeantAsPolicy(value) || isArgoManifest(value)),
     disabled: all.length - wanted.length,

@@ -10,29 +10,34 @@ import { type Base, nameOf } from './run.js';
 export type Warn = (message: string) => void;
 
 const MANIFEST = /\.(?:ya?ml|json)$/i;
+const TEMPLATE = /\{\{-?\s*(?:[.$]|\/\*|(?:if|range|with|define|include|template|toYaml)\b)/;
 const PASSED_OVER = /(?:^|[\\/])(?:\.[^\\/.]|node_modules[\\/])/;
+
+function crdNames(documents: readonly Document[]): Set<string> {
+  return new Set(documents.filter(({ value }) => isCrd(value)).map(nameOf));
+}
 
 function isFolder(path: string): boolean {
   return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
 }
 
-/** A folder may hold a chart's templates, or JSON with comments. A file that is named must be readable. */
-export function readSources(paths: readonly string[], exclude: readonly string[], warn: Warn): Document[] {
-  return findFiles(paths)
-    .filter((file) => file === '-' || !isWithin(file, exclude))
-    .flatMap((file) => {
-      try {
-        return readDocuments(file);
-      } catch (error) {
-        if (!(error instanceof InputError) || error.line === undefined || paths.includes(file)) throw error;
-        const text = readText(file);
-        if (/\{\{-?\s*(?:[.$]|\/\*|(?:if|range|with|define|include|template|toYaml)\b)/.test(text)) {
-          warn(`${file}: passed over, as it is a template; lint what it renders`);
-        } else if (/\.json$/i.test(file) && !text.includes('"kind"')) warn(`${error.message}; passed over`);
-        else throw error;
-        return [];
-      }
-    });
+/**
+ * Reads each file only when its documents are wanted. A folder may hold a chart's templates, or JSON with comments,
+ * but a file that is named must be readable.
+ */
+export function* readSources(paths: readonly string[], exclude: readonly string[], warn: Warn): Generator<Document> {
+  for (const file of findFiles(paths)) {
+    if (file !== '-' && isWithin(file, exclude)) continue;
+    try {
+      yield* readDocuments(file);
+    } catch (error) {
+      if (!(error instanceof InputError) || error.line === undefined || paths.includes(file)) throw error;
+      const text = readText(file);
+      if (TEMPLATE.test(text)) warn(`${file}: passed over, as it is a template; lint what it renders`);
+      else if (/\.json$/i.test(file) && !text.includes('"kind"')) warn(`${error.message}; passed over`);
+      else throw error;
+    }
+  }
 }
 
 function fromGit(
@@ -64,16 +69,16 @@ function fromGit(
   );
   const expected = read([...new Set(files)]);
   // A CRD may have moved, or be coming from standard input.
-  const had = new Set(expected.filter(({ value }) => isCrd(value)).map(nameOf));
-  const lacking = new Set(
-    current
-      .filter(({ value }) => isCrd(value))
-      .map(nameOf)
-      .filter((name) => !had.has(name)),
-  );
+  const had = crdNames(expected);
+  const lacking = new Set([...crdNames(current)].filter((name) => !had.has(name)));
   const elsewhere = revision.filesWith([...lacking]).filter((file) => MANIFEST.test(file) && !files.includes(file));
   const moved = read(elsewhere).filter((document) => isCrd(document.value) && lacking.has(nameOf(document)));
   return { documents: [...expected, ...moved], expected };
+}
+
+function fromPath(base: string, paths: readonly string[], warn: Warn): Base {
+  const documents = [...readSources([base], [], warn)];
+  return { documents, expected: isFolder(base) && paths.every(isFolder) ? documents : [] };
 }
 
 /** `base` is a path if there is one by that name, and otherwise a git ref. */
@@ -84,7 +89,10 @@ export function readBase(
   exclude: readonly string[],
   warn: Warn,
 ): Base {
-  if (base !== '-' && !existsSync(base)) return fromGit(base, paths, current, exclude, warn);
-  const documents = readSources([base], [], warn);
-  return { documents, expected: isFolder(base) && paths.every(isFolder) ? documents : [] };
+  const read =
+    base === '-' || existsSync(base) ? fromPath(base, paths, warn) : fromGit(base, paths, current, exclude, warn);
+  const had = crdNames(read.documents);
+  for (const name of crdNames(current))
+    if (!had.has(name)) warn(`${base} has no CRD ${name}, so it is taken to be new`);
+  return read;
 }

@@ -38,7 +38,10 @@ function documentsOf(example) {
 
 function found({ id, base }, example) {
   const before = base && documentsOf(base);
-  const options = { config: { ...NO_CONFIG, enable: [id] }, base: before && { documents: before, expected: before } };
+  const options = {
+    config: { ...NO_CONFIG, enable: [id] },
+    base: before && (() => ({ documents: before, expected: before })),
+  };
   return lintDocuments(documentsOf(example), options).diagnostics;
 }
 

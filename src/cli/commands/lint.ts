@@ -4,15 +4,14 @@ import manifest from '../../../package.json' with { type: 'json' };
 import type { KubeVersion } from '../../cel/index.js';
 import { type Document, displayName, InputError, readDocuments, stringifyYaml } from '../../input/index.js';
 import {
+  type Base,
   CHECKS,
   findingOf,
-  isCrd,
   type LintConfig,
   type LintResult,
   type Located,
   lintDocuments,
   NO_CONFIG,
-  nameOf,
   readBase,
   readConfig,
   readSources,
@@ -100,19 +99,22 @@ function run(paths: string[], options: Options): void {
   const { kubeVersion, seed, cost, format } = options;
   if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
   const config = configFrom(options);
-  const documents = readSources(paths, config.exclude, warn);
-  const base = options.base === undefined ? undefined : readBase(options.base, paths, documents, config.exclude, warn);
-  const result = lintDocuments(documents, { base, config, kubeVersion, seed, costs: cost, builtin });
+  const { base: ref } = options;
+  const base =
+    ref === undefined
+      ? undefined
+      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, warn);
+  const result = lintDocuments(readSources(paths, config.exclude, warn), {
+    base,
+    config,
+    kubeVersion,
+    seed,
+    costs: cost,
+    builtin,
+  });
   if (result.linted.length === 0 && result.diagnostics.length === 0 && !options.allowEmpty) {
     const where = paths.map(displayName).join(', ');
     throw new Error(`nothing to lint: no CRD, policy, Job or Argo CD manifest in ${where}`);
-  }
-  if (base) {
-    const crdNames = (from: readonly Document[]): string[] => from.filter(({ value }) => isCrd(value)).map(nameOf);
-    const had = new Set(crdNames(base.documents));
-    for (const name of new Set(crdNames(documents))) {
-      if (!had.has(name)) warn(`${options.base} has no CRD ${name}, so it is taken to be new`);
-    }
   }
   print(result, options);
   if (result.diagnostics.some(({ severity }) => options.strict || severity === 'error')) process.exitCode = 1;
