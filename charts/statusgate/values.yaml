@@ -63,7 +63,7 @@ containerPort: 8443
 resources:
   requests:
     cpu: 50m
-    memory: 160Mi
+    memory: 192Mi
   # The largest review that an API server can send takes a few hundred MiB to parse, and Node gives its heap half of
   # the limit. There is no CPU limit, because a throttled webhook times out.
   limits:

@@ -27,13 +27,21 @@ const SIDES = ['object', 'oldObject'] as const;
 
 type Review = { request?: Partial<Record<keyof typeof MARKS, { metadata?: { managedFields?: unknown } }>> } | null;
 
+const DEFERRED = Symbol('managedFields');
+
+// One getter for all. V8 keeps a getter with its long-lived objects, so a closure would keep each body there too.
+const DEFERRED_FIELDS: PropertyDescriptor = {
+  enumerable: true,
+  get(this: { [DEFERRED]: { text: string; parsed?: unknown } }): unknown {
+    const deferred = this[DEFERRED];
+    deferred.parsed ??= parseJson(deferred.text);
+    return deferred.parsed;
+  },
+};
+
 function defer(metadata: object, text: string): void {
-  let parsed: unknown;
-  const get = (): unknown => {
-    parsed ??= parseJson(text);
-    return parsed;
-  };
-  Object.defineProperty(metadata, 'managedFields', { get, enumerable: true, configurable: true });
+  Object.defineProperty(metadata, DEFERRED, { value: { text } });
+  Object.defineProperty(metadata, 'managedFields', DEFERRED_FIELDS);
 }
 
 /** Parses all but the two objects' managedFields, which are parsed if they are read. Gives up on anything unusual. */

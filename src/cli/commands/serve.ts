@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { destination, type Logger, pino, stdTimeFunctions } from 'pino';
 import type { SelfManagedSettings } from '../../certs/index.js';
@@ -111,6 +112,9 @@ function nextSignal(): Promise<NodeJS.Signals> {
 
 async function serve(options: ServeOptions): Promise<void> {
   const stopped = nextSignal();
+  // V8 keeps the text of each failed JSON.parse until a full collection, and by default lets the heap grow fourfold
+  // between two. Memory would then swing by a third, which is hard to size a pod for and hides a real leak.
+  setFlagsFromString('--heap-growing-percent=25');
   const log = pino(
     {
       level: options.logLevel,
