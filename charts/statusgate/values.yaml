@@ -1,4 +1,4 @@
-# Built-in policies, by name. Each may set:
+# Built-in policies, by the name of their file in this chart's policies/ folder. Each may set:
 #   enabled:    false leaves it out
 #   action:     deny, warn or audit, for all of its rules
 #   actions:    the action of single rules, such as {single-target: warn}

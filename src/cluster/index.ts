@@ -4,5 +4,6 @@ export { type EventOutcome, EventRecorder, type EventTarget, type ObjectEvent } 
 export { type ConnectOptions, runsInPod } from './kubeconfig.js';
 export { collectionPath, discover, list, type ObjectList, type Resource, type Selection } from './resources.js';
 export { Secret } from './secret.js';
+export { type ListTarget, Snapshots } from './snapshot.js';
 export { Watch, type WatchTarget } from './watch.js';
 export { WebhookConfiguration } from './webhook-configuration.js';
