@@ -44,6 +44,10 @@ spec:
           expect: { denied: [new-node-starts-empty] }
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, targetRevision: 4 }] } }
           expect: { denied: [new-node-starts-empty] }
+        - patch: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: -1 }] } }
+          expect: { denied: [new-node-starts-empty] }
+        - patch: { status: { nodeStatuses: [{ nodeName: master-1, targetRevision: -1 }] } }
+          expect: { denied: [new-node-starts-empty] }
         - name: explicit zeros are empty
           patch: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: 0, targetRevision: 0 }] } }
           expect: allowed

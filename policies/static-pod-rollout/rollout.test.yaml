@@ -130,6 +130,21 @@ spec:
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 2, targetRevision: 0 }] } }
           expect: allowed
 
+    - name: a negative revision is a revision
+      object:
+        status:
+          nodeStatuses:
+            - { nodeName: master-0, targetRevision: -1 }
+            - { nodeName: master-1, targetRevision: 4 }
+      steps:
+        - name: master-0 is rolling already
+          patch: { status: { latestAvailableRevision: 5 } }
+          expect: allowed
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: -1, targetRevision: 0 }] } }
+          expect: allowed
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: null }] } }
+          expect: { denied: [current-follows-target, current-not-unset] }
+
     - name: a failed revision is recorded, retried and given up
       object: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: 4 }] } }
       steps:

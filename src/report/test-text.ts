@@ -74,7 +74,11 @@ export function survivorText(
     );
     lines.push(...indent(plain(suggestion.yaml), 2));
   } else if (mark) {
-    lines.push(dim('If no test can kill it, give the reason in a suite, under "equivalent":'));
+    lines.push(
+      dim(
+        `${suggestion === null ? 'The search found no test. ' : ''}If no test can kill it, say why under "equivalent" in a suite:`,
+      ),
+    );
     lines.push(...indent(plain(mark), 2));
   }
   return lines.join('\n');

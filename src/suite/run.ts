@@ -111,6 +111,13 @@ export async function runSuites(paths: readonly string[], options: TestOptions):
     const { runMutants } = await import('./mutation/run.js');
     const { mutants, stale } = await runMutants(suites, trace, options);
     extras.mutants = mutants;
+    const { maxSuggestions = 0 } = options;
+    if (maxSuggestions > 0 && mutants.filter(({ status }) => status === 'survived').length > maxSuggestions) {
+      warnings.push({
+        file,
+        message: `tests were sought for the first ${maxSuggestions} survivors; name fewer suites, or raise --max-suggestions`,
+      });
+    }
     for (const notice of stale) run.complain(notice);
   }
   return { passed, failed, skipped, cases, errors: [...run.errors.values()], warnings, ...extras };

@@ -79,8 +79,8 @@ export interface Mutant extends Place, MutantName {
   reason?: string;
   /** For a survivor: the entry that would mark it as equivalent, as YAML. */
   mark?: string;
-  /** For a survivor: a test that passes now and that it fails. */
-  suggestion?: Suggestion;
+  /** For a survivor: a test that passes now and that it fails. Null if a search found none. */
+  suggestion?: Suggestion | null;
 }
 
 export interface Suggestion {
@@ -117,8 +117,8 @@ export interface TestOptions {
   filter?: string | undefined;
   coverage?: boolean | undefined;
   mutate?: boolean | undefined;
-  /** Whether to search for a test that kills each survivor. */
-  suggest?: boolean | undefined;
+  /** For how many survivors, at most, to search for a test that kills them. The default is none. */
+  maxSuggestions?: number | undefined;
   kubeVersion?: CrdOptions['kubeVersion'];
   /** Is told of each file or folder that a suite depends on, before it is read. */
   reads?(path: string): void;

@@ -9,7 +9,7 @@ import { formatOption, kubeVersionOption } from '../options.js';
 import { printJson } from '../output.js';
 import { compileCrdDocument } from '../read-crd.js';
 
-interface Flags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'suggest' | 'kubeVersion'> {
+interface Flags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'maxSuggestions' | 'kubeVersion'> {
   minCoverage?: number;
   watch?: boolean;
   format: 'text' | 'json' | 'junit';
@@ -22,6 +22,11 @@ function percentage(text: string): number {
   const value = /^\d+(\.\d+)?%?$/.test(text) ? Number.parseFloat(text) : Number.NaN;
   if (!(value <= 100)) throw new InvalidArgumentError('Give a percentage from 0 to 100.');
   return value;
+}
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
 }
 
 function statusOf({ errors, failed, coverage, mutants = [] }: TestReport, minCoverage = 0): number {
@@ -65,7 +70,7 @@ export function configure(command: Command): void {
     .option('--coverage', 'show whether a test saw each rule and exemption pass, and saw it fail')
     .option('--min-coverage <percent>', 'fail if coverage is lower', percentage)
     .option('--mutate', 'change each rule in small ways, and fail if no test notices')
-    .option('--no-suggest', 'do not search for a test that kills each surviving mutant')
+    .option('--max-suggestions <count>', 'for how many survivors to search for a test that kills them', count, 100)
     .option('-w, --watch', 'run again whenever a file changes')
     .addOption(formatOption('text', 'json', 'junit'))
     .addOption(kubeVersionOption())

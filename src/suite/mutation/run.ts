@@ -93,9 +93,10 @@ export async function runMutants(
     mutant.mark = markFor(name, subject.all().length > 1);
     survivors.push({ mutant, key: site.key, tests, mutate });
   }
-  for (const [done, survivor] of (options.suggest ? survivors : []).entries()) {
-    options.progress?.('survivors', done, survivors.length);
-    survivor.mutant.suggestion = await suggestFor(survivor, suites);
+  const sought = survivors.slice(0, options.maxSuggestions ?? 0);
+  for (const [done, survivor] of sought.entries()) {
+    options.progress?.('survivors', done, sought.length);
+    survivor.mutant.suggestion = (await suggestFor(survivor, suites)) ?? null;
   }
   return { mutants, stale: marks.staleNotices() };
 }

@@ -121,7 +121,7 @@ export function patchObjects(
   const name = valueAt(partial, ['metadata', 'name']);
   const index = patch.findIndex((item) => item.kind === partial.kind && valueAt(item, ['metadata', 'name']) === name);
   throw new PatchError(
-    'this patches no earlier object, and a new one needs an apiVersion and a kind',
+    `${name === undefined ? 'this' : stringifyJson(name)} needs an apiVersion and a kind, since it patches no earlier object`,
     index < 0 ? [] : [index],
   );
 }

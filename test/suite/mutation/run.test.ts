@@ -122,6 +122,16 @@ describe('mutants', () => {
     expect(survivors(await mutate(files({ rules }, WEAK))).at(-1)).toMatchObject({ in: 'rules.other', tests: 0 });
   });
 
+  test('get only so many suggestions, and a warning says so', async () => {
+    const report = await run(files({ rules: [limit] }, WEAK), { mutate: true, maxSuggestions: 2 });
+    expect(survivors(report).map(({ suggestion }) => suggestion?.under)).toEqual([
+      'spec.tests',
+      'spec.tests',
+      undefined,
+    ]);
+    expect(report.warnings[0]?.message).toContain('the first 2 survivors');
+  });
+
   test('are not run while a test fails', async () => {
     const report = await mutate(files({ rules: [limit] }, [to(99, 'allowed')]));
     expect(report.mutants).toBeUndefined();
@@ -178,11 +188,11 @@ describe('a suggested test, once pasted, passes and kills its mutant', { timeout
   async function pasteEach(build: (added: (under: string) => object[]) => Record<string, unknown>) {
     const before = await run(
       build(() => []),
-      { mutate: true, suggest: true },
+      { mutate: true, maxSuggestions: 100 },
     );
     expect(survivors(before).length).toBeGreaterThan(2);
     for (const { suggestion, mutated, in: site } of survivors(before)) {
-      expect(suggestion, mutated).toBeDefined();
+      expect(suggestion, mutated).toBeTruthy();
       const after = await mutate(
         build((under) => (under === suggestion?.under ? (parseYaml(suggestion.yaml) as object[]) : [])),
       );
