@@ -61,6 +61,14 @@ describe('values typed by a schema', () => {
 });
 
 test.each([
+  [{ 'x-kubernetes-preserve-unknown-fields': true }, [true], 'true'],
+  [integer, [null, 10], 'false'],
+])('a set of %j holding %j equals itself: %s', (items, set, outcome) => {
+  const parent = { type: 'object', properties: { set: { type: 'array', items, 'x-kubernetes-list-type': 'set' } } };
+  expect(outcomeOf('self == self', parent, { set })).toEqual({ outcome });
+});
+
+test.each([
   ['a.b/c-d', 'a__dot__b__slash__c__dash__d'],
   ['a__b', 'a__underscores__b'],
   ['namespace', '__namespace__'],

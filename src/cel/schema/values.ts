@@ -32,7 +32,9 @@ import { asResource, mapValueSchema, propertySchema, type Schema } from './schem
 
 /** The data under a schema-typed value. The server falls back on it in places, and loses the schema. */
 export function untyped(value: Value): Value {
-  return value instanceof SchemaObject || value instanceof SchemaList ? value.data : value;
+  return value instanceof SchemaObject || value instanceof SchemaList || value instanceof Preserved
+    ? value.data
+    : value;
 }
 
 class SchemaObject extends BoxedMap {
@@ -111,7 +113,8 @@ class SchemaObject extends BoxedMap {
 /** The items of the right operand as the server takes them: bare data, for the left list's schema to type. */
 function untypedItems(list: List): Value[] {
   spend(sizeOf(list));
-  return itemsOf(list).map((item) => (item instanceof Failure ? null : untyped(item)));
+  // An item that does not fit its schema becomes a value of its own, which matches nothing.
+  return itemsOf(list).map((item) => (item instanceof Failure ? new Preserved(item.message) : untyped(item)));
 }
 
 class SchemaList extends BoxedList {
@@ -245,14 +248,14 @@ class SchemaKeyedList extends SchemaList {
 
 /** Data with no type in its schema. A rule cannot read it, but it counts when its parent is compared. */
 class Preserved extends Boxed {
-  constructor(private readonly data: Value) {
+  constructor(readonly data: Value) {
     super();
   }
   get typeName(): string {
     return 'unknown';
   }
   equals(other: Value): boolean | Failure {
-    return equals(this.data, other instanceof Preserved ? other.data : untyped(other));
+    return equals(this.data, untyped(other));
   }
   toPlain(): unknown {
     return this.data;
