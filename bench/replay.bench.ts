@@ -1,5 +1,5 @@
 // Replays a generated audit log, 1% of it relevant, beside jq, and compares peak memory at a tenth of the size.
-// REPLAY_BENCH_MB sets the size, for a quick run.
+// REPLAY_BENCH_MB sets the size, 200 or more, for a quick run; start-up then weighs on the ratio.
 import { spawnSync } from 'node:child_process';
 import { closeSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -8,6 +8,8 @@ import { findProgram } from '../scripts/programs.js';
 import { BIN, median, target } from './measure.js';
 
 const MEGABYTES = Number(process.env.REPLAY_BENCH_MB ?? 1000);
+/** Of the bytes. */
+const RELEVANT_SHARE = 0.01;
 const RUNS = 3;
 const START = Date.parse('2026-03-01T00:00:00Z');
 const NODES = ['master-0', 'master-1', 'master-2'];
@@ -87,13 +89,15 @@ function otherEvent(index: number): string {
   });
 }
 
-/** Gives the number of relevant writes. They are one line in a hundred, and more than that of the bytes. */
+/** Gives the number of relevant writes. */
 function generate(path: string, megabytes: number): number {
   const file = openSync(path, 'w');
   let writes = 0;
-  for (let bytes = 0; bytes < megabytes * 1e6; writes++) {
-    const others = Array.from({ length: 99 }, (_, offset) => otherEvent(writes * 100 + 1 + offset));
-    bytes += writeSync(file, `${[rolloutWrite(writes * 100, writes), ...others].join('\n')}\n`);
+  for (let bytes = 0, index = 0; bytes < megabytes * 1e6; writes++) {
+    let text = `${rolloutWrite(index++, writes)}\n`;
+    const length = text.length / RELEVANT_SHARE;
+    while (text.length < length) text += `${otherEvent(index++)}\n`;
+    bytes += writeSync(file, text);
   }
   closeSync(file);
   return writes;

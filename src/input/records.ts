@@ -81,7 +81,8 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
 
 function parse({ text: bytes, line, syntax }: Piece, file: string): Omit<StreamRecord, 'tail'>[] {
   if (bytes.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', file, { line, column: 1 });
-  const text = Buffer.from(bytes, 'latin1').toString();
+  const isAscii = Buffer.byteLength(bytes) === bytes.length;
+  const text = isAscii ? bytes : Buffer.from(bytes, 'latin1').toString();
   let mistake: string | undefined;
   if (syntax === 'json') {
     try {
