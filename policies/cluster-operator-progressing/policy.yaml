@@ -38,12 +38,15 @@ spec:
         !context.clusterVersion.status.?history.orValue([]).exists(entry, entry.state == 'Completed')
     # With no ClusterVersion to ask, only the part of an upgrade in which machine-config progresses can be seen.
     - name: upgrading
-      expression: "has(context.clusterVersion) ? variables.upgrade.hasValue() && !variables.installing : variables.mcoRunning"
-    # Its condition changed during this upgrade and is no longer True, so it has been True.
+      expression: >-
+        variables.clusterConditions != [] ? variables.upgrade.hasValue() && !variables.installing : variables.mcoRunning
+    # Its condition changed during this upgrade, and it has reached the version that the upgrade leads to.
     - name: mcoFinished
       expression: >-
         variables.mcoSince != null && variables.upgradeSince != null &&
-        timestamp(variables.mcoSince) > timestamp(variables.upgradeSince)
+        timestamp(variables.mcoSince) > timestamp(variables.upgradeSince) &&
+        context.machineConfig.status.?versions.orValue([]).exists(entry,
+          entry.name == 'operator' && entry.version == context.clusterVersion.status.?desired.?version.orValue(''))
 
   rules:
     - id: quiet-during-mco

@@ -20,6 +20,7 @@ spec:
     - apiVersion: config.openshift.io/v1
       <<: &version { kind: ClusterVersion, metadata: { name: version } }
       status:
+        desired: { version: 4.21.0 }
         history: [{ state: Partial, version: 4.21.0 }, { state: Completed, version: 4.20.3 }]
         conditions:
           - { type: Available, status: "True" }
@@ -28,6 +29,7 @@ spec:
     - apiVersion: config.openshift.io/v1
       <<: &mco { kind: ClusterOperator, metadata: { name: machine-config } }
       status:
+        versions: [{ name: operator, version: 4.21.0 }, { name: operator-image, version: example.com/mco }]
         conditions:
           - { type: Degraded, status: "False", lastTransitionTime: 2026-01-01T00:00:00Z }
           - { type: Progressing, status: "True", lastTransitionTime: 2026-03-01T11:00:00Z }
@@ -73,6 +75,14 @@ spec:
         - patch:
             status: { conditions: [{ type: Progressing, status: "True", lastTransitionTime: 2026-03-01T11:59:00Z }] }
           expect: *noisy
+
+    - name: machine-config restamped its condition, but is still at the old version
+      context:
+        - <<: *mco
+          status:
+            versions: [{ name: operator, version: 4.20.3 }, { name: operand, version: 4.21.0 }]
+            conditions: [{ type: Progressing, status: "False", lastTransitionTime: 2026-03-01T10:30:00Z }]
+      steps: [{ patch: *start, expect: allowed }]
 
     - name: machine-config settled in the second that the upgrade began
       context:

@@ -67,7 +67,7 @@ export function renderStep({ write, violations, exemptions }: Step, palette: Pal
 
 export function verdictOf({ writes, judged, violations, exemptions, objects }: ReplayResult): string {
   const found = violations.length > 0 ? counted(violations.length, 'violation') : 'no violations';
-  const exempted = exemptions.length > 0 ? ` (${exemptions.length} exempted)` : '';
+  const exempted = exemptions.length > 0 ? ` and ${counted(exemptions.length, 'exempted failure')}` : '';
   const unjudged = writes > judged ? `; ${writes - judged} had no earlier state to compare with` : '';
   return `${found}${exempted} in ${counted(writes, 'write')} to ${counted(objects.length, 'object')}${unjudged}`;
 }

@@ -29,19 +29,22 @@ describe('a single-node fallback', () => {
   });
 });
 
-const withCondition = (apiVersion, kind, metadata) => (version, type, status, reason?) =>
-  stored(
-    {
-      apiVersion,
-      kind,
-      metadata,
-      status: { conditions: [{ type, status, reason, lastTransitionTime: timeAt(version) }] },
-    },
-    version,
-  );
+const withCondition =
+  (apiVersion, kind, metadata, more = {}) =>
+  (version, type, status, reason?) =>
+    stored(
+      {
+        apiVersion,
+        kind,
+        metadata,
+        status: { ...more, conditions: [{ type, status, reason, lastTransitionTime: timeAt(version) }] },
+      },
+      version,
+    );
 
 test('an upgrade is followed across separate watch streams', async () => {
-  const config = (kind, name) => withCondition('config.openshift.io/v1', kind, { name });
+  const release = { desired: { version: '4.21.0' }, versions: [{ name: 'operator', version: '4.21.0' }] };
+  const config = (kind, name) => withCondition('config.openshift.io/v1', kind, { name }, release);
   const [cluster, mco, dns] = [
     config('ClusterVersion', 'version'),
     ...['machine-config', 'dns'].map((name) => config('ClusterOperator', name)),
