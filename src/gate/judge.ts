@@ -1,5 +1,4 @@
-import { type Cluster, hasStatus } from '../cluster/index.js';
-import { type ListTarget, Snapshots } from '../cluster/snapshot.js';
+import { type Cluster, hasStatus, type ListTarget, Snapshots } from '../cluster/index.js';
 import {
   type Context,
   describeNearMiss,

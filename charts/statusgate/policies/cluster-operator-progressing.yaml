@@ -50,9 +50,11 @@ spec:
     - name: installing
       expression: variables.clusterConditions.exists(c, c.type == 'Available' && c.status == 'False') && !context.clusterVersion.status.?history.orValue([]).exists(entry, entry.state == 'Completed')
     - name: upgrading
-      expression: 'has(context.clusterVersion) ? variables.upgrade.hasValue() && !variables.installing : variables.mcoRunning'
+      expression: 'variables.clusterConditions != [] ? variables.upgrade.hasValue() && !variables.installing : variables.mcoRunning'
     - name: mcoFinished
-      expression: variables.mcoSince != null && variables.upgradeSince != null && timestamp(variables.mcoSince) > timestamp(variables.upgradeSince)
+      expression: |-
+        variables.mcoSince != null && variables.upgradeSince != null && timestamp(variables.mcoSince) > timestamp(variables.upgradeSince) && context.machineConfig.status.?versions.orValue([]).exists(entry,
+          entry.name == 'operator' && entry.version == context.clusterVersion.status.?desired.?version.orValue(''))
   rules:
     - id: quiet-during-mco
       description: From when machine-config starts to progress until the upgrade ends, nodes reboot and nothing else changes. An operator that began earlier, and reports it late, is not at fault.
