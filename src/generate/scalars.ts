@@ -114,6 +114,9 @@ export class Scalars {
     const anchor = random.pick(anchors) ?? random.pick([schema.minimum ?? 1, 1, 2, random.pick([0, 10, 100, 100_000])]);
     const step = random.pick([0, 0, 1, -1, random.pick([2, -2, 10])]) + random.below(4 * spread);
     if (typeof anchor === 'bigint') return BigInt.asIntN(64, anchor + BigInt(step));
+    // A schema's bounds are doubles, which are far apart at this size.
+    if (Math.abs(anchor) > Number.MAX_SAFE_INTEGER && !real)
+      return BigInt.asIntN(64, BigInt(anchor) + BigInt(step * 2048));
     const unit = Number(schema.multipleOf ?? 0);
     if (unit > 0) return (Math.round(anchor / unit) + step) * unit;
     return real ? anchor + step * random.pick([1, 0.5, 0.125, 1 / 1024]) : Math.round(anchor) + step;

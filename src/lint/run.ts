@@ -115,7 +115,7 @@ function breaks(
   const changed = crds.flatMap((document) => {
     const before = baseOf(document, base.documents);
     if (before === undefined || malformed.has(before) || malformed.has(document)) return [];
-    return compareCrds(before.value as object, document.value, options).map((one) => ({ ...one, document }));
+    return compareCrds(before.value, document.value, options).map((one) => ({ ...one, document }));
   });
   const names = new Set(crds.map(nameOf));
   const gone = base.expected.filter((document) => isCrd(document.value) && !names.has(nameOf(document)));

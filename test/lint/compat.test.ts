@@ -194,3 +194,12 @@ it('reports a schema for a key that used to be free', () => {
   const open = (properties) => crdOf(object(properties, { 'x-kubernetes-preserve-unknown-fields': true }));
   expect(witnessed(open({}), open({ a: int })).check).toBe('compat/type-changed');
 });
+
+it('reads an empty keyword as the server does', () => {
+  const before = object({ a: int }, { required: null, enum: null, 'x-kubernetes-validations': null });
+  expect(compare(crdOf(before), crdOf(object({ a: int })))).toEqual([]);
+  expect(compare(crdOf(before), crdOf(object({ a: null }, rules({}))))).toMatchObject([
+    { check: 'compat/rule-added' },
+    { check: 'compat/type-changed' },
+  ]);
+});

@@ -1,6 +1,6 @@
 // The `compat/` findings for one CRD and its base.
 import type { KubeVersion, Schema } from '../../cel/index.js';
-import { CrdError, jsonEquals, stringifyJson } from '../../crd/index.js';
+import { CrdError, decodeDefinition, jsonEquals, stringifyJson } from '../../crd/index.js';
 import { EACH, valueAt } from '../../generate/index.js';
 import { versionsOf, withFields } from '../crd.js';
 import type { Diagnostic } from '../diagnostic.js';
@@ -114,7 +114,13 @@ function takeSameRequests(base: unknown, next: unknown, name: string): boolean {
 }
 
 /** Both CRDs must have the right JSON types throughout. */
-export function compareCrds(base: object, next: unknown, { kubeVersion, seed }: CompareOptions = {}): Diagnostic[] {
+export function compareCrds(
+  baseCrd: unknown,
+  nextCrd: unknown,
+  { kubeVersion, seed }: CompareOptions = {},
+): Diagnostic[] {
+  // As the server reads them: without nulls, empty strings or unknown keys.
+  const [base, next] = [decodeDefinition(baseCrd).value, decodeDefinition(nextCrd).value];
   if (jsonEquals(valueAt(base, ['spec']), valueAt(next, ['spec']))) return [];
   const changes = [...nameChanges(base, next), ...versionsOf(base).flatMap((version) => versionChanges(version, next))];
   let search: WitnessSearch | undefined;

@@ -31,7 +31,7 @@ function listTypeOf(schema: Schema): string {
 
 /** Equal for rules that differ only in layout, in their messages, or in how they report. */
 function meaningOf({ rule, optionalOldSelf }: ValidationRule): string {
-  const parsed = parse(rule ?? '');
+  const parsed = parse(rule);
   return `${optionalOldSelf === true} ${parsed.ok ? print(parsed.ast) : rule}`;
 }
 
@@ -165,7 +165,7 @@ class Node {
       const sameMessage = gone.find(({ message }) => message !== undefined && message === entry.message);
       const old = sameMessage ?? (gone.length === fresh.length ? gone[fresh.indexOf(entry)] : undefined);
       const keys = [RULES, after.indexOf(entry)];
-      const source = entry.rule ?? '';
+      const source = entry.rule;
       const probe = { ...this.probe(old ? [source, old.rule] : [source], true), rule: [...this.keys, ...keys] };
       const what = `has a ${old ? 'changed' : 'new'} rule: ${oneLine(source)}`;
       return this.change(old ? 'compat/rule-changed' : 'compat/rule-added', [...keys, 'rule'], what, {

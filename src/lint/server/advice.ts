@@ -5,6 +5,12 @@ import { fieldsRead, memberSchema } from '../../generate/index.js';
 import { suggest } from '../../policy/index.js';
 
 const GENERAL: Partial<Record<CrdCauseKind, string>> = {
+  'rule-syntax': 'CEL spells its operators ==, !=, &&, || and !, and needs its strings quoted inside the YAML value',
+  'rule-type': 'check the names against the schema, and give each operator and function the types that it takes',
+  'rule-literal': 'correct the constant: the server works it out when the CRD is created',
+  'message-expression':
+    "make it a CEL expression that gives a string, as in 'got %d'.format([self.n]); fixed text belongs in `message`",
+  structural: 'give every field a type, and keep types, defaults and rules out of allOf, anyOf, oneOf and not',
   'rule-not-boolean': 'make it a comparison or a test; for a value of type dyn, add `== true`',
   'old-self':
     'give that list `x-kubernetes-list-type: map` and `x-kubernetes-list-map-keys`, or move the rule up to the list',
@@ -16,6 +22,12 @@ const GENERAL: Partial<Record<CrdCauseKind, string>> = {
 };
 
 const BY_DETAIL: [RegExp, string][] = [
+  [
+    /undeclared reference to '(?:sort|sortBy|distinct|flatten|slice|reverse|lists)'/,
+    'no server up to 1.34 allows this list function in a new rule',
+  ],
+  [/invalid argument to has\(\)/, "has() takes a field, as in has(self.a); for a key of a map, write 'k' in self"],
+  [/uniqueItems/, 'use `x-kubernetes-list-type: set`, or `map` with keys'],
   [/undeclared reference to 'now'/, 'a CRD rule has no clock; a StatusPolicy rule can read `now`'],
   [/undeclared reference to '(?:object|oldObject|request)'/, 'a CRD rule sees only `self` and `oldSelf`'],
   [/applied to '\((?:int, double|double, int)\)'/, 'convert one side with int() or double()'],
