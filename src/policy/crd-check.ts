@@ -180,6 +180,8 @@ function checkTypes(policy: Policy, { root, kind }: Target): Problem[] {
         code: 'crd-type',
         message: `the CRD has no field "${field}" here${missing.get(field) ?? ''}`,
       };
+    // Without the CRD every field is dyn, so a list or a map may be written with fields of several types.
+    if (/^expected type '(?!bool')/.test(problem.message)) return [];
     // When a rule runs, an object is a map and anything may be null, so only a clash of plain types is sure.
     return /\bobject\b|\bnull\b|\bmap\(|double/.test(problem.message) ? [] : { ...problem, code: 'crd-type' };
   });

@@ -48,6 +48,12 @@ test('a corpus CRD has a server/ finding only if the server refuses it', async (
   }
 });
 
+test('the built-in policies fit the real CRDs of their kinds', async () => {
+  const { status, stdout } = await statusgate(['lint', 'policies', ...files, '--format', 'json']);
+  expect(JSON.parse(stdout).findings.filter(({ check }) => check.startsWith('policy/'))).toEqual([]);
+  expect(status).toBe(0);
+});
+
 test("the rules on KubeAPIServer's node statuses get a two-targets witness and a lower-revision witness", async () => {
   const file = files.find((one) => one.endsWith('kubeapiservers-Default.crd.yaml'));
   const [stock] = readObjects(file);

@@ -27,6 +27,7 @@ it.each([
   },
   { path: 'status', rule: "timestamp(self.time) < now && self.time != '' && self.ratio == 1 && self.time != null" },
   { path: 'status.counts[*]', rule: "self > 0 && object.metadata.labels['a'] == ''" },
+  { path: 'status.items[name]', rule: "size([self.name, self.size]) == size({'a': self.size, 'b': self.name})" },
   { path: 'status.free.any[thing]', rule: 'self.at.all' },
   { optionalOldSelf: true, rule: "oldSelf.?status.orValue({}).?free.?x.hasValue() && 'time' in self.status" },
   { rule: 'object.?status.?items.orValue([]).all(i, i.size > 0) && oldObject != null' },
