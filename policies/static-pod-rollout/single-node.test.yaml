@@ -71,6 +71,8 @@ spec:
           expect: *denied
         - patch: { status: { nodeStatuses: [{ <<: *fallback, currentRevision: 0 }] } }
           expect: *denied
+        - patch: { status: { nodeStatuses: [{ <<: *fallback, currentRevision: -1 }] } }
+          expect: *denied
         - patch: { status: { nodeStatuses: [{ <<: *fallback, currentRevision: 1 }] } }
           expect: *exempted
 
@@ -87,6 +89,8 @@ spec:
         - patch: *fall-back
           expect: *denied
         - patch: { status: { nodeStatuses: [{ <<: *fallback, lastFailedRevision: null }] } }
+          expect: *denied
+        - patch: { status: { nodeStatuses: [{ <<: *fallback, lastFailedRevision: 7 }] } }
           expect: *denied
         - patch: { status: { nodeStatuses: [{ <<: *fallback, lastFailedRevision: 6 }] } }
           expect: *exempted
@@ -130,6 +134,16 @@ spec:
       steps:
         - patch: { status: { nodeStatuses: [{ <<: *fallback, lastFallbackCount: 4 }] } }
           expect: *denied
+        - patch: *fall-back
+          expect: *exempted
+
+    - name: the count starts again after a higher revision too
+      object:
+        {
+          status:
+            { nodeStatuses: [{ <<: *fallback, currentRevision: 5, lastFailedRevision: 6, lastFallbackCount: 3 }] },
+        }
+      steps:
         - patch: *fall-back
           expect: *exempted
 

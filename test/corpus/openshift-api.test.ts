@@ -35,7 +35,13 @@ test('every run fails once its expected error or its expected object is altered'
   const errors = await run(
     altered((text) => text.replace(/^( +expected(?:Status)?Error: +(?:[>|].*\n +|["'])?)(?!["']\n)/gm, '$1not ')),
   );
-  const objects = await run(altered((text) => text.replace(/^( +expected: +\|.*\n)( +)/gm, '$1$2altered: true\n$2')));
+  const objects = await run(
+    altered((text) =>
+      text
+        .replace(/^( +expected: +\|.*\n)( +)/gm, '$1$2altered: true\n$2')
+        .replace(/^( +expected:) \*.*/gm, "$1 'altered: true'"),
+    ),
+  );
   expect([errors.status, objects.status]).toEqual([1, 1]);
   expect(
     errors.cases.filter(({ status }, index) => status === 'passed' && objects.cases[index]?.status === 'passed'),
