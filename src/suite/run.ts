@@ -4,7 +4,7 @@ import { candidatesIn, suitesIn } from './discover.js';
 import { noticeOf } from './notice.js';
 import { loadOpenshiftSuite } from './openshift/load.js';
 import { Variants } from './openshift/variants.js';
-import { loadStory } from './story/load.js';
+import { Loaded, loadStory } from './story/load.js';
 import type { Suite, Test } from './suite.js';
 import type { CaseResult, Mismatch, Notice, TestOptions, TestReport } from './types.js';
 
@@ -22,6 +22,7 @@ class Run {
   /** Kept only with a trace: they hold every CRD. */
   readonly suites: Suite[] = [];
   private readonly variants: Variants;
+  private readonly loaded = new Loaded();
 
   constructor(private readonly options: TestOptions) {
     this.trace = options.coverage || options.mutate ? new Trace() : undefined;
@@ -37,7 +38,7 @@ class Run {
       options.progress?.('suites', index, candidates.length);
       for (const { format, document } of this.attempt(candidate.file, () => suitesIn(candidate)) ?? []) {
         const suite = this.attempt(candidate.file, () =>
-          format === 'story' ? loadStory(document, options) : loadOpenshiftSuite(document, this.variants),
+          format === 'story' ? loadStory(document, options, this.loaded) : loadOpenshiftSuite(document, this.variants),
         );
         if (suite) this.suite(suite);
       }

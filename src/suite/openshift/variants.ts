@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { type CompiledCrd, jsonEquals } from '../../crd/index.js';
 import { type Document, findFiles, InputError, readDocuments, readText, stringifyJson } from '../../input/index.js';
 import { suggest, valueAt } from '../../policy/index.js';
+import { cached } from '../cached.js';
 import { Subject } from '../subject.js';
 import type { TestOptions } from '../types.js';
 import { hasGates } from './feature-gates.js';
@@ -23,11 +24,6 @@ function manifestsFor(suite: string): string {
 
 export function isInSuiteFolder(file: string): boolean {
   return file.endsWith('.yaml') && basename(resolve(file, '..', '..')) === 'tests' && existsSync(manifestsFor(file));
-}
-
-function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as T;
 }
 
 function versionsOf(crd: unknown): Crd['spec']['versions'] {

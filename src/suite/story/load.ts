@@ -14,6 +14,7 @@ import {
   type Settings,
   valueAt,
 } from '../../policy/index.js';
+import { cached } from '../cached.js';
 import { readMarks } from '../read-marks.js';
 import { type CrdUnderTest, Subject } from '../subject.js';
 import type { Suite } from '../suite.js';
@@ -28,18 +29,25 @@ function actionsOf({ action, actions = {} }: SetupSpec): string[] {
   return [...(action ? [action] : []), ...Object.entries(actions).map((entry) => entry.join('='))];
 }
 
+/** What the suites of one run have loaded. Most of them name the same policies. */
+export class Loaded {
+  /** By path. */
+  readonly policies: Map<string, Document[]> = new Map();
+  /** By policies, CRD and settings. */
+  readonly subjects: Map<string, Subject> = new Map();
+}
+
 class Loader {
   private readonly origin: Origin;
   private readonly sources: Document[];
   private readonly crd: CrdUnderTest | undefined;
   private readonly builtinFiles = new Set<string>();
-  /** By settings. */
-  private readonly stages = new Map<string, Stage>();
 
   constructor(
     private readonly document: Document,
     private readonly spec: SuiteSpec,
     private readonly options: TestOptions,
+    private readonly loaded: Loaded,
   ) {
     this.origin = { source: document, path: ['spec'] };
     const { policies = [], crd } = spec;
@@ -47,9 +55,10 @@ class Loader {
       throw mistake(this.origin, 'must name "policies", a "crd" or both', 'key');
     this.sources = policies.flatMap((entry, index) => {
       const { loaders } = options;
-      if (!loaders.builtins().includes(entry))
-        return this.read(entry, below(this.origin, 'policies', index), loaders.policies);
-      const documents = loaders.policies(entry);
+      const load = (path: string): Document[] => cached(loaded.policies, path, () => loaders.policies(path));
+      if (!/^[\w-]+$/.test(entry) || !loaders.builtins().includes(entry))
+        return this.read(entry, below(this.origin, 'policies', index), load);
+      const documents = load(entry);
       for (const { file } of documents) this.builtinFiles.add(file);
       return documents;
     });
@@ -132,12 +141,13 @@ class Loader {
       actions: [...(test.action ? [] : actionsOf(spec)), ...actionsOf(test)],
       kubeVersion: this.options.kubeVersion,
     };
-    const key = stringifyJson(settings);
-    const stage =
-      this.stages.get(key) ??
-      new Stage(new Subject(this.compile(settings, test, origin), this.crd), spec.listKeys ?? {});
-    this.stages.set(key, stage);
-    return stage;
+    const key = stringifyJson([this.sources.map(({ file }) => file), this.crd?.family, settings]);
+    const subject = cached(
+      this.loaded.subjects,
+      key,
+      () => new Subject(this.compile(settings, test, origin), this.crd),
+    );
+    return new Stage(subject, spec.listKeys ?? {});
   }
 
   private compile(settings: Settings, test: SetupSpec, origin: Origin): CompiledSet | undefined {
@@ -180,9 +190,9 @@ class Loader {
 }
 
 /** Checks a StatusPolicyTest, and loads the policies and the CRD that it names. */
-export function loadStory(document: Document, options: TestOptions): Suite {
+export function loadStory(document: Document, options: TestOptions, loaded: Loaded): Suite {
   const shape = checkShape(suiteSchema, document);
   if (shape.problems) throw new PolicyError(shape.problems);
   // The parsed value is used as it is: valibot's copy drops keys such as "constructor".
-  return new Loader(document, fieldOf(document.value, 'spec') as SuiteSpec, options).suite();
+  return new Loader(document, fieldOf(document.value, 'spec') as SuiteSpec, options, loaded).suite();
 }
