@@ -23,5 +23,5 @@ COPY policies policies
 # A number, so that the kubelet can check runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443
-ENTRYPOINT ["node", "/app/dist/statusgate.js"]
+ENTRYPOINT ["node", "/app/dist/statusgate.cjs"]
 CMD ["serve", "--host=0.0.0.0"]

@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 
 /** The built command. */
-export const BIN: string = fileURLToPath(new URL('../dist/statusgate.js', import.meta.url));
+export const BIN: string = fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));
 
 export function median(values: readonly number[]): number {
   const sorted = [...values].sort((a, b) => a - b);

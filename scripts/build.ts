@@ -28,14 +28,14 @@ const common: BuildOptions = {
 };
 await build({
   ...common,
-  entryPoints: { statusgate: 'src/cli/launch.ts', index: 'src/index.ts' },
+  entryPoints: { index: 'src/index.ts' },
   format: 'esm',
   packages: 'external',
 });
 // A script, not a module, since only a script can start from bytecode. The launcher passes in `moduleUrl`.
 await build({
   ...common,
-  entryPoints: { cli: 'src/cli/main.ts' },
+  entryPoints: { statusgate: 'src/cli/launch.ts', cli: 'src/cli/main.ts' },
   outExtension: { '.js': '.cjs' },
   format: 'cjs',
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),

@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { until } from './control-plane.js';
 
-const BIN = fileURLToPath(new URL('../dist/statusgate.js', import.meta.url));
+const BIN = fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));
 /** A soak would otherwise keep millions. */
 const KEPT_LOG_LINES = 10_000;
 

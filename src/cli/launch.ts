@@ -1,14 +1,13 @@
 #!/usr/bin/env node
 // Starts the bundled command line. Most of a short run is V8 compiling it, so the build keeps V8's bytecode
 // beside the bundle. Node's own compile cache does this from version 22 on, but only after a first run.
-import { createRequire } from 'node:module';
+// This file is built as CommonJS, which Node starts sooner than a module.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Script } from 'node:vm';
 
-// Importing a built-in module as ESM reads all its exports, and so loads the ones that are lazy.
-const require = createRequire(import.meta.url);
-const { existsSync, readFileSync, writeFileSync } = require('node:fs') as typeof import('node:fs');
-const { Script } = require('node:vm') as typeof import('node:vm');
-
-const bundle = require.resolve('./cli.cjs');
+const bundle = join(__dirname, 'cli.cjs');
 // Bytecode is good only for the Node that made it. Any other finds no file, and compiles as usual.
 const bytecode = `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
 const usable = !process.env.NODE_DISABLE_COMPILE_CACHE && existsSync(bytecode);
@@ -19,4 +18,4 @@ const script = new Script(`(function (require, moduleUrl) {${readFileSync(bundle
 });
 // At exit, so that it holds the functions that were compiled as they ran.
 if (process.env.STATUSGATE_WRITE_BYTECODE) process.on('exit', () => writeFileSync(bytecode, script.createCachedData()));
-script.runInThisContext()(require, import.meta.url);
+script.runInThisContext()(require, pathToFileURL(bundle).href);

@@ -6,14 +6,17 @@ interface CommandModule {
   configure(command: Command): void;
 }
 
-const COMMANDS: Record<string, string> = {
-  serve: 'run the validating admission webhook',
-  check: 'judge one write',
-  test: 'run rule test suites, with no cluster',
-  lint: 'check CRDs, policies and Argo CD manifests before merge',
-  replay: 'judge the writes in an audit log or watch stream',
-  gate: 'wait until a set of objects is really ready',
-  export: 'write policies as a webhook configuration, an admission policy or CRD rules',
+const COMMANDS: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
+  serve: ['run the validating admission webhook', () => import('./commands/serve.js')],
+  check: ['judge one write', () => import('./commands/check.js')],
+  test: ['run rule test suites, with no cluster', () => import('./commands/test.js')],
+  lint: ['check CRDs, policies and Argo CD manifests before merge', () => import('./commands/lint.js')],
+  replay: ['judge the writes in an audit log or watch stream', () => import('./commands/replay.js')],
+  gate: ['wait until a set of objects is really ready', () => import('./commands/gate.js')],
+  export: [
+    'write policies as a webhook configuration, an admission policy or CRD rules',
+    () => import('./commands/export.js'),
+  ],
 };
 
 const NO_VERDICT = 2;
@@ -25,10 +28,10 @@ async function main(args: string[]): Promise<void> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   const wanted = args[0] === 'help' ? args[1] : args[0];
-  for (const [name, summary] of Object.entries(COMMANDS)) {
+  for (const [name, [summary, load]] of Object.entries(COMMANDS)) {
     const command = program.command(name).description(summary);
     // Only the command that runs is loaded: the others' dependencies take up to a second to import.
-    if (name === wanted) ((await import(`./commands/${name}.ts`)) as CommandModule).configure(command);
+    if (name === wanted) (await load()).configure(command);
   }
   await program.parseAsync(args, { from: 'user' });
 }

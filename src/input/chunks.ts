@@ -1,6 +1,5 @@
 // A file of any size as UTF-8, a piece at a time, whether it is stored plain or gzipped, in UTF-8 or UTF-16.
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import { createGunzip } from 'node:zlib';
 import { InputError } from './error.js';
 import { attempt, displayName, encodingOf } from './files.js';
 
@@ -72,6 +71,7 @@ async function peek(source: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
 
 // Driven by hand: a piped stream drops what it has decoded when the data turns out to be cut short.
 async function* gunzip(source: Chunks, path: string, { onCut }: ChunkEvents): Chunks {
+  const { createGunzip } = await import('node:zlib');
   const stream = createGunzip({ chunkSize: CHUNK_BYTES });
   const decoded: Buffer[] = [];
   let failure: NodeJS.ErrnoException | undefined;

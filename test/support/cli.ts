@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const BIN = join(ROOT, 'dist/statusgate.js');
+export const BIN = join(ROOT, 'dist/statusgate.cjs');
 
 /** Runs the built command to its end. */
 export function statusgate(
