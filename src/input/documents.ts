@@ -50,12 +50,19 @@ function split(text: string, file: string): Document[] {
 }
 
 /** Kept until the next file is read, so that a caller who asks for positions at once pays for no second parse. */
-let latest: { source: Source; stream: Stream } | undefined;
+let latest: { source: Source; stream: Stream; locator?: Locator } | undefined;
 
 // The events are several times the size of the values, and few documents are ever asked for a position.
 function lazyLocator(source: Source): () => Locator {
   let locator: Locator | undefined;
-  return () => (locator ??= new Locator(latest?.source === source ? latest.stream : parseStream(source)));
+  return () => {
+    if (latest?.source === source) {
+      latest.locator ??= new Locator(latest.stream);
+      return latest.locator;
+    }
+    locator ??= new Locator(parseStream(source));
+    return locator;
+  };
 }
 
 function yamlDocuments(source: Source, text: string): Document[] {
