@@ -121,7 +121,7 @@ end`,
   for (const { name, url } of [ours, opa])
     assert.equal(await allows(url, DENIED), false, `${name} allowed two targets`);
 
-  for (const server of servers) await load(server, 2);
+  for (const server of servers) await load(server, 6);
   for (let round = 0; round < ROUNDS; round++) {
     for (const server of round % 2 ? servers.toReversed() : servers) server.rounds.push(await load(server, 4));
   }

@@ -13,6 +13,16 @@ const BODY_TIMEOUT_MS = 30_000;
 const BUFFER_LIMIT = 256 * MIB;
 const ORDINARY_BODY = MIB / 4;
 
+/** A new buffer for each body would double the memory outside the heap, and that brings on full collections. */
+const scratch = Buffer.allocUnsafe(ORDINARY_BODY);
+
+function decode(chunks: readonly Buffer[], size: number): string {
+  const joined = size <= scratch.length ? scratch : Buffer.allocUnsafe(size);
+  let filled = 0;
+  for (const chunk of chunks) filled += chunk.copy(joined, filled);
+  return joined.toString('utf8', 0, filled);
+}
+
 type Done = (error: Error | null, body?: string) => void;
 
 /** Returns a function that collects one request's body, within the limits on its size, its time and all bodies at once. */
@@ -26,7 +36,7 @@ export function bodyReceiver(bufferLimit = BUFFER_LIMIT): (request: IncomingMess
     let size = 0;
     const finish = (error: Error | null): void => {
       if (!chunks) return;
-      const body = error ? undefined : Buffer.concat(chunks, size).toString();
+      const body = error ? undefined : decode(chunks, size);
       chunks = undefined;
       buffered -= size;
       clearTimeout(timer);
