@@ -27,6 +27,8 @@ interface Step {
 
 interface Chain {
   readonly start: Run;
+  /** Set if the chain starts at a loop variable. */
+  readonly slot: number | undefined;
   readonly cost: number;
   readonly steps: readonly Step[];
   readonly nullIsAbsent: boolean;
@@ -70,8 +72,10 @@ function chainOf(planner: Planner, last: Typed, bare: boolean): Chain {
     }
   } while (isAccess(node) && !(node.kind === 'select' && node.testOnly));
   const conditional = node.kind === 'call' && node.name === '_?_:_';
+  const slot = node.kind === 'local' ? node.slot : undefined;
   return {
     start: planner.plan(node, true).run,
+    slot,
     cost: bare || conditional ? 0 : 1,
     steps,
     nullIsAbsent: planner.nullIsAbsent,
@@ -140,21 +144,8 @@ function walk({ steps, nullIsAbsent }: Chain, want: Want): (frame: Frame, start:
 }
 
 function follow(chain: Chain, want: Want): (frame: Frame) => Result | undefined {
-  const { start, cost, steps } = chain;
+  const { start, cost } = chain;
   const rest = walk(chain, want);
-  const name = steps.length === 1 ? steps[0]?.name : undefined;
-  if (name !== undefined && want === 'content') {
-    // `item.?field.orValue(…)` is the inner loop of most status rules.
-    return (frame) => {
-      const owner = start(frame);
-      frame.meter.cost += cost;
-      if (!isJsonObject(owner)) return rest(frame, owner);
-      const value = owner[name];
-      if (value === null) return rest(frame, owner);
-      if (value !== undefined) frame.meter.cost += 1;
-      return value;
-    };
-  }
   return (frame) => {
     frame.meter.cost += cost;
     return rest(frame, start(frame));
@@ -166,14 +157,30 @@ export function planAccess(planner: Planner, node: Typed, bare: boolean): Run {
   return follow(chainOf(planner, node, bare || testOnly), testOnly ? 'presence' : 'value') as Run;
 }
 
+/** `item.?field.orValue(constant)`, the inner loop of most status rules, as one closure. */
+function planFieldOr(chain: Chain, name: string, fallback: Value): Run {
+  const { start, slot, cost } = chain;
+  const general = walk(chain, 'content');
+  return (frame) => {
+    const owner = slot === undefined ? start(frame) : (frame.locals[slot] ?? null);
+    frame.meter.cost += cost;
+    let value: Result | undefined = isJsonObject(owner) ? owner[name] : null;
+    if (value === null) value = general(frame, owner);
+    else if (value !== undefined) frame.meter.cost += 1;
+    return value === undefined ? fallback : value;
+  };
+}
+
 /** `x.orValue(y)`. Where `x` is a chain with a `?` in it, no Optional is made only to be opened. */
 export function planOrValue(planner: Planner, target: Typed, { run: otherwise, constant: fallback }: Plan): Run {
   const chain = isAccess(target) ? chainOf(planner, target, false) : undefined;
   if (chain?.steps.some((step) => step.optional)) {
+    const name = chain.steps.length === 1 ? chain.steps[0]?.name : undefined;
+    if (name !== undefined && fallback !== undefined) return planFieldOr(chain, name, fallback);
     const content = follow(chain, 'content');
     return (frame) => {
       const value = content(frame);
-      return value !== undefined ? value : fallback !== undefined ? fallback : otherwise(frame);
+      return value === undefined ? otherwise(frame) : value;
     };
   }
   const run = chain ? (follow(chain, 'value') as Run) : planner.plan(target).run;

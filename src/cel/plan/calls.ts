@@ -6,7 +6,16 @@ import type { Overload } from '../library/overload.js';
 import { Mistake } from '../syntax/issues.js';
 import { paramOf, type Type } from '../types.js';
 import { findIn, itemAt, keysOf, sizeOf } from '../values/collections.js';
-import { Failure, isList, isMap, NO_SUCH_OVERLOAD, type Result, typeNameOf, type Value } from '../values/model.js';
+import {
+  Failure,
+  isFailure,
+  isList,
+  isMap,
+  NO_SUCH_OVERLOAD,
+  type Result,
+  typeNameOf,
+  type Value,
+} from '../values/model.js';
 import { charge, constant, Meter, type Plan, type Run } from './frame.js';
 
 const CONVERSIONS = new Set([
@@ -59,12 +68,20 @@ function dispatcher(
 }
 
 /** The common case: one implementation that checks its own operands and always costs 1. */
-function planDirect(apply: Overload['run'], first: Run, second: Run | undefined): Run {
-  if (!second) {
+function planDirect(apply: Overload['run'], first: Run, other: Plan | undefined): Run {
+  if (!other) {
     return (frame) => {
       const value = first(frame);
       frame.meter.cost += 1;
-      return value instanceof Failure ? value : apply(value);
+      return isFailure(value) ? value : apply(value);
+    };
+  }
+  const { run: second, constant: known } = other;
+  if (known !== undefined) {
+    return (frame) => {
+      const left = first(frame);
+      frame.meter.cost += 1;
+      return isFailure(left) ? left : apply(left, known);
     };
   }
   return (frame) => {
@@ -93,7 +110,7 @@ export function planCall(environment: Environment, node: TypedOf<'call'>, args: 
   }
   const [overload, another] = node.overloads;
   if (first && overload?.takesAnything && (!overload.cost || another))
-    return { run: planDirect(overload.run, first.run, second?.run) };
+    return { run: planDirect(overload.run, first.run, second) };
 
   const runs = args.map((arg) => arg.run);
   return {

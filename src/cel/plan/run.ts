@@ -3,6 +3,8 @@ import { Abort, Failure, type Result } from '../values/model.js';
 import { Meter, type Run } from './frame.js';
 
 const TOO_LARGE = new Failure('operation cancelled: a value is too deeply nested or too large');
+/** Not a literal: V8 shares an array of literals, and copies it slowly at the first write. */
+const UNSET = new Failure('a loop variable was read before it was set');
 const NO_LOCALS: Result[] = [];
 
 /** Wraps a planned expression with its limits. */
@@ -15,7 +17,7 @@ export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) 
       effort.left = meter.steps;
     }
     try {
-      const result = root({ scope, meter, locals: loops ? [null, null] : NO_LOCALS });
+      const result = root({ scope, meter, locals: loops ? [UNSET, UNSET] : NO_LOCALS });
       return meter.cost > meter.limit ? COST_EXCEEDED : result;
     } catch (error) {
       if (error instanceof RangeError) return TOO_LARGE;

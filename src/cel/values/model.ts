@@ -23,6 +23,11 @@ export class Failure extends NotJson {
   }
 }
 
+/** For the hottest paths: `instanceof` is slower than these two tests on what is most often there. */
+export function isFailure(value: Result): value is Failure {
+  return typeof value === 'object' && !Array.isArray(value) && value instanceof Failure;
+}
+
 /** Thrown to end a whole evaluation, where no operator may absorb the failure. */
 export class Abort {
   constructor(readonly failure: Failure) {}
