@@ -8,8 +8,8 @@ import { findProgram } from '../scripts/programs.js';
 import { BIN, median, target } from './measure.js';
 
 const MEGABYTES = Number(process.env.REPLAY_BENCH_MB ?? 1000);
-/** Of the bytes. */
-const RELEVANT_SHARE = 0.01;
+/** One of these is relevant. It is larger than most, so that makes about 4% of the bytes. */
+const EVENTS_PER_WRITE = 100;
 const RUNS = 3;
 const START = Date.parse('2026-03-01T00:00:00Z');
 const NODES = ['master-0', 'master-1', 'master-2'];
@@ -95,8 +95,7 @@ function generate(path: string, megabytes: number): number {
   let writes = 0;
   for (let bytes = 0, index = 0; bytes < megabytes * 1e6; writes++) {
     let text = `${rolloutWrite(index++, writes)}\n`;
-    const length = text.length / RELEVANT_SHARE;
-    while (text.length < length) text += `${otherEvent(index++)}\n`;
+    while (index % EVENTS_PER_WRITE !== 0) text += `${otherEvent(index++)}\n`;
     bytes += writeSync(file, text);
   }
   closeSync(file);

@@ -15,6 +15,9 @@ export interface Wanted {
 type Request = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;
 
 const AUDIT_ID = /auditID"\s*:/;
+/** An API server writes an event's fields in one order, in which `objectRef` comes before any body. */
+const AS_WRITTEN = '{"kind":"Event","apiVersion":"audit.k8s.io/v1","level":';
+const OBJECT_REF = /objectRef":\{"resource":"/g;
 const WRITES = new Set(['create', 'update', 'patch']);
 /** What a client may ask for in place of the object. */
 const STAND_INS = new Set(['Status', 'Table', 'PartialObjectMetadata', 'PartialObjectMetadataList']);
@@ -29,10 +32,12 @@ export class AuditReader {
   /** How many writes to a wanted resource were refused or were dry runs. */
   unstored = 0;
   private readonly mentions: RegExp | undefined;
+  private readonly resources: ReadonlySet<string>;
   /** By `group/resource`, for the events that have no body to name their kind. */
   private readonly kinds = new Map<string, string>();
 
   constructor(private readonly wanted: readonly Wanted[]) {
+    this.resources = new Set(wanted.map(({ resource }) => resource));
     const names = wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&'));
     // With its opening quote, the commonest character of JSON, the search would take twice as long.
     this.mentions = names.includes('\\*') ? undefined : new RegExp(`resource"\\s*:\\s*"(?:${names.join('|')})"`);
@@ -41,10 +46,19 @@ export class AuditReader {
 
   /** Whether a line is an event on some other resource. Nearly all are, and parsing them would be most of the work. */
   readonly skip = (line: string): boolean => {
-    if (!this.mentions || this.mentions.test(line) || !AUDIT_ID.test(line)) return false;
+    if (!this.mentions || !this.isOtherEvent(line, this.mentions)) return false;
     this.events++;
     return true;
   };
+
+  private isOtherEvent(line: string, mentions: RegExp): boolean {
+    OBJECT_REF.lastIndex = 0;
+    if (line.slice(0, AS_WRITTEN.length) !== AS_WRITTEN || !OBJECT_REF.test(line)) {
+      return !mentions.test(line) && AUDIT_ID.test(line);
+    }
+    const start = OBJECT_REF.lastIndex;
+    return !this.resources.has(line.slice(start, line.indexOf('"', start)));
+  }
 
   read(event: KubeObject, record: StreamRecord): Observation[] {
     this.events++;
