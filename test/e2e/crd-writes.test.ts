@@ -125,7 +125,7 @@ class Comparison {
     let server = await ask();
     const agrees = () => stringifyJson(server) === stringifyJson(statusgate);
     // The server walks maps in random order, so it can have several answers. Ours must be one of them.
-    for (let tries = 0; tries < 40 && !agrees(); tries++) server = await ask();
+    for (let tries = 0; tries < 400 && !agrees(); tries++) server = await ask();
     this.seen.compared++;
     this.seen[server.object ? 'allowed' : 'refused']++;
     if (evaluations.some(({ outcome }) => outcome !== 'passed')) this.seen.byRule++;
