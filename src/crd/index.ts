@@ -4,5 +4,5 @@ export { CRD_CAUSE_KINDS, type CrdCauseKind } from './accept/kinds.js';
 export { CrdError, compileCrd, listRules } from './compile.js';
 export { decodeDefinition } from './definition.js';
 export { type FieldPath, parseFieldPath } from './field-path.js';
-export { cloneJson, jsonEquals, stringifyJson } from './json.js';
+export { canonicalJson, cloneJson, sameJson } from './json.js';
 export type * from './types.js';

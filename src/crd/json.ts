@@ -54,14 +54,35 @@ export function cloneJson<T>(value: T): T {
   return value === undefined ? value : (copy(value, 0) as T);
 }
 
-export function jsonEquals(a: unknown, b: unknown): boolean {
+const RECURSION_LIMIT = 200;
+
+/** Deep equality at any depth: an API server forwards objects nested too deeply for plain recursion. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  const deferred: unknown[] = [];
+  let same = compare(a, b, 0, deferred);
+  while (same && deferred.length > 0) same = compare(deferred.pop(), deferred.pop(), 0, deferred);
+  return same;
+}
+
+function compare(a: unknown, b: unknown, depth: number, deferred: unknown[]): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => jsonEquals(item, b[index]));
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return false;
+  if (depth > RECURSION_LIMIT) {
+    deferred.push(a, b);
+    return true;
   }
-  if (!isObject(a) || !isObject(b)) return false;
+  if (Array.isArray(a) || Array.isArray(b)) {
+    if (!Array.isArray(a) || !Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!compare(a[index], b[index], depth + 1, deferred)) return false;
+    return true;
+  }
   const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => jsonEquals(a[key], own(b, key)));
+  for (const key of keys) {
+    const other = (b as JsonObject)[key];
+    if (!compare((a as JsonObject)[key], other, depth + 1, deferred)) return false;
+    if (key === '__proto__' && !Object.hasOwn(b, key)) return false;
+  }
+  return keys.length === Object.keys(b).length;
 }
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
@@ -76,7 +97,7 @@ function marshal(value: unknown, sorted: boolean): string {
 }
 
 /** `JSON.stringify` with sorted keys and whole bigints, so equal values give equal text. */
-export function stringifyJson(value: unknown): string {
+export function canonicalJson(value: unknown): string {
   return marshal(value, true);
 }
 

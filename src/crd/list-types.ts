@@ -1,7 +1,7 @@
 // Uniqueness in lists of type `set` and `map`.
 import { eachContainer } from './coerce.js';
 import { at, duplicate, type FieldFault, invalid } from './faults.js';
-import { isObject, own, setOwn, stringifyJson } from './json.js';
+import { canonicalJson, isObject, own, setOwn } from './json.js';
 import type { SchemaNode } from './node.js';
 import type { JsonObject } from './types.js';
 
@@ -18,7 +18,7 @@ function keyFields(item: unknown, keys: readonly string[]): JsonObject {
 function reportRepeats(identities: unknown[], path: string, faults: FieldFault[]): void {
   const seen = new Map<string, number>();
   identities.forEach((identity, index) => {
-    const text = typeof identity === 'string' ? `"${identity}` : stringifyJson(identity);
+    const text = typeof identity === 'string' ? `"${identity}` : canonicalJson(identity);
     const count = (seen.get(text) ?? 0) + 1;
     seen.set(text, count);
     if (count === 2) faults.push(at(`${path}[${index}]`, duplicate(identity)));

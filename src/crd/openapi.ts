@@ -13,7 +13,7 @@ import {
   unsupported,
   wrongType,
 } from './faults.js';
-import { goJson, isInteger, isObject, jsonEquals, own } from './json.js';
+import { goJson, isInteger, isObject, own, sameJson } from './json.js';
 import { numberMatches, numberProblems, passesForInteger } from './numbers.js';
 import type { Pair } from './pairing.js';
 import type { JsonObject } from './types.js';
@@ -40,7 +40,7 @@ function inEnum(value: unknown, choices: readonly unknown[]): boolean {
     return choices.some((choice) => numberMatches(value, choice));
   }
   // Null matches nothing, even in a nullable field whose enum lists it.
-  return typeof value === 'string' ? choices.includes(value) : choices.some((c) => c !== null && jsonEquals(value, c));
+  return typeof value === 'string' ? choices.includes(value) : choices.some((c) => c !== null && sameJson(value, c));
 }
 
 /**

@@ -1,5 +1,5 @@
 // Pairs each value of an update with its old value, for transition rules and for ratcheting.
-import { isObject, jsonEquals, own } from './json.js';
+import { isObject, own, sameJson } from './json.js';
 import type { SchemaNode } from './node.js';
 
 /** Undefined if a key is missing or is not a scalar: such an item has no old value. */
@@ -70,7 +70,7 @@ export class Pair {
     const { value, old } = this;
     if (Array.isArray(value)) {
       if (!Array.isArray(old) || old.length !== value.length) return false;
-      if (this.node.listType !== 'map') return jsonEquals(value, old);
+      if (this.node.listType !== 'map') return sameJson(value, old);
       return value.every((_, index) => this.index(index)?.unchanged);
     }
     if (!isObject(value) || !isObject(old)) return value === old;

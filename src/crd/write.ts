@@ -3,7 +3,7 @@ import { goQuote } from '../cel/index.js';
 import { applyDefaults } from './coerce.js';
 import type { Definition } from './definition.js';
 import { summarize } from './faults.js';
-import { cloneJson, isObject, jsonEquals } from './json.js';
+import { cloneJson, isObject, sameJson } from './json.js';
 import { dropRepeatedOwners, finalizerWarnings, type ObjectMeta } from './metadata.js';
 import type { RuleRun } from './rules.js';
 import { applyScale } from './scale.js';
@@ -190,7 +190,7 @@ export class WriteHandler {
     if (version.subresources?.status) copyStatus(old, sent);
     const { generation = 1, deletionTimestamp, deletionGracePeriodSeconds } = old.metadata;
     const meta = sent.metadata;
-    meta.generation = jsonEquals({ ...sent, metadata: null }, { ...old, metadata: null }) ? generation : generation + 1;
+    meta.generation = sameJson({ ...sent, metadata: null }, { ...old, metadata: null }) ? generation : generation + 1;
     // A real server has these, and they are the same on both sides. A rule at the root sees that in `self == oldSelf`.
     for (const key of ['uid', 'creationTimestamp', 'resourceVersion'] as const) {
       const value = old.metadata[key] ?? meta[key];

@@ -1,13 +1,6 @@
 // The search for a write to a CRD's objects. It builds objects that the CRD accepts, varies them where the guides
 // point, and mends whatever else a variation broke.
-import {
-  type Admission,
-  type CompiledCrd,
-  type CrdRule,
-  cloneJson,
-  type JsonObject,
-  jsonEquals,
-} from '../crd/index.js';
+import { type Admission, type CompiledCrd, type CrdRule, cloneJson, type JsonObject, sameJson } from '../crd/index.js';
 import { type Guide, guideFor, type Hints, hintsFrom } from './hints.js';
 import { Random } from './random.js';
 import { type Resource, resourceOf } from './resource.js';
@@ -65,7 +58,7 @@ function withStatusOf(object: JsonObject, { status }: JsonObject): JsonObject {
 
 /** The server ignores all else in a write to `/status`, but a client sends the whole object. */
 function isWhole({ object, oldObject = {}, subresource }: GeneratedWrite): boolean {
-  return subresource === undefined || jsonEquals(withStatusOf(object, {}), withStatusOf(oldObject, {}));
+  return subresource === undefined || sameJson(withStatusOf(object, {}), withStatusOf(oldObject, {}));
 }
 
 class Search {
@@ -138,7 +131,7 @@ class Search {
       return object.status === undefined ? [{ object }] : [{ object: created }, status];
     }
     const main = withStatusOf(object, oldObject);
-    const toStatus = this.options.path[0] === 'status' || (jsonEquals(main, oldObject) && !jsonEquals(main, object));
+    const toStatus = this.options.path[0] === 'status' || (sameJson(main, oldObject) && !sameJson(main, object));
     return [
       toStatus
         ? { object: withStatusOf(oldObject, object), oldObject, subresource: 'status' }

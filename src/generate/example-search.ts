@@ -4,7 +4,7 @@ import { type Guide, type Hints, hintsFrom } from './hints.js';
 import { inferSchema } from './infer.js';
 import { Random } from './random.js';
 import { shrink } from './shrink.js';
-import { isRecord, placesOf, valueAt, weightOf } from './tree.js';
+import { isObject, placesOf, valueAt, weightOf } from './tree.js';
 import { Varier } from './vary.js';
 
 export interface ExampleSearch<T extends object> {
@@ -62,7 +62,7 @@ export function searchExamples<T extends object>(options: ExampleSearch<T>): T |
     // A create stays a create, and no member appears that the example lacks.
     const present = Object.keys(candidate).filter((side) => typeof candidate[side] === 'object' && candidate[side]);
     vary(candidate, present);
-    if (isRecord(candidate.oldObject) && random.chance(0.3)) {
+    if (isObject(candidate.oldObject) && random.chance(0.3)) {
       Object.assign(candidate, { oldObject: cloneJson(candidate.object) });
       vary(candidate, [random.chance(0.5) ? 'object' : 'oldObject']);
     }

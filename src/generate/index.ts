@@ -4,5 +4,5 @@ export { type ExampleSearch, searchExamples } from './example-search.js';
 export { fieldsRead, type Guide } from './hints.js';
 export { Random } from './random.js';
 export { shrink } from './shrink.js';
-export { EACH, isRecord, type Path, pathOf, placesOf, valueAt } from './tree.js';
+export { EACH, isObject, type Path, pathOf, placesOf, valueAt } from './tree.js';
 export { memberSchema } from './values.js';

@@ -1,7 +1,7 @@
 // A schema for data that has none, from examples of it and from what expressions expect to find there.
 import { type Schema, stringFormat } from '../cel/index.js';
 import type { FieldHint } from './hints.js';
-import { EACH, isRecord, member } from './tree.js';
+import { EACH, isObject, member } from './tree.js';
 import { cluesHere, hintsBelow } from './values.js';
 
 function scalarSchema(examples: readonly unknown[]): Schema {
@@ -23,7 +23,7 @@ export function inferSchema(examples: readonly unknown[], hints: readonly FieldH
   if (values.some(Array.isArray) || (values.length === 0 && iterated && steps.size === 0)) {
     return { type: 'array', items: inferSchema(values.filter(Array.isArray).flat(), hintsBelow(hints, EACH)) };
   }
-  const records = values.filter(isRecord);
+  const records = values.filter(isObject);
   if (records.length === 0 && (values.length > 0 || steps.size === 0)) {
     return scalarSchema(values.length > 0 ? values : cluesHere(hints).constants);
   }

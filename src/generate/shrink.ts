@@ -1,5 +1,5 @@
 // Makes an example as small as it can be while it still shows what it was found for.
-import { cloneJson, jsonEquals } from '../crd/index.js';
+import { cloneJson, sameJson } from '../crd/index.js';
 import { type Container, drop, keysOf, member, type Path, put, valueAt, weightOf } from './tree.js';
 
 const EFFORT = 6000;
@@ -64,7 +64,7 @@ class Shrinker<T extends object> {
   /** Undoes each change from the old object to the new one that does not matter. */
   private align(path: Path): void {
     const [old, current] = ['oldObject', 'object'].map((side) => valueAt(this.best, [side, ...path]));
-    if (old === undefined || current === undefined || jsonEquals(old, current)) return;
+    if (old === undefined || current === undefined || sameJson(old, current)) return;
     if (typeof old !== 'object') this.attempt(['object'], path, (holder, key) => put(holder, key, old));
     else for (const key of keysOf(old)) this.align([...path, key]);
   }
@@ -86,7 +86,7 @@ class Shrinker<T extends object> {
 
   /** A value that both objects share is simplified in both or in neither. */
   private mayReplace(sides: string[], path: Path): boolean {
-    const shared = jsonEquals(valueAt(this.best, ['object', ...path]), valueAt(this.best, ['oldObject', ...path]));
+    const shared = sameJson(valueAt(this.best, ['object', ...path]), valueAt(this.best, ['oldObject', ...path]));
     return sides.length > 1 ? shared : !shared || !['object', 'oldObject'].includes(sides[0] ?? '');
   }
 }

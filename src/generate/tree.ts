@@ -1,5 +1,6 @@
 // Places in a JSON value.
 import type { JsonObject, SchemaStep } from '../crd/index.js';
+import { isObject } from '../crd/json.js';
 
 /** Keys and indexes. `EACH` stands for any item of a list or value of a map. */
 export type Path = readonly (string | number)[];
@@ -11,13 +12,11 @@ export function pathOf(steps: readonly SchemaStep[]): Path {
   return steps.map((step) => (step.kind === 'property' ? step.name : EACH));
 }
 
-export function isRecord(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+export { isObject };
 
 export function keysOf(value: unknown): (string | number)[] {
   if (Array.isArray(value)) return [...value.keys()];
-  return isRecord(value) ? Object.keys(value) : [];
+  return isObject(value) ? Object.keys(value) : [];
 }
 
 export function member(value: unknown, key: string | number): unknown {

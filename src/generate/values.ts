@@ -1,11 +1,11 @@
 // Whole values for a schema: as small as it allows, unless hints ask for more.
 import { mapValueSchema, propertySchema, type Schema } from '../cel/index.js';
-import { cloneJson, type JsonObject, stringifyJson } from '../crd/index.js';
+import { canonicalJson, cloneJson, type JsonObject } from '../crd/index.js';
 import { alternativesOf } from './constraints.js';
 import type { Clues, FieldHint } from './hints.js';
 import type { Random } from './random.js';
 import { NO_CLUES, Scalars } from './scalars.js';
-import { EACH, isRecord, member, put } from './tree.js';
+import { EACH, isObject, member, put } from './tree.js';
 
 /** Longer lists and maps take too long to judge to be worth a try. */
 export const MOST_ITEMS = 5000;
@@ -121,13 +121,13 @@ export class Values {
       columns.set(name, taken.add(value));
       return value;
     };
-    const identity = (item: unknown): string => stringifyJson(isSet ? item : keys.map((key) => member(item, key)));
+    const identity = (item: unknown): string => canonicalJson(isSet ? item : keys.map((key) => member(item, key)));
     const seen = new Set(list.map(identity));
     for (let tries = 2 * (size - list.length) + 4; list.length < size && tries > 0; tries--) {
       let item: unknown;
       if (scalar && (isSet || distinct)) item = unlike(undefined, items, cluesHere(hints));
       else item = model === undefined ? this.make(items, many ? [] : hints) : cloneJson(model);
-      if (isRecord(item)) {
+      if (isObject(item)) {
         const free = distinct || isSet ? Object.keys(item).filter((name) => isFreeScalar(items, name)) : [];
         for (const name of new Set([...keys, ...free])) {
           put(item, name, unlike(name, memberSchema(items, name), cluesHere(hintsBelow(hints, name))));

@@ -4,7 +4,7 @@ import { cloneJson } from '../crd/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
 import { NO_CLUES, numbersIn } from './scalars.js';
-import { type Container, drop, EACH, isRecord, keysOf, member, type Path, put, valueAt } from './tree.js';
+import { type Container, drop, EACH, isObject, keysOf, member, type Path, put, valueAt } from './tree.js';
 import { cluesHere, hintsBelow, MOST_ITEMS, memberSchema, Values } from './values.js';
 
 const PEER_TRIES = 12;
@@ -144,7 +144,7 @@ export class Varier {
     }
     this.values.grow(value, schema, size, hints);
     const least = Number((Array.isArray(value) ? schema.minItems : schema.minProperties) ?? 0);
-    const spare = keys.filter((key) => !isRecord(value) || !schema.required?.includes(String(key)));
+    const spare = keys.filter((key) => !isObject(value) || !schema.required?.includes(String(key)));
     for (let excess = keys.length - Math.max(size, least); excess > 0 && spare.length > 0; excess--) {
       const [key] = spare.splice(random.below(spare.length), 1) as [string | number];
       drop(value, Array.isArray(value) ? random.below(value.length) : key);

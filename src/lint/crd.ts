@@ -1,6 +1,6 @@
 // Everything that can be said of one CRD alone.
 import type { KubeVersion } from '../cel/index.js';
-import { type AnalyzedRule, analyzeCrd, jsonEquals, type KeyPath } from '../crd/index.js';
+import { type AnalyzedRule, analyzeCrd, type KeyPath, sameJson } from '../crd/index.js';
 import { valueAt } from '../generate/index.js';
 import { type Diagnostic, type Finding, findingOf } from './diagnostic.js';
 import { constantRule } from './rules/constant.js';
@@ -32,7 +32,7 @@ export function versionsOf(crd: unknown): unknown[] {
 export function withFields(crd: unknown, remarks: readonly Remark[]): Diagnostic[] {
   if (remarks.length === 0) return [];
   const [first, ...others] = versionsOf(crd).map((version) => valueAt(version, ['schema']));
-  const shared = others.every((schema) => jsonEquals(schema, first));
+  const shared = others.every((schema) => sameJson(schema, first));
   return remarks.map((remark) => ({ ...remark, field: crdField(remark.keys, shared) }));
 }
 

@@ -1,6 +1,7 @@
 // Lint results for a person: each finding with its line of source, its notes and its fix.
 import type { LintResult, Located, RuleCost, Witness } from '../lint/index.js';
 import type { Paint, Palette } from './palette.js';
+import { counted, printable } from './plain.js';
 
 const WIDEST_FRAME = 160;
 const CONTEXT = 30;
@@ -8,21 +9,8 @@ const LONGEST_LINE = 300;
 const MOST_LINES = 80;
 const WIDEST_EXPRESSION = 60;
 
-/** Text from the input must not move the cursor, reorder a line, or start a line that a CI runner would obey. */
-export function printable(text: string): string {
-  return text
-    .replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (char) =>
-      char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-    )
-    .replaceAll('##[', '#\\u0023[');
-}
-
 function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** The part of a line that is shown, and where the span is in it. */

@@ -1,9 +1,10 @@
-/** Text from a log or a cluster, made safe to print: a control character could forge a line or drive the terminal. */
+/** Text from the input must not move the cursor, reorder a line, or start a line that a CI runner would obey. */
 export function printable(text: string): string {
-  return text.replace(
-    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  return text
+    .replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (char) =>
+      char === '\n' ? '\\n' : `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    )
+    .replaceAll('##[', '#\\u0023[');
 }
 
 /** Such as `1 write` or `2 writes`. */

@@ -1,6 +1,6 @@
 import type { CaseResult, Coverage, Mismatch, Mutant, Place, TestReport } from '../suite/index.js';
-import { printable } from './lint-text.js';
 import type { Palette } from './palette.js';
+import { printable } from './plain.js';
 
 /** Writes a value as JSON. */
 export type Show = (value: unknown) => string;

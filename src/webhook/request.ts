@@ -1,5 +1,5 @@
 // The envelope is checked by hand: a route schema would coerce values and refuse `object: null`.
-import type { KubeObject } from '../policy/index.js';
+import { isObject, type KubeObject } from '../policy/index.js';
 import { Refusal } from './refusal.js';
 
 export const API_VERSION = 'admission.k8s.io/v1';
@@ -26,10 +26,6 @@ export interface UnusableRequest {
 
 /** Names are logged and echoed, so they are bounded. None from an API server is longer than 253. */
 const LONGEST_NAME = 512;
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 export function nameIn(value: unknown): string {
   return typeof value === 'string' ? value.slice(0, LONGEST_NAME) : '';

@@ -3,7 +3,7 @@
 import { appendFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS } from '../../scripts/control-plane.js';
-import { analyzeCrd, RULE_COST_LIMIT, stringifyJson } from '../../src/crd/index.js';
+import { analyzeCrd, canonicalJson, RULE_COST_LIMIT } from '../../src/crd/index.js';
 import { Dice, runSettings } from '../crd/random/dice.js';
 import { makeMistake } from '../crd/random/mistakes.js';
 import { Schemas } from '../crd/random/schemas.js';
@@ -21,7 +21,7 @@ afterAll(() => plane?.stop());
 /** Returns our causes, having added to `disagreements` if they are not the server's. */
 async function compare(crd, disagreements) {
   const { causes } = analyzeCrd(crd);
-  const answer = await plane.api('POST', `${CRDS}?dryRun=All`, stringifyJson(crd)).catch((error) => {
+  const answer = await plane.api('POST', `${CRDS}?dryRun=All`, canonicalJson(crd)).catch((error) => {
     // A path that leads off the schema can make the server panic and drop the request. We must refuse that CRD.
     if (causes.length === 0 || error.code !== 'ECONNRESET') throw error;
   });
@@ -29,10 +29,10 @@ async function compare(crd, disagreements) {
   const server =
     answer.ok || answer.status === 422 ? crdCauseLines(answer.body.details?.causes) : [`HTTP ${answer.status}`];
   const statusgate = causes[0]?.reason === 'BadRequest' ? ['HTTP 400'] : crdCauseLines(causes);
-  if (stringifyJson(server) !== stringifyJson(statusgate)) {
+  if (canonicalJson(server) !== canonicalJson(statusgate)) {
     const disagreement = { server: { causes: server }, statusgate: { causes: statusgate }, crd };
     disagreements.push(disagreement);
-    if (process.env.DIFFERENTIAL_LOG) appendFileSync(process.env.DIFFERENTIAL_LOG, `${stringifyJson(disagreement)}\n`);
+    if (process.env.DIFFERENTIAL_LOG) appendFileSync(process.env.DIFFERENTIAL_LOG, `${canonicalJson(disagreement)}\n`);
   }
   return causes;
 }
@@ -43,7 +43,7 @@ test(`${cases} generated rules cross the cost limit at the same size as on the s
   for (let round = 0; round < cases; round++) {
     const dice = new Dice(seed * 1_000_003 + round);
     const schemas = new Schemas(dice, 0.05, dice.pick([1, 1, 0.7]));
-    const schema = JSON.parse(stringifyJson(schemas.any(dice.between(0, 2))), (key, value) =>
+    const schema = JSON.parse(canonicalJson(schemas.any(dice.between(0, 2))), (key, value) =>
       key === 'default' || key === 'x-kubernetes-validations' ? undefined : value,
     );
     const items = schemas.withRules(schema, dice.chance(0.3), 1);

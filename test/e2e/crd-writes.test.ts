@@ -3,7 +3,7 @@
 import { appendFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS, collectionOf } from '../../scripts/control-plane.js';
-import { analyzeCrd, compileCrd, stringifyJson } from '../../src/crd/index.js';
+import { analyzeCrd, canonicalJson, compileCrd } from '../../src/crd/index.js';
 import { parseJson } from '../../src/input/index.js';
 import { Dice, runSettings } from '../crd/random/dice.js';
 import { Schemas } from '../crd/random/schemas.js';
@@ -103,7 +103,7 @@ class Comparison {
   /** Stores an object without validation. Undefined if the server cannot read it as v1. */
   async store({ loose, path, crd, compiled }, fields) {
     const old = { ...fields, apiVersion: `${crd.spec.group}/v0` };
-    const answer = await plane.api('POST', loose, stringifyJson(old));
+    const answer = await plane.api('POST', loose, canonicalJson(old));
     if (answer.ok && (await plane.api('GET', `${path}/${old.metadata.name}`)).ok) {
       return { old, resourceVersion: answer.body.metadata.resourceVersion };
     }
@@ -118,12 +118,12 @@ class Comparison {
     const object = { ...sent, metadata: { ...sent.metadata, resourceVersion } };
     const url = stored ? `${path}/${oldObject.metadata.name}${subresource ? `/${subresource}` : ''}` : path;
     const ask = async () =>
-      theirs(await plane.api(stored ? 'PUT' : 'POST', `${url}?dryRun=All`, stringifyJson(object)));
+      theirs(await plane.api(stored ? 'PUT' : 'POST', `${url}?dryRun=All`, canonicalJson(object)));
     const evaluations = [];
     const admission = compiled.admit({ object, oldObject, subresource }, (one) => evaluations.push(one));
     const statusgate = ours(admission);
     let server = await ask();
-    const agrees = () => stringifyJson(server) === stringifyJson(statusgate);
+    const agrees = () => canonicalJson(server) === canonicalJson(statusgate);
     // The server walks maps in random order, so it can have several answers. Ours must be one of them.
     for (let tries = 0; tries < 400 && !agrees(); tries++) server = await ask();
     this.seen.compared++;
@@ -135,7 +135,7 @@ class Comparison {
     const disagreement = { server, statusgate, object, oldObject, subresource };
     this.disagreements.push(disagreement);
     if (process.env.DIFFERENTIAL_LOG)
-      appendFileSync(process.env.DIFFERENTIAL_LOG, `${stringifyJson({ ...disagreement, crd })}\n`);
+      appendFileSync(process.env.DIFFERENTIAL_LOG, `${canonicalJson({ ...disagreement, crd })}\n`);
     return admission;
   }
 }

@@ -19,7 +19,8 @@ import {
   unknownCheck,
 } from '../../lint/index.js';
 import { renderGithub, renderLintJunit, sarifOf } from '../../report/lint-ci.js';
-import { printable, renderLintText, witnessLines } from '../../report/lint-text.js';
+import { renderLintText, witnessLines } from '../../report/lint-text.js';
+import { printable } from '../../report/plain.js';
 import { paletteFor } from '../colour.js';
 import { builtinNames, readPolicyDocuments } from '../load-policies.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';

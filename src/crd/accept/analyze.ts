@@ -3,7 +3,7 @@ import { KUBE_VERSIONS, type KubeVersion } from '../../cel/index.js';
 import { type Decoded, keysText } from '../decode.js';
 import { type Definition, decodeDefinition, type Props, type Version } from '../definition.js';
 import { invalid, required } from '../faults.js';
-import { jsonEquals } from '../json.js';
+import { sameJson } from '../json.js';
 import { rootNode } from '../node.js';
 import type { AnalyzedRule, CrdAnalysis, CrdCause, KeyPath } from '../types.js';
 import { checkConversion } from './conversion.js';
@@ -56,7 +56,7 @@ class VersionsCheck {
     private readonly versions: Version[],
     private readonly settings: Settings,
   ) {
-    this.shared = PARTS.filter((part) => versions.slice(1).every((one) => jsonEquals(one[part], versions[0]?.[part])));
+    this.shared = PARTS.filter((part) => versions.slice(1).every((one) => sameJson(one[part], versions[0]?.[part])));
   }
 
   missingSchemas(): CrdCause[] {

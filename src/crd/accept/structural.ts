@@ -2,7 +2,7 @@
 import { compileRegex, Failure } from '../../cel/index.js';
 import { itemsOf, type Props, valuesOf } from '../definition.js';
 import { causeText, type Fault, forbidden, invalid, required } from '../faults.js';
-import { jsonEquals, own } from '../json.js';
+import { own, sameJson } from '../json.js';
 import type { CrdCause } from '../types.js';
 import type { Place } from './place.js';
 
@@ -47,7 +47,7 @@ export function isUnreadable(schema: Props): boolean {
 }
 
 function isIntOrString(schema: Props | undefined): boolean {
-  return schema?.anyOf !== undefined && jsonEquals(schema.anyOf, INT_OR_STRING);
+  return schema?.anyOf !== undefined && sameJson(schema.anyOf, INT_OR_STRING);
 }
 
 class StructuralCheck {

@@ -1,5 +1,5 @@
 // The `argocd/` findings: sync options that do not do what their author meant.
-import { isRecord, valueAt } from '../../generate/index.js';
+import { isObject, valueAt } from '../../generate/index.js';
 import { type Document, stringifyJson } from '../../input/index.js';
 import { isCrd } from '../crd.js';
 import type { Diagnostic, Reported } from '../diagnostic.js';
@@ -22,7 +22,7 @@ function isJob(value: unknown): boolean {
 export function isArgoManifest(value: unknown): boolean {
   const annotations = valueAt(value, ['metadata', 'annotations']);
   const annotated =
-    isRecord(annotations) && Object.keys(annotations).some((key) => key.startsWith('argocd.argoproj.io/'));
+    isObject(annotations) && Object.keys(annotations).some((key) => key.startsWith('argocd.argoproj.io/'));
   return annotated || isJob(value) || applicationOf(value) !== undefined;
 }
 

@@ -1,7 +1,7 @@
 // The keywords of one schema node that allow less than they did.
 import { codePointLength, type Schema, stringFormat } from '../../cel/index.js';
-import { jsonEquals, stringifyJson } from '../../crd/index.js';
-import { fitsBounds, isRecord } from '../../generate/index.js';
+import { canonicalJson, sameJson } from '../../crd/index.js';
+import { fitsBounds, isObject } from '../../generate/index.js';
 
 export interface Narrowing {
   keyword: keyof Schema;
@@ -19,14 +19,14 @@ const SIZES = [
 
 function sizeOf(value: unknown): number {
   if (typeof value === 'string') return codePointLength(value);
-  return Array.isArray(value) || isRecord(value) ? Object.keys(value).length : Number.NaN;
+  return Array.isArray(value) || isObject(value) ? Object.keys(value).length : Number.NaN;
 }
 
 function moved(keyword: string, from: unknown, to: unknown): string {
-  const now = stringifyJson(to);
+  const now = canonicalJson(to);
   return from === undefined
     ? `has a new ${keyword}, ${now}`
-    : `changed its ${keyword} from ${stringifyJson(from)} to ${now}`;
+    : `changed its ${keyword} from ${canonicalJson(from)} to ${now}`;
 }
 
 function sizes(base: Schema, next: Schema): Narrowing[] {
@@ -96,12 +96,12 @@ export function narrowedBounds(base: Schema, next: Schema): Narrowing[] {
 export function narrowedEnum(base: Schema, next: Schema): Narrowing | undefined {
   const allowed = next.enum;
   if (!allowed?.length) return undefined;
-  const breaks = (value: unknown): boolean => value !== null && !allowed.some((one) => jsonEquals(one, value));
+  const breaks = (value: unknown): boolean => value !== null && !allowed.some((one) => sameJson(one, value));
   const before = base.enum?.length ? base.enum : base.type === 'boolean' ? [true, false] : undefined;
-  const lost = before?.filter(breaks).map(stringifyJson);
+  const lost = before?.filter(breaks).map(canonicalJson);
   if (lost?.length === 0) return undefined;
   const what = lost
     ? `no longer allows ${lost.join(', ')}`
-    : `now allows only ${allowed.map(stringifyJson).join(', ')}`;
+    : `now allows only ${allowed.map(canonicalJson).join(', ')}`;
   return { keyword: 'enum', what, expressions: lost ? [`self in [${lost}]`] : [], breaks };
 }

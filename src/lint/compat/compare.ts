@@ -1,6 +1,6 @@
 // The `compat/` findings for one CRD and its base.
 import type { KubeVersion, Schema } from '../../cel/index.js';
-import { CrdError, decodeDefinition, jsonEquals, stringifyJson } from '../../crd/index.js';
+import { CrdError, canonicalJson, decodeDefinition, sameJson } from '../../crd/index.js';
 import { EACH, valueAt } from '../../generate/index.js';
 import { versionsOf, withFields } from '../crd.js';
 import type { Diagnostic } from '../diagnostic.js';
@@ -27,7 +27,7 @@ function nameChanges(base: unknown, next: unknown): Change[] {
   const lists = ['shortNames', 'categories'].flatMap((key): Change[] => {
     const keys = ['spec', 'names', key];
     const [before = [], after = []] = [base, next].map((crd) => [valueAt(crd, keys) ?? []].flat());
-    const lost = before.filter((name) => !after.includes(name)).map(stringifyJson);
+    const lost = before.filter((name) => !after.includes(name)).map(canonicalJson);
     const headline = `${key} no longer has ${lost.join(', ')}`;
     const notes = ['a kubectl command that uses the name stops working'];
     return lost.length > 0 ? [{ check: 'compat/names-changed', headline, keys, span: 'key', notes }] : [];
@@ -110,7 +110,7 @@ function takeSameRequests(base: unknown, next: unknown, name: string): boolean {
     const hasStatus = Boolean(valueAt(version, ['subresources', 'status']));
     return [valueAt(crd, ['spec', 'scope']), valueAt(crd, ['spec', 'names', 'kind']), hasStatus];
   });
-  return jsonEquals(before, after);
+  return sameJson(before, after);
 }
 
 /** Both CRDs must have the right JSON types throughout. */
@@ -121,7 +121,7 @@ export function compareCrds(
 ): Diagnostic[] {
   // As the server reads them: without nulls, empty strings or unknown keys.
   const [base, next] = [decodeDefinition(baseCrd).value, decodeDefinition(nextCrd).value];
-  if (jsonEquals(valueAt(base, ['spec']), valueAt(next, ['spec']))) return [];
+  if (sameJson(valueAt(base, ['spec']), valueAt(next, ['spec']))) return [];
   const changes = [...nameChanges(base, next), ...versionsOf(base).flatMap((version) => versionChanges(version, next))];
   let search: WitnessSearch | undefined;
   const remarks = changes.map(({ probe, ...remark }) => {

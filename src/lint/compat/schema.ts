@@ -1,7 +1,7 @@
 // The differences between two schemas of one version that can break a writer or a reader.
 import { mapValueSchema, parse, print, propertySchema, type Schema, type ValidationRule } from '../../cel/index.js';
-import { jsonEquals, type KeyPath, stringifyJson } from '../../crd/index.js';
-import { EACH, isRecord, type Path, valueAt } from '../../generate/index.js';
+import { canonicalJson, type KeyPath, sameJson } from '../../crd/index.js';
+import { EACH, isObject, type Path, valueAt } from '../../generate/index.js';
 import type { CheckId } from '../checks.js';
 import { named, oneLine, pathText } from '../wording.js';
 import { type Narrowing, narrowedBounds, narrowedEnum } from './bounds.js';
@@ -55,7 +55,7 @@ class Node {
 
   changes(): Change[] {
     const { base, next } = this;
-    if (jsonEquals(base, next)) return [];
+    if (sameJson(base, next)) return [];
     if (typeOf(base) !== typeOf(next)) return [this.retyped()];
     const lostValues = narrowedEnum(base, next);
     return [
@@ -96,7 +96,7 @@ class Node {
   private combinations(): Change[] {
     const { base, next } = this;
     return (['allOf', 'anyOf', 'oneOf', 'not'] as const).flatMap((keyword) => {
-      if (!next[keyword] || jsonEquals(base[keyword], next[keyword]) || next['x-kubernetes-int-or-string']) return [];
+      if (!next[keyword] || sameJson(base[keyword], next[keyword]) || next['x-kubernetes-int-or-string']) return [];
       const expressions = requiredIn(next).map((name) => `self[${JSON.stringify(name)}]`);
       const shownBy = ({ message }: { message: string }): boolean => /must (?:not )?validate/.test(message);
       const probe = { ...this.probe(expressions, true), breaks: () => true, shownBy };
@@ -112,7 +112,7 @@ class Node {
       // The server fills in a default before it looks for required fields.
       if (base.required?.includes(name) || (propertySchema(next, name)?.default ?? null) !== null) return [];
       if (this.path.length === 0 && this.isImplied(name)) return [];
-      const breaks = (value: unknown): boolean => isRecord(value) && !Object.hasOwn(value, name);
+      const breaks = (value: unknown): boolean => isObject(value) && !Object.hasOwn(value, name);
       const probe = { ...this.probe([`self[${JSON.stringify(name)}]`], false), breaks };
       const more = { probe, span: undefined, help: ['leave it optional, or give it a default'] };
       return this.change('compat/required-added', ['required', index], 'is now required', more, [...this.path, name]);
@@ -125,7 +125,7 @@ class Node {
     const [before, after] = [base, next].map((one) => (isList ? listTypeOf(one) : (one[MAP_TYPE] ?? 'granular')));
     if (before === after) return [];
     const identity = (item: unknown): string =>
-      stringifyJson(next[LIST_KEYS]?.map((key) => valueAt(item, [key])) ?? item);
+      canonicalJson(next[LIST_KEYS]?.map((key) => valueAt(item, [key])) ?? item);
     const breaks = (value: unknown): boolean =>
       Array.isArray(value) && new Set(value.map(identity)).size < value.length;
     const more = {
@@ -141,7 +141,7 @@ class Node {
   private emptiness(): Change[] {
     const { base, next } = this;
     const changes: Change[] = [];
-    const [before, after] = [base, next].map((one) => stringifyJson(one.default ?? null));
+    const [before, after] = [base, next].map((one) => canonicalJson(one.default ?? null));
     if (before !== after) {
       const changed =
         after === 'null' ? `lost its default, ${before}` : `changed its default from ${before} to ${after}`;

@@ -1,6 +1,6 @@
 // The search for a write that the base CRD accepts and the new one refuses because of one change.
 import { type KubeVersion, mapValueSchema, propertySchema, type Schema } from '../../cel/index.js';
-import { type CompiledCrd, cloneJson, compileCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
+import { type CompiledCrd, cloneJson, compileCrd, type JsonObject, sameJson } from '../../crd/index.js';
 import { type GeneratedWrite, placesOf, searchCrd, valueAt } from '../../generate/index.js';
 import { versionsOf } from '../crd.js';
 import type { Witness } from '../diagnostic.js';
@@ -88,14 +88,14 @@ export class WitnessSearch {
     if ('rule' in probe) {
       let refuses = false;
       this.next.admit(write, ({ rule, outcome, ratcheted }) => {
-        refuses ||= outcome !== 'passed' && !ratcheted && jsonEquals(rule.keys, probe.rule);
+        refuses ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
       });
       return refuses;
     }
     // Ratcheting forgives what the old object already had.
     const isNew = (place: readonly (string | number)[]): boolean => {
       const value = valueAt(write.object, place);
-      return probe.breaks(value) && !jsonEquals(value, valueAt(write.oldObject, place));
+      return probe.breaks(value) && !sameJson(value, valueAt(write.oldObject, place));
     };
     if (!placesOf(write.object, probe.path).some(isNew)) return false;
     return probe.shownBy === undefined || this.next.admit(write).causes.some(probe.shownBy);

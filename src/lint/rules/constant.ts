@@ -1,6 +1,6 @@
 // rule/constant: a rule that gives one answer for every value that the schema lets it see.
 import { children, type Expr, evaluate } from '../../cel/index.js';
-import { type AnalyzedRule, stringifyJson } from '../../crd/index.js';
+import { type AnalyzedRule, canonicalJson } from '../../crd/index.js';
 import { suggest } from '../../policy/index.js';
 import { aboutRule, listed, named, pathText } from '../wording.js';
 import { assumeReached, outcomeOf } from './reading.js';
@@ -57,9 +57,9 @@ function meant({ field, value }: Stranger): string {
 }
 
 function describe(stranger: Stranger): string {
-  const allowed = (stranger.field.schema.enum ?? []).map(stringifyJson);
+  const allowed = (stranger.field.schema.enum ?? []).map(canonicalJson);
   const shown = allowed.length > MOST_LISTED ? [...allowed.slice(0, MOST_LISTED), 'others'] : allowed;
-  return `${named(stranger.field.path)} is never ${stringifyJson(stranger.value)}: its enum has ${listed(shown)}`;
+  return `${named(stranger.field.path)} is never ${canonicalJson(stranger.value)}: its enum has ${listed(shown)}`;
 }
 
 export function constantRule(rule: AnalyzedRule): Remark[] {
@@ -77,6 +77,6 @@ export function constantRule(rule: AnalyzedRule): Remark[] {
     const notes = [`no value that the schema allows can make it ${!answer}`];
     return [{ ...remark, notes, help: ['correct the rule, or remove it'] }];
   }
-  const help = [`compare with a value of the enum${meant(first)}, or add ${stringifyJson(first.value)} to it`];
+  const help = [`compare with a value of the enum${meant(first)}, or add ${canonicalJson(first.value)} to it`];
   return [{ ...remark, span: first.node, label: 'not in the enum', notes: strangers.map(describe), help }];
 }

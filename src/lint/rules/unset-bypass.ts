@@ -1,6 +1,6 @@
 // rule/unset-bypass: a transition rule runs only when both objects have its field, so removing the field escapes it.
 import { children, dottedName, type Expr, escapeName, presenceTestOf } from '../../cel/index.js';
-import { type AnalyzedRule, stringifyJson } from '../../crd/index.js';
+import { type AnalyzedRule, canonicalJson } from '../../crd/index.js';
 import { EACH, fieldsRead, type Path, pathOf } from '../../generate/index.js';
 import { aboutRule, named, pathText } from '../wording.js';
 import { assumeReached, outcomeOf } from './reading.js';
@@ -82,7 +82,7 @@ function closingRule(rule: AnalyzedRule, from: number): string | undefined {
 function describe(rule: AnalyzedRule, holes: Path[]): Remark {
   const [outermost = [], hole = outermost] = [holes[0], holes.at(-1)];
   const own = hole.length === rule.steps.length;
-  const [one, other] = (rule.schema.enum ?? []).map(stringifyJson);
+  const [one, other] = (rule.schema.enum ?? []).map(canonicalJson);
   const isFixed = /^(?:self ?== ?oldSelf|oldSelf ?== ?self)$/.test(rule.entry.rule.trim());
   const detour = isFixed && other ? `${one} -> unset -> ${other}` : 'one value -> unset -> any other';
   const nullable = own && rule.schema.nullable;

@@ -1,5 +1,5 @@
 // JSON Patch (RFC 6902) that copies only the path it changes: a CRD is large, and a suite patches it many times.
-import { jsonEquals } from '../../crd/index.js';
+import { sameJson } from '../../crd/index.js';
 import { fieldOf, isObject } from '../../policy/index.js';
 
 type Edit = 'add' | 'remove' | 'replace';
@@ -46,7 +46,7 @@ function applyOne(document: unknown, operation: unknown): unknown {
   if (op === 'copy') return edit(document, path, 'add', read(document, from));
   if (op === 'move') return edit(edit(document, from, 'remove'), path, 'add', read(document, from));
   if (op !== 'test') throw new Error(`"${op}" is not a JSON Patch operation`);
-  if (!jsonEquals(read(document, path), value)) throw new Error(`the test of ${path} fails`);
+  if (!sameJson(read(document, path), value)) throw new Error(`the test of ${path} fails`);
   return document;
 }
 

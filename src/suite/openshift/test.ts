@@ -1,4 +1,4 @@
-import { type CompiledCrd, type JsonObject, jsonEquals } from '../../crd/index.js';
+import { type CompiledCrd, type JsonObject, sameJson } from '../../crd/index.js';
 import { InputError, parseYaml } from '../../input/index.js';
 import { fieldOf, isObject } from '../../policy/index.js';
 import { differences, sideBySide } from '../difference.js';
@@ -105,7 +105,7 @@ export class OpenshiftTest implements Test {
       return () => ({ line: this.line(), summary: `a write could not be made: ${(error as Error).message}` });
     }
     const [expected, actual] = [comparable(entry.object('expected')), comparable(stored)];
-    if (jsonEquals(expected, actual)) return undefined;
+    if (sameJson(expected, actual)) return undefined;
     return () => ({
       line: section.line('expected'),
       summary: 'the stored object differs',

@@ -1,7 +1,7 @@
 // The layout of openshift/api: GROUP/VERSION/tests/FOLDER/SUITE.yaml, beside a folder of CRD variants.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type CompiledCrd, jsonEquals } from '../../crd/index.js';
+import { type CompiledCrd, sameJson } from '../../crd/index.js';
 import { type Document, findFiles, InputError, readDocuments, readText, stringifyJson } from '../../input/index.js';
 import { suggest, valueAt } from '../../policy/index.js';
 import { cached } from '../cached.js';
@@ -64,7 +64,7 @@ export class Variant {
     const family = `${resolve(dirname(document.file))}\n${valueAt(document.value, ['metadata', 'name'])}`;
     const cut = cutDown(document, version);
     this.spec = valueAt(document.value, ['spec']);
-    const twin = [...earlier].find((other) => other.version === version && jsonEquals(other.spec, this.spec));
+    const twin = [...earlier].find((other) => other.version === version && sameJson(other.spec, this.spec));
     this.subject = twin?.subject ?? new Subject(undefined, { compiled: this.compile(cut), document: cut, family });
   }
 

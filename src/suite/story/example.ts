@@ -1,5 +1,5 @@
 // An attempt in the form that the generator varies, and as a test that a person can read.
-import { jsonEquals } from '../../crd/index.js';
+import { sameJson } from '../../crd/index.js';
 import { fieldOf, isObject, type KubeObject } from '../../policy/index.js';
 import { DIRECTIVE, type ListKeys, patchObject } from './patch.js';
 import type { Attempt } from './scene.js';
@@ -46,14 +46,14 @@ function changesBetween(from: unknown, to: unknown): unknown {
   if (Array.isArray(to)) return Array.isArray(from) && to.some(isObject) ? [{ [DIRECTIVE]: 'replace' }, ...to] : to;
   if (!isObject(from) || !isObject(to)) return to ?? null;
   const keys = [...new Set([...Object.keys(to), ...Object.keys(from)])];
-  const changed = keys.filter((key) => !jsonEquals(fieldOf(from, key), fieldOf(to, key)));
+  const changed = keys.filter((key) => !sameJson(fieldOf(from, key), fieldOf(to, key)));
   return Object.fromEntries(changed.map((key) => [key, changesBetween(fieldOf(from, key), fieldOf(to, key))]));
 }
 
 /** A patch cannot set a field to null, so an object that needs one is given whole. */
 function shortPatch(from: KubeObject | undefined, to: KubeObject, listKeys: ListKeys): KubeObject {
   const patch = changesBetween(from, to) as KubeObject;
-  return jsonEquals(patchObject(from, patch, listKeys), to) ? patch : { [DIRECTIVE]: 'replace', ...to };
+  return sameJson(patchObject(from, patch, listKeys), to) ? patch : { [DIRECTIVE]: 'replace', ...to };
 }
 
 function goesThereUnasked({ object, oldObject, subresource }: Example, { stage }: Story): boolean {

@@ -1,5 +1,5 @@
 // Patches as short as a strategic merge patch, with the same directives. No argument is ever changed.
-import { jsonEquals } from '../../crd/index.js';
+import { sameJson } from '../../crd/index.js';
 import { type KeyPath, stringifyJson } from '../../input/index.js';
 import type { KubeObject } from '../../policy/index.js';
 import { fieldOf, isObject, valueAt } from '../../policy/index.js';
@@ -85,7 +85,7 @@ function mergeList(base: readonly unknown[], patch: readonly unknown[], identity
     const named = (): string =>
       given.map((key) => `${key.join('.')} ${stringifyJson(valueAt(item, key))}`).join(' and ');
     const found = [...unmerged].filter((old) =>
-      given.every((key) => jsonEquals(valueAt(base[old], key), valueAt(item, key))),
+      given.every((key) => sameJson(valueAt(base[old], key), valueAt(item, key))),
     );
     const exact = found.find((old) =>
       identity.every((key) => given.includes(key) || valueAt(base[old], key) === undefined),

@@ -1,6 +1,6 @@
 // What a test has set up so far, and how each step moves it on.
 import { parseSchemaDuration, Timestamp } from '../../cel/index.js';
-import { jsonEquals } from '../../crd/index.js';
+import { sameJson } from '../../crd/index.js';
 import { below, type KubeObject, type Origin, PolicyError, problemAt, suggestOrList } from '../../policy/index.js';
 import type { Subject } from '../subject.js';
 import { crdVersion, listKeysOf } from './list-keys.js';
@@ -114,7 +114,7 @@ export class Stage {
     const { crd, policies } = this.subject;
     if (!crd) return policies?.defaultSubresource(object) ?? '';
     if (!crdVersion(this.subject, old.apiVersion)?.subresources?.status) return '';
-    const changed = (part: (whole: KubeObject) => unknown): boolean => !jsonEquals(part(old), part(object));
+    const changed = (part: (whole: KubeObject) => unknown): boolean => !sameJson(part(old), part(object));
     const [status, rest] = [changed(({ status }) => status), changed((whole) => ({ ...whole, status: null }))];
     if (status && rest) return undefined;
     return rest ? '' : status ? 'status' : (policies?.defaultSubresource(object) ?? '');

@@ -1,5 +1,5 @@
 // Random structural schemas.
-import { stringifyJson } from '../../../src/crd/index.js';
+import { canonicalJson } from '../../../src/crd/index.js';
 import { array, keyedBy, object } from '../widget.js';
 import { Rules } from './rules.js';
 import { FORMAT_TEXTS, SPECIAL_TEXTS, Values } from './values.js';
@@ -32,7 +32,7 @@ export class Schemas {
     const schema = depth > 0 ? dice.pick(makers)() : this.scalar();
     if (dice.chance(0.1)) schema.nullable = true;
     if (dice.chance(this.strictness)) Object.assign(schema, this.branches(schema));
-    if (dice.chance(0.12)) schema.default = JSON.parse(stringifyJson(this.values.of(schema)));
+    if (dice.chance(0.12)) schema.default = JSON.parse(canonicalJson(this.values.of(schema)));
     return this.withRules(schema, paired, this.ruleShare);
   }
 
