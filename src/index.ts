@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 import { loadPolicySet } from './cli/load-policies.js';
 import { parseObjects as parseInput } from './input/index.js';
 import type { KubeObject, Problem, Settings } from './policy/index.js';

@@ -45,7 +45,7 @@ export function compileCrdDocument({ value, file, locate }: Document, options: C
   } catch (error) {
     if (!(error instanceof CrdError)) throw error;
     const lines = error.causes.map(
-      ({ keys, offset, detail }) => new InputError(detail, file, locate(keys, offset)).message,
+      ({ keys, offset, detail, field }) => new InputError(`${field}: ${detail}`, file, locate(keys, offset)).message,
     );
     throw new Error(['the API server would refuse this CRD:', ...lines].join('\n'));
   }

@@ -256,7 +256,7 @@ describe('with --crd', () => {
     const bad = widgetCrd({ status: object({}, rules('self.nothing')) });
     expect(await check({ crd: bad, new: withStatus({}) }, '--crd', 'crd')).toMatchObject({
       status: 2,
-      stderr: expect.stringMatching(/crd:1:\d+: .*undefined field 'nothing'/),
+      stderr: expect.stringMatching(/crd:1:\d+: \S*validations\[0\].rule: .*undefined field 'nothing'/),
     });
   });
 });

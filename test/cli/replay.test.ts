@@ -82,7 +82,7 @@ test('JUnit has one test for each policy, rule and object, and skips an exempted
 
 test('text from the log cannot drive the terminal', async () => {
   const { stdout } = await replay(logOf(STALE, { user: { username: 'a\x1b[2J\nb' } }));
-  expect(stdout).toContain('by a\\u001b[2J\\u000ab');
+  expect(stdout).toContain('by a\\u001b[2J\\nb');
   expect(stdout).not.toContain('\x1b');
 });
 
