@@ -59,7 +59,7 @@ export function opaqueType<V>(name: string): Type<V> {
   return simple('opaque', name);
 }
 
-export function objectType<V>(name: string, field: (name: string) => Type | undefined = () => undefined): Type<V> {
+export function objectType<V>(name: string, field?: (name: string) => Type | undefined): Type<V> {
   return { kind: 'object', name, params: [], field };
 }
 

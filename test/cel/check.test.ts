@@ -47,6 +47,7 @@ describe('types from a schema', () => {
       5,
       "expression of type 'timestamp' cannot be range of a comprehension (must be list, map, or dynamic)",
     ],
+    ["url('/a').host", 10, "unexpected failed resolution of 'kubernetes.URL'"],
     ['has(self)', 5, 'invalid argument to has() macro'],
     ["[1, 'a']", 5, "expected type 'int' but found 'string'"],
     ["'a'.matches('(')", 13, 'invalid matches argument'],

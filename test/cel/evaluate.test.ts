@@ -60,6 +60,9 @@ describe('evaluate', () => {
   test.each([
     ['9223372036854775807 + 1', 'runtime: integer overflow'],
     ['x.a.b', 'runtime: no such key: b'],
+    ["dyn(b'') in [1]", 'runtime: internal error: runtime error: hash of unhashable type types.Bytes'],
+    ["semver('é', true)", 'runtime: Invalid character(s) found in major number "0é"'],
+    [String.raw`'a'.matches('\\' + '')`, 'runtime: error parsing regexp: trailing backslash at end of expression: ``'],
     ['!dyn(null)', 'runtime: no such overload'],
     ["quantity('2') == quantity('1').add(1)", 'runtime: no such overload'],
     ['y', "compile: ERROR: <input>:1:1: undeclared reference to 'y' (in container '')\n | y\n | ^"],

@@ -413,8 +413,8 @@ const GRAMMAR: Record<string, string[]> = {
   ],
 };
 
-/** Bool rules. Each holds or shows a value, which an error message then carries back. */
-export function generateRules(count: number, seed: number): string[] {
+/** Bool rules. Each holds or shows a value, which an error message then carries back. With `mistyped`, one operand in four is of any type. */
+export function generateRules(count: number, seed: number, mistyped = false): string[] {
   const dice = fc.sample(fc.noBias(fc.infiniteStream(fc.noBias(fc.nat()))), { seed, numRuns: 1 })[0];
   const pick = <T>(options: readonly T[]): T => options[dice.next().value % options.length];
   const sample = (type: string): string => {
@@ -430,7 +430,8 @@ export function generateRules(count: number, seed: number): string[] {
     if (local.length > 0 && pick([true, false])) return pick(local);
     const flat = GRAMMAR[type].filter((form) => !/«(?!\w+Text»)/.test(form));
     return pick(depth > 0 ? GRAMMAR[type] : flat).replace(/«(.*?)»/g, (_, hole: string) => {
-      const [inner, ...bound] = hole.split(' ');
+      const [wanted, ...bound] = hole.split(' ');
+      const inner = mistyped && pick([0, 1, 2, 3]) === 0 ? pick(Object.keys(GRAMMAR)) : wanted;
       return expand(inner, depth - pick([1, 1, 2]), {
         ...variables,
         ...Object.fromEntries(bound.map((pair) => pair.split(':'))),

@@ -182,6 +182,7 @@ export class Checker {
       const reachable = this.declared.environment.reservedFieldNames || !RESERVED_WORDS.has(name);
       return (reachable ? owner.field(name) : undefined) ?? this.report(say.undefinedField(name), at);
     }
+    if (owner.kind === 'object') return this.report(say.fieldOfLibraryType(owner), at);
     if (owner.kind === 'param') this.unifier.fit([DYN], [owner]);
     else if (owner.kind !== 'dyn' && owner.kind !== 'error') this.report(say.noFields(owner), at);
     return DYN;

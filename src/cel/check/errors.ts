@@ -9,6 +9,10 @@ export function undefinedField(name: string): string {
   return `undefined field '${name}'`;
 }
 
+export function fieldOfLibraryType(type: Type): string {
+  return `unexpected failed resolution of '${type.name}'`;
+}
+
 export function noFields(type: Type): string {
   return `type '${typeName(type)}' does not support field selection`;
 }

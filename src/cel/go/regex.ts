@@ -37,7 +37,9 @@ function build(pattern: string): Regex | Failure {
     // This only parses. The linter needs no more, and compiling takes several times as long.
     new patterns().add(pattern);
   } catch (error) {
-    return new Failure(error instanceof Error ? error.message : String(error));
+    const message = error instanceof Error ? error.message : String(error);
+    // Go quotes the offending part even when it is empty.
+    return new Failure(message.endsWith('`') ? message : `${message}: \`\``);
   }
   let compiled: RE2JS | undefined;
   const program = (): RE2JS => {

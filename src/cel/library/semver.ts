@@ -93,7 +93,7 @@ function parse(text: string): Semver | Failure {
 function toSemver(text: string, normalize = false): Semver | Failure {
   if (!normalize) return parse(text);
   const parts = inThree(text.replace(/^v/, '')).map((part) =>
-    part.length > 1 ? part.replace(/^0+/, '').replace(/^(?!\d)/, '0') : part,
+    Buffer.byteLength(part) > 1 ? part.replace(/^0+/, '').replace(/^(?!\d)/, '0') : part,
   );
   if (parts.length < 3 && /[+-]/.test(parts.at(-1) ?? ''))
     return new Failure('short version cannot contain PreRelease/Build meta data');

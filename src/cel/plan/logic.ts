@@ -3,6 +3,7 @@ import type { TypedOf } from '../check/typed.js';
 import { traversal } from '../cost/sizes.js';
 import { sizeOf } from '../values/collections.js';
 import { equals, listContains } from '../values/compare.js';
+import { requireHashable } from '../values/map.js';
 import { Boxed, Failure, isArray, NO_SUCH_OVERLOAD, numberOf, type Result, type Value } from '../values/model.js';
 import { Optional } from '../values/optional.js';
 import { constant, type Frame, type Plan, type Run } from './frame.js';
@@ -79,7 +80,9 @@ export function planMembership(node: TypedOf<'call'>, [needle, haystack]: readon
     run: (frame) => {
       const value = run(frame);
       if (typeof value === 'string') return texts.has(value);
-      return value instanceof Failure ? value : listContains(list, value);
+      if (value instanceof Failure) return value;
+      requireHashable(value);
+      return listContains(list, value);
     },
   };
 }

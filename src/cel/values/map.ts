@@ -2,12 +2,16 @@ import { sameEntries } from './compare.js';
 import { Abort, BoxedMap, Bytes, Failure, isList, isMap, isReal, numberOf, typeNameOf, type Value } from './model.js';
 import { describe, toPlain } from './plain.js';
 
+/** The server panics when it looks bytes up in a Go map. */
+export function requireHashable(key: Value): void {
+  if (key instanceof Bytes)
+    throw new Abort(new Failure('internal error: runtime error: hash of unhashable type types.Bytes'));
+}
+
 /** A list or map is a key by identity. Anything else is one by its type and value. */
 function hashOf(key: Value): unknown {
   if (typeof key === 'string') return `string:${key}`;
-  if (key instanceof Bytes) {
-    throw new Abort(new Failure('internal error: runtime error: hash of unhashable type types.Bytes'));
-  }
+  requireHashable(key);
   return isList(key) || isMap(key) ? key : `${typeNameOf(key)}:${describe(key)}`;
 }
 

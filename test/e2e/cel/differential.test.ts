@@ -30,7 +30,7 @@ function priced(rules: string[], schema = SCHEMA) {
 }
 
 test('values and errors are the same', async () => {
-  const all = generateRules(CASES, SEED);
+  const all = [...generateRules(CASES, SEED), ...generateRules(CASES / 2, SEED, true)];
   const dear = new Set(priced(all).flatMap(({ rule, cost }) => (cost > 100_000 ? [rule] : [])));
   const differences = [];
   const seen = new Set<string>();
