@@ -68,6 +68,10 @@ test.each([
   expect(outcomeOf('self == self', parent, { set })).toEqual({ outcome });
 });
 
+test('comparing a keyed list whose key is an object is an internal error', () => {
+  expect(outcomeOf('self == self', keyed, [{ name: {} }]).message).toMatch(/^internal error: .*unhashable type map/);
+});
+
 test.each([
   ['a.b/c-d', 'a__dot__b__slash__c__dash__d'],
   ['a__b', 'a__underscores__b'],

@@ -224,6 +224,8 @@ class SchemaKeyedList extends SchemaList {
   private keyOf(item: Value): unknown {
     if (!isJsonObject(item)) return Symbol();
     const parts = this.keyNames.map((name) => findIn(item, escapeName(name) ?? name) ?? null);
+    // Up to three keys are hashed as they are, like the members of a set. More are printed first.
+    if (parts.length <= 3) for (const part of parts) member(part);
     return JSON.stringify(parts.map((part) => (typeof part === 'string' ? [part] : String(part))));
   }
 
