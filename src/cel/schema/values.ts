@@ -179,7 +179,7 @@ class SchemaList extends BoxedList {
  * A set's members are keys of a Go map. An object, list or bytes member makes the server panic, and a
  * whole number or a time is never found, since the set holds it as written and the other side as typed.
  */
-function member(item: Value, ofEmptySet = false): Value {
+function member<T extends Result>(item: T, ofEmptySet = false): T {
   if (isArray(item) || isJsonObject(item) || item instanceof Bytes) {
     const panic = ofEmptySet ? 'hash of unhashable type:' : 'runtime error: hash of unhashable type';
     throw new Abort(new Failure(`internal error: ${panic} ${goNativeType(item)}`));
