@@ -1,10 +1,11 @@
 export { type Macro, macroOf, presenceTestOf } from './check/macros.js';
 export { type CompileFailure, type CompileOptions, compile, type Program } from './compile.js';
 export { estimateCost } from './cost/estimate.js';
+export { saturate } from './cost/sizes.js';
 export { DEFAULT_KUBE_VERSION, KUBE_VERSIONS, type KubeVersion } from './environment.js';
 export { CelError, evaluate } from './evaluate.js';
 export { parseSchemaDuration } from './go/duration.js';
-export { compileRegex, type Regex } from './go/regex.js';
+export { compileRegex, loadRe2, type Regex } from './go/regex.js';
 export { formatDouble, formatFixed, goQuote, trimSpace } from './go/strconv.js';
 export { Meter, PER_CALL_LIMIT, type Variable } from './plan/frame.js';
 export { escapeName, unescapeName } from './schema/escape.js';
@@ -24,7 +25,7 @@ export {
 } from './syntax/ast.js';
 export type { Issue } from './syntax/issues.js';
 export { parse } from './syntax/parser.js';
-export { print } from './syntax/print.js';
+export { canonical, print } from './syntax/print.js';
 export {
   BOOL,
   DOUBLE,

@@ -1,4 +1,4 @@
-import { type KubeVersion, parse, print, type Schema, type ValidationRule } from '../cel/index.js';
+import { canonical, type KubeVersion, type Schema, type ValidationRule } from '../cel/index.js';
 import { analyzeCrd, type CrdCause, cloneJson } from '../crd/index.js';
 import { type CompiledPolicy, type CompiledRule, coversKind, type KubeObject, suggestOrList } from '../policy/index.js';
 import { differs, entryOf, lacks, place } from './crd-rule.js';
@@ -74,11 +74,6 @@ function remove(node: Schema, unwanted: (entry: ValidationRule) => boolean): boo
   if (kept?.length) node[RULES] = kept;
   else delete node[RULES];
   return true;
-}
-
-function canonical(text: string): string {
-  const parsed = parse(text);
-  return parsed.ok ? print(parsed.ast) : text;
 }
 
 // The old rule goes only where the new one stands guard, so that the swap leaves no gap.

@@ -1,7 +1,6 @@
 // Strings that match a regular expression, made by walking the program that RE2 compiles it to. A generator for
 // JavaScript's dialect would misread RE2's, and could not aim at a length.
-import { createRequire } from 'node:module';
-import type { RE2JS } from 're2js';
+import { loadRe2 } from '../cel/index.js';
 import type { Random } from './random.js';
 
 interface Instruction {
@@ -103,7 +102,7 @@ const samplers = new Map<string, PatternSampler | undefined>();
 /** Undefined for a pattern that does not compile. */
 export function samplerFor(pattern: string): PatternSampler | undefined {
   if (!samplers.has(pattern)) {
-    const { RE2JS: engine } = createRequire(import.meta.url)('re2js') as { RE2JS: typeof RE2JS };
+    const { RE2JS: engine } = loadRe2();
     try {
       const { inst, start } = engine.compile(pattern).re2().prog as { inst: Instruction[]; start: number };
       samplers.set(pattern, new PatternSampler(inst, start));

@@ -1,5 +1,5 @@
 import { stringifyJson } from '../input/index.js';
-import { isObject } from '../policy/index.js';
+import { fieldOf, isObject } from '../policy/index.js';
 
 export interface Difference {
   field: string;
@@ -9,10 +9,6 @@ export interface Difference {
 
 function show(value: unknown): string {
   return value === undefined ? 'nothing' : stringifyJson(value);
-}
-
-function own(value: Record<string, unknown>, key: string): unknown {
-  return Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
 /**
@@ -28,7 +24,7 @@ export function differences(expected: unknown, actual: unknown, partial = false,
   if (!isObject(expected) || !isObject(actual)) return [{ field, expected: show(expected), actual: show(actual) }];
   const keys = new Set([...Object.keys(expected), ...(partial ? [] : Object.keys(actual))]);
   return [...keys].flatMap((key) =>
-    differences(own(expected, key), own(actual, key), partial, field ? `${field}.${key}` : key),
+    differences(fieldOf(expected, key), fieldOf(actual, key), partial, field ? `${field}.${key}` : key),
   );
 }
 

@@ -29,10 +29,14 @@ function findAll(compiled: RE2JS, text: string, limit: number): string[] {
   return found;
 }
 
-function build(pattern: string): Regex | Failure {
-  // Most commands never meet a pattern, and would pay for the import at every start.
+/** Most commands never meet a pattern, and would pay for the import at every start. */
+export function loadRe2(): Re2 {
   re2 ??= createRequire(import.meta.url)('re2js') as Re2;
-  const { RE2JS: engine, RE2Set: patterns } = re2;
+  return re2;
+}
+
+function build(pattern: string): Regex | Failure {
+  const { RE2JS: engine, RE2Set: patterns } = loadRe2();
   try {
     // This only parses. The linter needs no more, and compiling takes several times as long.
     new patterns().add(pattern);

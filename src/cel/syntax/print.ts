@@ -1,6 +1,7 @@
 import { goQuote } from '../go/strconv.js';
 import { Bytes, floatOf, isReal, Uint, type Value } from '../values/model.js';
 import { type Expr, PRECEDENCE } from './ast.js';
+import { parse } from './parser.js';
 
 const UNARY = 6;
 const MEMBER = 7;
@@ -62,4 +63,10 @@ export function print(node: Expr): string {
     case 'struct':
       return `${node.name}{${node.fields.map((field) => `${mark(field.optional)}${field.name}: ${print(field.value)}`).join(', ')}}`;
   }
+}
+
+/** Source text with its spacing, quotes and comments made uniform. Text that does not parse is left as it is. */
+export function canonical(source: string): string {
+  const parsed = parse(source);
+  return parsed.ok ? print(parsed.ast) : source;
 }

@@ -1,5 +1,5 @@
 // The limits on estimated cost, for one expression and for a whole schema.
-import { formatFixed } from '../../cel/index.js';
+import { formatFixed, saturate } from '../../cel/index.js';
 import { type Fault, forbidden } from '../faults.js';
 import type { SchemaNode } from '../node.js';
 import type { CrdCause } from '../types.js';
@@ -7,12 +7,7 @@ import type { Place } from './place.js';
 
 export const RULE_COST_LIMIT = 10_000_000n;
 export const SCHEMA_COST_LIMIT = 100_000_000n;
-const MAX_COST = 2n ** 64n - 1n;
 const MOST_BLAMED = 4;
-
-export function saturate(cost: bigint): bigint {
-  return cost > MAX_COST ? MAX_COST : cost;
-}
 
 /** How many values can stand at a node. Undefined if any list or map above it has no bound. */
 export function boundedCardinality({ parent }: SchemaNode): bigint | undefined {

@@ -1,5 +1,5 @@
 // The checks on a node's x-kubernetes-validations when the CRD is created.
-import { maxCardinality, trimSpace } from '../../cel/index.js';
+import { maxCardinality, saturate, trimSpace } from '../../cel/index.js';
 import { asSchema, type Props } from '../definition.js';
 import { type CompileFailure, type Environment, environmentFor } from '../expressions.js';
 import { type Fault, internalError, invalid, required, Struct, unsupported } from '../faults.js';
@@ -7,7 +7,7 @@ import { parseFieldPath } from '../field-path.js';
 import type { SchemaNode } from '../node.js';
 import { typeOnCreation } from '../self-type.js';
 import type { AnalyzedRule, CostedExpression, CrdCause, CrdRule, RuleEntry } from '../types.js';
-import { boundedCardinality, CostTotal, overBudget, RULE_COST_LIMIT, saturate } from './cost.js';
+import { boundedCardinality, CostTotal, overBudget, RULE_COST_LIMIT } from './cost.js';
 import type { CrdCauseKind } from './kinds.js';
 import type { Place } from './place.js';
 

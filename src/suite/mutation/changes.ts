@@ -1,5 +1,5 @@
 // The small changes that are made to an expression. Each edits the text, so a diff keeps the author's layout.
-import { type BinaryOperator, children, type Expr, type ExprOf, parse, print } from '../../cel/index.js';
+import { type BinaryOperator, canonical, children, type Expr, type ExprOf, parse, print } from '../../cel/index.js';
 
 export interface Change {
   /** The whole expression, changed. */
@@ -39,12 +39,6 @@ const QUANTIFIERS = new Map([
   ['exists_one', 'exists'],
   ['existsOne', 'exists'],
 ]);
-
-/** An expression in one spelling: the same for any layout, quotes, comments and needless parentheses. */
-export function canonical(text: string): string {
-  const parsed = parse(text);
-  return parsed.ok ? print(parsed.ast) : text;
-}
 
 function replace(node: Expr, text: string, shown: Expr = node): Edit {
   return { start: node.start, end: node.end, text, shown };

@@ -1,9 +1,10 @@
 // The entries under `equivalent`, each of which excuses one mutant for as long as it exists and survives.
+
+import { canonical } from '../../cel/index.js';
 import { stringifyYaml } from '../../input/index.js';
 import type { Site } from '../subject.js';
 import type { Mark, Suite } from '../suite.js';
 import type { MutantName, Notice } from '../types.js';
-import { canonical } from './changes.js';
 
 function keyOf(site: string, { from, to, occurrence = 1 }: MutantName): string {
   return [site, canonical(from), canonical(to), occurrence].join('\n');

@@ -1,8 +1,9 @@
+import { canonical } from '../../cel/index.js';
 import type { Trace } from '../coverage.js';
 import type { Site, Subject } from '../subject.js';
 import type { Suite, Test } from '../suite.js';
 import type { Mutant, MutantName, Notice, TestOptions } from '../types.js';
-import { type Change, canonical, changesTo } from './changes.js';
+import { type Change, changesTo } from './changes.js';
 import { Marks, markFor } from './marks.js';
 import { type Survivor, suggestFor } from './suggest.js';
 
