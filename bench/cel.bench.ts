@@ -1,6 +1,8 @@
 // The upstream one-target rule, in our CEL and in @marcbachmann/cel-js, in alternating batches.
+import { fileURLToPath } from 'node:url';
 import { Environment } from '@marcbachmann/cel-js';
-import { compile, DYN, type Value } from '../src/cel/index.js';
+import { buildSync } from 'esbuild';
+import type { Value } from '../src/cel/index.js';
 import { median, target } from './measure.js';
 
 const RULE = 'size(self.filter(status, status.?targetRevision.orValue(0) != 0)) <= 1';
@@ -28,6 +30,12 @@ function time<T>(run: (input: T) => unknown, given: readonly T[]): number {
   return ((user + system) * 1000) / CALLS;
 }
 
+// Bundled, as it is shipped. As tsx loads it, the same code takes a quarter longer.
+const entryPoints = [fileURLToPath(new URL('../src/cel/index.ts', import.meta.url))];
+const [bundle] = buildSync({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false }).outputFiles;
+const { compile, DYN }: typeof import('../src/cel/index.js') = await import(
+  `data:text/javascript,${encodeURIComponent(bundle?.text ?? '')}`
+);
 const compiled = compile<Value>(RULE, { variables: { self: { type: DYN, read: (self) => self } } });
 if (!compiled.ok) throw new Error(compiled.message);
 const { program } = compiled;

@@ -41,6 +41,12 @@ export function stringAt(value: unknown, ...path: KeyPath): string | undefined {
   return typeof found === 'string' ? found : undefined;
 }
 
+/** The list at a path, or an empty one. */
+export function listAt(value: unknown, ...path: KeyPath): readonly unknown[] {
+  const found = valueAt(value, path);
+  return Array.isArray(found) ? found : [];
+}
+
 export function jsonTypeOf(value: unknown): 'null' | 'a list' | 'a map' | 'a number' | 'a string' | 'a boolean' {
   if (value === null || value === undefined) return 'null';
   if (typeof value === 'object') return Array.isArray(value) ? 'a list' : 'a map';

@@ -16,6 +16,7 @@ const CACHE_CHARACTERS = 200_000;
 /** Counted repeats, Unicode classes and case folding of a range make a short pattern slow to compile. */
 const EXPANDING = /\{|\\[pP]|\(\?[a-zA-Z-]*i.*\[/s;
 const SHORT_PATTERN = 256;
+const SHORT_TEXT = 64;
 /** Each pattern keeps an automaton that grows with use, so a thread with an allowance takes on only so many. */
 const FEW_PATTERNS = 256;
 let cachedCharacters = 0;
@@ -59,10 +60,16 @@ function build(pattern: string): Regex | Failure {
     compiled ??= engine.compile(pattern);
     return compiled;
   };
+  // Most fields that have a pattern hold one of a few names, object after object.
+  const recent: string[] = [];
+  let next = 0;
   return {
     test(text) {
+      if (recent.includes(text)) return true;
       announce(text.length * program().programSize());
-      return program().test(text);
+      const matches = program().test(text);
+      if (matches && text.length <= SHORT_TEXT) recent[next++ & 7] = text;
+      return matches;
     },
     findAll: (text, limit) => findAll(program(), text, limit),
   };

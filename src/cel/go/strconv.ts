@@ -11,7 +11,6 @@ const NAMED_ESCAPES: Record<string, string> = {
   '"': '\\"',
   '\\': '\\\\',
 };
-const NEEDS_ESCAPE = /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
 /** The backslash escape that has a letter or sign of its own, if this character has one. */
 export function namedEscape(char: string): string | undefined {
@@ -20,7 +19,9 @@ export function namedEscape(char: string): string | undefined {
 
 /** Go's `%q`. */
 export function goQuote(text: string): string {
-  const escaped = text.replace(NEEDS_ESCAPE, (char) => {
+  // Unicode classes take a millisecond to compile.
+  const needsEscape = /[^ -~]/.test(text) ? /["\\]|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu : /["\\]/g;
+  const escaped = text.replace(needsEscape, (char) => {
     const code = char.codePointAt(0) ?? 0;
     const [prefix, width] = code < 0x80 ? ['x', 2] : code <= 0xffff ? ['u', 4] : ['U', 8];
     return namedEscape(char) ?? `\\${prefix}${code.toString(16).padStart(width, '0')}`;

@@ -21,6 +21,7 @@ import {
   isInt,
   isList,
   type List,
+  NoSuchOverload,
   type Result,
   typeNameOf,
   type Value,
@@ -91,7 +92,7 @@ function flattened(list: List, depth: number): Result[] {
 function flatten(list: Value, ...rest: Value[]): Result {
   const [depth = 1] = rest;
   if (!isList(list) || !isInt(depth)) {
-    return new Failure(`no such overload: ${typeNameOf(list)}.flatten(${rest.map(typeNameOf)})`);
+    return new NoSuchOverload(`${typeNameOf(list)}.flatten(${rest.map(typeNameOf)})`);
   }
   return depth < 0 ? new Failure('level must be non-negative') : listFrom(flattened(list, Number(depth)));
 }

@@ -84,10 +84,15 @@ function readClause(precision: string | undefined, verb: string | undefined): Cl
   return { verb, precision: precision ? Number(precision.slice(1)) : 6 };
 }
 
+const PIECE = /[^%]+|%%|%(\.\d*)?(.)?/suy;
+
 /** A template's plain text and clauses, in order. Nothing after a Failure means anything. */
 export function* scanFormat(template: string, argumentCount: number): Generator<string | Clause | Failure> {
   let used = 0;
-  for (const [piece, precision, verb] of template.matchAll(/[^%]+|%%|%(\.\d*)?(.)?/gsu)) {
+  for (let at = 0; at < template.length; ) {
+    PIECE.lastIndex = at;
+    const { 0: piece, 1: precision, 2: verb } = PIECE.exec(template) as RegExpExecArray;
+    at += piece.length;
     if (piece === '%%' || !piece.startsWith('%')) yield piece === '%%' ? '%' : piece;
     else yield used++ < argumentCount ? readClause(precision, verb) : new Failure(`index ${used - 1} out of range`);
   }

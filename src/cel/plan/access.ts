@@ -3,7 +3,9 @@ import type { Typed, TypedOf } from '../check/typed.js';
 import { Malformed } from '../syntax/issues.js';
 import { findIn, itemAt, sizeOf } from '../values/collections.js';
 import {
+  BoxedMap,
   Failure,
+  isFailure,
   isJsonMap,
   isList,
   isMap,
@@ -111,7 +113,7 @@ function walk({ steps, nullIsAbsent }: Chain, want: Want): (frame: Frame, start:
     const { meter } = frame;
     let value = start;
     let optional = false;
-    if (!isJsonMap(value)) {
+    if (!(value instanceof BoxedMap || isJsonMap(value))) {
       if (value instanceof Failure) return value;
       if (value instanceof Optional) {
         if (value.value === undefined) return absent;
@@ -129,9 +131,10 @@ function walk({ steps, nullIsAbsent }: Chain, want: Want): (frame: Frame, start:
         key = step.name;
         next = value[key];
       } else {
-        key = step.key(frame);
-        next = key instanceof Failure ? key : (badKey(key) ?? lookUp(value, key));
-        if (next instanceof Failure) {
+        key = step.name ?? step.key(frame);
+        if (typeof key === 'string' && value instanceof BoxedMap) next = value.find(key);
+        else next = key instanceof Failure ? key : (badKey(key) ?? lookUp(value, key));
+        if (typeof next === 'object' && next instanceof Failure) {
           meter.cost += 1;
           return next;
         }
@@ -156,9 +159,27 @@ function follow(chain: Chain, want: Want): (frame: Frame) => Result | undefined 
   };
 }
 
+/** `x.field` and `has(x.field)` on an object that a schema types, which is most of what a CRD's rules do. */
+function planField(chain: Chain, name: string, testOnly: boolean): Run {
+  const { start, cost } = chain;
+  const general = walk(chain, testOnly ? 'presence' : 'value');
+  return (frame) => {
+    frame.meter.cost += cost;
+    const owner = start(frame);
+    if (!(owner instanceof BoxedMap)) return general(frame, owner) as Result;
+    frame.meter.cost += 1;
+    const value = owner.find(name);
+    if (value === undefined) return testOnly ? false : missing(owner, name);
+    return testOnly && !isFailure(value) ? true : value;
+  };
+}
+
 export function planAccess(planner: Planner, node: Typed, bare: boolean): Run {
   const testOnly = node.kind === 'select' && node.testOnly;
-  return follow(chainOf(planner, node, bare || testOnly), testOnly ? 'presence' : 'value') as Run;
+  const chain = chainOf(planner, node, bare || testOnly);
+  const [{ name, optional }, another] = chain.steps as [Qualifier, Qualifier?];
+  if (name !== undefined && !optional && !another && !chain.nullIsAbsent) return planField(chain, name, testOnly);
+  return follow(chain, testOnly ? 'presence' : 'value') as Run;
 }
 
 /** `item.?field.orValue(constant)`, the inner loop of most status rules, as one closure. */

@@ -13,6 +13,7 @@ import {
   isList,
   isMap,
   NO_SUCH_OVERLOAD,
+  NoSuchOverload,
   type Result,
   typeNameOf,
   type Value,
@@ -66,7 +67,7 @@ function dispatcher(
     const overload = shared ?? candidates.find((candidate) => fits(candidate, args));
     if (!overload) {
       meter.cost += 1;
-      return new Failure(`no such overload: ${name}(${args.map(typeNameOf).join(', ')})`);
+      return new NoSuchOverload(`${name}(${args.map(typeNameOf).join(', ')})`);
     }
     charge(meter, overload.cost && (resolved || !overload.costOnlyIfResolved) ? overload.cost(...args) : 1);
     announce(stepsFor(overload, args));

@@ -10,13 +10,16 @@ export const PER_CALL_LIMIT = 1_000_000;
 /** Twenty for each unit of cost, where the server charges one unit for ten flat comparisons. */
 const STEP_LIMIT = 20 * PER_CALL_LIMIT;
 
-/** About one pass of a loop. */
-const STEPS_PER_CHARGE = 8;
+/** Work is announced after each stretch of this much cost, at about this many steps for a unit. */
+const STRETCH = 64;
+const STEPS_PER_UNIT = 3;
 
 export class Meter {
   // Assigned, not declared as class fields: one is made for each evaluation, and fields are slow to define.
   declare cost: number;
   declare limit: number;
+  /** The cost at which `charge` next has more to do than to add. */
+  declare checkAt: number;
   /** The steps of uncharged work that are left, or -1 once they have run out. */
   declare steps: number;
 
@@ -24,6 +27,7 @@ export class Meter {
     this.steps = steps;
     this.cost = 0;
     this.limit = limit;
+    this.checkAt = Math.min(limit, STRETCH);
   }
 }
 
@@ -54,7 +58,12 @@ export function constant(value: Value): Plan {
 
 /** Adds to the cost, and stops at the limit. Only loops and expensive calls need to: all else is checked at the end. */
 export function charge(meter: Meter, cost: number): void {
-  announce(STEPS_PER_CHARGE);
   meter.cost += cost;
+  if (meter.cost > meter.checkAt) check(meter);
+}
+
+function check(meter: Meter): void {
+  announce(STRETCH * STEPS_PER_UNIT);
   if (meter.cost > meter.limit) throw new Abort(COST_EXCEEDED);
+  meter.checkAt = Math.min(meter.limit, meter.cost + STRETCH);
 }

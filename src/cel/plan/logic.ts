@@ -55,6 +55,16 @@ export function planEquality({ run: left }: Plan, { run: right, constant: known 
     // Where `==` is an error, the server's `!=` is true.
     return wanted ? same : same !== true;
   };
+  if (typeof known === 'string') {
+    // One to ten characters all cost the same.
+    const size = sizeOf(known);
+    return (frame) => {
+      const a = left(frame);
+      if (typeof a !== 'string' || a.length > 256) return judge(frame, a, known);
+      frame.meter.cost += traversal(Math.min(size, size <= 10 || a.length <= 10 ? a.length : sizeOf(a)));
+      return a === known ? wanted : !wanted;
+    };
+  }
   if (typeof known !== 'number') return (frame) => judge(frame, left(frame), right(frame));
   return (frame) => {
     const a = left(frame);

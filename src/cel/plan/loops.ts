@@ -7,7 +7,7 @@ import type { Overload } from '../library/overload.js';
 import { findIn, itemsOf, keysOf } from '../values/collections.js';
 import { spend } from '../values/effort.js';
 import { BuiltMap } from '../values/map.js';
-import { Failure, isList, isMap, type Result, typeNameOf, type Value } from '../values/model.js';
+import { Failure, isList, isMap, NoSuchOverload, type Result, typeNameOf, type Value } from '../values/model.js';
 import { Optional } from '../values/optional.js';
 import { describe, goTypeOf } from '../values/plain.js';
 import { planCall } from './calls.js';
@@ -105,7 +105,7 @@ function insert(map: BuiltMap, key: Result, value: Result): Failure | undefined 
 }
 
 function insertAll(map: BuiltMap, _key: Result, entries: Value): Failure | undefined {
-  if (!isMap(entries)) return new Failure(`no such overload: cel.@mapInsert(map, ${typeNameOf(entries)})`);
+  if (!isMap(entries)) return new NoSuchOverload(`cel.@mapInsert(map, ${typeNameOf(entries)})`);
   for (const key of keysOf(entries)) {
     spend(8);
     const failure = insert(map, key, findIn(entries, key) ?? null);
@@ -139,7 +139,7 @@ function planBind(planner: Planner, node: TypedOf<'loop'>): Run {
     const optional = target(frame);
     meter.cost += 1;
     if (optional instanceof Failure) return optional;
-    if (!(optional instanceof Optional)) return new Failure(`no such overload: hasValue(${typeNameOf(optional)})`);
+    if (!(optional instanceof Optional)) return new NoSuchOverload(`hasValue(${typeNameOf(optional)})`);
     if (optional.value === undefined) {
       meter.cost += 1;
       return optional;

@@ -5,11 +5,10 @@
 const LONGEST_CALL = 100_000;
 /** An ordinary review takes fewer steps than this, and so never reads the clock. */
 const STEPS_BETWEEN_CHECKS = 4_096;
-const NO_CHECK_DUE = 2 ** 30 - 1;
 const NOT_QUICK = new Error('the work is past its allowance');
 
 let current: Allowance | undefined;
-let untilCheck = NO_CHECK_DUE;
+let untilCheck = 0;
 
 /** A few milliseconds, shared by all the work that is tried with it. */
 export class Allowance {
@@ -45,10 +44,14 @@ export class Allowance {
 
 /** Call it before work whose time depends on the input. Infinity stands for work that has no known bound. */
 export function announce(steps: number): void {
+  if (current !== undefined) count(steps, current);
+}
+
+function count(steps: number, allowance: Allowance): void {
   if (steps < untilCheck) {
     untilCheck -= steps | 0;
     return;
   }
-  untilCheck = current ? STEPS_BETWEEN_CHECKS : NO_CHECK_DUE;
-  current?.check(steps);
+  untilCheck = STEPS_BETWEEN_CHECKS;
+  allowance.check(steps);
 }

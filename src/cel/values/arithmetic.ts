@@ -15,6 +15,7 @@ import {
   isReal,
   type List,
   NO_SUCH_OVERLOAD,
+  NoSuchOverload,
   narrow,
   type Result,
   Uint,
@@ -58,7 +59,7 @@ export function checkedTimestamp(nanos: bigint, offset = 0): Timestamp | Failure
  */
 export function lacks(name: string, operand: Value): Failure {
   const receiver = typeof operand === 'string' || operand instanceof Duration || operand instanceof Timestamp;
-  return receiver ? NO_SUCH_OVERLOAD : new Failure(`no such overload: ${name}`);
+  return receiver ? NO_SUCH_OVERLOAD : new NoSuchOverload(name);
 }
 
 function mismatch(name: string, left: Value): Failure {

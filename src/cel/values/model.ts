@@ -33,7 +33,14 @@ export class Abort {
   constructor(readonly failure: Failure) {}
 }
 
-export const NO_SUCH_OVERLOAD: Failure = new Failure('no such overload');
+/** No overload takes these arguments. The server words this error in a way of its own. */
+export class NoSuchOverload extends Failure {
+  constructor(call?: string) {
+    super(call === undefined ? 'no such overload' : `no such overload: ${call}`);
+  }
+}
+
+export const NO_SUCH_OVERLOAD: Failure = new NoSuchOverload();
 
 export abstract class Boxed extends NotJson {
   /** The name of this value's CEL type. */
