@@ -35,22 +35,27 @@ import {
   untyped,
   type Value,
 } from '../cel/index.js';
-import { asResource, mapValueSchema, propertySchema } from './access.js';
+import { asResource } from './access.js';
 import { decodeUrlBase64, goNativeType, timeError } from './go-types.js';
+import { SchemaNode } from './node.js';
 import type { Schema } from './schema.js';
 
 class SchemaObject extends BoxedMap {
-  private nested: Map<string, Boxed> | undefined;
-  private count: number | undefined;
+  // Assigned, not declared as class fields: one is made for each object that a rule reads, and fields are slow to define.
+  declare readonly data: JsonMap;
+  declare private readonly node: SchemaNode;
+  declare private nested: Map<string, Boxed> | undefined;
+  declare private count: number | undefined;
   /** An object's field names are escaped and its nulls are absent; a map's are not. */
-  private readonly hasFields: boolean;
+  declare private readonly hasFields: boolean;
 
-  constructor(
-    readonly data: JsonMap,
-    private readonly schema: Schema,
-  ) {
+  constructor(data: JsonMap, node: SchemaNode) {
     super();
-    this.hasFields = Boolean(schema.properties);
+    this.data = data;
+    this.node = node;
+    this.nested = undefined;
+    this.count = undefined;
+    this.hasFields = Boolean(node.keywords.properties);
   }
 
   override get withoutSchema(): Value {
@@ -61,19 +66,21 @@ class SchemaObject extends BoxedMap {
     return '*common.unstructuredMap';
   }
 
-  private schemaOf(name: string): Schema | undefined {
-    return this.hasFields ? propertySchema(this.schema, name) : mapValueSchema(this.schema);
+  private schemaOf(name: string): SchemaNode | undefined {
+    return this.hasFields ? this.node.property(name) : this.node.values;
   }
 
   find(key: Value): Result | undefined {
     if (typeof key !== 'string') return NO_SUCH_OVERLOAD;
     const name = this.hasFields ? unescapeName(key) : key;
-    if (name === undefined || !Object.hasOwn(this.data, name)) return undefined;
-    const data = this.data[name];
+    const data = name === undefined ? undefined : this.data[name];
+    if (name === undefined || data === undefined || (data === null && this.hasFields)) return undefined;
+    // What a plain object inherits is a function, or else its prototype.
+    if (typeof data === 'function' || (name === '__proto__' && !Object.hasOwn(this.data, name))) return undefined;
     const schema = this.schemaOf(name);
-    if (data === undefined || !schema || (data === null && this.hasFields)) return undefined;
-    if (typeof data !== 'object') return schemaValue(data, schema, false);
-    const value = this.nested?.get(name) ?? schemaValue(data, schema, false);
+    if (!schema) return undefined;
+    if (typeof data !== 'object') return nodeValue(data, schema);
+    const value = this.nested?.get(name) ?? nodeValue(data, schema);
     // A set remembers what was added to it, but on the server a field is built afresh at each read.
     if (value instanceof Boxed && !(value instanceof SchemaSet)) {
       this.nested ??= new Map();
@@ -132,7 +139,7 @@ class SchemaList extends BoxedList {
 
   constructor(
     readonly data: readonly Value[],
-    protected readonly itemSchema: Schema,
+    protected readonly itemSchema: SchemaNode,
   ) {
     super();
   }
@@ -146,11 +153,11 @@ class SchemaList extends BoxedList {
   }
 
   at(index: number): Result {
-    return this.converted?.[index] ?? schemaValue(this.data[index], this.itemSchema, false);
+    return this.converted?.[index] ?? nodeValue(this.data[index], this.itemSchema);
   }
 
   items(): readonly Result[] {
-    this.converted ??= this.data.map((item) => schemaValue(item, this.itemSchema, false));
+    this.converted ??= this.data.map((item) => nodeValue(item, this.itemSchema));
     return this.converted;
   }
 
@@ -236,7 +243,7 @@ class SchemaSet extends SchemaList {
 class SchemaKeyedList extends SchemaList {
   constructor(
     data: readonly Value[],
-    itemSchema: Schema,
+    itemSchema: SchemaNode,
     private readonly keyNames: readonly string[],
   ) {
     super(data, itemSchema);
@@ -293,12 +300,11 @@ class Preserved extends Boxed {
   }
 }
 
-function listValue(data: readonly Value[], schema: Schema): Result {
-  if (!schema.items) return new Failure('invalid array type, expected Items with a non-empty Schema');
-  const listType = schema['x-kubernetes-list-type'];
-  if (listType === 'map') return new SchemaKeyedList(data, schema.items, schema['x-kubernetes-list-map-keys'] ?? []);
-  if (listType === 'set') return new SchemaSet(data, schema.items);
-  if (!listType || listType === 'atomic') return new SchemaList(data, schema.items);
+function listValue(data: readonly Value[], { items, listType, keywords }: SchemaNode): Result {
+  if (!items) return new Failure('invalid array type, expected Items with a non-empty Schema');
+  if (listType === 'map') return new SchemaKeyedList(data, items, keywords['x-kubernetes-list-map-keys'] ?? []);
+  if (listType === 'set') return new SchemaSet(data, items);
+  if (!listType || listType === 'atomic') return new SchemaList(data, items);
   return new Failure(`invalid x-kubernetes-list-type, expected 'map', 'set' or 'atomic' but got ${listType}`);
 }
 
@@ -336,6 +342,11 @@ function unexpected(wanted: string, data: Value): Failure {
 }
 
 export function schemaValue(json: unknown, schema: Schema, resourceRoot: boolean): Result {
+  return nodeValue(json, SchemaNode.of(resourceRoot ? asResource(schema) : schema));
+}
+
+export function nodeValue(json: unknown, node: SchemaNode): Result {
+  const schema = node.keywords;
   const data = (typeof json === 'bigint' ? narrow(json) : (json ?? null)) as Value;
   if (data === null)
     return schema.nullable ? null : new Failure('invalid data, got null for schema with nullable=false');
@@ -346,13 +357,10 @@ export function schemaValue(json: unknown, schema: Schema, resourceRoot: boolean
   switch (schema.type) {
     case 'object':
       if (!isJsonMap(data)) return new Failure('invalid data, expected a map for the provided schema with type=object');
-      return new SchemaObject(
-        data,
-        resourceRoot || schema['x-kubernetes-embedded-resource'] ? asResource(schema) : schema,
-      );
+      return new SchemaObject(data, node.resourceRoot ? SchemaNode.of(asResource(node.schema)) : node);
     case 'array':
       return isArray(data)
-        ? listValue(data, schema)
+        ? listValue(data, node)
         : new Failure('invalid data, expected an array for the provided schema with type=array');
     case 'string':
       return typeof data === 'string' ? stringValue(data, schema.format) : unexpected('string', data);
@@ -364,7 +372,7 @@ export function schemaValue(json: unknown, schema: Schema, resourceRoot: boolean
     case 'boolean':
       return typeof data === 'boolean' ? data : unexpected('bool', data);
     default:
-      if (schema['x-kubernetes-preserve-unknown-fields']) return new Preserved(data);
+      if (node.preservesUnknown) return new Preserved(data);
       return new Failure(
         `invalid type, expected object, array, number, integer, boolean or string, or no type with x-kubernetes-int-or-string or x-kubernetes-preserve-unknown-fields is true, got ${schema.type ?? ''}`,
       );

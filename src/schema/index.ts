@@ -8,7 +8,7 @@ export {
   propertySchema,
 } from './access.js';
 export { maxCardinality, type SchemaType, schemaType } from './cel-types.js';
-export { schemaValue } from './cel-values.js';
+export { nodeValue, schemaValue } from './cel-values.js';
 export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin, type SchemaStep } from './node.js';
 export { schemasOfKinds } from './openapi.js';
 export type { ResourceModel } from './resource.js';

@@ -38,6 +38,16 @@ export interface SchemaOrigin {
 }
 
 const NO_RULES: readonly CrdRule[] = [];
+const NOWHERE: SchemaOrigin = { keys: [], version: '', resourceRoot: false, kubeVersion: undefined };
+const detached = new WeakMap<Schema, SchemaNode>();
+
+const NO_KEYWORDS: Schema = Object.fromEntries(
+  `type format nullable enum maximum minimum exclusiveMaximum exclusiveMinimum multipleOf maxLength minLength pattern
+   maxItems minItems maxProperties minProperties required items properties additionalProperties allOf anyOf oneOf not
+   x-kubernetes-int-or-string x-kubernetes-list-map-keys`
+    .split(/\s+/)
+    .map((keyword) => [keyword, undefined]),
+);
 
 export class SchemaNode {
   readonly embedded: boolean;
@@ -48,6 +58,7 @@ export class SchemaNode {
   readonly isMap: boolean;
   readonly listType: string | undefined;
   readonly hasRules: boolean;
+  private uniform: Schema | undefined;
   private properties: Map<string, SchemaNode> | undefined;
   private itemsNode: SchemaNode | null | undefined;
   private valuesNode: SchemaNode | null | undefined;
@@ -55,6 +66,7 @@ export class SchemaNode {
   private ruleList: readonly CrdRule[] | undefined;
   private rulesBelow: boolean | undefined;
   private embeddedBelow: boolean | undefined;
+  private listTypeBelow: boolean | undefined;
 
   constructor(
     readonly schema: Schema,
@@ -69,6 +81,22 @@ export class SchemaNode {
     this.isMap = schema.additionalProperties !== undefined;
     this.listType = schema['x-kubernetes-list-type'];
     this.hasRules = schema['x-kubernetes-validations'] !== undefined;
+  }
+
+  /** The node for a schema whose place does not matter. The schema must not change afterwards. */
+  static of(schema: Schema): SchemaNode {
+    const node = detached.get(schema) ?? new SchemaNode(schema, NOWHERE);
+    detached.set(schema, node);
+    return node;
+  }
+
+  /** The keywords that values are held to. V8 reads this one shape several times faster than the many of parsed schemas. */
+  get keywords(): Schema {
+    if (this.uniform) return this.uniform;
+    const uniform: Record<string, unknown> = { ...NO_KEYWORDS };
+    for (const keyword in this.schema) if (keyword in uniform) uniform[keyword] = this.schema[keyword as keyof Schema];
+    this.uniform = uniform;
+    return uniform;
   }
 
   property(name: string): SchemaNode | undefined {
@@ -103,8 +131,9 @@ export class SchemaNode {
 
   /** The properties that have a default. */
   get defaulted(): readonly string[] {
-    const { properties = {} } = this.schema;
-    this.defaultedNames ??= Object.keys(properties).filter((name) => properties[name]?.default !== undefined);
+    this.defaultedNames ??= Object.entries(this.schema.properties ?? {}).flatMap(([name, schema]) =>
+      schema?.default === undefined ? [] : name,
+    );
     return this.defaultedNames;
   }
 
@@ -144,6 +173,11 @@ export class SchemaNode {
   get leadsToEmbedded(): boolean {
     this.embeddedBelow ??= contains(this.schema, 'x-kubernetes-embedded-resource');
     return this.embeddedBelow;
+  }
+
+  get leadsToListType(): boolean {
+    this.listTypeBelow ??= contains(this.schema, 'x-kubernetes-list-type');
+    return this.listTypeBelow;
   }
 
   private listRules(): CrdRule[] {

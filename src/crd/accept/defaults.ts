@@ -56,7 +56,7 @@ class DefaultsCheck {
         return;
     }
     if (
-      report(checkSchema(value, schema, field, { profile: profileOf(this.origin.kubeVersion), asWritten: true })) ||
+      report(checkSchema(value, node, field, { profile: profileOf(this.origin.kubeVersion), asWritten: true })) ||
       !node.leadsToRules
     )
       return;

@@ -6,7 +6,7 @@ import { causeText, type Fault, forbidden, invalid, required } from '../faults.j
 import type { CrdCause } from '../types.js';
 import type { CrdPlace } from './place.js';
 
-const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
+export const INT_OR_STRING: readonly Schema[] = [{ type: 'integer' }, { type: 'string' }];
 const JUNCTORS = ['anyOf', 'allOf', 'oneOf'] as const;
 
 const BANNED_IN_BRANCHES: [keyof Schema, string][] = [

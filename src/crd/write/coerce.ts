@@ -77,28 +77,31 @@ export function applyDefaults(value: unknown, node: SchemaNode): void {
   }
 }
 
-/** Calls `visit` for each object and list that has a schema, parents first, with its path as a cause gives it. */
+/** Calls `visit` for each object and list whose node `leads` to what is sought, parents first, with its path as a cause gives it. */
 export function eachContainer(
   value: unknown,
   node: SchemaNode | undefined,
   path: string,
+  leads: (node: SchemaNode) => boolean,
   visit: (value: JsonObject | unknown[], node: SchemaNode, path: string, keys: KeyPath) => void,
-  keys: KeyPath = [],
+  keys: (string | number)[] = [],
 ): void {
-  if (node === undefined) return;
+  if (node === undefined || typeof value !== 'object' || value === null || !leads(node)) return;
+  visit(value as JsonObject, node, path, keys);
   if (Array.isArray(value)) {
-    visit(value, node, path, keys);
     for (let index = 0; index < value.length; index++) {
-      if (typeof value[index] !== 'object') continue;
-      eachContainer(value[index], node.items, `${path}[${index}]`, visit, [...keys, index]);
+      keys.push(index);
+      eachContainer(value[index], node.items, `${path}[${index}]`, leads, visit, keys);
+      keys.pop();
     }
   } else if (isObject(value)) {
-    visit(value, node, path, keys);
     for (const key of Object.keys(value)) {
       if (typeof value[key] !== 'object') continue;
       const property = node.property(key);
       const below = property ? childPath(path, key) : `${path}[${key}]`;
-      eachContainer(value[key], property ?? node.values, below, visit, [...keys, key]);
+      keys.push(key);
+      eachContainer(value[key], property ?? node.values, below, leads, visit, keys);
+      keys.pop();
     }
   }
 }

@@ -14,8 +14,8 @@ function eachResource(
   visit: (resource: JsonObject, faults: FieldFault[], path: string, keys: KeyPath) => void,
 ): FieldFault[] {
   const all: FieldFault[] = [];
-  if (!node.leadsToEmbedded) return all;
-  eachContainer(value, node, path, (container, { embedded }, where, keys) => {
+  const leads = (below: SchemaNode): boolean => below.leadsToEmbedded;
+  eachContainer(value, node, path, leads, (container, { embedded }, where, keys) => {
     const faults: FieldFault[] = [];
     if (embedded && !Array.isArray(container)) visit(container, faults, where, keys);
     for (const fault of faults) all.push(at(childPath(where, fault.field), fault, [...keys, ...fault.keys]));

@@ -27,8 +27,9 @@ function reportRepeats(identities: unknown[], report: (index: number, fault: Fau
 
 export function checkListTypes(object: JsonObject, root: SchemaNode): FieldFault[] {
   const faults: FieldFault[] = [];
-  eachContainer(object, root, '', (list, { listType, schema }, path, keys) => {
-    if (!Array.isArray(list)) return;
+  const leads = (node: SchemaNode): boolean => node.leadsToListType;
+  eachContainer(object, root, '', leads, (list, { listType, schema }, path, keys) => {
+    if (!Array.isArray(list) || (listType !== 'set' && listType !== 'map')) return;
     const report = (index: number, fault: Fault): number =>
       faults.push(at(`${path}[${index}]`, fault, [...keys, index]));
     if (listType === 'set' && list.length > 1) reportRepeats(list, report);

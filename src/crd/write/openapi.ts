@@ -6,11 +6,10 @@ import {
   isObject,
   type JsonObject,
   type KeyPath,
-  own,
   type Profile,
   sameJson,
 } from '../../model/index.js';
-import { itemSchema, mapValueSchema, type Schema } from '../../schema/index.js';
+import { type Schema, SchemaNode } from '../../schema/index.js';
 import {
   at,
   causeText,
@@ -68,28 +67,29 @@ class SchemaValidator {
     private readonly asWritten: boolean,
   ) {}
 
-  value(value: unknown, schema: Schema, path: string, pair: Pair | undefined): number {
+  value(value: unknown, node: SchemaNode, path: string, pair: Pair | undefined): number {
+    const schema = node.keywords;
     const before = this.faults.length;
     const format = this.formatOf(schema);
     let met = this.type(value, schema, format, path);
     if (value !== null) {
       met += 4 + this.branches(value, schema, path);
       if (typeof value === 'string') met += this.string(value, schema, format, path);
-      else if (Array.isArray(value)) met += this.list(value, schema, path, pair);
+      else if (Array.isArray(value)) met += this.list(value, node, path, pair);
       else if (typeof value === 'number' || typeof value === 'bigint') met += this.number(value, schema, path);
     }
     if (schema.enum !== undefined && !inEnum(value, schema.enum)) {
       const choices = schema.enum.map((choice) => (typeof choice === 'string' ? choice : goJson(choice)));
       this.add(path, unsupported(value, choices));
     }
-    if (isObject(value)) met += this.object(value, schema, path, pair);
+    if (isObject(value)) met += this.object(value, node, path, pair);
     if (this.faults.length > before && pair?.unchanged) this.faults.length = before;
     return met;
   }
 
-  private member(key: string | number, value: unknown, schema: Schema, path: string, pair: Pair | undefined): number {
+  private member(key: string | number, value: unknown, node: SchemaNode, path: string, pair: Pair | undefined): number {
     this.keys.push(key);
-    const met = this.value(value, schema, path, pair);
+    const met = this.value(value, node, path, pair);
     this.keys.pop();
     return met;
   }
@@ -104,6 +104,7 @@ class SchemaValidator {
     if (format === undefined || this.asWritten) return format;
     if (this.profile.numericFormats && type !== 'string' && !schema['x-kubernetes-int-or-string'])
       return numericFormatOf(schema);
+    if (format === 'int32' || format === 'int64') return undefined;
     const name = format.replaceAll('-', '');
     return ENFORCED_FORMATS.has(name) || (this.profile.nameFormats && NAME_FORMATS.includes(name)) ? format : undefined;
   }
@@ -165,9 +166,13 @@ class SchemaValidator {
     return 2;
   }
 
-  private list(items: unknown[], schema: Schema, path: string, pair: Pair | undefined): number {
+  private list(
+    items: unknown[],
+    { items: ofItems, keywords: schema }: SchemaNode,
+    path: string,
+    pair: Pair | undefined,
+  ): number {
     let met = 2;
-    const ofItems = itemSchema(schema);
     for (let index = 0; ofItems !== undefined && index < items.length; index++) {
       met += this.member(index, items[index], ofItems, `${path}[${index}]`, pair?.index(index));
     }
@@ -179,17 +184,17 @@ class SchemaValidator {
     return met;
   }
 
-  private object(object: JsonObject, schema: Schema, path: string, pair: Pair | undefined): number {
+  private object(object: JsonObject, node: SchemaNode, path: string, pair: Pair | undefined): number {
+    const { keywords: schema, values } = node;
     let met = 1;
     const keys = Object.keys(object);
-    const { minProperties = 0, maxProperties = Infinity, properties } = schema;
+    const { minProperties = 0, maxProperties = Infinity } = schema;
     if (keys.length < minProperties) {
       this.add(path, invalid(keys.length, `${path} in body should have at least ${minProperties} properties`));
     }
     if (keys.length > maxProperties) this.add(path, tooMany(keys.length, maxProperties));
-    const values = mapValueSchema(schema);
     for (const key of keys) {
-      const property = own(properties, key);
+      const property = node.property(key);
       // The top `kind` and `apiVersion` are never ratcheted, and on a write to /status the top is `status`.
       const paired = path === '' && (key === 'kind' || key === 'apiVersion') ? undefined : pair?.key(key);
       if (property !== undefined) met += this.member(key, object[key], property, path ? `${path}.${key}` : key, paired);
@@ -207,7 +212,7 @@ class SchemaValidator {
   /** Nothing inside a branch is ratcheted. */
   private attempt(value: unknown, branch: Schema, path: string): { met: number; faults: FieldFault[] } {
     const before = this.faults.length;
-    const met = this.value(value, branch, path, undefined);
+    const met = this.value(value, SchemaNode.of(branch), path, undefined);
     return { met, faults: this.faults.splice(before) };
   }
 
@@ -219,7 +224,7 @@ class SchemaValidator {
       let held = 0;
       for (const branch of allOf) {
         const before = this.faults.length;
-        met += this.value(value, branch, path, undefined);
+        met += this.value(value, SchemaNode.of(branch), path, undefined);
         if (this.faults.length === before) held++;
       }
       const none = held === 0 ? '. None validated' : '';
@@ -252,12 +257,13 @@ class SchemaValidator {
 /** `base` is the value's own path. It begins each cause's field, but the server leaves it out of the message. */
 export function checkSchema(
   value: unknown,
-  schema: Schema,
+  node: SchemaNode,
   base: string,
   { profile, pair, asWritten = false }: SchemaOptions,
 ): FieldFault[] {
   const validator = new SchemaValidator(profile, asWritten);
-  validator.value(value, schema, '', pair);
+  validator.value(value, node, '', pair);
+  if (validator.faults.length === 0) return [];
   const distinct = new Map(validator.faults.map((fault) => [causeText(fault), fault]));
   return Array.from(distinct.values(), ({ field, keys, ...fault }) => {
     const path = field === '' || field === '.' ? base : childPath(base, field.replace(/^\./, ''));

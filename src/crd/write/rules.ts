@@ -4,13 +4,14 @@ import {
   Failure,
   goQuote,
   Meter,
+  NoSuchOverload,
   Optional,
   type Result,
   trimSpace,
   type Value,
 } from '../../cel/index.js';
 import { isObject, type Profile, profileOf } from '../../model/index.js';
-import { type CrdRule, type SchemaNode, schemaValue, type ValidationRule } from '../../schema/index.js';
+import { type CrdRule, nodeValue, type SchemaNode, type ValidationRule } from '../../schema/index.js';
 import { compilerFor, type RuleCompiler, type RuleExpression, type RuleFailure } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
 import { failsForWantOfType, NO_DECLARED_TYPE, typeOnWrite } from '../expression/self-type.js';
@@ -42,6 +43,7 @@ export interface PreparedRule {
   rule: CrdRule;
   /** Differs from `rule.entry` for a rule whose text was replaced. */
   entry: ValidationRule;
+  optionalOldSelf: boolean;
   expression: RuleExpression;
   compiler: RuleCompiler;
 }
@@ -49,7 +51,14 @@ export interface PreparedRule {
 const preparedRules = new WeakMap<SchemaNode, readonly PreparedRule[]>();
 
 export function prepareRule(rule: CrdRule, entry: ValidationRule, compiler: RuleCompiler): PreparedRule {
-  return { rule, entry, compiler, expression: compiler.expression(entry.rule, 'rule', entry.optionalOldSelf) };
+  const { optionalOldSelf = false } = entry;
+  return {
+    rule,
+    entry,
+    optionalOldSelf,
+    compiler,
+    expression: compiler.expression(entry.rule, 'rule', optionalOldSelf),
+  };
 }
 
 /** A node's rules, compiled on first use. There are none where the server would skip them. */
@@ -116,7 +125,7 @@ function faultFor({ reason }: ValidationRule, { type, value, profile }: Site, te
 function errorText(failure: Failure): string {
   const { message } = failure;
   if (failure === COST_EXCEEDED) return `'${message}': ${NO_FURTHER} due to call cost exceeds limit for rule: `;
-  if (!message.startsWith('no such overload')) return `${message} evaluating rule: `;
+  if (!(failure instanceof NoSuchOverload)) return `${message} evaluating rule: `;
   return `'${message}': call arguments did not match a supported operator, function or macro signature for rule: `;
 }
 
@@ -183,8 +192,7 @@ export class RuleRun {
   private runAt(value: unknown, old: unknown, node: SchemaNode, path: string, anchor: Pair | undefined): void {
     const { replacements, observe } = this.options;
     const rules = replacements ? prepare(node).map((one) => replacements.get(one.rule) ?? one) : prepare(node);
-    const { schema } = node;
-    const { type = '' } = schema;
+    const { type = '' } = node.keywords;
     if (rules.length === 0) {
       const detail = `rule compiler initialization error: ${NO_DECLARED_TYPE}`;
       if (failsForWantOfType(node)) this.faults.push(at(path, invalid(type, detail), [...this.keys]));
@@ -192,8 +200,8 @@ export class RuleRun {
     }
     // A messageExpression sees `oldSelf` only if some rule of the node names it.
     const seesOld = old !== undefined && rules.some(({ expression }) => expression.usesOldSelf);
-    const self = schemaValue(value, schema, node.resourceRoot);
-    const oldSelf = seesOld ? schemaValue(old, schema, node.resourceRoot) : NO_OLD_SELF;
+    const self = nodeValue(value, node);
+    const oldSelf = seesOld ? nodeValue(old, node) : NO_OLD_SELF;
     const site: Site = {
       path,
       type,
@@ -206,7 +214,7 @@ export class RuleRun {
     if (this.budget === 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     for (const prepared of rules) {
       if (this.budget < 0) return;
-      if (old === undefined && prepared.expression.usesOldSelf && !prepared.entry.optionalOldSelf) continue;
+      if (old === undefined && prepared.expression.usesOldSelf && !prepared.optionalOldSelf) continue;
       const warned = this.warnings.length;
       const outcome = this.run(prepared, site);
       const ratcheted = this.warnings.length > warned;
@@ -240,7 +248,7 @@ export class RuleRun {
       return 'errored';
     }
     const meter = new Meter();
-    const result = expression.program.run(entry.optionalOldSelf ? withOptionalOld(site) : site.scope, meter);
+    const result = expression.program.run(prepared.optionalOldSelf ? withOptionalOld(site) : site.scope, meter);
     this.budget -= meter.cost;
     if (this.budget < 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     else if (result instanceof Failure) {

@@ -65,14 +65,17 @@ export class Storage {
 
   /**
    * Changes `object`, which is in version `from`, into what a client of version `to` would read once it was stored.
-   * Each version on the way prunes it, and only the storage version defaults it.
+   * Each version on the way prunes it, and only the storage version defaults it. `isPruned` says that `from` has.
    */
-  roundTrip(object: JsonObject, from: CrdVersion, to: CrdVersion): CustomResource {
+  roundTrip(object: JsonObject, from: CrdVersion, to: CrdVersion, isPruned = false): CustomResource {
     if (this.convertsByWebhook && from !== to) {
       throw new Error(`only the CRD's conversion webhook can turn ${from.apiVersion} into ${to.apiVersion}`);
     }
     const stored = this.convertsByWebhook ? from : (this.stored ?? from);
-    const result = from === stored ? coerce(object, stored.root).object : convert(object, stored);
+    let result = object as CustomResource;
+    if (from !== stored) result = convert(object, stored);
+    // The metadata in the default of an embedded resource is pruned only now.
+    else if (!isPruned || stored.root.leadsToEmbedded) coerce(object, stored.root);
     applyDefaults(result, stored.root);
     if (to !== stored) convert(result, to);
     result.apiVersion = to.apiVersion;

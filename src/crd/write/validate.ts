@@ -40,14 +40,13 @@ function checkValues(
   pair: Pair | undefined,
 ): FieldFault[] {
   if (object.kind !== served.kind) return [at('kind', invalid(object.kind, `must be ${served.kind}`))];
-  const { schema } = served.root;
   const scale = served.definition.subresources?.scale;
-  const statusSchema = schema.properties?.status;
+  const statusSchema = served.root.property('status');
   const metadata = old
     ? checkMetadataUpdate(object.metadata, old.metadata, profile)
     : checkMetadata(object.metadata, subdomainName, profile);
   let values: FieldFault[] = [];
-  if (!toStatus) values = checkSchema(object, schema, '', { profile, pair });
+  if (!toStatus) values = checkSchema(object, served.root, '', { profile, pair });
   else if (statusSchema && object.status !== undefined) {
     values = checkSchema(object.status, statusSchema, 'status', { profile, pair: pair?.key('status') });
   }

@@ -119,7 +119,7 @@ export class WriteHandler {
     }
     warnings.push(...finalizerWarnings(object.metadata, old?.metadata));
     // An observer may keep the values that it was shown, so those must not change.
-    const result = this.storage.roundTrip(rules.observed ? cloneJson(object) : object, served, served);
+    const result = this.storage.roundTrip(rules.observed ? cloneJson(object) : object, served, served, !old);
     return { allowed: true, causes: [], faults, object: result, warnings, message: '', pruned };
   }
 
@@ -128,9 +128,9 @@ export class WriteHandler {
     if (typeof kind !== 'string' || kind === '') {
       return `the object provided is unrecognized (must be of type ${this.model.kind}): Object 'Kind' is missing`;
     }
-    const served = this.model.versions.filter(({ definition }) => definition.served);
-    const found = served.find((version) => version.apiVersion === apiVersion);
+    const found = this.model.versions.find((one) => one.definition.served && one.apiVersion === apiVersion);
     if (found) return found;
+    const served = this.model.versions.filter(({ definition }) => definition.served);
     const expected = served.find(({ definition }) => definition.storage) ?? served[0];
     if (expected === undefined) throw new Error(`no version of ${this.model.kind} is served`);
     return `the API version in the data (${apiVersion ?? ''}) does not match the expected API version (${expected.apiVersion})`;
