@@ -1,11 +1,10 @@
-// How requests reach one API server. The client library supplies TLS, proxy agents, static credentials, OIDC and the
-// pod's service account; what kubectl has beyond those is added here.
+// How requests reach one API server, as kubectl's would. The client library supplies proxy agents and auth providers.
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
 import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
-import type { Cluster as LibraryCluster, User as LibraryUser } from '@kubernetes/client-node';
+import type { KubeConfig } from '@kubernetes/client-node';
 import { ExecPlugin } from './exec-plugin.js';
 import { type ClusterEntry, type ConnectOptions, loadKubeContext, type UserEntry } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
@@ -20,32 +19,22 @@ export interface ServerConnection {
   expireCredential(): void;
 }
 
-function libraryCluster(cluster: ClusterEntry): LibraryCluster {
-  const server = new URL(cluster.server);
-  return {
-    name: 'cluster',
-    server: cluster.server,
-    caFile: cluster['certificate-authority'],
-    caData: cluster['certificate-authority-data'],
-    tlsServerName: cluster['tls-server-name'],
-    // The library takes plain HTTP, such as `kubectl proxy` serves, only with this.
-    skipTLSVerify: cluster['insecure-skip-tls-verify'] || server.protocol === 'http:',
-    // Go leaves it to a SOCKS proxy to resolve the server's name.
-    proxyUrl: (cluster['proxy-url'] ?? proxyFromEnvironment(server))?.replace(/^socks5:/, 'socks5h:'),
-  };
+/** Loading the library takes most of a second and 70 MB, so a connection that needs neither does without it. */
+async function libraryFor(server: string, proxy?: string, authProvider?: unknown): Promise<KubeConfig | undefined> {
+  if (!proxy && !authProvider) return undefined;
+  const config = new (await import('@kubernetes/client-node')).KubeConfig();
+  // Go leaves it to a SOCKS proxy to resolve the server's name.
+  const proxyUrl = proxy?.replace(/^socks5:/, 'socks5h:');
+  // The library takes plain HTTP, such as `kubectl proxy` serves, only with `skipTLSVerify`.
+  const skipTLSVerify = server.startsWith('http:');
+  config.loadFromClusterAndUser({ name: 'cluster', server, proxyUrl, skipTLSVerify }, { name: 'user', authProvider });
+  return config;
 }
 
-function libraryUser(user: UserEntry | undefined): LibraryUser {
-  return {
-    name: 'user',
-    certFile: user?.['client-certificate'],
-    certData: user?.['client-certificate-data'],
-    keyFile: user?.['client-key'],
-    keyData: user?.['client-key-data'],
-    username: user?.username,
-    password: user?.password ?? '',
-    authProvider: user?.['auth-provider'],
-  };
+/** A certificate or a key. One in a file rotates, so each request reads it. */
+function pemOf(file: string | undefined, data: string | undefined): Buffer | undefined {
+  if (file) return readFileSync(file);
+  return data ? Buffer.from(data, 'base64') : undefined;
 }
 
 function impersonationHeaders(user: UserEntry | undefined): OutgoingHttpHeaders {
@@ -81,35 +70,37 @@ function pluginOf(user: UserEntry | undefined, cluster: ClusterEntry): ExecPlugi
 
 export async function openConnection(options: ConnectOptions): Promise<ServerConnection> {
   const context = loadKubeContext(options);
-  const { cluster } = context ?? {};
+  const { cluster, namespace = 'default' } = context;
+  const { server, 'insecure-skip-tls-verify': insecure, 'tls-server-name': servername } = cluster;
   // Credentials go over plain HTTP only if the kubeconfig has given up TLS in so many words.
-  const inClear = cluster?.server.startsWith('http:') && !cluster['insecure-skip-tls-verify'];
-  const user = inClear ? undefined : context?.user;
-  const plugin = cluster && pluginOf(user, cluster);
-
-  // This import takes most of a second, so it waits until a cluster is wanted.
-  const config = new (await import('@kubernetes/client-node')).KubeConfig();
-  if (cluster) config.loadFromClusterAndUser(libraryCluster(cluster), libraryUser(user));
-  else config.loadFromCluster();
-
-  const server = config.getCurrentCluster()?.server ?? '';
-  const serverName = cluster?.['tls-server-name'] ?? urlToHttpOptions(new URL(server)).hostname ?? '';
+  const user = server.startsWith('http:') && !insecure ? undefined : context.user;
+  const plugin = pluginOf(user, cluster);
+  const url = new URL(server);
+  const proxy = context.inPod ? undefined : (cluster['proxy-url'] ?? proxyFromEnvironment(url));
+  const library = await libraryFor(server, proxy, user?.['auth-provider']);
+  const expectedName = servername ?? urlToHttpOptions(url).hostname ?? '';
   return {
     server,
-    namespace: (context ?? config.getContextObject(config.currentContext))?.namespace ?? 'default',
+    namespace,
     async requestOptions() {
       const credential = await plugin?.credential();
       const token = credential?.token || (user && tokenOf(user));
       const request = {
-        headers: { ...impersonationHeaders(context?.user), ...(token && { authorization: `Bearer ${token}` }) },
-        cert: credential?.clientCertificateData || undefined,
-        key: credential?.clientKeyData || undefined,
+        headers: { ...impersonationHeaders(context.user), ...(token && { authorization: `Bearer ${token}` }) },
+        auth: user?.username && `${user.username}:${user.password ?? ''}`,
+        agent: false,
+        ca: pemOf(cluster['certificate-authority'], cluster['certificate-authority-data']),
+        cert:
+          credential?.clientCertificateData || pemOf(user?.['client-certificate'], user?.['client-certificate-data']),
+        key: credential?.clientKeyData || pemOf(user?.['client-key'], user?.['client-key-data']),
+        ...(insecure && { rejectUnauthorized: false }),
+        ...(servername && { servername }),
         // Go trusts any certificate in the bundle, and not only a root.
         allowPartialTrustChain: true,
         // The library's SOCKS agent would check a server that has only an IP address against `localhost`.
-        checkServerIdentity: (_host: string, peer: PeerCertificate) => checkServerIdentity(serverName, peer),
+        checkServerIdentity: (_host: string, peer: PeerCertificate) => checkServerIdentity(expectedName, peer),
       };
-      await config.applyToHTTPSOptions(request);
+      await library?.applyToHTTPSOptions(request);
       return request;
     },
     expireCredential: () => plugin?.expire(),

@@ -1,5 +1,5 @@
 // Finds, merges and reads kubeconfig files as kubectl does.
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import * as v from 'valibot';
@@ -82,12 +82,25 @@ export interface KubeContext {
   cluster: ClusterEntry;
   user?: UserEntry;
   namespace?: string;
+  inPod?: true;
 }
 
-const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
 
 export function runsInPod(): boolean {
-  return Boolean(process.env.KUBERNETES_SERVICE_HOST) && existsSync(SERVICE_ACCOUNT_TOKEN);
+  return Boolean(process.env.KUBERNETES_SERVICE_HOST) && existsSync(`${SERVICE_ACCOUNT}/token`);
+}
+
+function podContext(): KubeContext {
+  const { KUBERNETES_SERVICE_HOST: host = '', KUBERNETES_SERVICE_PORT: port = '443' } = process.env;
+  const cluster = v.parse(clusterSchema, { 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` });
+  const namespace = `${SERVICE_ACCOUNT}/namespace`;
+  return {
+    cluster: { ...cluster, server: `https://${host.includes(':') ? `[${host}]` : host}:${port}` },
+    user: v.parse(userSchema, { tokenFile: `${SERVICE_ACCOUNT}/token` }),
+    namespace: existsSync(namespace) ? readFileSync(namespace, 'utf8').trim() : undefined,
+    inPod: true,
+  };
 }
 
 function candidateFiles({ kubeconfig, inPod }: ConnectOptions): string[] {
@@ -122,14 +135,14 @@ function withAbsolutePaths(config: KubeconfigFile, folder: string): KubeconfigFi
 
 /**
  * Reads `--kubeconfig`, else `KUBECONFIG`, else `~/.kube/config`. The first file to define a name wins, and only the
- * entries in use need be complete. Undefined means the pod's service account.
+ * entries in use need be complete. With no context, a pod uses its service account.
  */
-export function loadKubeContext(options: ConnectOptions): KubeContext | undefined {
+export function loadKubeContext(options: ConnectOptions): KubeContext {
   const paths = candidateFiles(options);
   const files = paths.map(readFile);
   const source = `kubeconfig ${paths.join(', ')}`;
   const name = options.context || files.find((file) => file['current-context'])?.['current-context'];
-  if (!name && runsInPod()) return undefined;
+  if (!name && runsInPod()) return podContext();
   if (paths.length === 0)
     throw new Error('no cluster is configured: give --kubeconfig, set KUBECONFIG or write ~/.kube/config');
   if (!name) throw new Error(`${source} has no current-context`);
