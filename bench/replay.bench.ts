@@ -1,7 +1,7 @@
 // Replays a generated audit log, 1% of it relevant, beside jq, and compares peak memory at a tenth of the size.
 // REPLAY_BENCH_MB sets the size, 200 or more, for a quick run; start-up then weighs on the ratio.
 import { spawnSync } from 'node:child_process';
-import { closeSync, mkdtempSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdtempSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findProgram } from '../scripts/programs.js';
@@ -97,24 +97,23 @@ function generate(path: string, megabytes: number): number {
     while (index % EVENTS_PER_WRITE !== 0) text += `${otherEvent(index++)}\n`;
     bytes += writeSync(file, text);
   }
+  // Else the kernel would be writing it out during the first runs.
+  fsyncSync(file);
   closeSync(file);
   return writes;
 }
 
 function replay(path: string, writes: number, policies: string[]): { seconds: number; peakMb: number } {
-  const runs = Array.from({ length: RUNS }, () => {
-    const start = performance.now();
-    const args = ['--import', REPORT_PEAK, BIN, 'replay', path, ...policies, '--format', 'json'];
-    const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
-    const seconds = (performance.now() - start) / 1000;
-    const result = status === 1 ? (JSON.parse(stdout) as { writes: number; violations: unknown[] }) : undefined;
-    // The stale write breaks the rule, and so does the one that puts it right.
-    if (result?.writes !== writes || result.violations.length !== 2) {
-      throw new Error(`replay did not find what was planted in ${writes} writes:\n${stderr}${stdout.slice(0, 2000)}`);
-    }
-    return { seconds, peakMb: Number(/^peak (\d+)$/m.exec(stderr)?.[1]) / 1024 };
-  });
-  return { seconds: median(runs.map((run) => run.seconds)), peakMb: median(runs.map((run) => run.peakMb)) };
+  const start = performance.now();
+  const args = ['--import', REPORT_PEAK, BIN, 'replay', path, ...policies, '--format', 'json'];
+  const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8' });
+  const seconds = (performance.now() - start) / 1000;
+  const result = status === 1 ? (JSON.parse(stdout) as { writes: number; violations: unknown[] }) : undefined;
+  // The stale write breaks the rule, and so does the one that puts it right.
+  if (result?.writes !== writes || result.violations.length !== 2) {
+    throw new Error(`replay did not find what was planted in ${writes} writes:\n${stderr}${stdout.slice(0, 2000)}`);
+  }
+  return { seconds, peakMb: Number(/^peak (\d+)$/m.exec(stderr)?.[1]) / 1024 };
 }
 
 function jq(path: string): number {
@@ -147,19 +146,23 @@ const dir = mkdtempSync(join(tmpdir(), 'statusgate-replay-bench-'));
 try {
   const [log, third] = [join(dir, 'audit.log'), join(dir, 'policy.json')];
   writeFileSync(third, JSON.stringify(THIRD_RULE));
-  const measure = (megabytes: number): { seconds: number; peakMb: number } => {
+  const measure = (megabytes: number): { ratio: number; peakMb: number } => {
     const writes = generate(log, megabytes);
-    const figures = replay(log, writes, ['--policy=static-pod-rollout', `--policy=${third}`]);
+    const run = (): ReturnType<typeof replay> =>
+      replay(log, writes, ['--policy=static-pod-rollout', `--policy=${third}`]);
+    // A shared machine changes speed, so each run of jq has one of ours on either side.
+    const rounds = Array.from({ length: RUNS }, () => [run(), jq(log), run()] as const);
+    const ours = rounds.flatMap(([before, , after]) => [before, after]);
+    const [seconds, peakMb] = [median(ours.map((one) => one.seconds)), median(ours.map((one) => one.peakMb))];
+    const baseline = median(rounds.map((round) => round[1]));
     console.log(
-      `replay, ${megabytes} MB, ${writes} writes: ${figures.seconds.toFixed(2)} s, peak ${figures.peakMb.toFixed(0)} MiB`,
+      `${megabytes} MB, ${writes} writes: replay ${seconds.toFixed(2)} s, peak ${peakMb.toFixed(0)} MiB; jq ${baseline.toFixed(2)} s`,
     );
-    return figures;
+    return { ratio: baseline / seconds, peakMb };
   };
   const small = measure(MEGABYTES / 10);
   const large = measure(MEGABYTES);
-  const baseline = jq(log);
-  console.log(`jq, ${MEGABYTES} MB: ${baseline.toFixed(2)} s`);
-  target('replay, times as fast as jq', baseline / large.seconds, 'at least', 8);
+  target('replay, times as fast as jq', large.ratio, 'at least', 8);
   const peaks = [small.peakMb, large.peakMb];
   target('peak memory, the greater over the lesser', Math.max(...peaks) / Math.min(...peaks), 'at most', 1.2);
 } finally {

@@ -51,6 +51,8 @@ export interface CheckResult {
   unjudged?: string[];
   /** Limits of the verdict, such as that a built-in kind was judged without its defaults. */
   notes?: string[];
+  /** The bindings that let the write through because the input has no params for them. A cluster may have some. */
+  paramsNotFound?: string[];
   /** What ValidatingAdmissionPolicies would add to the audit event, by `POLICY/KEY`. */
   auditAnnotations?: Record<string, string>;
 }
@@ -82,11 +84,13 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
   const subresource = sent.subresource ?? (sent.oldObject ? policies?.defaultSubresource(sent.object) : '');
   const crd = definition.judge({ ...sent, subresource }, options.observeCrd);
   const { allowed, causes, object, warnings } = crd;
-  const write = { ...sent, subresource, object, oldObject: sent.oldObject && definition.read(sent.oldObject) };
+  const write = { ...sent, subresource, object };
+  if (sent.oldObject) write.oldObject = definition.read(sent.oldObject);
   const result: CheckResult = allowed
     ? policyStage(policies, write, options)
     : { allowed, violations: [], exemptions: [], causes, refusedBy: 'crd', matched: [] };
-  return { result: { ...result, warnings }, crd, write };
+  result.warnings = warnings;
+  return { result, crd, write };
 }
 
 function policyStage(set: PolicySet | undefined, write: Write, options: AdmitOptions): CheckResult {

@@ -92,6 +92,10 @@ export function vapCause({ policy, binding, action, reason, message, error = mes
   return { reason, field: '', message: `${lead}: ${error}` };
 }
 
+export function describeParamsNotFound(binding: string): string {
+  return `the binding ${binding} let writes through unjudged, as the input has no params for it`;
+}
+
 /** The verdict of the policies, with that of the ValidatingAdmissionPolicies added. */
 export function withVaps(
   result: CheckResult,
@@ -132,6 +136,7 @@ export function withVaps(
     ...((explainSkips || matched.length === 0) && { skipped: [...verdict.skipped, ...skipped] }),
     ...(unjudged.size > 0 && { unjudged: [...unjudged] }),
     ...(notes.size > 0 && { notes: [...notes] }),
+    ...(verdict.paramsNotFound.length > 0 && { paramsNotFound: verdict.paramsNotFound }),
     ...(annotations.length > 0 && { auditAnnotations: Object.fromEntries(annotations) }),
   };
 }

@@ -1,4 +1,4 @@
-import { groupBy, type KubeObject } from '../model/index.js';
+import { groupBy, type KubeObject, type KubeVersion, profileOf } from '../model/index.js';
 import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../policy/index.js';
 import { resourceRules, triggerCondition } from '../policy/index.js';
 import { EXPORT_ANNOTATIONS } from '../vap/index.js';
@@ -11,6 +11,7 @@ export interface VapOptions {
   omit: readonly string[];
   /** What becomes of a write while the context object does not exist. No rule can run then. */
   missingContext: 'allow' | 'deny';
+  kubeVersion?: KubeVersion | undefined;
 }
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -76,6 +77,8 @@ function exportRules(
     }
     return undefined;
   };
+  for (const rule of profileOf(options.kubeVersion).twoVariableLoops ? [] : all)
+    if (rule.steps.some(({ kind }) => kind === 'each')) omissions.refuse(rule, 'a path with [*] needs Kubernetes 1.33');
   const rules = all
     .filter((rule) => omissions.screen(policy, rule, (expression) => lacks(rule, expression, true)))
     .map((rule) =>

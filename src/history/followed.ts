@@ -1,6 +1,6 @@
 // The meaning of `within`, `atMost` and `eventually`: what each evaluation, and the passing of time, does to a stretch.
-import type { KubeObject } from '../model/index.js';
-import type { CompiledPolicy, ItemResult, OverTimeRule } from '../policy/index.js';
+import { type KubeObject, sameJson } from '../model/index.js';
+import type { CompiledPolicy, ItemResult, OverTimeRule, Violation } from '../policy/index.js';
 import type { Scheduled } from './deadlines.js';
 import type { Due, Stretch, StretchState } from './types.js';
 
@@ -22,6 +22,17 @@ export interface Clock<Source> {
 
 /** Exempted failures of an `atMost` rule are counted apart, under the item's id with this after it. */
 const EXEMPTED = '\nexempted';
+
+const NO_KEYS: readonly unknown[] = [];
+const lastViolations = new WeakMap<OverTimeRule, Violation>();
+
+/** When many objects break a rule at once, most do so in the same words, which are then held once. */
+function shared({ rule, violation }: ItemResult): Violation | undefined {
+  const last = lastViolations.get(rule);
+  if (!violation || sameJson(violation, last)) return violation && last;
+  lastViolations.set(rule, violation);
+  return violation;
+}
 
 function isSameItem(before: readonly unknown[], now: readonly unknown[]): boolean {
   return now.every((value, at) => value === null || (before[at] ?? value) === value);
@@ -50,19 +61,26 @@ export class Followed<Source> implements Scheduled {
   update(results: readonly ItemResult[], isWrite: boolean, clock: Clock<Source>): void {
     const seen = new Set<string>();
     const repeats = new Map<string, number>();
+    // A rule that holds, and held before, has nothing to look up.
+    const active = new Set<OverTimeRule>();
+    for (const { rule } of this.stretches.values()) active.add(rule);
+    for (const { rule, outcome } of results)
+      if (outcome === 'fail' || rule.timing.kind === 'eventually') active.add(rule);
     for (const result of results) {
+      if (!active.has(result.rule)) continue;
       const name = `${result.rule.id}\n${result.item.field()}`;
       // Items with the same keys are told apart by their order.
       const repeat = repeats.get(name) ?? 0;
       repeats.set(name, repeat + 1);
       const id = repeat > 0 ? `${name}\n${repeat}` : name;
-      const keys = result.item.optionalKeys();
       const { kind } = result.rule.timing;
       for (const own of kind === 'atMost' ? [id, id + EXEMPTED] : [id]) {
         seen.add(own);
         const stretch = this.stretches.get(own);
-        if (stretch && !isSameItem(stretch.keys, keys)) this.end(own, clock);
-        else if (stretch && keys.length > 0) stretch.keys = keys.map((key, at) => key ?? stretch.keys[at] ?? null);
+        if (!stretch) continue;
+        const keys = result.item.optionalKeys();
+        if (!isSameItem(stretch.keys, keys)) this.end(own, clock);
+        else if (keys.length > 0) stretch.keys = keys.map((key, at) => key ?? stretch.keys[at] ?? null);
       }
       if (kind === 'within' && result.outcome !== 'fail') this.end(id, clock);
       else if (kind === 'within') this.updateWithin(id, result, clock);
@@ -111,26 +129,16 @@ export class Followed<Source> implements Scheduled {
     };
   }
 
-  private open(
-    id: string,
-    { rule, item, violation, exemption }: ItemResult,
-    { now, gaps }: Clock<Source>,
-  ): OpenStretch<Source> {
-    let stretch = this.stretches.get(id);
-    if (!stretch) {
-      stretch = {
-        rule,
-        since: now,
-        keys: item.optionalKeys(),
-        gaps,
-        source: this.source,
-        violation,
-        exemption,
-        reported: undefined,
-      };
-      this.stretches.set(id, stretch);
-    }
-    return Object.assign(stretch, { violation, exemption });
+  private open(id: string, result: ItemResult, { now, gaps }: Clock<Source>): OpenStretch<Source> {
+    const { rule, item, exemption } = result;
+    const violation = shared(result);
+    const known = this.stretches.get(id);
+    if (known) return Object.assign(known, { violation, exemption });
+    const optional = item.optionalKeys();
+    const keys = optional.length > 0 ? optional : NO_KEYS;
+    const stretch = { rule, since: now, keys, gaps, source: this.source, violation, exemption, reported: undefined };
+    this.stretches.set(id, stretch);
+    return stretch;
   }
 
   private updateWithin(id: string, result: ItemResult, clock: Clock<Source>): void {

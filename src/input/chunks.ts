@@ -1,7 +1,7 @@
 // A file of any size as UTF-8, a piece at a time, whether it is stored plain or gzipped, in UTF-8 or UTF-16.
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, read } from 'node:fs';
 import { InputError } from './error.js';
-import { attempt, displayName, encodingOf } from './files.js';
+import { attempt, displayName, encodingOf, unreadable } from './files.js';
 
 type Chunks = AsyncIterable<Buffer>;
 
@@ -14,6 +14,7 @@ export interface ChunkEvents {
 
 /** As a string, a piece this small is collected young, which keeps memory flat. */
 const CHUNK_BYTES = 1 << 16;
+const READ_BYTES = 1 << 20;
 /** Enough to tell gzip and each byte order mark. */
 const HEAD_BYTES = 3;
 
@@ -39,16 +40,26 @@ async function* storedChunks(path: string, { onBytes }: ChunkEvents): Chunks {
     }
     return;
   }
-  // A read on the thread pool costs more in hand-over than it takes, and there is nothing else to do meanwhile.
   const descriptor = path === '-' ? 0 : attempt(path, () => openSync(path, 'r'));
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  const read = (): number => attempt(path, () => readSync(descriptor, buffer));
+  const readInto = (buffer: Buffer): Promise<Buffer | Error> =>
+    new Promise((resolve) => {
+      read(descriptor, buffer, 0, buffer.length, null, (error, length) => resolve(error ?? buffer.subarray(0, length)));
+    });
+  const buffers = [Buffer.allocUnsafe(READ_BYTES), Buffer.allocUnsafe(READ_BYTES)] as const;
+  // Another thread reads a file's next part meanwhile. A read of a pipe might never end, so none is begun unasked.
+  const readsAhead = fstatSync(descriptor).isFile();
+  let ahead: Promise<Buffer | Error> | undefined;
   try {
-    for (let length = read(); length > 0; length = read()) {
-      onBytes?.(length);
-      yield buffer.subarray(0, length);
+    for (let turn: 0 | 1 = 0; ; turn = turn ? 0 : 1) {
+      const bytes: Buffer | Error = await (ahead ?? readInto(buffers[turn]));
+      if (bytes instanceof Error) throw unreadable(path, bytes);
+      if (bytes.length === 0) return;
+      ahead = readsAhead ? readInto(buffers[turn ? 0 : 1]) : undefined;
+      onBytes?.(bytes.length);
+      for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
     }
   } finally {
+    await ahead;
     if (path !== '-') closeSync(descriptor);
   }
 }

@@ -6,7 +6,10 @@ import { startOf } from './locate.js';
 import type { Document } from './parse.js';
 import { plainKey, plainScalar, type YamlScalar } from './scalars.js';
 
-type Constructed = Pick<Document, 'value' | 'syntaxWarnings'>;
+interface Constructed extends Pick<Document, 'value' | 'syntaxWarnings'> {
+  /** The offset of a mapping, or -1 for any other document. */
+  start: number;
+}
 
 const { SCALAR, SEQUENCE, MAPPING, ALIAS, POP } = EVENT_ID;
 const NONE = -1;
@@ -45,8 +48,9 @@ class Builder {
     while (this.next < this.events.length) {
       this.anchors = this.sharedAnchors ?? new Map();
       this.syntaxWarnings = [];
-      this.next++;
-      documents.push({ value: this.node(1), syntaxWarnings: this.syntaxWarnings });
+      const root = this.events[++this.next];
+      const start = root?.type === MAPPING ? root.start : NONE;
+      documents.push({ value: this.node(1), syntaxWarnings: this.syntaxWarnings, start });
       this.next++;
     }
     return documents;

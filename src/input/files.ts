@@ -31,10 +31,12 @@ export function attempt<T>(path: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    if (error instanceof InputError) throw error;
-    const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new InputError(REASONS[code] ?? message, displayName(path));
+    throw error instanceof InputError ? error : unreadable(path, error as Error);
   }
+}
+
+export function unreadable(path: string, { code = '', message }: NodeJS.ErrnoException): InputError {
+  return new InputError(REASONS[code] ?? message, displayName(path));
 }
 
 let stdinTaken = false;

@@ -7,5 +7,7 @@ export { hasAuditField } from './log-lines.js';
 export { JsonPacker } from './packer.js';
 export type { TextPart } from './parts.js';
 export { readRecords, type StreamOptions, type StreamRecord } from './records.js';
+export { openScratchFile } from './scratch-file.js';
 export { StreamedFile } from './streamed-file.js';
+export { isTemplate } from './template.js';
 export { stringifyYaml } from './yaml-output.js';

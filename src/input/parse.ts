@@ -42,11 +42,13 @@ function yamlDocuments(source: Source, text: string, anchors?: Map<string, unkno
   const stream = parseStream(source);
   latest = { source, stream };
   const locator = lazyLocator(source);
-  return construct(stream, anchors).map(({ value, syntaxWarnings }, index) => ({
+  const parsed = stream.source;
+  return construct(stream, anchors).map(({ value, syntaxWarnings, start }, index) => ({
     value,
     file: source.file,
     text,
-    locate: (path, within) => locator().locate(index, path, within),
+    locate: (path, within) =>
+      path.length === 0 && start >= 0 ? parsed.position(start) : locator().locate(index, path, within),
     syntaxWarnings,
   }));
 }

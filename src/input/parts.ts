@@ -17,7 +17,7 @@ export interface TextPart {
 
 /** A longer document is cut into its items, if it is a list. */
 const LONG_DOCUMENT = 1 << 18;
-const DOCUMENT_END = /[\r\n](?=---\s)|[\r\n]\.\.\.[ \t]*\r?\n/;
+const DOCUMENT_END = /[\r\n](?:(?=---\s)|\.\.\.[ \t]*\r?\n)/;
 /** A line that is not blank, a comment or a directive. */
 const CONTENT = /^[ \t]*[^\s#%]/m;
 const OPENS_JSON = /^\s*(?:\{\s*"|\[\s*\{)/;
@@ -63,7 +63,8 @@ class TextWindow {
     this.text = this.text.slice(length);
     let { line } = position;
     let lineStart = 1 - position.column;
-    for (const end = /\r\n?|\n/g; end.test(text); line++) lineStart = end.lastIndex;
+    if (text.includes('\r')) for (const end = /\r\n?|\n/g; end.test(text); line++) lineStart = end.lastIndex;
+    else for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', lineStart), line++) lineStart = at + 1;
     this.position = { line, column: length - lineStart + 1 };
     return new Source(text, file, undefined, position);
   }

@@ -18,8 +18,10 @@ export interface StreamRecord {
 }
 
 export interface StreamOptions {
-  /** Whether a line that holds one JSON object can be dropped unparsed. Only its ASCII can be relied on. */
-  skip?(line: string): boolean;
+  /** Whether the one JSON object between these offsets can be dropped unparsed. Only its ASCII can be relied on. */
+  skip?(text: string, start: number, end: number): boolean;
+  /** A line without the parts that are not wanted. If that is not valid JSON, the whole line is read. */
+  abridge?(line: string): string | undefined;
   onBytes?(count: number): void;
   /** The last record is `torn`, or the stream was `cut` and lacks more than that. */
   onWarning(message: string, damage: 'torn' | 'cut'): void;
@@ -42,8 +44,8 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   const splitter = new Splitter((piece) => {
     if (broken) throw broken;
     try {
-      if (piece.syntax === 'yaml' || piece.text.endsWith('\n') || !options.skip?.(piece.text)) {
-        for (const record of parse(piece, file))
+      if (piece.syntax === 'yaml' || piece.text.endsWith('\n') || !options.skip?.(piece.text, 0, piece.text.length)) {
+        for (const record of parseAbridged(piece, file, options) ?? parse(piece, file))
           ready.push(tail && piece.syntax === 'yaml' ? { ...record, tail } : record);
       }
       parsedAny = true;
@@ -69,7 +71,10 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
     const text = chunk.toString('latin1');
     let start = 0;
     for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
-      splitter.push(rest + text.slice(start, end));
+      // Most lines of a log are dropped where they stand.
+      const isPlain = rest === '' && !broken && splitter.takesWhole(text, start, end);
+      if (isPlain && options.skip?.(text, start, end)) splitter.line++;
+      else splitter.push(rest + text.slice(start, end));
       rest = '';
       start = end + 1;
     }
@@ -88,10 +93,22 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   if (cut) options.onWarning(`${file}: the gzip data is cut short`, 'cut');
 }
 
+function parseAbridged(piece: Piece, file: string, { abridge }: StreamOptions): StreamRecord[] | undefined {
+  const text = piece.syntax === 'json' ? abridge?.(piece.text) : undefined;
+  try {
+    return text === undefined ? undefined : [{ value: parseJson(decoded(text)), file, line: piece.line }];
+  } catch {
+    return undefined;
+  }
+}
+
+function decoded(bytes: string): string {
+  return Buffer.byteLength(bytes) === bytes.length ? bytes : Buffer.from(bytes, 'latin1').toString();
+}
+
 function parse({ text: bytes, line, syntax, part }: Piece, file: string): Omit<StreamRecord, 'tail'>[] {
   if (bytes.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', file, { line, column: 1 });
-  const isAscii = Buffer.byteLength(bytes) === bytes.length;
-  const text = isAscii ? bytes : Buffer.from(bytes, 'latin1').toString();
+  const text = decoded(bytes);
   let mistake: string | undefined;
   if (syntax === 'json') {
     try {

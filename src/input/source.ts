@@ -1,6 +1,8 @@
 import type { Position } from '../model/index.js';
 import { InputError } from './error.js';
 
+const NEAR_START = 16;
+
 export function lineStartsOf(text: string): number[] {
   const starts = [0];
   for (const end = /\r\n?|\n/g; end.test(text); ) starts.push(end.lastIndex);
@@ -21,15 +23,17 @@ export class Source {
 
   position(offset: number): Position {
     if (this.original) return this.original.source.position(this.original.offset(offset));
-    this.lineStarts ??= lineStartsOf(this.text);
+    // Most parts of a file are asked only where they begin.
+    if (offset >= NEAR_START) this.lineStarts ??= lineStartsOf(this.text);
+    const lineStarts = this.lineStarts ?? lineStartsOf(this.text.slice(0, offset + 1));
     let low = 0;
-    for (let high = this.lineStarts.length - 1; low < high; ) {
+    for (let high = lineStarts.length - 1; low < high; ) {
       const middle = (low + high + 1) >> 1;
-      if ((this.lineStarts[middle] as number) <= offset) low = middle;
+      if ((lineStarts[middle] as number) <= offset) low = middle;
       else high = middle - 1;
     }
     const { line = 1, column = 1 } = this.start ?? {};
-    return { line: low + line, column: offset - (this.lineStarts[low] as number) + (low === 0 ? column : 1) };
+    return { line: low + line, column: offset - (lineStarts[low] as number) + (low === 0 ? column : 1) };
   }
 
   error(reason: string, offset: number): InputError {

@@ -44,8 +44,8 @@ function depthChange(line: string): number {
   return change;
 }
 
-function isOneObject(line: string): boolean {
-  return line.charCodeAt(0) === OPEN_BRACE && line.charCodeAt(line.length - 1) === CLOSE_BRACE;
+function isOneObject(text: string, start = 0, end = text.length): boolean {
+  return text.charCodeAt(start) === OPEN_BRACE && text.charCodeAt(end - 1) === CLOSE_BRACE;
 }
 
 export class Splitter {
@@ -82,6 +82,11 @@ export class Splitter {
     }
     if (this.syntax === 'json') this.pushJson(withoutPrefix(line.endsWith('\r') ? line.slice(0, -1) : line));
     else this.pushYaml(line);
+  }
+
+  /** Whether `push` would only give this line, as it gave one before. */
+  takesWhole(text: string, start: number, end: number): boolean {
+    return this.gaveAny && this.syntax === 'json' && this.held.length === 0 && isOneObject(text, start, end);
   }
 
   /** Gives up the piece that is still open. */

@@ -1,24 +1,16 @@
 // A file of any size that can be read several times, a part at a time, in constant memory.
-import { closeSync, fstatSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+
+import { closeSync, fstatSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { stringifyJson } from '../model/index.js';
 import { attempt, displayName, encodingOf, NOT_UTF8, openInput, REPLACED, readChunksSync } from './files.js';
 import { splitParts, type TextPart } from './parts.js';
+import { openScratchFile } from './scratch-file.js';
 import { Source } from './source.js';
 
 /** A pipe can be read only once, so its content is kept: up to this many chunks in memory, and beyond that on disk. */
 const MOST_CHUNKS_HELD = 64;
 const CHUNK = 1 << 16;
-
-/** A file that only its owner can read, and that has no name by the time anything is in it. */
-function openScratchFile(): number {
-  const folder = mkdtempSync(join(tmpdir(), 'statusgate-'));
-  const descriptor = openSync(join(folder, 'input'), 'wx+', 0o600);
-  rmSync(folder, { recursive: true });
-  return descriptor;
-}
 
 export class StreamedFile {
   readonly name: string;

@@ -1,9 +1,9 @@
 // Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
 // so only the response says what was stored.
 import { InputError, type StreamRecord } from '../input/index.js';
-import { fieldOf, isObject, type KubeObject, objectName, valueAt } from '../model/index.js';
+import { fieldOf, isObject, type KubeObject, kindOf, listAt, objectName, valueAt } from '../model/index.js';
 import { scopeOf } from './gaps.js';
-import { identify, isNamedObject, listAt, textAt, versionOf } from './observation.js';
+import { identify, isNamedObject, textAt, versionOf } from './observation.js';
 import { refusalOf } from './refused.js';
 import type { Observation, RefusedWrite } from './types.js';
 
@@ -18,10 +18,14 @@ type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'versi
 
 const AUDIT_ID = /auditID"\s*:/;
 /** An API server writes an event's fields in one order, in which `objectRef` comes before any body. */
-const AS_WRITTEN = /^\{"kind":"Event","apiVersion":"audit\.k8s\.io\/v1","level":/;
-const OBJECT_REF = /objectRef":\{"resource":"/g;
-/** Only `annotations` follow it. */
-const STAGE_TIME = /stageTimestamp":"([^"]*)"(?:\}\s*$|,"annotations":\{")/g;
+const AS_WRITTEN = /\{"kind":"Event","apiVersion":"audit\.k8s\.io\/v1","level":/y;
+const UPDATE = new RegExp(`^${AS_WRITTEN.source}[^{]*,"verb":"update","user":\\{`);
+/** A search is quickest from a rare letter. */
+const OBJECT_REF = /Ref":\{"resource":"/g;
+const STAGE_TIME = /geTimestamp":"/g;
+/** Only `annotations` follow the event's own time. */
+const TIME_END = /Z"(?:\}$|,"annotations":\{")/my;
+const TIME_WIDTH = '2006-01-02T15:04:05.000000Z'.length;
 const USUAL_TAIL = 320;
 const FAILED = /"responseStatus":\{.*"code":[45]/;
 const WRITES = new Set(['create', 'update', 'patch']);
@@ -37,6 +41,23 @@ export interface AuditOptions {
   until: number;
 }
 
+/** Where a match ends, if it is between these offsets, or else -1. */
+function search(pattern: RegExp, text: string, start: number, end: number): number {
+  pattern.lastIndex = start;
+  return pattern.test(text) && pattern.lastIndex <= end ? pattern.lastIndex : -1;
+}
+
+function isOtherEvent(line: string, mentions: RegExp): boolean {
+  return !mentions.test(line) && AUDIT_ID.test(line);
+}
+
+/** An update's request repeats its response, and is half of the line. A cut at a key inside the body leaves no valid JSON. */
+export function withoutUpdateBody(line: string): string | undefined {
+  const start = UPDATE.test(line) ? line.indexOf('"requestObject":{') : -1;
+  const end = start < 0 ? -1 : line.indexOf('responseObject":{', start) - 1;
+  return line[end] === '"' && line[end - 1] === ',' ? line.slice(0, start) + line.slice(end) : undefined;
+}
+
 export class AuditReader {
   /** How many events there were, of any resource. */
   events = 0;
@@ -46,9 +67,10 @@ export class AuditReader {
   readonly refused: Map<string, RefusedWrite> = new Map();
   /** The time of the last event that was parsed, and of the last that was skipped. */
   private latest = 0;
-  private latestText = '';
+  private readonly latestText = Buffer.alloc(TIME_WIDTH);
   private readonly mentions: RegExp | undefined;
-  private readonly resources: ReadonlySet<string>;
+  /** A wanted resource's name, just where the search starts. */
+  private readonly named: RegExp;
   /** By `group/resource`, for the events that have no body to name their kind. */
   private readonly kinds = new Map<string, string>();
 
@@ -56,8 +78,8 @@ export class AuditReader {
     private readonly wanted: readonly AuditedResource[],
     private readonly options: AuditOptions,
   ) {
-    this.resources = new Set(wanted.map(({ resource }) => resource));
     const names = wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&'));
+    this.named = new RegExp(`(?:${names.join('|')})"`, 'y');
     // With its opening quote, the commonest character of JSON, the search would take twice as long.
     this.mentions = names.includes('\\*') ? undefined : new RegExp(`resource"\\s*:\\s*"(?:${names.join('|')})"`);
     for (const { group, resource, kind } of wanted) if (kind !== '*') this.kinds.set(`${group}/${resource}`, kind);
@@ -65,35 +87,34 @@ export class AuditReader {
 
   /** The time of the last event, of any resource. */
   get end(): number {
-    return Math.max(this.latest, Date.parse(this.latestText) || 0);
+    return Math.max(this.latest, Date.parse(this.latestText.toString()) || 0);
   }
 
   /** Whether a line is an event on some other resource. Nearly all are, and parsing them would be most of the work. */
-  readonly skip = (line: string): boolean => {
-    if (!this.mentions || !this.isOtherEvent(line, this.mentions)) return false;
-    if (this.options.refused === 'all' && (!AS_WRITTEN.test(line) || FAILED.test(line))) return false;
-    if (this.options.findEnd && !this.noteTimeIn(line)) return false;
+  readonly skip = (text: string, start: number, end: number): boolean => {
+    const { mentions, options } = this;
+    if (!mentions) return false;
+    const asWritten = search(AS_WRITTEN, text, start, end) >= 0;
+    const resource = asWritten ? search(OBJECT_REF, text, start, end) : -1;
+    if (resource >= 0 ? search(this.named, text, resource, end) >= 0 : !isOtherEvent(text.slice(start, end), mentions))
+      return false;
+    if (options.refused === 'all' && (!asWritten || FAILED.test(text.slice(start, end)))) return false;
+    if (options.findEnd && !(asWritten && this.noteTimeIn(text, start, end))) return false;
     this.events++;
     return true;
   };
 
-  private noteTimeIn(line: string): boolean {
-    STAGE_TIME.lastIndex = Math.max(line.length - USUAL_TAIL, 0);
-    // A search that fails leaves the next to start from the beginning.
-    const time = (STAGE_TIME.exec(line) ?? STAGE_TIME.exec(line))?.[1];
-    if (time === undefined || !AS_WRITTEN.test(line)) return false;
+  private noteTimeIn(text: string, start: number, end: number): boolean {
+    let time = search(STAGE_TIME, text, Math.max(end - USUAL_TAIL, start), end);
+    if (time < 0) time = search(STAGE_TIME, text, start, end);
+    if (time < 0 || search(TIME_END, text, time + TIME_WIDTH - 1, end) < 0) return false;
     // A server writes times in UTC, and in one width.
-    if (time > this.latestText) this.latestText = time;
+    const { latestText } = this;
+    let at = 0;
+    while (at < TIME_WIDTH && text.charCodeAt(time + at) === latestText[at]) at++;
+    if (text.charCodeAt(time + at) < (latestText[at] ?? 0)) return true;
+    for (; at < TIME_WIDTH; at++) latestText[at] = text.charCodeAt(time + at);
     return true;
-  }
-
-  private isOtherEvent(line: string, mentions: RegExp): boolean {
-    OBJECT_REF.lastIndex = 0;
-    if (!AS_WRITTEN.test(line) || !OBJECT_REF.test(line)) {
-      return !mentions.test(line) && AUDIT_ID.test(line);
-    }
-    const start = OBJECT_REF.lastIndex;
-    return !this.resources.has(line.slice(start, line.indexOf('"', start)));
   }
 
   read(event: KubeObject, record: StreamRecord): Observation[] {
@@ -111,8 +132,8 @@ export class AuditReader {
     const verb = textAt(event, 'verb');
     const query = new URLSearchParams(textAt(event, 'requestURI').replace(/^[^?]*/, ''));
     const code = codeOf(event);
-    const dryRun = query.has('dryRun') || listAt(event, 'requestObject', 'dryRun').length > 0;
     const isDelete = verb === 'delete' || verb === 'deletecollection';
+    const dryRun = query.has('dryRun') || (isDelete && listAt(event, 'requestObject', 'dryRun').length > 0);
     const request = requestOf(event, query, record);
     if (code < 200 || code > 299 || dryRun) {
       if (WRITES.has(verb) && isWanted) this.unstored++;
@@ -122,22 +143,35 @@ export class AuditReader {
     if (!isWanted) return [];
 
     const objects = objectsIn(event.responseObject);
-    const isWhole = request.subresource === '' || request.subresource === 'status';
-    if (!isWhole) return [];
-    if (objects[0]) this.kinds.set(`${group}/${resource}`, objects[0].kind as string);
     const observe = (type: Observation['type'], object: KubeObject): Observation => ({
       type,
       ...request,
       ...identify(object),
     });
+    const target = (): KubeObject | undefined =>
+      objectFromRef(event, this.kinds.get(`${group}/${resource}`) ?? resource);
+    const scaled = request.subresource === 'scale' && WRITES.has(verb) && target();
+    if (scaled && objects[0])
+      return [observe('scaled', { ...scaled, metadata: objects[0].metadata, spec: objects[0].spec })];
+    if (scaled) return [{ ...observe('hidden', scaled), subresource: '' }];
+    if (request.subresource !== '' && request.subresource !== 'status') return [];
+
+    if (objects[0]) this.kinds.set(`${group}/${resource}`, objects[0].kind as string);
     if (verb === 'get' || verb === 'list') return objects.map((object) => observe('read', object));
     if (!isDelete && !WRITES.has(verb)) return [];
     if (objects.length === 0) {
-      const named = objectFromRef(event, this.kinds.get(`${group}/${resource}`) ?? resource);
-      return named ? [observe(isDelete ? 'deleted' : 'hidden', named)] : [];
+      const object = target();
+      return object ? [observe(isDelete ? 'deleted' : 'hidden', object)] : [];
     }
     if (isDelete) return objects.map((object) => observe(isTerminating(object) ? 'listed' : 'deleted', object));
     return objects.map((object) => observe(verb === 'create' || code === 201 ? 'created' : 'updated', object));
+  }
+
+  /** An event with no object names only its resource, whose kind a later line may have shown. */
+  withKind(observation: Observation): Observation {
+    const { object, resource } = observation;
+    const kind = object.kind === resource && this.kinds.get(`${kindOf(object).group}/${resource}`);
+    return kind ? { ...observation, ...identify({ ...object, kind }) } : observation;
   }
 
   private noteRefusal(
@@ -209,13 +243,13 @@ function objectsIn(body: unknown): KubeObject[] {
 
 /** An object that holds only what the event says of its target. */
 function objectFromRef({ objectRef, responseObject }: KubeObject, kind: string): KubeObject | undefined {
-  const [group, version, namespace, name] = ['apiGroup', 'apiVersion', 'namespace', 'name'].map((field) =>
-    textAt(objectRef, field),
+  const [group, version, resource, namespace, name] = ['apiGroup', 'apiVersion', 'resource', 'namespace', 'name'].map(
+    (field) => textAt(objectRef, field),
   );
   if (name === '') return undefined;
   const uid = textAt(responseObject, 'details', 'uid');
   // The event of a Namespace gives its name as the namespace too.
-  const metadata = { name, namespace: kind === 'Namespace' ? '' : namespace, uid };
+  const metadata = { name, namespace: group === '' && resource === 'namespaces' ? '' : namespace, uid };
   return { apiVersion: group ? `${group}/${version}` : version, kind, metadata };
 }
 

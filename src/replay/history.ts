@@ -1,12 +1,13 @@
 import { admit } from '../admission/index.js';
 import { InputError } from '../input/index.js';
-import { coversKind, type KubeObject, kindOf, objectName, sameJson, valueAt } from '../model/index.js';
+import { coversKind, type KubeObject, kindOf, listAt, objectName, sameJson, valueAt } from '../model/index.js';
 import { type CompiledSet, describeNearMiss } from '../policy/index.js';
 import { changedFields } from './changes.js';
 import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
-import { listAt, precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
+import { precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
 import type { OverTime } from './over-time.js';
+import { afterScaling } from './scale.js';
 import { LatestStates } from './states.js';
 import type { Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
@@ -29,9 +30,12 @@ export class History {
     private readonly vaps?: HistoryVaps,
   ) {}
 
-  advance(next: Observation): void {
+  advance(observed: Observation): void {
+    const next = observed.type === 'scaled' ? this.scale(observed) : observed;
+    if (!next) return;
     const { type, key, object, millis } = next;
     const known = this.latest.get(key);
+    this.tally.scaledUnseen.delete(key);
     if (next.source !== 'watch' || (known && type !== 'listed')) this.startTime(millis);
     this.clock = Math.max(this.clock, millis);
     const guarded = next.contextOnly ? new Set<string>() : this.guardedSubresources(next);
@@ -50,6 +54,7 @@ export class History {
       if (!known || previous) this.remove(next, guarded.size > 0 ? known : undefined);
     } else if (!previous || this.isNewState(next, previous, guarded.size > 0)) this.store(next, previous, guarded);
     if (isContext) this.overTime.contextChanged(millis, object);
+    this.vaps?.objects.observe(next);
   }
 
   /** Shows the states that are known so far to the `overTime` rules. */
@@ -74,6 +79,13 @@ export class History {
   private advanceTo(time: number, last: Observation | undefined, gap: boolean | undefined): void {
     if (last && gap) this.follow({ ...last, type: 'listed' }, writeInfoOf(last), { gap });
     this.overTime.advanceTo(time);
+  }
+
+  private scale(next: Observation): Observation | undefined {
+    const known = this.latest.get(next.key);
+    if (known && sameUid(known, next)) return afterScaling(next, known);
+    if (this.overTime.readsSpec(next.object)) this.tally.scaledUnseen.set(next.key, writeInfoOf(next));
+    return undefined;
   }
 
   private passOver({ type, object, file, line }: Observation): void {
@@ -131,8 +143,10 @@ export class History {
 
   private guardedSubresources(next: Observation): Set<string> {
     const kind = kindOf(next.object);
-    const matches = this.set.policies.flatMap(({ matches }) => matches.filter((match) => coversKind(match, kind)));
-    return new Set([...matches.map(({ subresource }) => subresource), ...(this.vaps?.subresourcesFor(next) ?? [])]);
+    const guarded = new Set(this.vaps?.subresourcesFor(next));
+    for (const { matches } of this.set.policies)
+      for (const match of matches) if (coversKind(match, kind)) guarded.add(match.subresource);
+    return guarded;
   }
 
   private isNewState(next: Observation, previous: Observation, guarded: boolean): boolean {

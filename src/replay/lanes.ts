@@ -1,7 +1,15 @@
 // What a timeline shows of an object: the fields that its policies read, and its conditions.
-import { coversKind, type KubeObject, kindOf, type PathPattern, type PathStep, truncate } from '../model/index.js';
+import {
+  coversKind,
+  type KubeObject,
+  kindOf,
+  listAt,
+  type PathPattern,
+  type PathStep,
+  truncate,
+} from '../model/index.js';
 import { type CompiledPolicy, type CompiledRule, itemsAt } from '../policy/index.js';
-import { listAt, textAt } from './observation.js';
+import { textAt } from './observation.js';
 import type { LaneSpan, TimelineLane } from './types.js';
 
 export type LaneValue = Omit<TimelineLane, 'spans'> & Omit<LaneSpan, 'from' | 'to'>;

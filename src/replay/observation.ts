@@ -1,13 +1,4 @@
-import {
-  fieldOf,
-  isObject,
-  type KubeObject,
-  kindOf,
-  qualifiedKind,
-  stringAt,
-  stringifyJson,
-  valueAt,
-} from '../model/index.js';
+import { fieldOf, isObject, type KubeObject, kindOf, qualifiedKind, stringAt, stringifyJson } from '../model/index.js';
 import type { Observation } from './types.js';
 
 /**
@@ -19,12 +10,6 @@ export const RESTORE_SILENCE_MS = 60_000;
 /** The string at a path, or `''`. */
 export function textAt(value: unknown, ...names: string[]): string {
   return stringAt(value, ...names) ?? '';
-}
-
-/** The list at a path, or an empty one. */
-export function listAt(value: unknown, ...names: string[]): readonly unknown[] {
-  const found = valueAt(value, names);
-  return Array.isArray(found) ? found : [];
 }
 
 export function isNamedObject(value: unknown): value is KubeObject {

@@ -3,7 +3,7 @@ import { readRecords, type StreamRecord } from '../input/index.js';
 import { formatTime, type KubeObject, kindOf } from '../model/index.js';
 import { type CompiledSet, describeNeed } from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
-import { type AuditedResource, type AuditOptions, AuditReader } from './audit.js';
+import { type AuditedResource, type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { StreamContext } from './context.js';
 import { isPipe } from './files.js';
@@ -24,6 +24,7 @@ export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refu
   /** Bytes read, as the files store them. */
   onBytes?(count: number): void;
   limits?: OrderLimits;
+  /** Its objects change as the input shows them changing. */
   vaps?: VapSet;
 }
 
@@ -56,7 +57,7 @@ export class Replay {
     const vaps = options.vaps?.policies.length ? new HistoryVaps(options.vaps, this.tally) : undefined;
     this.vapResources = vaps?.resources ?? [];
     const findEnd = options.until === undefined && policies.some(({ overTime }) => overTime.length > 0);
-    this.audit = new AuditReader([...wantedBy(set), ...this.vapResources], {
+    this.audit = new AuditReader([...wantedBy(set), ...this.vapResources, ...(vaps?.objects.resources ?? [])], {
       findEnd,
       refused: options.refused,
       until: this.until,
@@ -90,7 +91,8 @@ export class Replay {
     try {
       for (const file of files) {
         const watch = new WatchReader(tally);
-        for await (const record of readRecords(file, { skip: audit.skip, onBytes: options.onBytes, onWarning })) {
+        const reading = { skip: audit.skip, abridge: withoutUpdateBody, onBytes: options.onBytes, onWarning };
+        for await (const record of readRecords(file, reading)) {
           for (const observation of this.observationsIn(record, watch)) {
             // A watch that comes through a pipe may never end. A recording is judged as it was when it was made.
             isLive ??= observation.source === 'recording' || (observation.source === 'watch' && isPipe(file));
@@ -99,7 +101,7 @@ export class Replay {
           }
         }
       }
-      for (const observation of order.drain()) this.history.advance(observation);
+      for (const observation of order.drain()) this.history.advance(audit.withKind(observation));
     } finally {
       order.close();
     }

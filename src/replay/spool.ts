@@ -1,7 +1,8 @@
 // Room for more observations than memory should hold.
-import { appendFileSync, closeSync, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
+
+import { appendFileSync, closeSync, readSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { openScratchFile } from '../input/index.js';
 
 /** Where a text is in a spool, in bytes. */
 export type Extent = readonly [start: number, length: number];
@@ -16,15 +17,15 @@ export class Spool {
   private descriptor: number | undefined;
 
   put(text: string): Extent {
-    const length = Buffer.byteLength(text);
+    const most = text.length * 3;
     const start = this.flushed + this.buffered;
-    if (this.buffered + length > BUFFER_BYTES) {
+    if (this.buffered + most > BUFFER_BYTES) {
       this.append(this.buffer.subarray(0, this.buffered));
       this.buffered = 0;
     }
-    if (length > BUFFER_BYTES) this.append(Buffer.from(text));
+    if (most > BUFFER_BYTES) this.append(Buffer.from(text));
     else this.buffered += this.buffer.write(text, this.buffered);
-    return [start, length];
+    return [start, this.flushed + this.buffered - start];
   }
 
   get([start, length]: Extent): string {
@@ -41,7 +42,7 @@ export class Spool {
 
   private append(bytes: Buffer): void {
     try {
-      this.descriptor ??= openNameless();
+      this.descriptor ??= openScratchFile();
       appendFileSync(this.descriptor, bytes);
     } catch (error) {
       throw new Error(
@@ -50,12 +51,4 @@ export class Spool {
     }
     this.flushed += bytes.length;
   }
-}
-
-/** The objects may be secret, so the file loses its name at once, and goes however the process ends. */
-function openNameless(): number {
-  const folder = mkdtempSync(join(tmpdir(), 'statusgate-'));
-  const descriptor = openSync(join(folder, 'spool'), 'a+');
-  rmSync(folder, { recursive: true });
-  return descriptor;
 }

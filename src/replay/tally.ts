@@ -1,7 +1,15 @@
 import { counted, groupBy, type KubeObject, kindOf, qualifiedKind, sameJson } from '../model/index.js';
 import type { CompiledSet, PolicySet } from '../policy/index.js';
 import { UnjudgedRules } from './lacking.js';
-import type { HistoryGap, ReplayExemption, ReplayResult, ReplayStep, ReplayViolation, SummaryRow } from './types.js';
+import type {
+  HistoryGap,
+  ReplayExemption,
+  ReplayResult,
+  ReplayStep,
+  ReplayViolation,
+  SummaryRow,
+  WriteInfo,
+} from './types.js';
 
 export interface ReplayListeners {
   onStep?(step: ReplayStep): void;
@@ -27,6 +35,8 @@ export class Tally {
   /** The policies that judged each object. */
   readonly objects: Map<string, string[]> = new Map();
   readonly gaps: HistoryGap[] = [];
+  /** By key, the objects that rules over time would follow, but that the input shows only being scaled. */
+  readonly scaledUnseen: Map<string, WriteInfo> = new Map();
   /** Most objects have the same, and share the list. */
   private lastPolicies: string[] = [];
   private readonly otherKinds = new Set<string>();
@@ -122,6 +132,11 @@ export class Tally {
     if (late > 0)
       this.markIncomplete(
         `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`,
+      );
+    const [scaled] = this.scaledUnseen.values();
+    if (scaled)
+      this.markIncomplete(
+        `${scaled.file}:${scaled.line}: the input shows no state of ${scaled.object} after it was scaled (${counted(this.scaledUnseen.size, 'object')} in all)`,
       );
     // A restore is rare, and leaves one gap in each object.
     for (const [object, own] of groupBy(gaps, (gap) => gap.object))

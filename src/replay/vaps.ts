@@ -1,20 +1,23 @@
-// ValidatingAdmissionPolicies as judges of a history. They read the params and Namespaces that were given with them.
-import { admit, type CheckResult, vapsCover } from '../admission/index.js';
+// ValidatingAdmissionPolicies as judges of a history.
+import { admit, type CheckResult, describeParamsNotFound, vapsCover } from '../admission/index.js';
 import type { KubeObject } from '../model/index.js';
 import type { VapSet } from '../vap/index.js';
 import type { AuditedResource } from './audit.js';
 import type { Tally } from './tally.js';
 import type { Observation } from './types.js';
+import { VapObjects } from './vap-objects.js';
 
 const STORED = ['', 'status'];
 
 export class HistoryVaps {
-  private readonly unjudged = new Set<string>();
+  readonly objects: VapObjects;
+  private readonly said = new Set<string>();
 
   constructor(
     private readonly vaps: VapSet,
     private readonly tally: Tally,
   ) {
+    this.objects = new VapObjects(vaps);
     const isUnseen = (resource: string): boolean => ![...STORED, '*'].includes(resource.split('/')[1] ?? '');
     for (const { name, match } of vaps.bound)
       for (const resource of match.rules.flatMap(({ resources }) => resources.filter(isUnseen)))
@@ -40,10 +43,13 @@ export class HistoryVaps {
   ): CheckResult | undefined {
     const write = { object, resource, userInfo, now: millis, ...request };
     const { result } = admit({ vaps: this.vaps }, write, { everyAction: true });
-    for (const message of result.unjudged ?? []) {
-      if (!this.unjudged.has(message)) this.tally.markIncomplete(message);
-      this.unjudged.add(message);
-    }
+    const stale = result.matched.length > 0 ? this.objects.stale.values() : [];
+    for (const message of this.unsaid([...(result.unjudged ?? []), ...stale])) this.tally.markIncomplete(message);
+    for (const message of this.unsaid(result.paramsNotFound?.map(describeParamsNotFound))) this.tally.warn(message);
     return result.matched.length > 0 ? result : undefined;
+  }
+
+  private unsaid(messages: readonly string[] = []): string[] {
+    return messages.filter((message) => !this.said.has(message) && this.said.add(message));
   }
 }

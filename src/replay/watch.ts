@@ -8,10 +8,11 @@ import {
   isObject,
   type JsonObject,
   type KubeObject,
+  listAt,
   parseTime,
   sameJson,
 } from '../model/index.js';
-import { identify, isNamedObject, listAt, textAt } from './observation.js';
+import { identify, isNamedObject, textAt } from './observation.js';
 import type { Tally } from './tally.js';
 import type { Observation } from './types.js';
 

@@ -1,5 +1,5 @@
 // The verdict on one manifest: a create, through its CRD and the ValidatingAdmissionPolicies.
-import { type AdmitOptions, admit, isBuiltIn, vapCause } from '../admission/index.js';
+import { type AdmitOptions, admit, describeParamsNotFound, isBuiltIn, vapCause } from '../admission/index.js';
 import { analyzeCrd, type Cause, unknownField } from '../crd/index.js';
 import { type Document, InputError } from '../input/index.js';
 import { classify } from '../load/index.js';
@@ -18,7 +18,7 @@ import {
 import type { Violation, Write } from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
 import type { CrdCatalog } from './catalog.js';
-import type { LocatedCause, ManifestOutcome } from './types.js';
+import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
 /** The most that a client may send to an API server. */
 const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
@@ -44,7 +44,7 @@ function refusal(message: string, reason = 'BadRequest'): ManifestFindings {
 }
 
 /** The namespace is dropped again if the kind has none. */
-function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
+export function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
   if (!namespace || !isObject(object.metadata) || object.metadata.namespace) return object;
   return { ...object, metadata: { ...object.metadata, namespace } };
 }
@@ -91,15 +91,10 @@ export class ManifestJudge {
       ...locate(keys, 'key'),
     });
     const { causes, warnings = [], notes } = found;
-    return [
-      {
-        ...place,
-        allowed: causes.length === 0,
-        causes: causes.map(located),
-        ...(warnings.length > 0 && { warnings: warnings.map(located) }),
-        ...(notes && { notes }),
-      },
-    ];
+    const result: ManifestResult = Object.assign(place, { allowed: causes.length === 0, causes: causes.map(located) });
+    if (warnings.length > 0) result.warnings = warnings.map(located);
+    if (notes) result.notes = notes;
+    return [result];
   }
 
   /** Text is why the manifest is skipped. */
@@ -155,7 +150,10 @@ export class ManifestJudge {
       ...(result.warnings ?? []).filter((text) => !pruned.some(({ message }) => message === text)).map(warning),
       ...ofVaps('warn'),
     ];
-    return { causes, warnings, notes: result.notes };
+    const notes = result.paramsNotFound
+      ? [...(result.notes ?? []), ...result.paramsNotFound.map(describeParamsNotFound)]
+      : result.notes;
+    return { causes, warnings, notes };
   }
 
   private noCrd(kind: GroupKind): string {

@@ -1,11 +1,20 @@
 // Reads the manifests twice: for the CRDs and policies among them, wherever those stand, and then to judge each.
+import { isNamespaced } from '../admission/index.js';
 import type { Cluster } from '../cluster/index.js';
-import { type Document, displayName, findFiles, InputError, StreamedFile, type TextPart } from '../input/index.js';
+import {
+  type Document,
+  displayName,
+  findFiles,
+  InputError,
+  isTemplate,
+  StreamedFile,
+  type TextPart,
+} from '../input/index.js';
 import { classify } from '../load/index.js';
 import { type Diagnostic, isObject, kindOf } from '../model/index.js';
 import { compileVaps, type VapSet } from '../vap/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
-import { type JudgingOptions, ManifestJudge } from './manifest.js';
+import { inNamespace, type JudgingOptions, ManifestJudge } from './manifest.js';
 import type { ManifestOutcome } from './types.js';
 
 export interface ValidateOptions extends JudgingOptions {
@@ -15,10 +24,10 @@ export interface ValidateOptions extends JudgingOptions {
   cluster?: { connect(): Promise<Cluster>; use: 'always' | 'ifNoneGiven' } | undefined;
   /** Whether a file that was named may be something other than manifests, as one found in a folder may. */
   anyFiles: boolean;
+  /** Told the length of the manifests' text, before any is judged. */
+  measured?(length: number): void;
   warn(warning: string | Diagnostic): void;
 }
-
-const TEMPLATE = /\{\{-?\s*(?:[.$]|\/\*|(?:if|range|with|define|include|template|toYaml)\b)/;
 
 /** The first reading passes over mistakes, which the second reports. */
 function* readable<T>(items: () => Iterable<T>): Generator<T> {
@@ -47,16 +56,19 @@ function addInstalled(catalog: CrdCatalog, path: string): void {
 }
 
 /** Adds the CRDs among the manifests to the catalog, and gives the policies and bindings. */
-function definitionsIn(files: readonly StreamedFile[], catalog: CrdCatalog): Document[] {
+function definitionsIn(files: readonly StreamedFile[], catalog: CrdCatalog, { measured }: ValidateOptions): Document[] {
   const policies: Document[] = [];
+  let length = 0;
   for (const file of files) {
     for (const part of readable(() => file.parts())) {
-      if (mayHoldCrd(part) && !(TEMPLATE.test(part.text) && documentsOf(part).length === 0)) catalog.add(part, 'all');
+      length += part.text.length;
+      if (mayHoldCrd(part) && !(isTemplate(part.text) && documentsOf(part).length === 0)) catalog.add(part, 'all');
       if (part.shared || part.text.includes('ValidatingAdmissionPolicy')) {
         policies.push(...documentsOf(part).filter((document) => classify(document) === 'vap'));
       }
     }
   }
+  measured?.(length);
   return policies;
 }
 
@@ -75,7 +87,7 @@ class ValidationRun {
     this.catalog = new CrdCatalog(kubeVersion, warn);
     this.files = new Map(findFiles(paths).map((path) => [new StreamedFile(path), path]));
     for (const path of options.crds) addInstalled(this.catalog, path);
-    const policies = definitionsIn([...this.files.keys()], this.catalog);
+    const policies = definitionsIn([...this.files.keys()], this.catalog, options);
     this.vaps = policies.length > 0 ? compileVaps(policies, { kubeVersion }) : undefined;
     this.vaps?.warnings.forEach((warning) => void warn(warning));
     this.connect = cluster?.use === 'always' || (this.catalog.isEmpty && !this.vaps) ? cluster?.connect : undefined;
@@ -106,9 +118,12 @@ class ValidationRun {
     for (const file of this.files.keys()) {
       for (const part of readable(() => file.parts())) {
         for (const document of documentsOf(part)) {
-          if (!isObject(document.value) || !vaps.reads(document.value)) continue;
-          vaps.objects.add(document.value);
+          const { value } = document;
+          if (!isObject(value) || !vaps.reads(value)) continue;
           if (this.connect) await this.fetchCrd(document, this.connect);
+          const { namespace } = this.options;
+          const isPlaced = namespace && isNamespaced(kindOf(value), this.catalog.find(kindOf(value)));
+          vaps.objects.add(isPlaced ? inNamespace(value, namespace) : value);
         }
       }
     }
@@ -128,7 +143,7 @@ class ValidationRun {
     } catch (error) {
       const place = { file, line: part.start.line, kind: '', name: '' };
       if (named || !(error instanceof InputError) || error.line === undefined) return { error };
-      if (TEMPLATE.test(part.text)) return { ...place, skipped: 'a template; validate what it renders' };
+      if (isTemplate(part.text)) return { ...place, skipped: 'a template; validate what it renders' };
       return /kind|apiVersion/.test(part.text) ? { error } : { ...place, skipped: 'not a Kubernetes object' };
     }
   }

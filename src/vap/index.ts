@@ -2,6 +2,7 @@ export { compileBinding, compileVap, EXPORT_ANNOTATIONS } from './compile/compil
 export { compileVaps, VapSet } from './compile/set.js';
 export { reviewVaps } from './evaluate/dispatch.js';
 export { coversResource } from './evaluate/match.js';
-export { isNamespace, ObjectStore, withNamespaceDefaults } from './evaluate/objects.js';
+export { isNamespace, NAMESPACE, ObjectStore, withNamespaceDefaults } from './evaluate/objects.js';
+export { RBAC_BINDINGS, RBAC_GROUP } from './evaluate/rbac.js';
 export { isBindingDocument, isVapDocument } from './format/read.js';
 export type * from './types.js';

@@ -129,6 +129,8 @@ export interface VapVerdict {
   ignored: string[];
   /** For each policy that ran no validation, why. */
   skipped: string[];
+  /** The bindings that found no params, and allow that. */
+  paramsNotFound: string[];
   /** By `POLICY/KEY`. */
   auditAnnotations: Map<string, Set<string>>;
 }

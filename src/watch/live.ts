@@ -54,6 +54,7 @@ export class LiveHistory {
   private readonly sources: WatchedKind[];
   private started = false;
   private now = 0;
+  private time = '';
 
   constructor(
     cluster: Cluster,
@@ -220,12 +221,13 @@ export class LiveHistory {
   }
 
   private emit({ type, ...rest }: Omit<RecordedEvent, 'time'>): void {
-    this.onLine({ type, time: formatTime(this.now), ...rest });
+    this.onLine({ type, time: this.time, ...rest });
   }
 
   /** The system's clock may be set back, but a history's may not. */
   private tick(): void {
     this.now = Math.max(this.now, Date.now());
+    this.time = formatTime(this.now);
   }
 }
 

@@ -23,7 +23,10 @@ const OBJECT = `${collectionOf(OPERATOR_CRD)}/cluster`;
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
-  rules: [{ level: 'RequestResponse', resources: [{ group: 'operator.openshift.io' }] }, { level: 'Metadata' }],
+  rules: [
+    { level: 'RequestResponse', resources: [{ group: 'operator.openshift.io' }, { group: 'apps' }] },
+    { level: 'Metadata' },
+  ],
 };
 
 function auditFlags(dir) {
@@ -105,4 +108,30 @@ test('a fresh audit log, and each form of watch, give the violations that the we
     expect(violations.map(describeViolation)).toEqual(warned);
     expect(violations[0].user).toBe(index === 0 ? 'admin' : '');
   }
+});
+
+test('a Deployment that kubectl scales, and that no controller looks at, has the generation that the server stored', async () => {
+  const plane = await ControlPlane.start({ flags: auditFlags });
+  onTestFinished(() => plane.stop());
+  const path = '/apis/apps/v1/namespaces/default/deployments/web';
+  const kubectl = (line) => succeeds(plane.run('kubectl', line.split(' ')));
+  await kubectl('create deployment web --image=web --replicas=2');
+  await succeeds(plane.api('PATCH', `${path}/status`, { status: { observedGeneration: 1 } }, MERGE));
+  for (const flags of ['--replicas=2', '--replicas=0', '--replicas=3 --current-replicas=0'])
+    await kubectl(`scale deployment web ${flags}`);
+  const { metadata } = (await plane.api('GET', path)).body;
+  const log = join(plane.dir, 'audit.log');
+  await until('the log has the last write', () => /"kind":"Scale".*"replicas":3.*\n/.test(readFileSync(log, 'utf8')));
+  // A read would show the stored object.
+  const writes = readFileSync(log, 'utf8')
+    .split('\n')
+    .filter((line) => !line.includes('"verb":"get"'));
+  const inAnHour = new Date(Date.now() + 3_600_000).toISOString();
+  const flags = ['--policy', 'controller-health', '--match', 'apps/Deployment/deployments', '--until', inAnHour];
+  const cwd = scratch({ 'audit.log': writes.slice(0, -1).join('\n') });
+  const { stdout } = await statusgate(['replay', 'audit.log', ...flags, '--format', 'json'], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject({
+    violations: [{ message: expect.stringContaining(`generation ${metadata.generation} has not been observed`) }],
+    incomplete: [],
+  });
 });

@@ -77,7 +77,9 @@ test('any values come back whole, wherever the chunks end', async () => {
 });
 
 test('a skipped line is not parsed', async () => {
-  const result = await read('{"a":1}\n{"other": nonsense"}\n{"a":2}\n', (line) => line.includes('other'));
+  const result = await read('{"a":1}\n{"other": nonsense"}\n{"a":2}\n', (text, start, end) =>
+    text.slice(start, end).includes('other'),
+  );
   expect(result).toMatchObject({ values: [{ a: 1 }, { a: 2 }], lines: [1, 3], warnings: [] });
 });
 

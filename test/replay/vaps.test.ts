@@ -1,6 +1,6 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { scratch, statusgate } from '../support/cli.js';
-import { audited, jsonLines, MAIN, stored, watched } from '../support/history.js';
+import { audited, jsonLines, MAIN, stored, timeAt, watched } from '../support/history.js';
 
 const apiVersion = 'admissionregistration.k8s.io/v1';
 const sized = (version, size, status) =>
@@ -66,19 +66,106 @@ test('takes the plural from the log', async () => {
   expect(await replayWith(log, { rule: { resources: ['widgetry'] } })).toMatchObject({ status: 1, judged: 2 });
 });
 
+const WITH_PARAM = {
+  expression: 'object.spec.size >= int(params.data.size)',
+  spec: { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } },
+  binding: { paramRef: { name: 'least', namespace: 'a', parameterNotFoundAction: 'Deny' } },
+};
+
 test('reads params from --context', async () => {
-  const vap = {
-    expression: 'object.spec.size >= int(params.data.size)',
-    spec: { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } },
-    binding: { paramRef: { name: 'least', namespace: 'a', parameterNotFoundAction: 'Deny' } },
-  };
-  expect((await replayWith(LOG, vap, '--context', 'least.json')).violations).toMatchObject([{ resourceVersion: '3' }]);
+  const { violations } = await replayWith(LOG, WITH_PARAM, '--context', 'least.json');
+  expect(violations).toMatchObject([{ resourceVersion: '3' }]);
 });
 
-test('judges a delete by the last state', async () => {
+test('warns, once, of a binding that allows for want of its params', async () => {
+  const paramRef = { ...WITH_PARAM.binding.paramRef, parameterNotFoundAction: 'Allow' };
+  expect((await replayWith(LOG, { ...WITH_PARAM, binding: { paramRef } })).warnings).toEqual([
+    'the binding everywhere let writes through unjudged, as the input has no params for it',
+  ]);
+});
+
+describe('follows what a policy reads', () => {
+  const event = (version, object, more) => audited(stored(object, version), more, MAIN);
+  const widget = (version) => event(version, { ...sized(version, 3), metadata: { name: 'w', namespace: 'a' } });
+  const least = (size, metadata) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'least', namespace: 'a', ...metadata },
+    data: { size },
+  });
+  const around = (...events) => [widget(1), widget(2), ...events, widget(9)];
+  const refusedIn = async (...args) => (await replayWith(...args)).violations.map((one) => one.resourceVersion);
+  const NO_BODY = { level: 'Metadata', responseObject: undefined };
+
+  test.each([
+    ['a changed param', event(3, least('5')), ['9']],
+    ['a deleted param', event(3, least('2'), { verb: 'delete', ...NO_BODY }), ['9']],
+    ['not a refused change', event(3, least('5'), { responseStatus: { code: 403 } }), []],
+    ['not its namesake in another namespace', event(3, least('5', { namespace: 'b' })), []],
+  ])('%s', async (_name, change, refused) => {
+    expect(await refusedIn(around(change), WITH_PARAM, '--context', 'least.json')).toEqual(refused);
+    expect(await refusedIn(around(change).reverse(), WITH_PARAM, '--context', 'least.json')).toEqual(refused);
+  });
+
+  test('a param while a selector takes it in', async () => {
+    const paramRef = { selector: { matchLabels: { on: 'yes' } }, namespace: 'a', parameterNotFoundAction: 'Allow' };
+    const log = around(event(3, least('5', { labels: { on: 'yes' } })), widget(4), event(5, least('5')));
+    expect(await refusedIn(log, { ...WITH_PARAM, binding: { paramRef } })).toEqual(['4']);
+  });
+
+  test.each([
+    [
+      'a selector',
+      { expression: 'false', binding: { matchResources: { namespaceSelector: { matchLabels: { tier: 'gold' } } } } },
+    ],
+    ['an expression', { expression: "namespaceObject.metadata.labels.tier != 'gold'" }],
+  ])('a Namespace that %s reads', async (_name, vap) => {
+    const namespace = (version, tier) =>
+      event(version, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a', labels: { tier } } });
+    const log = [namespace(1, 'tin'), widget(2), widget(3), namespace(4, 'gold'), widget(5)];
+    expect(await refusedIn(log, vap)).toEqual(['5']);
+  });
+
+  test('RBAC, but only if it was given', async () => {
+    const rbac = (kind, rest) => ({
+      apiVersion: 'rbac.authorization.k8s.io/v1',
+      kind,
+      metadata: { name: 'r' },
+      ...rest,
+    });
+    const role = (verb) => rbac('ClusterRole', { rules: [{ apiGroups: ['*'], resources: ['*'], verbs: [verb] }] });
+    const subjects = [{ kind: 'User', name: 'operator' }];
+    const binding = rbac('ClusterRoleBinding', { roleRef: { kind: 'ClusterRole', name: 'r' }, subjects });
+    const given = scratch({ 'role.json': role('resize'), 'binding.json': binding });
+    const vap = { expression: "authorizer.requestResource.check('resize').allowed()" };
+    const log = around(event(3, role('get')), event(4, binding));
+    expect(await refusedIn(log, vap, '--context', given)).toEqual(['9']);
+    expect(await replayWith(log, vap)).toMatchObject({ status: 2, violations: [] });
+  });
+
+  test('and gives no pass while a change to it is hidden', async () => {
+    const hidden = event(3, least('5'), NO_BODY);
+    const run = (log) => replayWith(log, WITH_PARAM, '--context', 'least.json');
+    expect(await run(around(hidden))).toMatchObject({
+      status: 2,
+      incomplete: [expect.stringContaining('log.jsonl:3: ConfigMap/a/least changed in an event with no body')],
+    });
+    expect((await run(around(hidden, event(4, least('1'))))).status).toBe(0);
+    expect((await run(around(event(3, least('5', { name: 'other' }), NO_BODY)))).status).toBe(0);
+  });
+});
+
+test.each([
+  ['oldest', (log) => log, 4],
+  ['newest', (log) => log.toReversed(), 1],
+])('judges a delete by the last state, in a log that has its %s event first', async (_name, order, line) => {
   const deletion = audited(sized(4, 1), { verb: 'delete', responseObject: { kind: 'Status' } }, MAIN);
   const vap = { expression: 'oldObject.spec.size == 0', rule: { operations: ['DELETE'] } };
-  expect(await replayWith([...LOG, deletion], vap)).toMatchObject({ status: 1, judged: 1, violations: [{ line: 4 }] });
+  expect(await replayWith(order([...LOG, deletion]), vap)).toMatchObject({
+    status: 1,
+    judged: 1,
+    violations: [{ line, time: timeAt(4) }],
+  });
 });
 
 test.each([

@@ -1,7 +1,7 @@
 // Static-pod status writes on a real API server.
 import { expect } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { BEFORE_FALLBACK, infrastructure, node } from './reviews.js';
+import { BEFORE_FALLBACK, IDLE, infrastructure, node, TWO_TARGETS, WITH_SPARE } from './reviews.js';
 
 const OPERATORS = '/apis/operator.openshift.io/v1/kubeapiservers';
 const INFRASTRUCTURES = '/apis/config.openshift.io/v1/infrastructures';
@@ -146,6 +146,17 @@ export async function register(
 
 /** A dry run that the stock CRD accepts and the built-in policy denies, if the object has the node `a`. */
 export const tryBadWrite = (plane) => patchStatus(plane, { nodeStatuses: [node('a', 99, 0)] }, '?dryRun=All');
+
+/** Steps for `amid`: a write that must be stored, and one that the policy must deny. */
+export const goodAndBadWrites = (plane) => [
+  async (turn) =>
+    expect(await patchStatus(plane, { nodeStatuses: turn % 2 ? IDLE : WITH_SPARE })).toMatchObject({ status: 200 }),
+  async () =>
+    expect(await patchStatus(plane, { nodeStatuses: TWO_TARGETS })).toMatchObject({
+      status: 422,
+      text: expect.stringContaining('static-pod-rollout/'),
+    }),
+];
 
 export function untilEnforced(plane) {
   return until('a bad write is denied', async () => (await tryBadWrite(plane)).text.includes('static-pod-rollout/'));

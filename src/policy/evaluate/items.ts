@@ -58,14 +58,14 @@ export class Item {
     if (!parent || !step) return '';
     if (step.kind === 'field') return appendField(parent.field(), step.name);
     const keys = step.kind === 'keyed' ? step.keys : [];
-    const required = keys.filter(({ optional }) => !optional);
-    const named = (required.length > 0 ? required : keys).flatMap(({ name }) => {
-      const value = fieldOf(this.value, name);
-      return value === undefined || typeof value === 'object'
-        ? []
-        : [`${name}=${truncate(String(value), LONGEST_KEY)}`];
-    });
-    return `${parent.field()}[${named.length > 0 ? named.join(',') : truncate(String(key), LONGEST_KEY)}]`;
+    const hasRequired = keys.some(({ optional }) => !optional);
+    let named = '';
+    for (const { name, optional } of keys) {
+      const value = optional && hasRequired ? undefined : fieldOf(this.value, name);
+      if (value !== undefined && typeof value !== 'object')
+        named += `${named && ','}${name}=${truncate(String(value), LONGEST_KEY)}`;
+    }
+    return `${parent.field()}[${named || truncate(String(key), LONGEST_KEY)}]`;
   }
 }
 

@@ -17,6 +17,7 @@ class Dispatch {
     unjudged: [],
     ignored: [],
     skipped: [],
+    paramsNotFound: [],
     auditAnnotations: new Map(),
   };
 
@@ -52,7 +53,10 @@ class Dispatch {
       const message = `failed to configure binding: ${found}`;
       return this.record(vap, binding, { rule: 'paramRef', message, errored: true, alwaysDenies: true });
     }
-    if (found.length === 0) return `the binding ${binding.name} finds no params, and allows that`;
+    if (found.length === 0) {
+      verdict.paramsNotFound.push(binding.name);
+      return `the binding ${binding.name} finds no params, and allows that`;
+    }
     const { version } = ofPolicy;
     const convert = (side: KubeObject | null): KubeObject | null | undefined =>
       side && version !== request.kind.version ? request.kind.convert(side, version) : side;

@@ -2,7 +2,7 @@
 import { type GroupKind, isObject, type KubeObject, kindOf, qualifiedKind, stringAt } from '../../model/index.js';
 
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
-const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
+export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
 
 export function isNamespace({ group, kind }: GroupKind): boolean {
   return group === NAMESPACE.group && kind === NAMESPACE.kind;
@@ -29,6 +29,10 @@ export function withNamespaceDefaults(namespace: KubeObject): KubeObject {
   };
 }
 
+function keyOf(object: KubeObject): string {
+  return `${isNamespace(kindOf(object)) ? 'default' : namespaceOf(object)}/${nameOf(object)}`;
+}
+
 export class ObjectStore {
   private readonly byKind = new Map<string, Map<string, KubeObject>>();
 
@@ -44,8 +48,16 @@ export class ObjectStore {
     const kind = kindOf(object);
     const named = this.byKind.get(qualifiedKind(kind)) ?? new Map<string, KubeObject>();
     this.byKind.set(qualifiedKind(kind), named);
-    if (isNamespace(kind)) named.set(`default/${nameOf(object)}`, withNamespaceDefaults(object));
-    else named.set(`${namespaceOf(object)}/${nameOf(object)}`, object);
+    named.set(keyOf(object), isNamespace(kind) ? withNamespaceDefaults(object) : object);
+  }
+
+  /** Whether it has one of this kind and name, `parent` aside. */
+  holds(object: KubeObject): boolean {
+    return this.byKind.get(qualifiedKind(kindOf(object)))?.has(keyOf(object)) ?? false;
+  }
+
+  delete(object: KubeObject): void {
+    this.byKind.get(qualifiedKind(kindOf(object)))?.delete(keyOf(object));
   }
 
   /** A cluster-scoped object is found with no `namespace`. */
@@ -55,7 +67,7 @@ export class ObjectStore {
 
   list(kind: GroupKind): KubeObject[] {
     const named = this.byKind.get(qualifiedKind(kind));
-    const inherited = this.parent?.list(kind).filter((one) => !named?.has(`${namespaceOf(one)}/${nameOf(one)}`));
+    const inherited = this.parent?.list(kind).filter((one) => !named?.has(keyOf(one)));
     return [...(inherited ?? []), ...(named?.values() ?? [])];
   }
 

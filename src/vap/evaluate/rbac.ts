@@ -1,18 +1,26 @@
 // Answers `authorizer` checks from the Roles and bindings in the input, as the RBAC authorizer does.
 import type { AccessCheck } from '../../cel/index.js';
-import { fieldOf, isObject, type KubeObject, parseSelector, stringAt, valueAt } from '../../model/index.js';
+import {
+  fieldOf,
+  type GroupKind,
+  isObject,
+  type KubeObject,
+  listAt,
+  parseSelector,
+  stringAt,
+} from '../../model/index.js';
 import { nameOf, namespaceOf, type ObjectStore } from './objects.js';
 
 export const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
+export const RBAC_BINDINGS: readonly GroupKind[] = ['ClusterRoleBinding', 'RoleBinding'].map((kind) => ({
+  group: RBAC_GROUP,
+  kind,
+}));
+
 interface RbacUser {
   username: string;
   groups: readonly unknown[];
-}
-
-function listAt(value: unknown, ...path: string[]): unknown[] {
-  const found = valueAt(value, path);
-  return Array.isArray(found) ? found : [];
 }
 
 function grants(rule: unknown, check: AccessCheck): boolean {
@@ -77,7 +85,7 @@ export function authorizeByRbac(
 ): { allowed: boolean; reason: string } | string {
   const user = userOf(check, userInfo);
   if (user?.groups.includes('system:masters')) return { allowed: true, reason: '' };
-  const bindings = ['ClusterRoleBinding', 'RoleBinding'].flatMap((kind) => objects.list({ group: RBAC_GROUP, kind }));
+  const bindings = RBAC_BINDINGS.flatMap((kind) => objects.list(kind));
   if (bindings.length === 0) return 'an authorizer: state one, or give the RBAC objects';
   if (!user) return 'the user';
   let missing: string | undefined;
