@@ -122,5 +122,6 @@ export function lintCrd(crd: unknown, options: { kubeVersion?: KubeVersion | und
     throw new TypeError('lintCrd needs one CustomResourceDefinition as an object; parseObjects reads one from text');
   }
   const context = new CrdContext({ value: crd }, options.kubeVersion);
-  return mergeVersions(context.lint(({ code }) => isOn(code, NO_CONFIG))).map(findingOf);
+  const found = context.lint(({ code }) => isOn(code, NO_CONFIG));
+  return mergeVersions(found.filter(({ needsBase }) => !needsBase)).map(findingOf);
 }

@@ -31,6 +31,8 @@ export interface LintDiagnostic extends LocatedDiagnostic {
   versions?: string[];
   /** The rule that it is about, where `at` does not lead to one. */
   rule?: string;
+  /** Its remedy would break a CRD that is in use, so it is shown only of a change. */
+  needsBase?: boolean;
   witness?: Witness;
   /** What the witness shows, if not that a change refuses it. */
   witnessShows?: string;

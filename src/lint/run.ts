@@ -72,14 +72,13 @@ function lintArgo(documents: readonly Document[]): LintDiagnostic[] {
 function review(
   source: Iterable<Document>,
   options: LintOptions,
-  solver: Solver,
+  { solver, memory }: { solver: Solver; memory: LintMemory },
   wanted: (check: LintCheck) => boolean,
   own?: (document: Document, rules: AnalyzedRule[]) => void,
 ): { documents: Document[]; found: LintDiagnostic[]; proofs: ProofRecord[] } {
   const { kubeVersion } = options;
   const documents: Document[] = [];
   const found: LintDiagnostic[] = [];
-  const memory = new LintMemory();
   for (const document of source) {
     documents.push(document, ...policiesInConfigMap(document));
     if (!isCrd(document.value)) continue;
@@ -158,25 +157,26 @@ function breakingChanges(
 function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptions): LintResult {
   const { config = NO_CONFIG } = options;
   const costs: RuleCost[] = [];
+  const shared = { solver, memory: new LintMemory() };
   const isWanted = ({ code }: { code: string }): boolean => isOn(code, config);
   const {
     documents,
     found: own,
     proofs,
-  } = review(source, options, solver, isWanted, (document, rules) => {
+  } = review(source, options, shared, isWanted, (document, rules) => {
     if (options.costs) costs.push(...costsOf(document, rules));
   });
   const base = options.base?.(documents);
   // Of the base, only what could be inherited is looked for.
   const warned = new Set(own.filter(({ severity }) => severity === 'warning').map(({ code }) => code));
-  const before = base ? review(base.documents, options, solver, ({ code }) => warned.has(code)).found : [];
+  const before = base ? review(base.documents, options, shared, ({ code }) => warned.has(code)).found : [];
   const malformed = new Set(
     [...own, ...before].filter(({ code }) => code === 'server/malformed').map(({ at }) => at.source),
   );
   const crds = documents.filter(({ value }) => isCrd(value));
   const changes = base ? breakingChanges(crds, base, malformed, solver, options) : joined([]);
   const { diagnostics, disabled, inherited } = select(
-    [...own, ...changes.diagnostics].filter(isWanted),
+    [...own, ...changes.diagnostics].filter((one) => isWanted(one) && (base || !one.needsBase)),
     before,
     config,
   );

@@ -3,7 +3,15 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isCrd } from '../crd/index.js';
 import { GitRevision } from '../input/git.js';
-import { type Document, findFiles, InputError, parseDocuments, readDocuments, readText } from '../input/index.js';
+import {
+  type Document,
+  findFiles,
+  InputError,
+  isTemplate,
+  parseDocuments,
+  readDocuments,
+  readText,
+} from '../input/index.js';
 import { isWithin } from './config.js';
 import { nameOf } from './diagnostic.js';
 import { withoutPatches } from './kustomize.js';
@@ -12,7 +20,6 @@ import type { Base } from './run.js';
 export type Warn = (message: string) => void;
 
 const MANIFEST = /\.(?:ya?ml|json)$/i;
-const TEMPLATE = /\{\{-?\s*(?:[.$]|\/\*|(?:if|range|with|define|include|template|toYaml)\b)/;
 /** A text with none of these holds nothing that lint looks at. */
 const LINTED = /CustomResourceDefinition|statusgate\.dev|argoproj\.io|ValidatingAdmissionPolicy|\bJob\b/;
 const PASSED_OVER = /(?:^|[\\/])(?:\.[^\\/.]|node_modules[\\/])/;
@@ -41,7 +48,7 @@ function* readFiles(
       if (!anyFiles && (error.line === undefined || paths.includes(file))) throw error;
       const text = readText(file);
       const unrelated = anyFiles ? !LINTED.test(text) : /\.json$/i.test(file) && !text.includes('"kind"');
-      if (TEMPLATE.test(text)) warn(`${file}: passed over, as it is a template; lint what it renders`);
+      if (isTemplate(text)) warn(`${file}: passed over, as it is a template; lint what it renders`);
       else if (unrelated) warn(`${error.message}; passed over`);
       else throw error;
     }

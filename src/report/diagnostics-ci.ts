@@ -165,10 +165,9 @@ export function diagnosticsJunit(
     const detail = describe(diagnostic).join('\n');
     const failure = { outcome: { kind: 'failure', message, type: code, detail } } as const;
     const one = { name: `${code} at ${start.line}:${start.column}`, file, line: start.line };
-    suites.set(file, [
-      ...(suites.get(file) ?? []),
-      { ...one, ...(strict || severity === 'error' ? failure : { output: detail }) },
-    ]);
+    const cases = suites.get(file) ?? [];
+    cases.push({ ...one, ...(strict || severity === 'error' ? failure : { output: detail }) });
+    suites.set(file, cases);
   }
   return renderJunit(
     title,

@@ -89,6 +89,22 @@ it.each([
   expect(compare(crdOf(before), crdOf({ ...before, ...change }))).toEqual([]);
 });
 
+it('needs no solver for a rule about a new field, and takes no other for one', () => {
+  const absent = new Solver({ module: 'no-such-module' });
+  const weigh = (rule) => {
+    const next = crdOf(object({ a: int, b: int }, rules(rule)));
+    return compareCrds({ value: crdOf(object({ a: int })) }, { value: next }, absent);
+  };
+  expect(weigh('!has(self.b) || self.b > 0')).toMatchObject({ diagnostics: [], proofs: [{ result: 'proved' }] });
+  expect(absent.isMissing).toBe(false);
+  expect(weigh('has(self.b) || !has(self.a)').diagnostics).toMatchObject([{ severity: 'error' }]);
+});
+
+it('finds that a change which is safe in one field breaks another', () => {
+  const fields = (more) => widgetCrd({ spec: object({ a: { ...int, maximum: 5, ...more }, b: { ...int, ...more } }) });
+  expect(witnessed(fields({}), fields(rules('self != 7919'))).path).toBe('spec.b');
+});
+
 it('reports an added rule once, with its path and text, and a new message not at all', () => {
   const ruled = (message) => crdOf({ ...int, ...rules({ rule: 'self <= 10', message }) });
   const { check, message } = witnessed(crdOf(int), ruled('too many'));

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { compileCrd } from '../../src/crd/index.js';
-import { lintCrd } from '../../src/lint/index.js';
+import { parseDocuments } from '../../src/input/index.js';
+import { lintCrd, lintDocuments } from '../../src/lint/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from '../crd/widget.js';
 
 const text = { type: 'string', maxLength: 20 };
@@ -328,6 +329,17 @@ describe('rule/near-budget', () => {
   it('starts at 80% of the limit, and offers the largest bound below that', () => {
     expect(findings('rule/near-budget', list(1_599_999))).toEqual([]);
     expect(findings('rule/near-budget', list(1_600_000))[0].message).toContain('maxItems: 1599999');
+  });
+
+  it('speaks of a missing bound only in the change that brings the rule', () => {
+    const spec = { type: 'object', additionalProperties: int, ...rules("self.all(x, !(x in ['a', 'b', 'c', 'd']))") };
+    const [bare, ruled] = [{}, { spec }].map((fields) => parseDocuments(JSON.stringify(widgetCrd(fields))));
+    const helpSince = (documents) =>
+      lintDocuments(ruled, { base: documents && (() => ({ documents, expected: [] })) })
+        .diagnostics.filter(({ code }) => code === 'rule/near-budget')
+        .flatMap(({ help }) => help);
+    expect(helpSince(bare)).toEqual([expect.stringContaining('`maxProperties: 1000`')]);
+    expect([helpSince(ruled), helpSince(undefined), findings('rule/near-budget', spec)]).toEqual([[], [], []]);
   });
 
   it('also watches the sum for a schema', () => {

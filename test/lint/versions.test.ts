@@ -40,6 +40,7 @@ describe('version/rule-skew', () => {
     ['a transition rule', fixed, int],
     ['a looser rule', ruled('self > 5'), ruled('self > 0')],
     ['a bound', { ...int, maximum: 5 }, int],
+    ['two limits of one field, once', { ...int, minimum: 1, maximum: 5 }, int],
     ['an enum', { ...int, enum: [1] }, { ...int, enum: [1, 2] }],
     ['a required field', object({ a: int }, { required: ['a'] }), object({ a: int })],
   ])('shows a write that gets round %s', (_name, v1, v1beta1) => {

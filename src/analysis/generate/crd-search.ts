@@ -32,6 +32,8 @@ export interface CrdSearch {
    * while keeping this true. It must hold wherever `found` does.
    */
   promising?(write: GeneratedWrite): boolean;
+  /** Says that `found` and `promising` hold only where a rule ends in an error, which spares most calls of them. */
+  needsError?: boolean;
   /** A write to start from, such as a solver's counterexample. What else it breaks is repaired. */
   start?: GeneratedWrite;
   seed?: number | undefined;
@@ -45,6 +47,7 @@ type Candidate = Omit<GeneratedWrite, 'subresource'>;
 interface Fitness {
   /** Zero if the CRD accepts the candidate. */
   distance: number;
+  errs: boolean;
   /** Where to look for each failure. */
   failures: { rule?: CrdRule; place: KeyPath }[];
 }
@@ -161,11 +164,13 @@ class HillClimb {
     this.effort -= Math.max(1, weightOf(candidate));
     const failures: Fitness['failures'] = [];
     const writes = this.writesOf(candidate);
+    let errs = false;
     for (const [index, write] of writes.entries()) {
       const admission = this.options.compiled.judge(write, ({ rule, outcome, ratcheted, keys }) => {
         if (outcome !== 'passed' && !ratcheted) failures.push({ rule, place: existingPart(write.object, keys) });
+        errs ||= outcome === 'errored';
       });
-      if (this.options.found(write)) this.result ??= write;
+      if ((errs || !this.options.needsError) && this.options.found(write)) this.result ??= write;
       if (admission.allowed) continue;
       const schemaErrors = admission.causes.length - failures.length;
       const distance = failures.length + SCHEMA_ERROR * (schemaErrors + 10 * (writes.length - 1 - index));
@@ -176,9 +181,9 @@ class HillClimb {
           if (path.length > 0) failures.push({ place: existingPart(write.object, path) });
         }
       }
-      return { distance, failures };
+      return { distance, errs, failures };
     }
-    return { distance: 0, failures };
+    return { distance: 0, errs, failures };
   }
 
   private hintsFor(failure: Fitness['failures'][number] | undefined): Hints {
@@ -196,7 +201,7 @@ class HillClimb {
   private climb(start: Candidate, steps: number): void {
     let candidate = start;
     let fitness = this.judge(candidate);
-    const promising = fitness.distance > 0 && this.isPromising(candidate);
+    const promising = fitness.distance > 0 && (fitness.errs || !this.options.needsError) && this.isPromising(candidate);
     for (let left = promising ? Math.max(steps, 30) : steps; left > 0 && fitness.distance > 0 && this.running; left--) {
       const next = { ...candidate, object: cloneJson(candidate.object) };
       this.mutator.mutate(next.object, this.hintsFor(this.random.pick(fitness.failures)), false);

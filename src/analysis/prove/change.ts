@@ -6,7 +6,7 @@ import { EACH, type JsonObject, type KeyPath, sameJson } from '../../model/index
 import type { Schema, SchemaNode } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
-import { type Claim, type Decision, decide, unknownResult } from './decide.js';
+import { type Claim, type Decision, decide, decideByFolding, unknownResult } from './decide.js';
 import { Input, InputPlace, sameShape } from './input.js';
 import { satisfies } from './keywords.js';
 import { readValue } from './model.js';
@@ -122,6 +122,7 @@ export function proveChange(
   solver: Solver,
   crds: { base: CrdModel; next: CrdModel },
   constraint: NewConstraint,
+  { onlyFold = false } = {},
 ): Decision<ModelWrite> {
   const { path } = constraint;
   const [base, next] = [crds.base, crds.next].map(({ versions }) =>
@@ -149,10 +150,10 @@ export function proveChange(
   const isAtOrBelow = (one: SchemaNode | undefined): boolean =>
     one !== undefined && (one === baseNode || isAtOrBelow(one.parent));
   const hasRulesAbove = [...ancestors].some((one) => one?.hasRules);
-  const decision = decide(solver, [
-    claimOf(question, (place) => isAtOrBelow(place.node)),
-    ...(hasRulesAbove ? [claimOf(question, () => true)] : []),
-  ]);
+  const narrow = claimOf(question, (place) => isAtOrBelow(place.node));
+  const decision = onlyFold
+    ? decideByFolding(narrow)
+    : decide(solver, [narrow, ...(hasRulesAbove ? [claimOf(question, () => true)] : [])]);
   // A rule that is true but passes the run-time limit refuses the write all the same.
   if (decision.result !== 'unknown' && rule && rule.cost() > PER_CALL_LIMIT)
     return unknownResult(

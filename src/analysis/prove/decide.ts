@@ -3,7 +3,7 @@
 import type { InputPlace } from './input.js';
 import { SmtQuery, TooLarge } from './query.js';
 import type { Solver } from './solver.js';
-import { apply, type SmtTerm, TRUE, Unsupported } from './terms.js';
+import { apply, FALSE, type SmtTerm, TRUE, Unsupported } from './terms.js';
 
 export type ProofResult =
   | { result: 'proved' }
@@ -29,6 +29,17 @@ const MOST_PASSES = 4;
 
 export function unknownResult(reason: string): ProofResult {
   return { result: 'unknown', reason };
+}
+
+/** Asks no solver. Folding constants alone may refute every counterexample, as to a rule about a field that the base lacks. */
+export function decideByFolding<T>(claim: Claim<T>): Decision<T> {
+  const folded = (refuted: SmtTerm): SmtTerm => claim(new SmtQuery()).formula(refuted);
+  try {
+    if (folded(TRUE) === FALSE && folded(FALSE) !== FALSE) return { result: 'proved' };
+  } catch (error) {
+    if (!(error instanceof Unsupported || error instanceof TooLarge)) throw error;
+  }
+  return unknownResult('it takes the solver');
 }
 
 /** One try. Undefined means that it settled nothing. */

@@ -2,7 +2,7 @@
 
 import { type ProofResult, proveChange, type Solver } from '../../analysis/index.js';
 import { CrdError, readCrd } from '../../crd/index.js';
-import { EACH, type KubeVersion, type SourceDocument, sameJson } from '../../model/index.js';
+import { canonicalJson, EACH, type KubeVersion, type SourceDocument, sameJson } from '../../model/index.js';
 import type { LintCheck, Reports } from '../check.js';
 import { runChecks } from '../checks/index.js';
 import type { LintDiagnostic } from '../diagnostic.js';
@@ -35,12 +35,28 @@ function ratchetingNote({ witness, isTransition }: Sought, { path }: Probe): str
   return `ratcheting protects objects that are already stored like this, for as long as ${part} is left unchanged`;
 }
 
-function weigh(search: WitnessSearch, solver: Solver, crds: CrdPair, probe: Probe): ChangeEvidence {
-  const sought = search.find(probe);
+/** A shared Go type repeats a change in every field that has it. `proved` has those for which one long search was enough. */
+function weigh(
+  search: WitnessSearch,
+  solver: Solver,
+  crds: CrdPair,
+  probe: Probe,
+  proved: Set<string>,
+): ChangeEvidence {
   const constraint = 'rule' in probe ? probe : probe.keywords && { ...probe, keywords: probe.keywords };
-  if (sought || !constraint) return { sought };
-  const { counterexample, ...proof } = proveChange(solver, crds, constraint);
-  return { sought: counterexample && search.find(probe, counterexample), proof };
+  if (!constraint) return { sought: search.find(probe) };
+  const change = canonicalJson([probe.expressions, 'rule' in probe || probe.keywords]);
+  const isEvident = proveChange(solver, crds, constraint, { onlyFold: true }).result === 'proved';
+  const brief = isEvident || proved.has(change);
+  const sought = search.find(probe, { brief });
+  if (sought) return { sought };
+  if (isEvident) return { proof: { result: 'proved' } };
+  const { counterexample: model, ...proof } = proveChange(solver, crds, constraint);
+  if (proof.result === 'proved') {
+    proved.add(change);
+    return { proof };
+  }
+  return { sought: (model && search.find(probe, { model })) ?? (brief ? search.find(probe) : undefined), proof };
 }
 
 function doubtOf({ proof, isRefused }: ChangeEvidence, solver: Solver): string[] {
@@ -96,12 +112,13 @@ export function compareCrds(
   const proofs: ProofRecord[] = [];
   if (sameJson(crds.base.definition.spec, crds.next.definition.spec)) return { diagnostics: [], proofs };
   const fieldAt = crdFields(crds.next);
+  const proved = new Set<string>();
   let search: WitnessSearch | undefined;
   const evidenceFor = (probe: Probe): ChangeEvidence => {
     if (!takeSameRequests(crds, probe.version)) return {};
     try {
       search ??= new WitnessSearch(crds.base.definition, crds.next.definition, kubeVersion, seed);
-      return weigh(search, solver, crds, probe);
+      return weigh(search, solver, crds, probe, proved);
     } catch (error) {
       if (!(error instanceof CrdError)) throw error;
       return { isRefused: true };

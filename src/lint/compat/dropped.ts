@@ -11,7 +11,10 @@ const MOST_NAMED = 4;
 export function prunedNames(pair: SchemaPair): string[] {
   const { base, next, path } = pair;
   if (isOpen(next) || (path.length === 1 && path[0] === 'metadata')) return [];
-  return Object.keys(base.properties ?? {}).filter((name) => !propertySchema(next, name) && !pair.isImplied(name));
+  const implied = base['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind', 'metadata'] : [];
+  return [...new Set([...Object.keys(base.properties ?? {}), ...implied])].filter(
+    (name) => !propertySchema(next, name) && !pair.isImplied(name),
+  );
 }
 
 export function versionPairs(from: CrdVersion, to: CrdVersion): SchemaPair[] {

@@ -1,7 +1,7 @@
 // A CRD and its base side by side, as the `compat/` checks see them.
 import type { CrdCause, CrdModel } from '../../crd/index.js';
 import { EACH, type KeyPath, pathText, sameJson } from '../../model/index.js';
-import { mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
+import { isResourceField, mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
 import type { Report } from '../check.js';
 import { named } from '../wording.js';
 
@@ -87,8 +87,7 @@ export class SchemaPair {
 
   /** Whether a resource has this field whatever its schema says. */
   isImplied(name: string): boolean {
-    const isResource = this.path.length === 0 || this.next['x-kubernetes-embedded-resource'] === true;
-    return isResource && ['apiVersion', 'kind', 'metadata'].includes(name);
+    return (this.path.length === 0 || this.next['x-kubernetes-embedded-resource'] === true) && isResourceField(name);
   }
 
   /** This node and those below it, where they differ. Nothing below a change of type is compared. */
@@ -111,7 +110,7 @@ export class SchemaPair {
         propertySchema(base, name) || this.isImplied(name) ? [] : below(free, to, name, 'properties', name),
       ),
       ...below(base.items, next.items, EACH, 'items'),
-      ...below(oldValues, newValues, EACH, 'additionalProperties'),
+      ...below(free, newValues, EACH, 'additionalProperties'),
     ];
   }
 }

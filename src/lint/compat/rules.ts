@@ -1,9 +1,10 @@
 // Pairs the rules of a schema node with those that it had in the base.
-import { parse, print } from '../../cel/index.js';
-import { oneLine } from '../../model/index.js';
-import type { ValidationRule } from '../../schema/index.js';
+import { fieldsRead } from '../../analysis/index.js';
+import { parse, print, STRING } from '../../cel/index.js';
+import { EACH, oneLine } from '../../model/index.js';
+import { type Schema, schemaType, type ValidationRule } from '../../schema/index.js';
 import type { Report } from '../check.js';
-import { spanOf } from '../wording.js';
+import { named, spanOf } from '../wording.js';
 import type { SchemaPair } from './pair.js';
 
 const RULES = 'x-kubernetes-validations';
@@ -30,5 +31,41 @@ export function reportRules(pair: SchemaPair, which: 'changed' | 'new'): Report[
       span: spanOf(entry.rule),
       notes: old ? [`it was: ${oneLine(old.rule)}`] : [],
     });
+  });
+}
+
+function isConverted(schema: Schema): boolean {
+  return schema.type === 'string' && schemaType(schema, false)?.type !== STRING;
+}
+
+/** The rules that are as they were, but read a string whose format gave it another type: `1m` was equal to `60s`. */
+export function reportRetyped(pair: SchemaPair): Report[] {
+  const [before, after] = [pair.base[RULES] ?? [], pair.next[RULES] ?? []];
+  if (before.length === 0) return [];
+  const retyped = pair
+    .changed()
+    .filter(({ base, next }) => isConverted(base) && next.type === 'string' && !isConverted(next));
+  if (retyped.length === 0) return [];
+  const had = before.map(meaningOf);
+  return after.flatMap((entry, index) => {
+    if (!had.includes(meaningOf(entry))) return [];
+    const reads = fieldsRead(entry.rule).filter(({ path, compared }) => compared || path.length > 0);
+    const field = retyped.find(({ path }) => {
+      const below = path.slice(pair.path.length);
+      return (
+        below.length === 0 ||
+        reads.some((read) => read.path.every((step, at) => step === below[at] || below[at] === EACH))
+      );
+    });
+    if (!field) return [];
+    return pair.report(
+      [RULES, index, 'rule'],
+      `has a rule that now reads ${named(field.path)} as a string: ${oneLine(entry.rule)}`,
+      {
+        probe: { ...pair.target([entry.rule], true), rule: [...pair.keys, RULES, index] },
+        span: spanOf(entry.rule),
+        notes: [`it had the format ${field.base.format}`],
+      },
+    );
   });
 }

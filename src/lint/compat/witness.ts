@@ -15,7 +15,7 @@ export interface Sought {
 
 const PATIENCE = 10;
 /** Enough to repair a solver's counterexample, or to find an object to build it on. */
-const REPAIR_EFFORT = 600;
+const BRIEF_EFFORT = 600;
 
 /** No rule runs on an object that lacks a required field, so a rule's witness needs the newly required ones too. */
 function withNewlyRequired(base: Schema, next: Schema | undefined): Schema {
@@ -51,15 +51,15 @@ export class WitnessSearch {
     this.next = compileCrd(nextCrd, { verify: 'reached', kubeVersion });
   }
 
-  /** With a `model`, the search starts from the solver's counterexample. */
-  find(probe: Probe, model?: ModelWrite): Sought | undefined {
+  /** With a `model`, the search starts from the solver's counterexample. That one is `brief` too. */
+  find(probe: Probe, { model, brief }: { model?: ModelWrite; brief?: boolean } = {}): Sought | undefined {
     const { version, path, expressions } = probe;
     const isTransition = 'rule' in probe && oldSelfOffset(expressions[0] ?? '') !== undefined;
     const next = this.next.model.versions.find((one) => one.version === version);
     const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
     // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
     let patience = model ? 0 : PATIENCE;
-    const from = model && { start: model(this.exampleFor(probe)), effort: REPAIR_EFFORT };
+    const from = (model || brief) && { start: model?.(this.exampleFor(probe)), effort: BRIEF_EFFORT };
     const search = (): GeneratedWrite | undefined => {
       const found = (write: GeneratedWrite): boolean =>
         promising(write) && this.tellsApart(write) && (patience <= 0 || this.isStorable(write) || --patience <= 0);
@@ -87,7 +87,7 @@ export class WitnessSearch {
   private exampleFor({ version, path }: Probe): JsonObject | undefined {
     const found = (write: GeneratedWrite): boolean =>
       placesOf(write.object, path).length > 0 && this.base.admit(write).allowed;
-    return searchCrd({ compiled: this.base, version, path, expressions: [], found, effort: REPAIR_EFFORT })?.object;
+    return searchCrd({ compiled: this.base, version, path, expressions: [], found, effort: BRIEF_EFFORT })?.object;
   }
 
   private shows(probe: Probe, write: GeneratedWrite): boolean {

@@ -138,7 +138,7 @@ export function blameCost(
   rule: AnalyzedRule,
   expression: CostedExpression,
   limit: bigint,
-): Pick<Report, 'notes' | 'help'> | undefined {
+): (Pick<Report, 'notes' | 'help'> & { lacksBound: boolean }) | undefined {
   const estimate = new Estimate(rule, expression);
   const fits = (bounds: Bounds): boolean => estimate.cost(bounds) <= limit;
   if (!fits(all(estimate.sizes, () => 1))) return undefined;
@@ -171,7 +171,11 @@ export function blameCost(
   if (joint) help.push(joint);
   if (help.length === 0) help = alone(relevant).slice(0, MOST_OFFERED);
   if (help.length === 0) help = [together(relevant, fits) ?? 'simplify the expression'];
-  return { notes, help: help.map((text, index) => (index > 0 ? `or ${text}` : text)) };
+  return {
+    notes,
+    help: help.map((text, index) => (index > 0 ? `or ${text}` : text)),
+    lacksBound: unbounded.length > 0,
+  };
 }
 
 export function chargeOf(rule: AnalyzedRule): bigint {

@@ -29,7 +29,8 @@ test('nothing that is proved has a counterexample', { timeout: 3_600_000 }, asyn
     const constraint = { version: 'v1', ...pair.constraint, ...(!pair.constraint.keywords && { rule: rule.keys }) };
     const counterexample = enumerated(pair);
     if (counterexample) seen.broken++;
-    if (proveChange(solver, crds, constraint).result !== 'proved') continue;
+    if (![true, false].some((onlyFold) => proveChange(solver, crds, constraint, { onlyFold }).result === 'proved'))
+      continue;
     seen.proved++;
     const specs = stringifyJson([crds.base, crds.next].map(({ versions }) => versions[0].root.schema.properties.spec));
     expect.soft(counterexample, specs).toBeUndefined();

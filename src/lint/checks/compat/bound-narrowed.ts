@@ -1,7 +1,8 @@
 import { fitsBounds } from '../../../analysis/index.js';
 import { codePointLength, stringFormat } from '../../../cel/index.js';
+import { INT_OR_STRING } from '../../../crd/index.js';
 import { canonicalJson, isObject, sameJson } from '../../../model/index.js';
-import type { Schema } from '../../../schema/index.js';
+import { propertySchema, type Schema } from '../../../schema/index.js';
 import type { LintCheck } from '../../check.js';
 
 /** A keyword that allows less than it did. */
@@ -108,13 +109,42 @@ function namedInBranches(schema: Schema): string[] {
     );
 }
 
+/** The two ways in which a structural schema may spell out int-or-string, which refuse nothing. */
+function onlySpellsType(schema: Schema, keyword: keyof Schema): boolean {
+  return (
+    schema['x-kubernetes-int-or-string'] === true &&
+    sameJson(schema[keyword], keyword === 'allOf' ? [{ anyOf: INT_OR_STRING }] : INT_OR_STRING)
+  );
+}
+
 function combinations(base: Schema, next: Schema): Narrowing[] {
+  const names = namedInBranches(next);
+  const filled = newlyDefaulted(base, next).find((name) => names.includes(name));
   return (['allOf', 'anyOf', 'oneOf', 'not'] as const).flatMap((keyword) => {
-    if (!next[keyword] || sameJson(base[keyword], next[keyword]) || next['x-kubernetes-int-or-string']) return [];
-    const expressions = namedInBranches(next).map((name) => `self[${JSON.stringify(name)}]`);
-    const what = `has a ${base[keyword] ? 'changed' : 'new'} ${keyword}`;
+    const isSame = sameJson(base[keyword], next[keyword]);
+    if (!next[keyword] || (isSame && filled === undefined) || onlySpellsType(next, keyword)) return [];
+    const expressions = names.map((name) => `self[${JSON.stringify(name)}]`);
+    const what = isSame
+      ? `has a new default for \`${filled}\`, which its ${keyword} sees`
+      : `has a ${base[keyword] ? 'changed' : 'new'} ${keyword}`;
     return { keyword, what, expressions, breaks: () => true, shownBy: 'combination' };
   });
+}
+
+/** The new fields that the server adds to every object before it validates it. */
+function newlyDefaulted(base: Schema, next: Schema): string[] {
+  return Object.entries(next.properties ?? {}).flatMap(([name, one]) =>
+    one.default !== undefined && !propertySchema(base, name) ? name : [],
+  );
+}
+
+function crowded(base: Schema, next: Schema): Narrowing[] {
+  const [filled, most] = [newlyDefaulted(base, next), next.maxProperties];
+  if (filled.length === 0 || most === undefined) return [];
+  const what = `has a new default for \`${filled[0]}\`, which counts toward its maxProperties`;
+  const breaks = (value: unknown): boolean => sizeOf(value) + filled.length > most;
+  const expressions = Object.keys(base.properties ?? {}).map((name) => `self[${JSON.stringify(name)}]`);
+  return [{ keyword: 'maxProperties', what, expressions, breaks }];
 }
 
 export const boundNarrowed: LintCheck = {
@@ -125,7 +155,7 @@ export const boundNarrowed: LintCheck = {
   bad: '{type: integer, maximum: 5}',
   good: '{type: integer, maximum: 20}',
   schemaChanged: (pair) =>
-    [sizes, ranges, forms, combinations]
+    [sizes, ranges, forms, combinations, crowded]
       .flatMap((find) => find(pair.base, pair.next))
       .map(({ keyword, what, expressions, ...test }) =>
         pair.report([keyword], what, {

@@ -1,5 +1,26 @@
 import { canonicalJson } from '../../../model/index.js';
-import type { LintCheck } from '../../check.js';
+import { mapValueSchema, propertySchema } from '../../../schema/index.js';
+import type { LintCheck, Report } from '../../check.js';
+import { isOpen, type SchemaPair } from '../../compat/pair.js';
+
+const notes = ['a manifest that leaves the field out now means something else'];
+
+function changed(pair: SchemaPair): Report[] {
+  const [before, after] = [pair.base, pair.next].map((one) => canonicalJson(one.default ?? null));
+  if (before === after) return [];
+  const what = after === 'null' ? `lost its default, ${before}` : `changed its default from ${before} to ${after}`;
+  return [pair.report(['default'], before === 'null' ? `has a new default, ${after}` : what, { notes })];
+}
+
+/** An object that keeps unknown keys loses no field with its declaration, but it does lose the default. */
+function undeclared(pair: SchemaPair): Report[] {
+  const { base, next, path } = pair;
+  return Object.entries(isOpen(next) ? (base.properties ?? {}) : {})
+    .filter(([name, one]) => (one.default ?? null) !== null && !propertySchema(next, name) && !mapValueSchema(next))
+    .map(([name, one]) =>
+      pair.report([], `lost its default, ${canonicalJson(one.default)}`, { notes }, [...path, name]),
+    );
+}
 
 export const defaultChanged: LintCheck = {
   code: 'compat/default-changed',
@@ -8,11 +29,5 @@ export const defaultChanged: LintCheck = {
   base: '{type: integer, default: 1}',
   bad: '{type: integer, default: 3}',
   good: '{type: integer, default: 1, description: Most users want 3.}',
-  schemaChanged(pair) {
-    const [before, after] = [pair.base, pair.next].map((one) => canonicalJson(one.default ?? null));
-    if (before === after) return false;
-    const changed = after === 'null' ? `lost its default, ${before}` : `changed its default from ${before} to ${after}`;
-    const notes = ['a manifest that leaves the field out now means something else'];
-    return pair.report(['default'], before === 'null' ? `has a new default, ${after}` : changed, { notes });
-  },
+  schemaChanged: (pair) => [...changed(pair), ...undeclared(pair)],
 };

@@ -16,13 +16,14 @@ function nearOwnLimit(rule: AnalyzedRule): Report[] {
     const expression = key === 'rule' ? rule : rule.messageExpression;
     const cost = key === 'rule' ? rule.totalCost : (expression?.cost ?? 0n);
     if (!expression || !isNear(cost, RULE_COST_LIMIT)) return [];
-    const { notes, help = [] } = blameCost(rule, expression, threshold(RULE_COST_LIMIT) - 1n) ?? {};
+    const { notes, help = [], lacksBound } = blameCost(rule, expression, threshold(RULE_COST_LIMIT) - 1n) ?? {};
     return {
       message: `a ${key} on ${named(rule.field)} uses ${percent(cost, RULE_COST_LIMIT)} of its cost limit`,
       ...aboutRule(rule, key),
       keys: [...rule.keys, key],
       span: spanOf(expression.program.source),
       label: `costs ${grouped(cost)} of ${grouped(RULE_COST_LIMIT)}`,
+      needsBase: lacksBound,
       notes,
       help: help.map((text) => `${text} under 80%`),
     };
@@ -41,7 +42,9 @@ export const nearBudget: LintCheck = {
   code: 'rule/near-budget',
   severity: 'warning',
   summary: 'A rule or a schema uses 80% or more of its cost limit',
-  details: 'A bound is far easier to add before objects exist than when the next clause no longer fits.',
+  details: `A bound is far easier to add before objects exist than when the next clause no longer fits. Afterwards it is a
+breaking change, so a rule that is costly for want of a bound is reported only by \`--base\`, in the change that brings
+it. \`--cost\` lists every rule's share.`,
   bad: withRule('type: array, maxItems: 1900000, items: {type: integer}', 'self.all(n, n >= 0)'),
   good: withRule('type: array, maxItems: 1000, items: {type: integer}', 'self.all(n, n >= 0)'),
   crd: ({ rules }) => [...rules.flatMap(nearOwnLimit), ...rules.flatMap(nearSchemaLimit)],

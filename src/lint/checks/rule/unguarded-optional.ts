@@ -154,6 +154,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): Generate
     expressions: [rule.entry.rule],
     promising: (write) => shows(write, false),
     found: (write) => shows(write, true),
+    needsError: true,
     effort: SEARCH_EFFORT,
   });
   // The search varies a name that the rule reads, and leaves it as it ended up.

@@ -1,9 +1,10 @@
 import { type GeneratedWrite, placesOf, searchCrd } from '../../../analysis/index.js';
 import type { Crd, CrdVersion } from '../../../crd/index.js';
-import { sameJson, valueAt } from '../../../model/index.js';
+import { groupBy, sameJson, valueAt } from '../../../model/index.js';
 import { type LintCheck, type Report, withRule, withVersionsOf } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
 import type { Probe } from '../../compat/pair.js';
+import type { LintMemory } from '../../crd.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
 import { witnessOf } from '../../writes.js';
@@ -31,12 +32,15 @@ function sentTo({ apiVersion }: CrdVersion, { object, oldObject, subresource }: 
 }
 
 function refusedBy(crd: Crd, probe: Probe, write: GeneratedWrite): boolean {
+  if ('breaks' in probe) {
+    const values = placesOf(write.object, probe.path).map((place) => valueAt(write.object, place));
+    return values.some((value) => probe.breaks(value)) && !crd.admit(write).allowed;
+  }
   let ruleFailed = false;
-  const { allowed } = crd.admit(write, ({ rule, outcome, ratcheted }) => {
-    ruleFailed ||= 'rule' in probe && outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
+  crd.admit(write, ({ rule, outcome, ratcheted }) => {
+    ruleFailed ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
   });
-  if ('rule' in probe || allowed) return ruleFailed;
-  return placesOf(write.object, probe.path).some((place) => probe.breaks(valueAt(write.object, place)));
+  return ruleFailed;
 }
 
 function report(
@@ -44,9 +48,12 @@ function report(
   loose: CrdVersion,
   strict: CrdVersion,
   { probe, keys, span, path = '', identity }: Report,
+  { failedSearches }: LintMemory,
 ): Report[] {
   // A version on its way out is not made stricter, and its rules are not carried over.
   if (!probe || strict.definition.deprecated || (loose.definition.deprecated && !('rule' in probe))) return [];
+  const question = [crd.model.name, loose.version, strict.version, identity].join('\n');
+  if (failedSearches.has(question)) return [];
   const promising = (write: GeneratedWrite): boolean =>
     (!write.subresource || strict.hasStatus) && refusedBy(crd, probe, sentTo(strict, write));
   const found = (write: GeneratedWrite): boolean => promising(write) && crd.admit(write).allowed;
@@ -60,7 +67,10 @@ function report(
     found,
     effort: SEARCH_EFFORT,
   });
-  if (!write) return [];
+  if (!write) {
+    failedSearches.add(question);
+    return [];
+  }
   const what = 'rule' in probe ? 'rule' : 'limit';
   return [
     {
@@ -75,6 +85,15 @@ function report(
       help: [`give ${loose.version} the same ${what}, or stop serving it`],
     },
   ];
+}
+
+/** One finding for each rule, and one for all the limits of a field. */
+function reportAll(crd: Crd, loose: CrdVersion, strict: CrdVersion, memory: LintMemory): Report[] {
+  const subjectOf = ({ probe, path = '', identity = '' }: Report): string =>
+    probe && 'rule' in probe ? identity : path;
+  return [...groupBy(stricterParts(loose, strict), subjectOf).values()].flatMap((parts) =>
+    parts.reduce((found: Report[], part) => (found.length > 0 ? found : report(crd, loose, strict, part, memory)), []),
+  );
 }
 
 const FIXED = withRule('type: string', 'self == oldSelf', 'message: is immutable');
@@ -92,11 +111,7 @@ export const ruleSkew: LintCheck = {
     const served = causes.length > 0 ? [] : model.versions.filter(({ definition }) => definition.served);
     if (served.length < 2 || convertsByWebhook(model, crd.source.file)) return false;
     return crd.withCompiled((compiled) =>
-      served.flatMap((strict) =>
-        served.flatMap((loose) =>
-          stricterParts(loose, strict).flatMap((part) => report(compiled, loose, strict, part)),
-        ),
-      ),
+      served.flatMap((strict) => served.flatMap((loose) => reportAll(compiled, loose, strict, crd.memory))),
     );
   },
 };
