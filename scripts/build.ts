@@ -38,10 +38,9 @@ await build({
 });
 await build({ ...common, entryPoints: [{ in: 'src/cli/launch.ts', out: 'statusgate' }], ...script });
 // A function in a script, not a module, since only a script can start from bytecode. The launcher calls it.
-await build({
+const command: BuildOptions = {
   ...common,
   ...script,
-  entryPoints: { cli: 'src/cli/main.ts' },
   banner: { js: '(function (require, moduleUrl) {' },
   footer: { js: '})' },
   external: Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name)),
@@ -57,8 +56,19 @@ await build({
         })),
     },
   ],
-});
-if (!isAscii(readFileSync(join(outdir, 'cli.cjs')))) throw new Error('the launcher needs the bundle to be ASCII');
+};
+await build({ ...command, entryPoints: { cli: 'src/cli/main.ts' } });
+// Loading the other commands' code would take a sixth of a short run.
+for (const name of ['lint', 'test', 'validate']) {
+  const contents = `import * as only from './commands/${name}.js';
+    import { fail, runProgram } from './program.js';
+    runProgram(() => only).catch(fail);`;
+  const stdin = { contents, resolveDir: join(root, 'src/cli') };
+  await build({ ...command, stdin, outdir: undefined, outfile: join(outdir, `${name}.cjs`), minify: true });
+}
+for (const name of readdirSync(outdir).filter((file) => file.endsWith('.cjs'))) {
+  if (!isAscii(readFileSync(join(outdir, name)))) throw new Error(`the launcher needs ${name} to be ASCII`);
+}
 chmodSync(bin, 0o755);
 
 const licences = BUNDLED.map((name) => {
@@ -69,18 +79,12 @@ writeFileSync(join(outdir, 'cli.cjs.LICENSES.txt'), licences.join('\n\n'));
 
 // One run compiles what a short command needs. The image is built without these files, and serves for weeks.
 const OWN_CRDS = 'charts/statusgate/files/crds.yaml';
+const TYPICAL = 'scripts/training/crd.yaml';
 const RUNS = [
+  ['check', 'docs/examples/jump.yaml', '--old', 'docs/examples/stored.yaml'],
   ['test', 'policies/static-pod-rollout'],
-  ['lint', OWN_CRDS, 'docs/examples/backups', 'docs/examples/operator-crd.yaml'],
-  [
-    'validate',
-    'policies/ready',
-    'docs/examples/backups/samples.yaml',
-    '--crd',
-    OWN_CRDS,
-    '--crd',
-    'docs/examples/backups',
-  ],
+  ['lint', OWN_CRDS, TYPICAL, 'docs/examples/backups', 'docs/examples/operator-crd.yaml'],
+  ['validate', 'scripts/training/manifests.yaml', '--crd', TYPICAL],
 ];
 for (const args of existsSync(join(root, OWN_CRDS)) ? RUNS : []) {
   const env = { ...process.env, STATUSGATE_WRITE_BYTECODE: '1' };

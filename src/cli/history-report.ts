@@ -6,7 +6,7 @@ import { type ReplayOptions, type ReplayResult, TimelineRecorder } from '../repl
 import { renderReplayJunit, stepLines, summaryLines } from '../report/replay.js';
 import { renderTimelinePage } from '../report/timeline/page.js';
 import type { Vap } from '../vap/index.js';
-import { print, printDocument, printJson, printMessage } from './output.js';
+import { print, printDocument, printLongJson, printMessage } from './output.js';
 import { Progress } from './progress.js';
 
 export interface HistoryFlags {
@@ -36,7 +36,7 @@ export async function reportHistory(
   };
   const result = await judge(listeners, progress).finally(() => progress.clear());
 
-  if (format === 'json') printJson(result);
+  if (format === 'json') await printLongJson(result);
   else if (format === 'junit') printDocument(renderReplayJunit(result, set.policies, set.vaps));
   else print(summaryLines(result));
   if (html !== undefined && recorder) writeFileSync(html, renderTimelinePage(result, recorder.timelines()));

@@ -7,10 +7,11 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
 
-const bundle = join(__dirname, 'cli.cjs');
+// The commands that run on each edit have minified bundles of their own, whose stack traces would say little.
+const own = !process.env.STATUSGATE_DEBUG && ['lint', 'test', 'validate'].find((name) => name === process.argv[2]);
+const bundle = join(__dirname, `${own || 'cli'}.cjs`);
 // Bytecode is good only for the Node that made it. Any other finds no file, and compiles as usual.
-const trained = ['lint', 'validate'].find((name) => name === process.argv[2]) ?? 'test';
-const bytecode = `${bundle}.${trained}-${process.version}-${process.platform}-${process.arch}.bytecode`;
+const bytecode = `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
 const usable = !process.env.NODE_DISABLE_COMPILE_CACHE && existsSync(bytecode);
 
 const script = new Script(readFileSync(bundle, 'latin1'), {

@@ -1,4 +1,5 @@
 // The only way to standard output and standard error, so that all text from the input is escaped.
+import { once } from 'node:events';
 import { InputError } from '../input/error.js';
 import {
   type Diagnostic,
@@ -29,29 +30,43 @@ export function printWorkflowCommands(commands: readonly string[]): void {
   process.stdout.write(commands.map((command) => `${printable(command)}\n`).join(''));
 }
 
-/** Prints any command's result for `--format json`. An int64 keeps every digit. */
-export function printJson(result: unknown): void {
+/** A few items at a time, as the whole text would take more room than the result. */
+function* jsonLines(result: unknown): Generator<string[]> {
   const fields = isObject(result) ? Object.entries(result).filter(([, value]) => value !== undefined) : [];
-  if (fields.length === 0) {
-    printDocument(stringifyJson(result, 2));
-    return;
-  }
-  // A few items at a time, as the whole text would take more room than the result.
+  if (fields.length === 0) return yield stringifyJson(result, 2).split('\n');
   const linesOf = (key: string, value: unknown): string[] =>
     stringifyJson({ [key]: value }, 2)
       .split('\n')
       .slice(1, -1);
-  const printWith = (lines: string[], comma: boolean): void =>
-    print(comma ? lines.with(-1, `${lines.at(-1)},`) : lines);
-  print(['{']);
+  const withComma = (lines: string[]): string[] => lines.with(-1, `${lines.at(-1)},`);
+  yield ['{'];
   for (const [index, [key, value]] of fields.entries()) {
     const items = Array.isArray(value) ? value : [];
     let start = 0;
     for (; start + ITEMS_PER_WRITE < items.length; start += ITEMS_PER_WRITE)
-      printWith(linesOf(key, items.slice(start, start + ITEMS_PER_WRITE)).slice(start > 0 ? 1 : 0, -1), true);
-    printWith(start > 0 ? linesOf(key, items.slice(start)).slice(1) : linesOf(key, value), index < fields.length - 1);
+      yield withComma(linesOf(key, items.slice(start, start + ITEMS_PER_WRITE)).slice(start > 0 ? 1 : 0, -1));
+    const last = start > 0 ? linesOf(key, items.slice(start)).slice(1) : linesOf(key, value);
+    yield index < fields.length - 1 ? withComma(last) : last;
   }
-  print(['}']);
+  yield ['}'];
+}
+
+/** Prints any command's result for `--format json`. An int64 keeps every digit. */
+export function printJson(result: unknown): void {
+  for (const lines of jsonLines(result)) print(lines);
+}
+
+/** The same, but no faster than it is read. */
+export async function printLongJson(result: unknown): Promise<void> {
+  for (const lines of jsonLines(result)) {
+    print(lines);
+    await drained();
+  }
+}
+
+/** Waits for a slow reader. A pipe that was closed early reports an error, and never drains. */
+export function drained(): Promise<unknown> | undefined {
+  return process.stdout.writableNeedDrain ? once(process.stdout, 'drain').catch(() => {}) : undefined;
 }
 
 /** In a single message, only an indented line, such as a source excerpt, may follow a line break. */

@@ -3,6 +3,7 @@ import { expect, it } from 'vitest';
 import { parseObjects } from '../../src/input/index.js';
 import { MATCH, policyDocument } from '../policy/widgets.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
+import { widgetPolicy } from '../support/reviews.js';
 
 const pem = (label) => `-----BEGIN ${label}-----\nAAAA\n-----END ${label}-----\n`;
 
@@ -31,6 +32,19 @@ it('prints several objects as a JSON List, and says what a missing parameter mea
     'ValidatingAdmissionPolicyBinding',
   ]);
   expect(stderr).toContain('while the Infrastructure object does not exist');
+});
+
+it.each([
+  ['status.sizes[*]', '1.32', 'cannot express widgets/small: a path with [*] needs Kubernetes 1.33'],
+  ['status.sizes[*]', '1.33'],
+  ['status.parts[name].size', '1.30'],
+])('exports no admission policy on %s that Kubernetes %s would refuse', async (path, version, refusal) => {
+  const cwd = scratch({ 'p.json': widgetPolicy([{ id: 'small', path, rule: 'self < 9' }]) });
+  const flags = ['--kube-version', version];
+  const exported = await statusgate(['export', 'vap', '--policy', 'p.json', ...flags], { cwd });
+  if (refusal) expect(exported).toMatchObject({ status: 2, stderr: expect.stringContaining(refusal) });
+  else
+    expect(await statusgate(['lint', scratch({ 'vap.yaml': exported.stdout }), ...flags])).toMatchObject({ status: 0 });
 });
 
 it('leaves out, with a note, only the parts that the policy calls optional', async () => {

@@ -218,6 +218,27 @@ test('admission policies, with params and Namespaces that come after the manifes
   ]);
 });
 
+test('a param that names no namespace goes where the other manifests go', async () => {
+  const paramRef = { name: 'limits', parameterNotFoundAction: 'Allow' };
+  const spec = { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } };
+  const param = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: limits}\ndata: {most: '0'}\n";
+  const files = {
+    'a.yaml': documents(policy('object.spec.size <= int(params.data.most)', spec, { paramRef }), param, POD),
+  };
+  expect(judged(await outcomes(files, { namespace: 'shop' }))).toEqual([
+    ['pod', expect.stringContaining('denied request')],
+  ]);
+});
+
+test('a binding that allows for want of its params is named', async () => {
+  const paramRef = { name: 'limits', parameterNotFoundAction: 'Allow' };
+  const spec = { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } };
+  const cwd = scratch({ 'a.yaml': documents(policy('false', spec, { paramRef }), POD) });
+  expect((await statusgate(['validate', 'a.yaml'], { cwd })).stdout).toContain(
+    'note: the binding p let writes through unjudged',
+  );
+});
+
 test('a policy that asks who is writing gives no verdict until it is told', async () => {
   const files = { 'a.yaml': POD, 'b.yaml': policy("request.userInfo.username == 'ci'") };
   expect((await outcomes(files)).slice(0, 2)).toEqual([

@@ -99,7 +99,7 @@ test('a tarball installs under --engine-strict, and holds no bytecode', async ()
   await succeed(project, ['npm', 'install', '--engine-strict', `./${tarball}`]);
   await lintsAndDenies(join(project, 'node_modules/.bin/statusgate'));
   const isBytecode = (name) => name.endsWith('.bytecode');
-  expect(readdirSync(join(built, 'dist')).filter(isBytecode)).toHaveLength(3);
+  expect(readdirSync(join(built, 'dist')).filter(isBytecode)).toHaveLength(4);
   expect(readdirSync(join(project, 'node_modules/statusgate/dist')).filter(isBytecode)).toEqual([]);
 });
 

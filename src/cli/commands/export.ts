@@ -79,7 +79,11 @@ export function configure(command: Command): void {
     .action((options: ExportFlags & Pick<VapOptions, 'missingContext'>) => {
       const policies = policiesOf(options);
       const { result: objects, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
-        exportVap(policies, { omit, missingContext: options.missingContext }),
+        exportVap(policies, {
+          omit,
+          missingContext: options.missingContext,
+          kubeVersion: options.kubeVersion as KubeVersion | undefined,
+        }),
       );
       leftOut.forEach(note);
       for (const { spec } of objects) {

@@ -24,7 +24,7 @@ import { costLines, lintSummary, proofLines, witnessLines } from '../../report/l
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';
 import { print, printDocument, printJson, printMessage, printWorkflowCommands } from '../output.js';
-import { tuneForShortRun } from '../v8-flags.js';
+import { tuneForManyFiles, tuneForProving, tuneForShortRun } from '../v8-flags.js';
 
 interface Options {
   base?: string;
@@ -38,6 +38,8 @@ interface Options {
   allowEmpty?: boolean;
   go?: string[];
 }
+
+const SMALL_FILE = 100_000;
 
 function parseSeed(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a whole number of up to nine digits.');
@@ -93,8 +95,10 @@ function printResult(result: LintResult, { format, cost, strict = false }: Optio
 function run(paths: string[], options: Options): void {
   const { kubeVersion, seed, cost, format } = options;
   if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
-  const isOneFile = paths.length === 1 && statSync(paths[0] as string, { throwIfNoEntry: false })?.isFile();
-  if (options.base === undefined && !isOneFile) tuneForShortRun();
+  const only = paths.length === 1 ? statSync(paths[0] as string, { throwIfNoEntry: false }) : undefined;
+  if (options.base !== undefined) tuneForProving();
+  else if (only?.isFile() && only.size < SMALL_FILE) tuneForShortRun();
+  else tuneForManyFiles();
   const config = configFrom(options);
   const go = options.go && readGo(options.go);
   const { base: ref } = options;

@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { ONLY_GATES } from '../../admission/index.js';
 import type { Crd } from '../../crd/index.js';
@@ -20,9 +19,9 @@ import {
   policiesFrom,
   repeatable,
 } from '../options.js';
-import { print, printMessage } from '../output.js';
+import { drained, print, printMessage } from '../output.js';
 import { Progress } from '../progress.js';
-import { tuneForReplay } from '../v8-flags.js';
+import { tuneForWatching } from '../v8-flags.js';
 
 interface ScanFlags extends PolicyOptions, ClusterFlags {
   crd?: string[];
@@ -83,7 +82,7 @@ function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
 }
 
 async function run(flags: ScanFlags): Promise<void> {
-  tuneForReplay();
+  tuneForWatching();
   const usesPolicies = !flags.crd || [flags.policy, flags.param, flags.match, flags.action].some(Boolean);
   const policies = usesPolicies ? policiesFrom(flags).policies : [];
   if (usesPolicies && policies.length === 0) throw new Error(ONLY_GATES);
@@ -108,8 +107,7 @@ async function run(flags: ScanFlags): Promise<void> {
     print(violations.flatMap(printer.violation));
     printed += violations.length;
     progress.show(`judged ${counted(scan.objects, 'object')}`);
-    // A pipe that was closed early reports an error, and never drains.
-    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(() => {});
+    await drained();
   }
   progress.clear();
   const summary = scan.summary();

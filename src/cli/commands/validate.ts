@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { type Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Cluster } from '../../cluster/index.js';
@@ -23,6 +22,7 @@ import {
 import { JsonStream } from '../json-stream.js';
 import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable } from '../options.js';
 import {
+  drained,
   errorText,
   print,
   printDocument,
@@ -31,7 +31,7 @@ import {
   printMessage,
   printWorkflowCommands,
 } from '../output.js';
-import { tuneForValidating } from '../v8-flags.js';
+import { tuneForLongInput, tuneForShortRun } from '../v8-flags.js';
 
 interface ValidateFlags {
   crd?: string[];
@@ -55,6 +55,8 @@ interface ManifestPrinter {
 }
 
 const MOST_ERRORS = 20;
+/** Characters of manifests, which is some hundred of them. */
+const LONG_RUN = 100_000;
 const RESULTS_PER_WRITE = 100;
 
 function jsonPrinter(): ManifestPrinter {
@@ -148,12 +150,12 @@ function optionsFrom(flags: ValidateFlags): ValidateOptions {
     userInfo: user === undefined && !group ? undefined : { username: user ?? '', groups: group ?? [] },
     cluster: flags.cluster || !allowEmpty ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
     anyFiles: allowEmpty,
+    measured: (length) => (length < LONG_RUN ? tuneForShortRun() : tuneForLongInput()),
     warn: (warning) => (typeof warning === 'string' ? printMessage('warning', warning) : printWarnings([warning])),
   };
 }
 
 async function run(paths: string[], flags: ValidateFlags): Promise<void> {
-  tuneForValidating();
   const printer = PRINTERS[flags.format]();
   const summary = new Summary();
   const errors = new Set<string>();
@@ -171,8 +173,7 @@ async function run(paths: string[], flags: ValidateFlags): Promise<void> {
     }
     summary.add(outcome);
     printer.add(outcome);
-    // A pipe that was closed early reports an error, and never drains.
-    if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain').catch(() => {});
+    await drained();
   }
   printer.end(summary, [...errors]);
   if (errors.size > 0) {
