@@ -5,11 +5,10 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS, until } from '../../scripts/control-plane.js';
 import { ROOT } from '../support/cli.js';
 import { CONFIGURATION, CORE, Release } from '../support/release.js';
-import { IDLE, TWO_TARGETS, WITH_SPARE } from '../support/reviews.js';
 import {
+  goodAndBadWrites,
   INFRASTRUCTURE_CRD,
   OPERATOR_CRD,
-  patchStatus,
   resetTo,
   setTopology,
   succeeds,
@@ -43,10 +42,7 @@ async function upgradeWithoutLoss(values) {
     await release.caBundle(),
   ];
   const before = await certificates();
-  const good = (turn) => succeeds(patchStatus(plane, { nodeStatuses: turn % 2 ? IDLE : WITH_SPARE }));
-  const bad = async () =>
-    expect((await patchStatus(plane, { nodeStatuses: TWO_TARGETS })).text).toContain('static-pod-rollout/');
-  await amid([good, bad], 10, async () => {
+  await amid(goodAndBadWrites(plane), 10, async () => {
     await release.upgrade(values);
     for (const old of [...release.pods]) {
       await release.startPods(1);

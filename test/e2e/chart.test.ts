@@ -1,7 +1,6 @@
 // One release, from install to uninstall. The tests build on one another.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import { generate } from 'selfsigned';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -9,8 +8,9 @@ import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { certificatesIn } from '../../src/certs/index.js';
 import { DAY_MS, issueCa, issueLeaf } from '../../src/certs/issue.js';
 import { CHART, CONFIGURATION, CORE, decode, NAMESPACE, Release } from '../support/release.js';
-import { fallback, IDLE, node, TWO_TARGETS, WITH_SPARE } from '../support/reviews.js';
+import { fallback, IDLE, node, TWO_TARGETS } from '../support/reviews.js';
 import {
+  goodAndBadWrites,
   INFRASTRUCTURE_CRD,
   MERGE,
   OPERATOR_CRD,
@@ -21,6 +21,7 @@ import {
   tryBadWrite,
   untilEnforced,
 } from '../support/rollout.js';
+import { amid } from '../support/traffic.js';
 
 const SECRET = `${CORE}/secrets/statusgate-certs`;
 const servername = `statusgate.${NAMESPACE}.svc`;
@@ -54,17 +55,6 @@ function untilOneCa(before?) {
 
 /** Runs `work` amid good and bad writes, and expects each of them to get the right answer. */
 async function withoutLoss(work) {
-  const wrong = [];
-  let count = 0;
-  let working = true;
-  const repeat = async (pause, step) => {
-    while (working) await Promise.all([step().catch((error) => wrong.push(error.message)), sleep(pause)]);
-  };
-  const write = async (nodeStatuses, query, expected) => {
-    const { status, text } = await patchStatus(plane, { nodeStatuses }, query);
-    if (status !== expected) wrong.push(`${status} ${text}`);
-    count++;
-  };
   // The API server keeps its connections, so a wrong certificate would not show. These are new ones, made by the
   // lights of an API server whose copy of the bundle is a little behind.
   const dial = async () => {
@@ -73,22 +63,7 @@ async function withoutLoss(work) {
       release.endpoints.map((pod) => pod.call('/healthz', undefined, { ca, servername, agent: false })),
     );
   };
-  let turn = 0;
-  const traffic = [
-    repeat(40, () => write(turn++ % 2 ? IDLE : WITH_SPARE, '', 200)),
-    repeat(40, () => write(TWO_TARGETS, '', 422)),
-    repeat(200, dial),
-  ];
-  try {
-    await until('writes are flowing', () => count > 4);
-    await work();
-    const done = count;
-    await until('more writes have followed', () => count > done + 10);
-  } finally {
-    working = false;
-    await Promise.all(traffic);
-  }
-  expect(wrong).toEqual([]);
+  await amid(goodAndBadWrites(plane), 25, () => amid([dial], 5, work));
 }
 
 beforeAll(async () => {
