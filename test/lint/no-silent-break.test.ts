@@ -120,6 +120,12 @@ function brokenWrite(base, next, values) {
     .find((write) => takes(base, write) && !takes(next, write));
 }
 
+test.each(['items', 'size'])('a field named %s that becomes nullable under an enum is a break', (name) => {
+  const [base, next] = [{}, NULLABLE].map((more) => crdOf([object({ [name]: { ...int, enum: [1], ...more } })]));
+  expect(brokenWrite(base, next, [{ [name]: null }])).toBeDefined();
+  expect(compareCrds(base, next, solver).diagnostics).toMatchObject([{ code: 'compat/type-changed' }]);
+});
+
 test('no change that refuses a write passes in silence', { timeout: 3_600_000 }, () => {
   const random = new Random(SEED);
   for (let broken = 0; broken < CASES; ) {

@@ -56,6 +56,15 @@ describe('version/rule-skew', () => {
     expect([allows('v1beta1'), allows('v1')]).toEqual([true, false]);
   });
 
+  it('judges each variant of a CRD by its own schema', () => {
+    const v1 = ruled('self <= 5');
+    const variants = [crdOf({ v1, v2: { ...int, maximum: 5 } }), crdOf({ v1, v2: int })];
+    const documents = variants.flatMap((crd, index) => parseDocuments(JSON.stringify(crd), `${index}.json`));
+    expect(lintDocuments(documents, {}).diagnostics.map(findingOf)).toMatchObject([
+      { check: 'version/rule-skew', file: '1.json' },
+    ]);
+  });
+
   it('reports a rule that the storage version lacks', () =>
     expect(lines(crdOf({ v1: int, v2: fixed }))).toEqual(['warning version/rule-skew v2']));
 

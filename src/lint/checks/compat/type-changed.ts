@@ -1,4 +1,4 @@
-import { isObject } from '../../../model/index.js';
+import { EACH, isObject } from '../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { hasType, type SchemaPair, typeText } from '../../compat/pair.js';
 
@@ -11,7 +11,7 @@ function nullability(pair: SchemaPair): Report[] {
       pair.report(['nullable'], 'is no longer nullable', { notes: ['the server now drops or refuses a null here'] }),
     ];
   // A list's null item was refused, unless it had a default.
-  const wasDropped = pair.keys.at(-1) !== 'items';
+  const wasDropped = pair.path.at(-1) !== EACH || pair.keys.at(-1) !== 'items';
   const notes = [
     base.default !== undefined && 'a null is no longer replaced by the default',
     wasDropped && next.enum !== undefined && 'the server dropped a null here, and now refuses it: null fits no enum',

@@ -4,7 +4,6 @@ import { groupBy, sameJson, valueAt } from '../../../model/index.js';
 import { type LintCheck, type Report, withRule, withVersionsOf } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
 import type { Probe } from '../../compat/pair.js';
-import type { LintMemory } from '../../crd.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
 import { witnessOf } from '../../writes.js';
@@ -48,12 +47,9 @@ function report(
   loose: CrdVersion,
   strict: CrdVersion,
   { probe, keys, span, path = '', identity }: Report,
-  { failedSearches }: LintMemory,
 ): Report[] {
   // A version on its way out is not made stricter, and its rules are not carried over.
   if (!probe || strict.definition.deprecated || (loose.definition.deprecated && !('rule' in probe))) return [];
-  const question = [crd.model.name, loose.version, strict.version, identity].join('\n');
-  if (failedSearches.has(question)) return [];
   const promising = (write: GeneratedWrite): boolean =>
     (!write.subresource || strict.hasStatus) && refusedBy(crd, probe, sentTo(strict, write));
   const found = (write: GeneratedWrite): boolean => promising(write) && crd.admit(write).allowed;
@@ -67,10 +63,7 @@ function report(
     found,
     effort: SEARCH_EFFORT,
   });
-  if (!write) {
-    failedSearches.add(question);
-    return [];
-  }
+  if (!write) return [];
   const what = 'rule' in probe ? 'rule' : 'limit';
   return [
     {
@@ -88,11 +81,11 @@ function report(
 }
 
 /** One finding for each rule, and one for all the limits of a field. */
-function reportAll(crd: Crd, loose: CrdVersion, strict: CrdVersion, memory: LintMemory): Report[] {
+function reportAll(crd: Crd, loose: CrdVersion, strict: CrdVersion): Report[] {
   const subjectOf = ({ probe, path = '', identity = '' }: Report): string =>
     probe && 'rule' in probe ? identity : path;
   return [...groupBy(stricterParts(loose, strict), subjectOf).values()].flatMap((parts) =>
-    parts.reduce((found: Report[], part) => (found.length > 0 ? found : report(crd, loose, strict, part, memory)), []),
+    parts.reduce((found: Report[], part) => (found.length > 0 ? found : report(crd, loose, strict, part)), []),
   );
 }
 
@@ -111,7 +104,7 @@ export const ruleSkew: LintCheck = {
     const served = causes.length > 0 ? [] : model.versions.filter(({ definition }) => definition.served);
     if (served.length < 2 || convertsByWebhook(model, crd.source.file)) return false;
     return crd.withCompiled((compiled) =>
-      served.flatMap((strict) => served.flatMap((loose) => reportAll(compiled, loose, strict, crd.memory))),
+      served.flatMap((strict) => served.flatMap((loose) => reportAll(compiled, loose, strict))),
     );
   },
 };
