@@ -7,6 +7,11 @@ import { array, keyedBy, object, rules, widget, widgetCrd } from '../crd/widget.
 const text = { type: 'string', maxLength: 20 };
 const int = { type: 'integer' };
 const fixed = { ...text, ...rules('self == oldSelf') };
+const EMBEDDED = {
+  type: 'object',
+  'x-kubernetes-embedded-resource': true,
+  'x-kubernetes-preserve-unknown-fields': true,
+};
 const mode = { type: 'string', enum: ['Fast', 'Slow'] };
 
 function findings(check, spec) {
@@ -211,6 +216,31 @@ describe('rule/unguarded-optional', () => {
     expect(admit(reads).causes).toMatchObject([{ message: expect.stringContaining('no such key: n') }]);
     expect(message).toContain('test has(self.n) first');
     expect(admit(`!has(self.n) || ${reads}`).allowed).toBe(true);
+  });
+
+  it('reports a required field that may be null', () => {
+    const spec = object({ n: { ...int, nullable: true } }, { required: ['n'], ...rules('self.n != 1') });
+    const [{ witness, message }, ...others] = findings('rule/unguarded-optional', spec);
+    expect([witness.new.spec, others]).toEqual([{ n: null }, []]);
+    expect(message).toContain('is absent or null');
+    expect(message).not.toContain('make the field required');
+  });
+
+  it.each([
+    ['an object and its field', object({ a: object({ n: int }) }, rules('self.a.n < 9')), ['spec.a', 'spec.a.n']],
+    [
+      'the name of an embedded resource',
+      { ...EMBEDDED, ...rules("!has(self.metadata) || self.metadata.name != 'a'") },
+      ['spec.metadata.name'],
+    ],
+    [
+      'a field that a transition rule keeps only once it is set',
+      object({ n: int }, rules('self.n < 9', 'has(self.n) || !has(oldSelf.n)')),
+      ['spec.n'],
+    ],
+  ])('reports %s', (_name, spec, fields) => {
+    const found = findings('rule/unguarded-optional', spec);
+    expect(found.map(({ message }) => /when `(.*?)`/.exec(message)[1])).toEqual(fields);
   });
 
   it('reports a fixed index of a list that may be too short', () => {

@@ -1,7 +1,7 @@
 // Small random edits to a value, made where the hints point.
 
 import { cloneJson, EACH, isObject, type KeyPath, memberOf, setOwn, valueAt } from '../../model/index.js';
-import { memberSchema, type Schema } from '../../schema/index.js';
+import { asResource, memberSchema, type Schema } from '../../schema/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
 import { NO_LITERALS, numbersIn } from './scalars.js';
@@ -22,6 +22,13 @@ interface Slot {
 
 function isContainer(value: unknown): value is JsonContainer {
   return typeof value === 'object' && value !== null;
+}
+
+/** An embedded resource has it, declared or not. */
+function isMetadata(holder: Schema, key: string | number): boolean {
+  return (
+    key === 'metadata' && holder['x-kubernetes-embedded-resource'] === true && !holder.properties?.metadata?.properties
+  );
 }
 
 export class Mutator {
@@ -90,7 +97,7 @@ export class Mutator {
     return keys.map((below) => ({
       holder: value,
       key: below,
-      schema: memberSchema(schema, below),
+      schema: memberSchema(isMetadata(schema, below) ? asResource(schema) : schema, below),
       required: Array.isArray(value) || [...(schema.required ?? [])].includes(String(below)),
       hints: hintsBelow(hints, below),
     }));

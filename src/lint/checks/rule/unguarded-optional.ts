@@ -25,7 +25,7 @@ import {
   setOwn,
   valueAt,
 } from '../../../model/index.js';
-import { memberSchema, type Schema, schemaValue } from '../../../schema/index.js';
+import { memberSchema, propertySchema, type Schema, schemaValue } from '../../../schema/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { aboutRule, named } from '../../wording.js';
@@ -33,6 +33,8 @@ import { tryRule, versionServing, witnessOf } from '../../writes.js';
 
 const ASSUMED = { shortLists: true, valid: true };
 const SEARCH_EFFORT = 600;
+/** For an object on the way to a field that is reported already. */
+const BRIEF_EFFORT = 60;
 
 /** A read that can fail, and that a guard would let pass. */
 interface UnguardedRead extends MissingField {
@@ -86,9 +88,13 @@ function unguardedReads(rule: AnalyzedRule, crd: CrdContext): UnguardedRead[] | 
     // also kept such objects from being stored, and so from being the old one.
     const name = String(read.field.path.findLast((step) => typeof step === 'string'));
     const without = ['self', ...read.field.path].join('\0');
-    around ??= crd.rulesAround(rule).filter(({ program }) => !program.uses.has('oldSelf'));
+    // A transition rule sees the write too, if this one runs only on updates and it is the new object that lacks the field.
+    const isUpdate = rule.program.uses.has('oldSelf') && !rule.entry.optionalOldSelf && read.field.key === without;
+    around ??= crd.rulesAround(rule);
     const related = around.filter(
-      ({ entry }) => entry.rule.includes(escapeName(name) ?? name) || entry.rule.includes(name),
+      ({ entry, program }) =>
+        (isUpdate || !program.uses.has('oldSelf')) &&
+        (entry.rule.includes(escapeName(name) ?? name) || entry.rule.includes(name)),
     );
     const passes = (other: AnalyzedRule): boolean => executeRule(other, pc, { without, ...ASSUMED }) !== false;
     if (!read.holder || (suitsSchema(read.holder, pc) && related.every(passes)))
@@ -112,15 +118,22 @@ function zeroValue(schema: Schema): unknown {
   return Object.fromEntries(Object.entries(schema.properties ?? {}).map(([name, one]) => [name, zeroValue(one)]));
 }
 
+/** A rule sees a property that is null as absent. */
+function isNullable({ field, holder }: MissingField): boolean {
+  return holder !== undefined && propertySchema(holder.schema, String(field.path.at(-1)))?.nullable === true;
+}
+
 /** Whether a run of the rule erred for lack of the field, and so would pass with a guard. */
-function guardWouldPass({ rule, field, holder, always }: UnguardedRead, run: RuleEvaluation): boolean {
+function guardWouldPass(read: UnguardedRead, run: RuleEvaluation): boolean {
+  const { rule, field, holder, always } = read;
   if (!holder) return run.oldSelf === undefined;
   const values = { self: cloneJson(run.self), oldSelf: cloneJson(run.oldSelf) };
   const key = field.path.at(-1) ?? '';
+  const absent: unknown[] = isNullable(read) ? [undefined, null] : [undefined];
   const lacking = (side: unknown): JsonObject[] =>
     placesOf(side, holder.path.slice(rule.steps.length))
       .map((place) => valueAt(side, place) as JsonObject)
-      .filter((one) => one !== undefined && memberOf(one, key) === undefined);
+      .filter((one) => one !== undefined && absent.includes(memberOf(one, key)));
   if (lacking(field.key.startsWith('self') ? values.self : values.oldSelf).length === 0) return false;
   if (always) return true;
   for (const one of Object.values(values).flatMap(lacking))
@@ -132,7 +145,7 @@ function guardWouldPass({ rule, field, holder, always }: UnguardedRead, run: Rul
 }
 
 /** A write that is refused only for the error. */
-function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): GeneratedWrite | undefined {
+function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext, effort: number): GeneratedWrite | undefined {
   const { rule } = read;
   const version = versionServing(crd, rule);
   const shows = (write: GeneratedWrite, alone: boolean): boolean => {
@@ -145,7 +158,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): Generate
   const earlier = writes.get(question);
   if (earlier && shows(earlier, true)) return earlier;
   // A search that found nothing is not repeated where the rules around it are the same too.
-  const inSetting = [question, ...context.rulesAround(rule).map(fingerprintOf)].join('\n\n');
+  const inSetting = [question, effort, ...context.rulesAround(rule).map(fingerprintOf)].join('\n\n');
   if (failedSearches.has(inSetting)) return undefined;
   const write = searchCrd({
     compiled: crd,
@@ -155,7 +168,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): Generate
     promising: (write) => shows(write, false),
     found: (write) => shows(write, true),
     needsError: true,
-    effort: SEARCH_EFFORT,
+    effort,
   });
   // The search varies a name that the rule reads, and leaves it as it ended up.
   const plain = write && cloneJson(write);
@@ -179,7 +192,9 @@ function describe(read: UnguardedRead): Report {
   const last = field.path.at(-1);
   const isItem = holder !== undefined && typeof last === 'number';
   const short = last === 0 ? 'is empty' : `has only ${counted(Number(last), 'item')}`;
-  const lack = isItem ? `${named(holder.path)} ${short}` : `${named(field.path)} is absent`;
+  const lack = isItem
+    ? `${named(holder.path)} ${short}`
+    : `${named(field.path)} is ${isNullable(read) ? 'absent or null' : 'absent'}`;
   const side = field.key.startsWith('oldSelf') ? ` ${isItem ? 'in' : 'from'} the old object` : '';
   const otherFix = isItem ? `, or set \`minItems: ${last + 1}\`` : ', or make the field required or give it a default';
   return {
@@ -194,7 +209,7 @@ function describe(read: UnguardedRead): Report {
         : 'if it counted as empty, as it does in Go, the rule would pass',
     ],
     witnessShows: 'the schema allows this, and only the error refuses it',
-    help: [`test ${guardFor(read)} first${holder ? otherFix : ''}`],
+    help: [`test ${guardFor(read)} first${holder && !isNullable(read) ? otherFix : ''}`],
   };
 }
 
@@ -202,21 +217,28 @@ function describe(read: UnguardedRead): Report {
 function reportAll(crd: CrdContext): Report[] {
   const candidates = crd.analyzeRules(unguardedReads);
   const byField = groupBy(candidates, ({ rule, field }) => `${rule.version} ${rule.field} ${pathText(field.path)}`);
-  return [...byField.values()].flatMap((group) => {
+  const shown: UnguardedRead[] = [];
+  const report = (group: UnguardedRead[]): Report[] => {
     for (const read of group) {
+      const isOnTheWay = shown.some(
+        ({ rule, field }) => rule === read.rule && field.key.startsWith(`${read.field.key}\0`),
+      );
       const witness = crd.withCompiled((compiled) => {
-        const write = findWrite(compiled, read, crd);
+        const write = findWrite(compiled, read, crd, isOnTheWay ? BRIEF_EFFORT : SEARCH_EFFORT);
         return write && witnessOf(compiled, write);
       });
       if (!witness) continue;
-      const report = describe(read);
+      shown.push(read);
+      const found = describe(read);
       const others = new Set(group.map((one) => one.rule).filter((other) => other !== read.rule)).size;
       if (others > 0)
-        report.notes?.push(`${counted(others, 'other rule')} here ${others > 1 ? 'read' : 'reads'} it unguarded too`);
-      return { ...report, witness };
+        found.notes?.push(`${counted(others, 'other rule')} here ${others > 1 ? 'read' : 'reads'} it unguarded too`);
+      return [{ ...found, witness }];
     }
     return [];
-  });
+  };
+  // A field comes after the objects that hold it.
+  return [...byField.values()].reverse().flatMap(report).reverse();
 }
 
 const RANGE = 'type: object, required: [max], properties: {min: {type: integer}, max: {type: integer}}';
