@@ -1,3 +1,4 @@
+export * from './cache.js';
 export * from './diagnostic.js';
 export * from './diff.js';
 export * from './group.js';

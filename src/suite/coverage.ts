@@ -1,4 +1,4 @@
-import { cached } from './cached.js';
+import { cached } from '../model/index.js';
 import { type CoveragePoint, outcomeOf, type TestObserver, type TestSubject } from './subject.js';
 import type { Test } from './suite.js';
 import type { Coverage, CoveredRule } from './types.js';

@@ -10,7 +10,7 @@ import {
   toPlain,
   unescapeName,
 } from '../../cel/index.js';
-import { EACH, type KeyPath } from '../../model/index.js';
+import { EACH, type KeyPath, memoized } from '../../model/index.js';
 import { FUNCTION_SAMPLES } from './samples.js';
 
 export interface Guide {
@@ -193,6 +193,6 @@ export function guideFor(expression: string, path: KeyPath): Guide {
 }
 
 /** The fields below `self` and `oldSelf` that a rule names. */
-export function fieldsRead(expression: string): FieldHint[] {
-  return hintsFrom([guideFor(expression, [])]).fields;
-}
+export const fieldsRead: (expression: string) => readonly FieldHint[] = memoized(
+  (expression) => hintsFrom([guideFor(expression, [])]).fields,
+);

@@ -1,15 +1,16 @@
 // A cache key for analyses of a rule. Generated CRDs repeat a rule wherever they use its Go type, and in every version.
 import { unescapeName } from '../../cel/index.js';
 import type { AnalyzedRule } from '../../crd/index.js';
+import { memoized } from '../../model/index.js';
 import { mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
 
 const fingerprints = new WeakMap<AnalyzedRule, string>();
 
 /** Every word that could name a field, as `self.name` or as `self['name']`. */
-function namesIn(source: string): ReadonlySet<string> {
+const namesIn = memoized((source): ReadonlySet<string> => {
   const words = (source.match(/\w+/g) ?? []).map((word) => unescapeName(word) ?? word);
   return new Set([...words, ...Array.from(source.matchAll(/\[\??\s*['"]([^'"]*)/g), ([, key = '']) => key)]);
-}
+});
 
 function outline(schema: Schema, names: ReadonlySet<string>): string {
   const { type, format, minimum, maximum, properties } = schema;

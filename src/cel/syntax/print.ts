@@ -1,3 +1,4 @@
+import { memoized } from '../../model/index.js';
 import { goQuote } from '../go/strconv.js';
 import { Bytes, floatOf, isReal, Uint, type Value } from '../values/model.js';
 import { type Expr, PRECEDENCE } from './ast.js';
@@ -66,7 +67,7 @@ export function print(node: Expr): string {
 }
 
 /** Source text with its spacing, quotes and comments made uniform. Text that does not parse is left as it is. */
-export function canonical(source: string): string {
+export const canonical: (source: string) => string = memoized((source) => {
   const parsed = parse(source);
   return parsed.ok ? print(parsed.ast) : source;
-}
+});

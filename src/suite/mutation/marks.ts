@@ -2,8 +2,7 @@
 
 import { canonical } from '../../cel/index.js';
 import { stringifyYaml } from '../../input/index.js';
-import { type Diagnostic, diagnosticAt } from '../../model/index.js';
-import { cached } from '../cached.js';
+import { cached, type Diagnostic, diagnosticAt } from '../../model/index.js';
 import { type EquivalenceMark, type Suite, subjectsOf } from '../suite.js';
 import type { MutantName } from '../types.js';
 import { type MutationSite, sitesOf } from './sites.js';

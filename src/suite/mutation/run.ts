@@ -1,6 +1,5 @@
 import { placesOf } from '../../analysis/index.js';
-import { type Diagnostic, kindOf } from '../../model/index.js';
-import { cached } from '../cached.js';
+import { cached, type Diagnostic, kindOf } from '../../model/index.js';
 import type { CoverageRecorder } from '../coverage.js';
 import { readsOldSelf, servedVersions, type TestSubject } from '../subject.js';
 import { type Suite, subjectsOf, type Test } from '../suite.js';

@@ -14,6 +14,7 @@ import {
 } from '../../load/index.js';
 import {
   below,
+  cached,
   checkShape,
   type Diagnostic,
   DiagnosticError,
@@ -28,7 +29,6 @@ import {
 } from '../../model/index.js';
 import { type CompiledSet, compilePolicies, type SettingPlace, type Settings } from '../../policy/index.js';
 import type { Vap, VapSet } from '../../vap/index.js';
-import { cached } from '../cached.js';
 import { type CrdUnderTest, type SubjectParts, servedVersions, TestSubject } from '../subject.js';
 import type { Suite } from '../suite.js';
 import type { TestOptions } from '../types.js';

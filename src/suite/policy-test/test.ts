@@ -1,5 +1,4 @@
-import { below, type KubeObject, type Origin, parseTime } from '../../model/index.js';
-import { cached } from '../cached.js';
+import { below, cached, type KubeObject, type Origin, parseTime } from '../../model/index.js';
 import type { TestObserver, TestSubject } from '../subject.js';
 import type { Test } from '../suite.js';
 import { tracesOf } from '../traces.js';

@@ -15,14 +15,10 @@ import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { aboutRule, named } from '../../wording.js';
 
-const readsByRule = new WeakMap<AnalyzedRule, ReturnType<typeof fieldsRead>>();
-
 /** Whether a rule reads the field at `hole`, or reads as a whole something that holds it. */
 function sees(rule: AnalyzedRule, hole: KeyPath): boolean {
-  const reads = readsByRule.get(rule) ?? fieldsRead(rule.entry.rule);
-  readsByRule.set(rule, reads);
   const target = hole.slice(rule.steps.length);
-  return reads.some(
+  return fieldsRead(rule.entry.rule).some(
     ({ path, compared }) =>
       (compared || path.length === target.length) &&
       path.every((step, index) => step === target[index] || step === EACH),
