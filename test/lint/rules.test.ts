@@ -218,6 +218,14 @@ describe('rule/unguarded-optional', () => {
     expect(admit(`!has(self.n) || ${reads}`).allowed).toBe(true);
   });
 
+  it('gives one finding for a chain of optional fields, with a guard that ends it', () => {
+    const spec = (rule) => object({ a: object({ b: object({ n: int }) }) }, rules(rule));
+    const [{ message }, ...others] = findings('rule/unguarded-optional', spec('self.a.b.n < 9'));
+    const [, guard] = /test (.*) first/.exec(message);
+    expect([guard, others]).toEqual(['has(self.a) && has(self.a.b) && has(self.a.b.n)', []]);
+    expect(findings('rule/unguarded-optional', spec(`!(${guard}) || self.a.b.n < 9`))).toEqual([]);
+  });
+
   it('reports a required field that may be null', () => {
     const spec = object({ n: { ...int, nullable: true } }, { required: ['n'], ...rules('self.n != 1') });
     const [{ witness, message }, ...others] = findings('rule/unguarded-optional', spec);
@@ -227,7 +235,11 @@ describe('rule/unguarded-optional', () => {
   });
 
   it.each([
-    ['an object and its field', object({ a: object({ n: int }) }, rules('self.a.n < 9')), ['spec.a', 'spec.a.n']],
+    [
+      'an object apart from its field, for another rule that reads it',
+      object({ a: object({ n: int, m: int }) }, rules('self.a.n < 9', '!has(self.a.m)')),
+      ['spec.a', 'spec.a.n'],
+    ],
     [
       'the name of an embedded resource',
       { ...EMBEDDED, ...rules("!has(self.metadata) || self.metadata.name != 'a'") },

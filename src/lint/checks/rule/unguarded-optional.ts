@@ -33,8 +33,6 @@ import { tryRule, versionServing, witnessOf } from '../../writes.js';
 
 const ASSUMED = { shortLists: true, valid: true };
 const SEARCH_EFFORT = 600;
-/** For an object on the way to a field that is reported already. */
-const BRIEF_EFFORT = 60;
 
 /** A read that can fail, and that a guard would let pass. */
 interface UnguardedRead extends MissingField {
@@ -145,7 +143,7 @@ function guardWouldPass(read: UnguardedRead, run: RuleEvaluation): boolean {
 }
 
 /** A write that is refused only for the error. */
-function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext, effort: number): GeneratedWrite | undefined {
+function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): GeneratedWrite | undefined {
   const { rule } = read;
   const version = versionServing(crd, rule);
   const shows = (write: GeneratedWrite, alone: boolean): boolean => {
@@ -158,7 +156,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext, effort: n
   const earlier = writes.get(question);
   if (earlier && shows(earlier, true)) return earlier;
   // A search that found nothing is not repeated where the rules around it are the same too.
-  const inSetting = [question, effort, ...context.rulesAround(rule).map(fingerprintOf)].join('\n\n');
+  const inSetting = [question, ...context.rulesAround(rule).map(fingerprintOf)].join('\n\n');
   if (failedSearches.has(inSetting)) return undefined;
   const write = searchCrd({
     compiled: crd,
@@ -168,7 +166,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext, effort: n
     promising: (write) => shows(write, false),
     found: (write) => shows(write, true),
     needsError: true,
-    effort,
+    effort: SEARCH_EFFORT,
   });
   // The search varies a name that the rule reads, and leaves it as it ended up.
   const plain = write && cloneJson(write);
@@ -187,7 +185,12 @@ function guardFor({ node, field }: MissingField): string {
   return typeof field.path.at(-1) === 'number' ? `size(${operand}) > ${index}` : `${index} in ${operand}`;
 }
 
-function describe(read: UnguardedRead): Report {
+/** Whether `outer` is a step of the expression that reads `inner`, as `self.a` is of `self.a.b`. */
+function isOnTheWay(outer: UnguardedRead, inner: UnguardedRead): boolean {
+  return outer.rule === inner.rule && outer.node.start === inner.node.start && outer.node.end < inner.node.end;
+}
+
+function describe(read: UnguardedRead, holders: UnguardedRead[]): Report {
   const { rule, node, field, holder, always } = read;
   const last = field.path.at(-1);
   const isItem = holder !== undefined && typeof last === 'number';
@@ -209,7 +212,9 @@ function describe(read: UnguardedRead): Report {
         : 'if it counted as empty, as it does in Go, the rule would pass',
     ],
     witnessShows: 'the schema allows this, and only the error refuses it',
-    help: [`test ${guardFor(read)} first${holder && !isNullable(read) ? otherFix : ''}`],
+    help: [
+      `test ${[...holders, read].map(guardFor).join(' && ')} first${holder && holders.length === 0 && !isNullable(read) ? otherFix : ''}`,
+    ],
   };
 }
 
@@ -217,19 +222,18 @@ function describe(read: UnguardedRead): Report {
 function reportAll(crd: CrdContext): Report[] {
   const candidates = crd.analyzeRules(unguardedReads);
   const byField = groupBy(candidates, ({ rule, field }) => `${rule.version} ${rule.field} ${pathText(field.path)}`);
-  const shown: UnguardedRead[] = [];
-  const report = (group: UnguardedRead[]): Report[] => {
+  const covered = new Set<UnguardedRead>();
+  const report = (all: UnguardedRead[]): Report[] => {
+    const group = all.filter((read) => !covered.has(read));
     for (const read of group) {
-      const isOnTheWay = shown.some(
-        ({ rule, field }) => rule === read.rule && field.key.startsWith(`${read.field.key}\0`),
-      );
       const witness = crd.withCompiled((compiled) => {
-        const write = findWrite(compiled, read, crd, isOnTheWay ? BRIEF_EFFORT : SEARCH_EFFORT);
+        const write = findWrite(compiled, read, crd);
         return write && witnessOf(compiled, write);
       });
       if (!witness) continue;
-      shown.push(read);
-      const found = describe(read);
+      const holders = candidates.filter((one) => isOnTheWay(one, read));
+      for (const one of holders) covered.add(one);
+      const found = describe(read, holders);
       const others = new Set(group.map((one) => one.rule).filter((other) => other !== read.rule)).size;
       if (others > 0)
         found.notes?.push(`${counted(others, 'other rule')} here ${others > 1 ? 'read' : 'reads'} it unguarded too`);
@@ -237,7 +241,7 @@ function reportAll(crd: CrdContext): Report[] {
     }
     return [];
   };
-  // A field comes after the objects that hold it.
+  // A field comes after the objects that hold it, and its finding speaks for them.
   return [...byField.values()].reverse().flatMap(report).reverse();
 }
 
