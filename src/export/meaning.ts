@@ -1,8 +1,17 @@
 // Where the same CEL gives another result in a CRD, which types values by their schema, than in a policy, which
 // reads plain JSON. The check follows each value from `self` and `oldSelf` to the operations that use it.
-import { compile, operandsOf, optionalOf, type Typed, type TypedOf, unescapeName } from '../cel/index.js';
+import {
+  compile,
+  DURATION,
+  operandsOf,
+  optionalOf,
+  TIMESTAMP,
+  type Typed,
+  type TypedOf,
+  unescapeName,
+} from '../cel/index.js';
 import { pathText } from '../model/index.js';
-import { asResource, isResourceField, SchemaNode, schemaType } from '../schema/index.js';
+import { asResource, convertedType, isResourceField, SchemaNode, schemaType } from '../schema/index.js';
 
 /** A place in the object that a value may come from, or be inside `depth` lists or maps that the rule built. */
 interface ValueSource {
@@ -17,12 +26,6 @@ interface ValueSource {
 /** The fields that `has` has shown not to be null, each as `chainOf` spells it. */
 type SetFields = readonly (string | undefined)[];
 
-const TYPED_FORMATS = new Map([
-  ['duration', 'a duration'],
-  ['date', 'a timestamp'],
-  ['date-time', 'a timestamp'],
-  ['byte', 'bytes'],
-]);
 const PASS_THROUGH = new Set(['dyn', 'value', 'orValue', 'or', 'optional.of']);
 const COMPARISONS = new Set(['_==_', '_!=_', '_<_', '_<=_', '_>_', '_>=_', '@in', 'double', 'int']);
 const ORDERLESS = /^(size|@in|min|max|sum|sets\.\w+)$/;
@@ -44,8 +47,9 @@ function refuse(node: SchemaNode, why: string): never {
 /** Refuses a value that a CRD holds in another form, as a whole or in any part. */
 function requirePlain(node: SchemaNode, compared: boolean): void {
   const { type, format = '', properties = {} } = node.schema;
-  const held = type === 'string' && TYPED_FORMATS.get(format);
-  if (held) refuse(node, `has format ${format}, so it is ${held} in a CRD and a string in a policy`);
+  const held = convertedType(node.schema);
+  const called = held === DURATION ? 'a duration' : held === TIMESTAMP ? 'a timestamp' : 'bytes';
+  if (held) refuse(node, `has format ${format}, so it is ${called} in a CRD and a string in a policy`);
   if (type === 'number' && !compared) refuse(node, 'is always a double in a CRD, and in a policy an int when whole');
   if (node.listType === 'set' || node.listType === 'map')
     refuse(node, `is a ${node.listType} list, which a CRD compares and joins without order`);

@@ -46,6 +46,12 @@ function leaf(schema: Schema, type: Type, maxElements: number, minSerializedSize
   return { type, schema, maxElements, minSerializedSize };
 }
 
+/** What a CRD's rules see in place of a string of this format: a timestamp, a duration or bytes. */
+export function convertedType(schema: Schema): SchemaType['type'] | undefined {
+  const type = schema.type === 'string' && schema.format ? stringType(schema).type : STRING;
+  return type === STRING ? undefined : type;
+}
+
 function stringType(schema: Schema): SchemaType {
   switch (schema.format) {
     case 'byte':

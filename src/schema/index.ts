@@ -7,7 +7,7 @@ export {
   memberSchema,
   propertySchema,
 } from './access.js';
-export { maxCardinality, type SchemaType, schemaType } from './cel-types.js';
+export { convertedType, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';
 export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin, type SchemaStep } from './node.js';
 export { schemasOfKinds } from './openapi.js';

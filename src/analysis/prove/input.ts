@@ -1,7 +1,9 @@
 // The object that a proof is about. Each place in it is a set of uninterpreted functions of the list indexes and map
 // keys that lead there. Places are made as expressions reach them, so a query holds only the schema that it needs.
+
 import { EACH, type KeyPath, own, sameJson } from '../../model/index.js';
 import {
+  convertedType,
   isResourceField,
   itemSchema,
   mapValueSchema,
@@ -26,12 +28,6 @@ const METADATA = {
   labels: TEXTS,
   annotations: TEXTS,
 };
-const CONVERTED = new Map([
-  ['date', 'google.protobuf.Timestamp'],
-  ['date-time', 'google.protobuf.Timestamp'],
-  ['byte', 'bytes'],
-  ['duration', 'google.protobuf.Duration'],
-]);
 /** Where two schemas agree on these, the same request gives them the same value. */
 const DECODING = [
   'type',
@@ -279,7 +275,7 @@ export class Input {
 
   /** Whether reading the value can fail, as that of a time that does not parse does. */
   get isConverted(): boolean {
-    return this.view !== 'policy' && this.schema.type === 'string' && CONVERTED.has(this.schema.format ?? '');
+    return this.view !== 'policy' && convertedType(this.schema) !== undefined;
   }
 
   value(): Evaluated {
@@ -317,7 +313,7 @@ export class Input {
         ];
         return schema.format === 'duration'
           ? scalar('duration', term, ok)
-          : given({ kind: 'opaque', term, typeName: CONVERTED.get(schema.format ?? '') }, ok);
+          : given({ kind: 'opaque', term, typeName: convertedType(schema)?.name }, ok);
       }
       case 'array':
         return given({

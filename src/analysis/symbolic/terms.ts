@@ -1,7 +1,7 @@
 // Symbolic values, and what a schema says of them.
 import type { Expr } from '../../cel/index.js';
 import { EACH, type KeyPath } from '../../model/index.js';
-import { asResource, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
+import { asResource, convertedType, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
 import type { Domain, Literal, PathCondition } from './path-condition.js';
 
 /** A field of the new object or of the old one. */
@@ -97,11 +97,11 @@ export function domainOf(value: Symbolic, valid: boolean): Domain | undefined {
 const ZERO: Record<string, Literal> = { string: '', integer: 0, number: 0, boolean: false };
 
 export function zeroOf(field: FieldTerm): Symbolic {
-  const { type = '', format = '' } = field.schema;
+  const { type = '' } = field.schema;
   if (type === 'array' || mapValueSchema(field.schema)) return list([]);
   if (type === 'object') return { ...field, isZero: true };
-  // Rules see these formats as times or bytes, which are not modelled.
-  const zero = ['date', 'date-time', 'duration', 'byte'].includes(format) ? undefined : ZERO[type];
+  // Times and bytes are not modelled.
+  const zero = convertedType(field.schema) ? undefined : ZERO[type];
   return zero === undefined ? { kind: 'unknown', key: `zero ${field.key}` } : constant(zero);
 }
 

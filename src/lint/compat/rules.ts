@@ -1,8 +1,8 @@
 // Pairs the rules of a schema node with those that it had in the base.
 import { fieldsRead } from '../../analysis/index.js';
-import { parse, print, STRING } from '../../cel/index.js';
+import { parse, print } from '../../cel/index.js';
 import { EACH, oneLine } from '../../model/index.js';
-import { type Schema, schemaType, type ValidationRule } from '../../schema/index.js';
+import { convertedType, type ValidationRule } from '../../schema/index.js';
 import type { Report } from '../check.js';
 import { named, spanOf } from '../wording.js';
 import type { SchemaPair } from './pair.js';
@@ -34,17 +34,13 @@ export function reportRules(pair: SchemaPair, which: 'changed' | 'new'): Report[
   });
 }
 
-function isConverted(schema: Schema): boolean {
-  return schema.type === 'string' && schemaType(schema, false)?.type !== STRING;
-}
-
 /** The rules that are as they were, but read a string whose format gave it another type: `1m` was equal to `60s`. */
 export function reportRetyped(pair: SchemaPair): Report[] {
   const [before, after] = [pair.base[RULES] ?? [], pair.next[RULES] ?? []];
   if (before.length === 0) return [];
   const retyped = pair
     .changed()
-    .filter(({ base, next }) => isConverted(base) && next.type === 'string' && !isConverted(next));
+    .filter(({ base, next }) => convertedType(base) && next.type === 'string' && !convertedType(next));
   if (retyped.length === 0) return [];
   const had = before.map(meaningOf);
   return after.flatMap((entry, index) => {
