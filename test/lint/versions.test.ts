@@ -36,11 +36,16 @@ const lines = (...args) => findings(...args).map(({ severity, check, versions })
 const compat = (...args) => lines(...args).filter((line) => line.includes(' compat/'));
 
 describe('version/rule-skew', () => {
+  const term = object({ op: { type: 'string', enum: ['In', 'Gt', 'Exists'] }, n: int }, { required: ['op'] });
+  const needsNumber = rules({ rule: "self.all(x, x.op == 'Exists' || has(x.n))", message: 'no' });
+  const terms = (maxItems) => ({ type: 'array', items: term, maxItems, ...needsNumber });
+
   it.each([
     ['a transition rule', fixed, int],
     ['a looser rule', ruled('self > 5'), ruled('self > 0')],
     ['a bound', { ...int, maximum: 5 }, int],
     ['two limits of one field, once', { ...int, minimum: 1, maximum: 5 }, int],
+    ['the length of a list whose items have rules', terms(300), terms(400)],
     ['an enum', { ...int, enum: [1] }, { ...int, enum: [1, 2] }],
     ['a required field', object({ a: int }, { required: ['a'] }), object({ a: int })],
   ])('shows a write that gets round %s', (_name, v1, v1beta1) => {

@@ -251,7 +251,7 @@ export const unguardedOptional: LintCheck = {
   code: 'rule/unguarded-optional',
   severity: 'warning',
   summary: 'A rule reads a field that may be absent, and so errs in place of judging',
-  details: `The read may be of an optional field, a key of a map, a fixed index of a list, or \`value()\` of an optional. It is
+  details: `The read may be of an optional or nullable field, a key of a map, a fixed index of a list, or \`value()\` of an optional. It is
 reported only with a write that nothing but the error refuses, and only where a guard would change the verdict: the rule
 would pass if the field were empty or zero, or it makes an optional field required in every object. So
 \`has(self.a) || size(self.b) > 0\` is not reported.`,

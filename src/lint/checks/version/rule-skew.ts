@@ -13,7 +13,9 @@ import { requiredAdded } from '../compat/required-added.js';
 import { ruleAdded } from '../compat/rule-added.js';
 import { ruleChanged } from '../compat/rule-changed.js';
 
-const SEARCH_EFFORT = 600;
+const RULE_EFFORT = 600;
+/** A limit that differs can nearly always be got round, though it may take a long list, which is slow to judge. */
+const LIMIT_EFFORT = 4000;
 
 /** What `strict` has and `loose` lacks is what a change from one to the other would break. */
 function stricterParts(loose: CrdVersion, strict: CrdVersion): Report[] {
@@ -61,7 +63,7 @@ function report(
     expressions,
     promising,
     found,
-    effort: SEARCH_EFFORT,
+    effort: 'rule' in probe ? RULE_EFFORT : LIMIT_EFFORT,
   });
   if (!write) return [];
   const what = 'rule' in probe ? 'rule' : 'limit';
@@ -95,8 +97,8 @@ export const ruleSkew: LintCheck = {
   code: 'version/rule-skew',
   severity: 'warning',
   summary: 'One served version accepts a write that a rule or a limit of another refuses',
-  details:
-    'What only a deprecated version refuses is not reported, nor is a limit that only a deprecated version lacks.',
+  details: `It is reported only with a write that shows it, and the search can miss one that takes a list of hundreds of items.
+What only a deprecated version refuses is not reported, nor is a limit that only a deprecated version lacks.`,
   bad: withVersionsOf({ v1: FIXED, v1beta1: '{type: string}' }),
   good: withVersionsOf({ v1: FIXED, v1beta1: FIXED }),
   crd(crd) {
