@@ -80,9 +80,10 @@ export function printWarnings(problems: readonly Diagnostic[]): void {
 }
 
 /** Loads the policies that the options name, and prints their warnings to standard error. */
-export function policiesFrom(options: PolicyOptions): CompiledSet {
+export function policiesFrom(options: PolicyOptions, { onlyReads = false } = {}): CompiledSet {
   const set = loadPolicySet(options.policy ?? [], settingsFrom(options));
-  printWarnings(set.warnings);
+  // A command that only reads is in the way of no write.
+  printWarnings(set.warnings.filter(({ code }) => !onlyReads || code !== 'risky-match'));
   return set;
 }
 

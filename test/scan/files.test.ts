@@ -46,6 +46,13 @@ test('a must-gather folder counts the newest copy of each object, and passes ove
   expect(result.found.sort()).toEqual(['small Widget/a/bad', 'small Widget/a/broken']);
 });
 
+test('gives no warning about a webhook on Pods, as check does', async () => {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a', namespace: 'a' }, status: {} });
+  const flags = ['-', '--policy', 'conditions', '--match', '/Pod/pods'];
+  expect((await statusgate(['check', ...flags], { input })).stderr).toContain('puts the webhook in the way');
+  expect(await statusgate(['scan', '--from', ...flags], { input })).toMatchObject({ status: 0, stderr: '' });
+});
+
 const many = Array.from({ length: 3000 }, (_, at) => widget(`w${at}`, 1));
 const cut = (items) => yamlList(items).replace(/kind: List\n$/, '');
 

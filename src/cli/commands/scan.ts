@@ -84,7 +84,7 @@ function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
 async function run(flags: ScanFlags): Promise<void> {
   tuneForWatching();
   const usesPolicies = !flags.crd || [flags.policy, flags.param, flags.match, flags.action].some(Boolean);
-  const policies = usesPolicies ? policiesFrom(flags).policies : [];
+  const policies = usesPolicies ? policiesFrom(flags, { onlyReads: true }).policies : [];
   if (usesPolicies && policies.length === 0) throw new Error(ONLY_GATES);
   const progress = new Progress();
   const scan = new Scan({

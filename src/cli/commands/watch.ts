@@ -48,7 +48,7 @@ async function run(command: string[], flags: WatchFlags): Promise<void> {
     throw new Error(`put the command after "--", as in: statusgate watch -- ${command.join(' ')}`);
   tuneForWatching();
   const { record, html } = flags;
-  const set = policiesFrom(flags);
+  const set = policiesFrom(flags, { onlyReads: true });
   const context = flags.context && contextFrom(flags);
   if (record === '-') throw new Error('--record needs a file, since the report goes to standard output');
   if (record !== undefined) checkDestination('--record', record);
