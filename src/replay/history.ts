@@ -45,6 +45,7 @@ export class History {
     if (guarded.size > 0 && (type === 'deleted' || (type === 'listed' && next.source === 'audit')))
       this.judgeDeletion(next, previous);
     if (type === 'bookmark') {
+      this.tally.isRecording ||= next.source === 'recording';
       if (next.gap) this.overTime.markGap();
       this.overTime.advanceTo(millis);
       this.context.markListed(object);

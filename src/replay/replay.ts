@@ -124,7 +124,7 @@ export class Replay {
       overTime.since !== undefined &&
       ((end > overTime.since && tally.unguarded === 0) || set.policies.every(({ rules }) => rules.length === 0));
     if (tally.judged === 0 && !(isFollowed && overTime.untimed.size === 0)) {
-      const cause = `nothing to replay: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
+      const cause = `nothing to ${tally.isRecording ? 'judge' : 'replay'}: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
       if (!refused && tally.gaps.length === 0 && !tally.hasViolations) throw new Error(cause);
       tally.markIncomplete(cause);
     }

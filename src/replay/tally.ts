@@ -28,6 +28,8 @@ export class Tally {
   late = 0;
   /** Writes to a matched kind, but to a subresource that no policy matches. */
   unguarded = 0;
+  /** Whether the history is that of `statusgate watch`. */
+  isRecording = false;
   /** States of matched objects that are not writes. */
   states = 0;
   judged = 0;
@@ -119,6 +121,8 @@ export class Tally {
         `${counted(this.unguarded, 'write')} to a matched kind, but not to the matched subresource${ofVaps.length > 0 ? ' or binding' : ''}`,
       this.otherKinds.size > 0 && `objects of kind ${[...this.otherKinds].join(', ')}`,
     ].filter(Boolean);
+    if (found.length === 0 && this.isRecording)
+      return 'the watch saw no object that a policy matches; check its cluster, namespace and selector';
     if (found.length === 0) return 'the input holds no audit event, watch event or object that a policy matches';
     return `no policy matches any stored write in the input\n  the policies match: ${[...new Set(targets)].join(', ')}\n  the input has: ${found.join('; ')}`;
   }

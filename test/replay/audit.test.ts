@@ -169,6 +169,11 @@ test.each([
   ['only the main resource', STALE.map((object) => audited(object, {}, MAIN)), /4 writes to a matched kind, but not/],
   ['a lone write', [LOG[0]], /only one state of each object/],
   ['nothing', [], /holds no audit event/],
+  [
+    'only the clock of a recording',
+    [{ type: 'BOOKMARK', time: '2030-01-01T00:00:00Z' }],
+    /nothing to judge: the watch saw no object/,
+  ],
   ['a time that is none', [audited(STALE[0], { stageTimestamp: 'noon' })], /audit.log:1:1: the event's time, "noon"/],
 ])('a log with %s has no verdict', async (_name, log, cause) => {
   await expect(replayOf(log)).rejects.toThrow(cause);
