@@ -111,6 +111,8 @@ test('a git URL installs', async () => {
 
 // pre-commit installs a Node hook with `npm pack` up to 4.5, and from its git URL in 4.7.
 const PRE_COMMITS = process.env.PRE_COMMITS?.split(delimiter) ?? [findProgram('pre-commit')];
+/** npm's own race, which docs/setup.md describes. A failure of our build does not match. */
+const NPM_RACE = /git dep preparation failed.*npm error npm error code ENOTEMPTY/s;
 
 test.each(PRE_COMMITS)('%s installs the hooks in a repository with no commit', async (preCommit) => {
   const hooks = [
@@ -125,7 +127,10 @@ test.each(PRE_COMMITS)('%s installs the hooks in a repository with no commit', a
   const cwd = scratch({ ...INPUTS, '.pre-commit-config.yaml': stringify(config) });
   await succeed(cwd, ['git', 'init', '--quiet']);
   await succeed(cwd, ['git', 'add', '.']);
-  const { status, output } = await run(cwd, [preCommit, 'run'], { PRE_COMMIT_HOME: scratch() });
+  const env = { PRE_COMMIT_HOME: scratch() };
+  let { status, output } = await run(cwd, [preCommit, 'run'], env);
+  for (let left = 2; left > 0 && NPM_RACE.test(output); left--)
+    ({ status, output } = await run(cwd, [preCommit, 'run'], env));
   expect(output).toContain(FINDING);
   expect(output).toContain(DENIAL);
   expect(status).toBe(1);
