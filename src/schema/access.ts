@@ -26,9 +26,11 @@ export function memberSchema(schema: Schema, key: string | number): Schema {
   return propertySchema(schema, String(key)) ?? mapValueSchema(schema) ?? ANYTHING;
 }
 
-/** Whether every resource has this field, whatever its schema says. */
+/** Every resource has these, whatever its schema says. */
+export const RESOURCE_FIELDS: readonly string[] = ['apiVersion', 'kind', 'metadata'];
+
 export function isResourceField(key: string): boolean {
-  return key === 'apiVersion' || key === 'kind' || key === 'metadata';
+  return RESOURCE_FIELDS.includes(key);
 }
 
 const withMetadata = new WeakMap<Schema, Schema>();

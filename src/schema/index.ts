@@ -6,6 +6,7 @@ export {
   mayLack,
   memberSchema,
   propertySchema,
+  RESOURCE_FIELDS,
 } from './access.js';
 export { convertedType, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';

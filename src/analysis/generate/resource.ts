@@ -1,5 +1,5 @@
 import type { CrdVersion } from '../../crd/index.js';
-import type { Schema } from '../../schema/index.js';
+import { RESOURCE_FIELDS, type Schema } from '../../schema/index.js';
 
 function constant(value: unknown): Schema {
   return { type: 'string', enum: [value] };
@@ -23,7 +23,7 @@ export function objectSchema({ root: { schema }, namespaced, apiVersion, kind }:
   return {
     ...schema,
     type: 'object',
-    required: ['apiVersion', 'kind', 'metadata', ...(schema.required ?? [])],
+    required: [...RESOURCE_FIELDS, ...(schema.required ?? [])],
     properties: { ...schema.properties, apiVersion: constant(apiVersion), kind: constant(kind), metadata },
   };
 }

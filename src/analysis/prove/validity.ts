@@ -1,7 +1,7 @@
 // The premise that a CRD accepts an object. It covers only the places that were read: a premise left out costs a
 // proof at worst.
 import { type RunnableRule, rulesRunAt } from '../../crd/index.js';
-import type { Schema } from '../../schema/index.js';
+import { isResourceField, type Schema } from '../../schema/index.js';
 import { hasKey } from './equality.js';
 import { type Input, type InputPlace, mayPanic } from './input.js';
 import { satisfies } from './keywords.js';
@@ -148,7 +148,7 @@ export class Validity {
     const terms = [...place.fields].map(([name, below]) =>
       orAssumeNothing(() => {
         const field = input.field(name);
-        const implied = isRoot ? ['apiVersion', 'kind', 'metadata'].includes(name) : false;
+        const implied = isRoot && isResourceField(name);
         // A create drops the status after defaulting it, and a write to /status may remove it.
         const needed =
           (schema.required?.includes(name) || below.schema.default !== undefined) &&

@@ -1,7 +1,7 @@
 // The fields that one version's schema keeps and another's prunes.
 import type { CrdVersion } from '../../crd/index.js';
 import { EACH, type KeyPath, listed } from '../../model/index.js';
-import { propertySchema } from '../../schema/index.js';
+import { propertySchema, RESOURCE_FIELDS } from '../../schema/index.js';
 import { named } from '../wording.js';
 import { isOpen, SchemaPair } from './pair.js';
 
@@ -11,7 +11,7 @@ const MOST_NAMED = 4;
 export function prunedNames(pair: SchemaPair): string[] {
   const { base, next, path } = pair;
   if (isOpen(next) || (path.length === 1 && path[0] === 'metadata')) return [];
-  const implied = base['x-kubernetes-embedded-resource'] ? ['apiVersion', 'kind', 'metadata'] : [];
+  const implied = base['x-kubernetes-embedded-resource'] ? RESOURCE_FIELDS : [];
   return [...new Set([...Object.keys(base.properties ?? {}), ...implied])].filter(
     (name) => !propertySchema(next, name) && !pair.isImplied(name),
   );

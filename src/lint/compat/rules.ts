@@ -1,6 +1,6 @@
 // Pairs the rules of a schema node with those that it had in the base.
 import { fieldsRead } from '../../analysis/index.js';
-import { parse, print } from '../../cel/index.js';
+import { canonical } from '../../cel/index.js';
 import { EACH, oneLine } from '../../model/index.js';
 import { convertedType, type ValidationRule } from '../../schema/index.js';
 import type { Report } from '../check.js';
@@ -11,8 +11,7 @@ const RULES = 'x-kubernetes-validations';
 
 /** Equal for rules that differ only in layout, in their messages, or in how they report. */
 function meaningOf({ rule, optionalOldSelf }: ValidationRule): string {
-  const parsed = parse(rule);
-  return `${optionalOldSelf === true} ${parsed.ok ? print(parsed.ast) : rule}`;
+  return `${optionalOldSelf === true} ${canonical(rule)}`;
 }
 
 /** The rules that the base lacked: those that replace one of its own, or those that replace none. */
