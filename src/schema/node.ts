@@ -85,8 +85,11 @@ export class SchemaNode {
 
   /** The node for a schema whose place does not matter. The schema must not change afterwards. */
   static of(schema: Schema): SchemaNode {
-    const node = detached.get(schema) ?? new SchemaNode(schema, NOWHERE);
-    detached.set(schema, node);
+    let node = detached.get(schema);
+    if (!node) {
+      node = new SchemaNode(schema, NOWHERE);
+      detached.set(schema, node);
+    }
     return node;
   }
 
