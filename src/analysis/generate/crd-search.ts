@@ -47,7 +47,8 @@ type Candidate = Omit<GeneratedWrite, 'subresource'>;
 interface Fitness {
   /** Zero if the CRD accepts the candidate. */
   distance: number;
-  errs: boolean;
+  /** False where `needsError` rules the candidate out. */
+  eligible: boolean;
   /** Where to look for each failure. */
   failures: { rule?: CrdRule; place: KeyPath }[];
 }
@@ -164,13 +165,13 @@ class HillClimb {
     this.effort -= Math.max(1, weightOf(candidate));
     const failures: Fitness['failures'] = [];
     const writes = this.writesOf(candidate);
-    let errs = false;
+    let eligible = !this.options.needsError;
     for (const [index, write] of writes.entries()) {
       const admission = this.options.compiled.judge(write, ({ rule, outcome, ratcheted, keys }) => {
         if (outcome !== 'passed' && !ratcheted) failures.push({ rule, place: existingPart(write.object, keys) });
-        errs ||= outcome === 'errored';
+        eligible ||= outcome === 'errored';
       });
-      if ((errs || !this.options.needsError) && this.options.found(write)) this.result ??= write;
+      if (eligible && this.options.found(write)) this.result ??= write;
       if (admission.allowed) continue;
       const schemaErrors = admission.causes.length - failures.length;
       const distance = failures.length + SCHEMA_ERROR * (schemaErrors + 10 * (writes.length - 1 - index));
@@ -181,9 +182,9 @@ class HillClimb {
           if (path.length > 0) failures.push({ place: existingPart(write.object, path) });
         }
       }
-      return { distance, errs, failures };
+      return { distance, eligible, failures };
     }
-    return { distance: 0, errs, failures };
+    return { distance: 0, eligible, failures };
   }
 
   private hintsFor(failure: Fitness['failures'][number] | undefined): Hints {
@@ -201,7 +202,7 @@ class HillClimb {
   private climb(start: Candidate, steps: number): void {
     let candidate = start;
     let fitness = this.judge(candidate);
-    const promising = fitness.distance > 0 && (fitness.errs || !this.options.needsError) && this.isPromising(candidate);
+    const promising = fitness.distance > 0 && fitness.eligible && this.isPromising(candidate);
     for (let left = promising ? Math.max(steps, 30) : steps; left > 0 && fitness.distance > 0 && this.running; left--) {
       const next = { ...candidate, object: cloneJson(candidate.object) };
       this.mutator.mutate(next.object, this.hintsFor(this.random.pick(fitness.failures)), false);

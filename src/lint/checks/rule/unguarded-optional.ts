@@ -200,6 +200,8 @@ function describe(read: UnguardedRead, holders: UnguardedRead[]): Report {
     : `${named(field.path)} is ${isNullable(read) ? 'absent or null' : 'absent'}`;
   const side = field.key.startsWith('oldSelf') ? ` ${isItem ? 'in' : 'from'} the old object` : '';
   const otherFix = isItem ? `, or set \`minItems: ${last + 1}\`` : ', or make the field required or give it a default';
+  const guard = [...holders, read].map(guardFor).join(' && ');
+  const oneKeywordFixes = holder && holders.length === 0 && !isNullable(read);
   return {
     message: `a rule on ${named(rule.field)} fails with an error when ${lack}${side}`,
     ...aboutRule(rule),
@@ -212,9 +214,7 @@ function describe(read: UnguardedRead, holders: UnguardedRead[]): Report {
         : 'if it counted as empty, as it does in Go, the rule would pass',
     ],
     witnessShows: 'the schema allows this, and only the error refuses it',
-    help: [
-      `test ${[...holders, read].map(guardFor).join(' && ')} first${holder && holders.length === 0 && !isNullable(read) ? otherFix : ''}`,
-    ],
+    help: [`test ${guard} first${oneKeywordFixes ? otherFix : ''}`],
   };
 }
 
