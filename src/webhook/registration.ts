@@ -9,6 +9,7 @@ const IDLE_MS = 60_000;
 const RETRY_MS = 1_000;
 /** While a change reaches one replica before another, each would undo the other's write. So each waits longer each time. */
 const UNDO_AFTER_MS = { least: 250, most: 8_000 };
+const NO_UNDO = { at: 0, afterMs: UNDO_AFTER_MS.least, lastAt: 0 };
 
 /** The entry that checks statusgate's own objects. It never fails closed, so a policy can be mended with the webhook down. */
 const OWN_OBJECTS = {
@@ -49,7 +50,7 @@ export class Registrar {
   private wanted: Registration[] | undefined;
   private written: Registration[] | undefined;
   private held = false;
-  private undo = { at: 0, afterMs: UNDO_AFTER_MS.least, lastAt: 0 };
+  private undo = { ...NO_UNDO };
   private readonly watch: Watch;
   private readonly loop = new WorkLoop((signal) => this.reconcile(signal));
 
@@ -90,7 +91,7 @@ export class Registrar {
   /** With `unsettled`, more changes are on their way, which another replica may have registered already. */
   register(policies: readonly CompiledPolicy[], unsettled: boolean): void {
     const wanted = registrations(policies);
-    if (!sameJson(wanted, this.wanted)) this.wanted = wanted;
+    if (!sameJson(wanted, this.wanted)) [this.wanted, this.undo] = [wanted, { ...NO_UNDO }];
     this.held = unsettled;
     this.loop.wake();
   }
@@ -101,15 +102,20 @@ export class Registrar {
   }
 
   private async reconcile(signal: AbortSignal): Promise<number> {
-    const { wanted, name } = this;
-    if (!wanted) return IDLE_MS;
+    const { name, written } = this;
+    if (!this.wanted) return IDLE_MS;
     const path = `/apis/${WEBHOOK_CONFIGURATION.apiVersion}/validatingwebhookconfigurations/${encodeURIComponent(name)}`;
     try {
       const stored = await this.cluster.find<ApiObject & { webhooks?: JsonObject[] }>(path, { signal });
       if (!stored) throw new Error('it does not exist');
-      const webhooks = webhooksFor(stored.webhooks ?? [], wanted);
-      if (!sameJson(webhooks, stored.webhooks)) {
-        const wait = this.current && !this.error ? this.beforeUndo() : 0;
+      // Taken after the read, during which the policies may have changed.
+      const { wanted } = this;
+      const { webhooks: found = [] } = stored;
+      const webhooks = webhooksFor(found, wanted);
+      if (!sameJson(webhooks, found)) {
+        // Even a replica that has news may be behind the one that wrote last.
+        const changedByOther = written && !sameJson(webhooksFor(found, written), found);
+        const wait = changedByOther && !this.error ? this.beforeUndo() : 0;
         if (wait > 0) return wait;
         const body = { metadata: { resourceVersion: stored.metadata.resourceVersion }, webhooks };
         await this.cluster.request('PATCH', path, { body, contentType: 'application/merge-patch+json', signal });
