@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../package.json' with { type: 'json' };
+import { OWN_BUNDLES } from '../src/cli/own-bundles.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const outdir = join(root, 'dist');
@@ -58,8 +59,7 @@ const command: BuildOptions = {
   ],
 };
 await build({ ...command, entryPoints: { cli: 'src/cli/main.ts' } });
-// Loading the other commands' code would take a sixth of a short run.
-for (const name of ['lint', 'test', 'validate']) {
+for (const name of OWN_BUNDLES) {
   const contents = `import * as only from './commands/${name}.js';
     import { fail, runProgram } from './program.js';
     runProgram(() => only).catch(fail);`;

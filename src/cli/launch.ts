@@ -6,9 +6,10 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Script } from 'node:vm';
+import { OWN_BUNDLES } from './own-bundles.js';
 
-// The commands that run on each edit have minified bundles of their own, whose stack traces would say little.
-const own = !process.env.STATUSGATE_DEBUG && ['lint', 'test', 'validate'].find((name) => name === process.argv[2]);
+// These are minified, so their stack traces would say little.
+const own = !process.env.STATUSGATE_DEBUG && OWN_BUNDLES.find((name) => name === process.argv[2]);
 const bundle = join(__dirname, `${own || 'cli'}.cjs`);
 // Bytecode is good only for the Node that made it. Any other finds no file, and compiles as usual.
 const bytecode = `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
