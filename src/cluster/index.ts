@@ -12,4 +12,4 @@ export { type ApiResource, collectionPath, discover, listPages, type Selection }
 export { readSecret } from './secret.js';
 export { type ListTarget, takeSnapshot } from './snapshot.js';
 export { Watch, type WatchHandlers, type WatchTarget, type WatchTiming } from './watch.js';
-export { readWebhookConfiguration, WEBHOOK_CONFIGURATION } from './webhook-configuration.js';
+export { readWebhookConfiguration, WEBHOOK_CONFIGURATION, webhookConfigurationPath } from './webhook-configuration.js';

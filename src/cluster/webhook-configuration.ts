@@ -16,13 +16,17 @@ export const WEBHOOK_CONFIGURATION = {
   kind: 'ValidatingWebhookConfiguration',
 } as const;
 
+export function webhookConfigurationPath(name: string): string {
+  return `/apis/${WEBHOOK_CONFIGURATION.apiVersion}/validatingwebhookconfigurations/${encodeURIComponent(name)}`;
+}
+
 /** A missing configuration is never created: deleting it is how an operator switches the webhook off. */
 export async function readWebhookConfiguration(
   cluster: Cluster,
   name: string,
   signal: AbortSignal,
 ): Promise<ConfigurationVersion | undefined> {
-  const path = `/apis/${WEBHOOK_CONFIGURATION.apiVersion}/validatingwebhookconfigurations/${encodeURIComponent(name)}`;
+  const path = webhookConfigurationPath(name);
   const found = await cluster.find<Configuration>(path, { signal });
   if (!found) return undefined;
   const { metadata, webhooks = [] } = found;

@@ -1,6 +1,13 @@
 // Keeps a ValidatingWebhookConfiguration's rules, selectors and matchConditions equal to the policies in force.
 import type { Logger } from 'pino';
-import { type ApiObject, type Cluster, hasStatus, Watch, WEBHOOK_CONFIGURATION } from '../cluster/index.js';
+import {
+  type ApiObject,
+  type Cluster,
+  hasStatus,
+  Watch,
+  WEBHOOK_CONFIGURATION,
+  webhookConfigurationPath,
+} from '../cluster/index.js';
 import { type JsonObject, sameJson } from '../model/index.js';
 import { ADDED_WEBHOOK, type CompiledPolicy, OWN_KINDS, type Registration, registrations } from '../policy/index.js';
 import { WorkLoop } from './work-loop.js';
@@ -104,7 +111,7 @@ export class Registrar {
   private async reconcile(signal: AbortSignal): Promise<number> {
     const { name, written } = this;
     if (!this.wanted) return IDLE_MS;
-    const path = `/apis/${WEBHOOK_CONFIGURATION.apiVersion}/validatingwebhookconfigurations/${encodeURIComponent(name)}`;
+    const path = webhookConfigurationPath(name);
     try {
       const stored = await this.cluster.find<ApiObject & { webhooks?: JsonObject[] }>(path, { signal });
       if (!stored) throw new Error('it does not exist');
