@@ -9,8 +9,9 @@ import {
   kindOf,
   suggestOrList,
 } from '../../model/index.js';
-import { defaultSubresource, explainSkips, review } from '../evaluate/review.js';
+import { explainSkips, review } from '../evaluate/review.js';
 import { judgeSnapshot } from '../evaluate/snapshot.js';
+import { defaultSubresource } from '../evaluate/subject.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
 import { applySettings, settingDiagnostic } from '../format/settings.js';
 import { typecheck } from '../typecheck/index.js';

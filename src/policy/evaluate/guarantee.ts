@@ -3,8 +3,9 @@ import type { KubeObject } from '../../model/index.js';
 import type { CompiledGuarantee, CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import type { Write } from '../types.js';
 import { Item } from './items.js';
-import { review, WriteSubject } from './review.js';
+import { review } from './review.js';
 import { PolicyRun, Scope } from './scope.js';
+import { WriteSubject } from './subject.js';
 
 /** A guarantee that ends in an error does not hold. */
 export function guaranteeHolds(policy: CompiledPolicy, { holds }: CompiledGuarantee, object: KubeObject): boolean {

@@ -6,8 +6,8 @@ import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../t
 import { type Findings, RuleFindings } from './findings.js';
 import { type Item, itemsAt } from './items.js';
 import { evaluationOf, outcomeOf, recordFailure } from './judge.js';
-import { WriteSubject } from './review.js';
 import { PolicyRun, Scope } from './scope.js';
+import { WriteSubject } from './subject.js';
 
 /** One rule on one item. A failure has either its violation, or the use of the exemption that lifts it. */
 export interface ItemResult {

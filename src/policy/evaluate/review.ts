@@ -1,106 +1,18 @@
 import { announce, Failure } from '../../cel/index.js';
-import {
-  coversKind,
-  fieldOf,
-  type GroupVersionKind,
-  type KubeObject,
-  kindOf,
-  oneLine,
-  sameJson,
-  valueAt,
-} from '../../model/index.js';
+import { type KubeObject, oneLine } from '../../model/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import { describeMiss } from '../compile/match.js';
-import { isOwnKind } from '../compile/own-kinds.js';
-import type { Attempt, Context, JudgeOptions, Match, Verdict, Violation, Write } from '../types.js';
+import type { Attempt, JudgeOptions, Verdict, Violation, Write } from '../types.js';
 import type { Findings } from './findings.js';
 import { itemsAt } from './items.js';
 import { byRule, judgeRule } from './judge.js';
-import { Budget, type CostLimits, PolicyRun, type Subject } from './scope.js';
-import { selects } from './selection.js';
+import { PolicyRun } from './scope.js';
+import { WriteSubject } from './subject.js';
 
-/** The API server's limits for one rule, and for all the rules on one object. */
-const LIMITS: CostLimits = { expression: 1_000_000, total: 10_000_000 };
-const NO_OBJECTS: readonly KubeObject[] = [];
-const NO_NAMES: readonly string[] = [];
 const STEPS_PER_ITEM = 8;
 
 /** The `error` of a violation whose rule was stopped, or never started. */
 export const OUT_OF_TIME = 'ran out of time';
-
-export function defaultSubresource(policies: readonly CompiledPolicy[], kind: GroupVersionKind): string {
-  const takesStatus = (match: Match): boolean => match.subresource === 'status' && coversKind(match, kind);
-  return policies.some(({ matches }) => matches.some(takesStatus)) ? 'status' : '';
-}
-
-export class WriteSubject implements Subject {
-  readonly object: KubeObject;
-  readonly oldObject: KubeObject | null;
-  readonly objects: readonly KubeObject[] = NO_OBJECTS;
-  readonly context: Context | undefined;
-  readonly now: number;
-  readonly budget: Budget = new Budget(LIMITS);
-  readonly kind: GroupVersionKind;
-  readonly subresource: string;
-  /** The policies that were taken to match because the object's Namespace is not known. */
-  assumed: readonly string[] = NO_NAMES;
-  private resource = '';
-  private requestValue: KubeObject | undefined = undefined;
-
-  constructor(
-    policies: readonly CompiledPolicy[],
-    private readonly write: Write,
-    private readonly routeCreates = false,
-  ) {
-    this.object = write.object;
-    this.oldObject = write.oldObject ?? null;
-    this.context = write.context;
-    this.now = write.now;
-    this.kind = write.kind ?? kindOf(write.object);
-    this.subresource = write.subresource ?? (this.oldObject ? defaultSubresource(policies, this.kind) : '');
-  }
-
-  /** Whether it matters which subresource the write goes to. */
-  get routed(): boolean {
-    return this.oldObject !== null || this.routeCreates;
-  }
-
-  /** With `unread`, the object's labels are not known, so any objectSelector may take it. */
-  matches(policy: CompiledPolicy, unread = false): boolean {
-    for (const match of policy.matches) {
-      if (!coversKind(match, this.kind) || (this.routed && match.subresource !== this.subresource)) continue;
-      if (policy.definition.inCluster && isOwnKind(this.kind)) return false;
-      const selected = selects(unread ? { ...match, objectSelector: undefined } : match, policy, this);
-      if (!selected) continue;
-      if (selected === 'unknown') this.assumed = [...this.assumed, policy.name];
-      if (match.resource !== '*') this.resource = match.resource;
-      return true;
-    }
-    return false;
-  }
-
-  triggers({ triggers }: CompiledPolicy): boolean {
-    const { object, oldObject } = this;
-    if (!oldObject || triggers.length === 0) return true;
-    return triggers.some((fields) => !sameJson(valueAt(object, fields), valueAt(oldObject, fields)));
-  }
-
-  // Only what is known offline too, so that a rule cannot tell the webhook from a test.
-  request(): KubeObject {
-    const { group, version, kind } = this.kind;
-    this.requestValue ??= {
-      operation: this.oldObject ? 'UPDATE' : 'CREATE',
-      kind: { group, version, kind },
-      resource: { group, version, resource: this.resource },
-      subResource: this.subresource,
-      name: fieldOf(this.object.metadata, 'name') ?? '',
-      namespace: fieldOf(this.object.metadata, 'namespace') ?? '',
-      userInfo: { username: '', uid: '', groups: [], extra: {}, ...this.write.userInfo },
-      dryRun: this.write.dryRun ?? false,
-    };
-    return this.requestValue;
-  }
-}
 
 interface Task {
   run: PolicyRun;
