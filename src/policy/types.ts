@@ -37,6 +37,9 @@ export interface ContextNeed {
   selects(object: KubeObject): boolean;
 }
 
+/** `unlisted` while the first list of the objects is awaited, and `undefined` if they cannot be known. */
+export type ContextObjects = readonly KubeObject[] | 'unlisted' | undefined;
+
 /**
  * Objects to fill `context` from; those that a need does not select are passed over. A function is called only when
  * an expression reads `context`. It gives `undefined` for objects it cannot know, and then even a list is absent.
@@ -153,6 +156,18 @@ export interface ExemptionUse {
   reason: string;
   /** As in a violation. */
   omitted?: number;
+}
+
+/** The rule was stopped, the write was never read, or the result depends on context that is `unlisted`. */
+export type UnjudgedCause = 'time' | 'overload' | 'context';
+
+/** A rule that applies, or may, and gave no result. Another try may give one. */
+export interface UnjudgedRule {
+  policy: string;
+  rule: string;
+  /** The strictest that it may have. */
+  action: Action;
+  cause: UnjudgedCause;
 }
 
 export interface Verdict {

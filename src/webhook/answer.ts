@@ -9,6 +9,7 @@ import {
   type ExemptionUse,
   OUT_OF_TIME,
   reviewUnread,
+  type UnjudgedRule,
   type Verdict,
   type Violation,
   type Write,
@@ -52,6 +53,8 @@ export interface Answer {
   allowed: boolean;
   /** Absent if no rule was broken and no exemption used. */
   report?: VerdictSummary;
+  /** Absent if every rule was judged. */
+  unjudged?: UnjudgedRule[];
   /** Set if the review had a uid but nothing to judge. */
   malformed?: true;
   /** Set if judging itself failed. */
@@ -110,6 +113,13 @@ function answerWith(
     );
     const answer = answerOf(respond(request, verdict));
     if (verdict.violations.length > 0 || verdict.exemptions.length > 0) answer.report = reportOf(request, verdict);
+    if (answer.report?.outOfTime.length)
+      answer.unjudged = answer.report.outOfTime.map(({ policy, rule, action }) => ({
+        policy,
+        rule,
+        action,
+        cause: 'time',
+      }));
     return answer;
   } catch (thrown) {
     const error = thrown as Error;
