@@ -34,4 +34,5 @@ export { resourceRules, triggerCondition } from './registration/conditions.js';
 export { ADDED_WEBHOOK, type Registration, registrations } from './registration/entries.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';
+export { type VersionFit, versionFits } from './typecheck/versions.js';
 export type * from './types.js';

@@ -7,5 +7,7 @@ export interface ResourceModel extends GroupVersionKind {
   namespaced: boolean;
   /** Whether `status` is written through its own subresource. */
   hasStatus: boolean;
+  /** False for a version of a CRD that no client can use. */
+  served?: boolean;
   root: SchemaNode;
 }

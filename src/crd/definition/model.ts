@@ -72,6 +72,7 @@ export function modelOf(definition: CrdDefinition, kubeVersion: KubeVersion | un
       kind,
       plural,
       namespaced: scope === 'Namespaced',
+      served: entry.served === true,
       hasStatus: entry.subresources?.status !== undefined,
       root: new SchemaNode(entry.schema?.openAPIV3Schema ?? {}, tree),
       apiVersion: `${group}/${entry.name}`,

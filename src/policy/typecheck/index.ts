@@ -8,6 +8,7 @@ import { checkKinds, type KnownSchemas } from './kinds.js';
 import { checkTriggers } from './triggers.js';
 import { checkTypes } from './types.js';
 import { checkUnsetBypass } from './unset-bypass.js';
+import { checkVersions } from './versions.js';
 
 /** Whether the matched kind's own schema shows that a rule cannot work as written. */
 function isError({ code, args }: Diagnostic): boolean {
@@ -43,7 +44,12 @@ export function typecheckPolicy(
   const found = [...checkKinds(policy, known), ...checkTypes(policy, targets, known)];
   // A gate sees no writes, and one whose rule cannot be evaluated only waits.
   if (policy.kind === 'StatusPolicy')
-    found.push(...checkTriggers(policy), ...checkContext(policy), ...unsetBypasses(policy, targets, all));
+    found.push(
+      ...checkVersions(policy, known),
+      ...checkTriggers(policy),
+      ...checkContext(policy),
+      ...unsetBypasses(policy, targets, all),
+    );
   return found.map((one) => ({
     ...one,
     severity: isError(one) ? 'error' : 'warning',

@@ -130,9 +130,24 @@ class PolicyTyper {
   }
 }
 
+function placeOf({ at }: Diagnostic): string {
+  return JSON.stringify(at?.path);
+}
+
+/** For each of these versions of one kind, the mistakes in a place where some other version shows none. */
+export function mistakesByVersion(
+  policy: CompiledPolicy,
+  versions: readonly ResourceModel[],
+  known: KnownSchemas,
+): Diagnostic[][] {
+  const found = versions.map((version) => [...new PolicyTyper(policy, version, known).check().values()].flat());
+  const places = found.map((mistakes) => new Set(mistakes.map(placeOf)));
+  return found.map((mistakes) => mistakes.filter((one) => places.some((shown) => !shown.has(placeOf(one)))));
+}
+
 /**
- * A rule may serve only some versions of a kind, so a mistake is one that every version shows. An enum value need
- * belong to only one of the kinds.
+ * The mistakes that every version of a kind shows; `checkVersions` reports the rest. An enum value need belong to only
+ * one of the kinds.
  */
 export function checkTypes(
   policy: CompiledPolicy,
@@ -143,7 +158,6 @@ export function checkTypes(
     kind: target && qualifiedKind(target),
     mistakes: new PolicyTyper(policy, target, known).check(),
   }));
-  const placeOf = ({ at }: Diagnostic): string => JSON.stringify(at?.path);
   const exactly = ({ at, code }: Diagnostic): string => JSON.stringify([code, at?.path, at?.span]);
   const found = results.flatMap(({ kind, mistakes }) =>
     [...mistakes].flatMap(([part, diagnostics]) => {

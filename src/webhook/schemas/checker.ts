@@ -10,7 +10,7 @@ import {
   groupBy,
   kindOf,
 } from '../../model/index.js';
-import { type CompiledPolicy, typecheckPolicy } from '../../policy/index.js';
+import { type CompiledPolicy, typecheckPolicy, type VersionFit, versionFits } from '../../policy/index.js';
 import { type ResourceModel, SchemaNode } from '../../schema/index.js';
 import { WorkLoop } from '../work-loop.js';
 import { BUNDLE } from '../workers/thread.js';
@@ -30,7 +30,10 @@ function kindsOf({ matches, context }: CompiledPolicy): GroupVersionKind[] {
 export class SchemaChecker {
   private policies: readonly CompiledPolicy[] = [];
   /** `basis` tells which schemas were used. */
-  private readonly results = new WeakMap<CompiledPolicy, { basis: string; findings: Diagnostic[] }>();
+  private readonly results = new WeakMap<
+    CompiledPolicy,
+    { basis: string; findings: Diagnostic[]; fits: VersionFit[] }
+  >();
   private readonly loop = new WorkLoop((signal) => this.poll(signal));
   private eagerPolls = 0;
   private pollMs = POLL_MS;
@@ -46,6 +49,11 @@ export class SchemaChecker {
   /** Undefined until the policy has been checked. */
   findingsOf(policy: CompiledPolicy): readonly Diagnostic[] | undefined {
     return this.results.get(policy)?.findings;
+  }
+
+  /** Which served versions of its kinds the policy fits. Undefined until it has been checked. */
+  fitsOf(policy: CompiledPolicy): readonly VersionFit[] | undefined {
+    return this.results.get(policy)?.fits;
   }
 
   /** With `awaitsKind`, it looks more often. */
@@ -97,7 +105,7 @@ export class SchemaChecker {
       const known = { models: served.flatMap((kind) => models.get(kind) ?? []), server: catalog };
       const findings = typecheckPolicy(policy, known, policies);
       this.report(policy, findings);
-      this.results.set(policy, { basis, findings });
+      this.results.set(policy, { basis, findings, fits: versionFits(policy, known) });
       await nextTurn();
     }
     this.onChange();
