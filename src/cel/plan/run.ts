@@ -30,7 +30,11 @@ export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) 
       const result = root({ scope, meter, locals: loops ? [UNSET, UNSET] : NO_LOCALS });
       return meter.cost > meter.limit ? COST_EXCEEDED : result;
     } catch (error) {
-      if (error instanceof RangeError) return TOO_LARGE;
+      if (error instanceof RangeError) {
+        // A thread that only tries the work leaves it to one with a deeper stack, so that both give one result.
+        announce(Number.POSITIVE_INFINITY);
+        return TOO_LARGE;
+      }
       if (!(error instanceof Abort)) throw error;
       if (error.failure === COST_EXCEEDED) meter.cost = Math.max(meter.cost, meter.limit + 1);
       return error.failure;

@@ -27,7 +27,8 @@ export class Allowance {
       work();
       return true;
     } catch (error) {
-      if (error !== NOT_QUICK) throw error;
+      // The thread that takes the work over has a deeper stack.
+      if (error !== NOT_QUICK && !(error instanceof RangeError)) throw error;
       return false;
     } finally {
       this.carried = untilCheck;
