@@ -1,10 +1,12 @@
 // Decides where a review is judged, so that it is answered in time and holds up no other.
 import { parseDuration } from '../model/index.js';
-import { Allowance } from '../policy/index.js';
+import { Allowance, isOwnKind } from '../policy/index.js';
 import { type Answer, answerReview, answerUnread } from './answer.js';
-import { envelopeOf } from './envelope.js';
+import { envelopeOf, kindWritten } from './envelope.js';
+import { HttpError } from './http-error.js';
 import type { Body } from './receive.js';
 import { type Recorders, record } from './record.js';
+import { type Job, monotonicNow } from './workers/messages.js';
 import type { WorkerPool } from './workers/pool.js';
 import type { Served } from './workers/thread.js';
 
@@ -32,18 +34,32 @@ export function timeBudgetFor(timeout: unknown): number {
   return given - Math.min(given / 2, 250 + given / 10, 1000);
 }
 
+/** What a review's envelope tells of it. If that cannot be read, it is for a worker to say what the body holds. */
+async function preview(body: Body, { policies, context }: Served): Promise<Pick<Job, 'kind' | 'canDeny'>> {
+  try {
+    const envelope = await envelopeOf(typeof body === 'string' ? Buffer.from(body) : body);
+    const kind = kindWritten(envelope);
+    return { kind, canDeny: !kind || isOwnKind(kind) || !answerUnread(envelope, policies, context).allowed };
+  } catch (error) {
+    if (!(error instanceof HttpError)) throw error;
+    return { kind: undefined, canDeny: true };
+  }
+}
+
 async function answerInWorker(
   body: Body,
   begun: Answer | undefined,
   caller: Caller,
+  served: Served,
   pool: WorkerPool,
 ): Promise<Answer | undefined> {
   const left = caller.arrivedAt + timeBudgetFor(caller.timeout) - performance.now();
+  const due = monotonicNow() + left - HANDBACK_MS;
   const over = new AbortController();
   const timer = setTimeout(() => over.abort(), Math.max(left, 0));
   caller.onGone(() => over.abort());
   try {
-    return await pool.answer(body, begun, Date.now() + left - HANDBACK_MS, over.signal);
+    return await pool.answer({ body, due, ...(await preview(body, served)) }, begun, over.signal);
   } finally {
     clearTimeout(timer);
   }
@@ -72,9 +88,9 @@ export function dispatch(
   if (typeof body === 'string') {
     const allowance = new Allowance(INLINE_MS);
     const answer = answerReview(body, state.policies, state.context, (work) => allowance.attempt(work));
-    return answer.unfinished ? answerInWorker(body, answer, caller, pool).then(deliver) : deliver(answer);
+    return answer.unfinished ? answerInWorker(body, answer, caller, state, pool).then(deliver) : deliver(answer);
   }
-  return answerInWorker(body, undefined, caller, pool).then(async (answer) =>
+  return answerInWorker(body, undefined, caller, state, pool).then(async (answer) =>
     deliver(answer || caller.isGone() ? answer : answerUnread(await envelopeOf(body), state.policies, state.context)),
   );
 }

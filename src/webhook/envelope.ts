@@ -1,6 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { GroupKind } from '../model/index.js';
 import { HttpError } from './http-error.js';
+import { parseBody } from './parse.js';
 import { SMALL_REVIEW } from './receive.js';
+import { readRequest } from './request.js';
 
 /** A millisecond or two of reading. */
 const BYTES_PER_TURN = 512 * 1024;
@@ -44,7 +47,8 @@ class LongFields {
  */
 export async function envelopeOf(body: Uint8Array): Promise<string> {
   const fields = new LongFields();
-  for (let at = 0; at < body.length; await nextTurn()) {
+  for (let at = 0; at < body.length; ) {
+    if (at > 0) await nextTurn();
     at = fields.read(body, at, Math.min(at + BYTES_PER_TURN, body.length));
   }
   const kept: Uint8Array[] = [];
@@ -58,4 +62,10 @@ export async function envelopeOf(body: Uint8Array): Promise<string> {
     throw new HttpError('overloaded', 'there was no time to read the body, which is large even without its objects');
   }
   return Buffer.concat(kept).toString();
+}
+
+/** The kind that a review or its envelope is about, if it says. Throws an HttpError if the text is no review. */
+export function kindWritten(text: string): GroupKind | undefined {
+  const request = readRequest(parseBody(text));
+  return 'kind' in request ? request.kind : undefined;
 }

@@ -1,27 +1,50 @@
 // What the main thread and a worker say to each other.
-import type { KubeObject } from '../../model/index.js';
-import type { ServedPolicies } from '../../policy/index.js';
+import type { GroupKind, KubeObject } from '../../model/index.js';
+import type { ContextObjects, ServedPolicies } from '../../policy/index.js';
 import type { Answer } from '../answer.js';
 import type { HttpErrorCause } from '../http-error.js';
+import type { Body } from '../receive.js';
+
+/** Milliseconds on the monotonic clock. Unlike `performance.now()`, it has one origin for all threads. */
+export function monotonicNow(): number {
+  return Number(process.hrtime.bigint()) / 1e6;
+}
+
+/** Milliseconds of CPU time that all threads have had. */
+export function cpuTime(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
 
 export interface Job {
-  body: string | Uint8Array;
-  /** When the answer must be ready, in milliseconds since the epoch. */
+  body: Body;
+  /** The kind that is written, if the main thread could read it. */
+  kind: GroupKind | undefined;
+  /** Whether a rule that denies is yet to be judged. */
+  canDeny: boolean;
+  /** When the answer must be ready, by `monotonicNow`. */
   due: number;
   /** The most time that the rules get, in milliseconds. */
   slice: number;
 }
 
 export type ToWorker =
-  | { type: 'policies'; inputs: ServedPolicies['inputs'] }
+  /** The policies for one kind, to compile and keep as `set`. The worker replies `ready`. */
+  | { type: 'policies'; set: string; inputs: ServedPolicies['inputs'] }
+  | { type: 'forget'; sets: string[]; contextKeys: string[] }
   /** Some of the new objects for the next `context` message. */
   | { type: 'objects'; objects: KubeObject[] }
-  /** Each place is an index into the need's last list, or -1 for the next new object. Unknown objects have no places. */
-  | { type: 'context'; key: string; places: number[] | undefined }
-  | { type: 'job'; job: Job };
+  /** Each place is an index into the need's last list, or -1 for the next new object. Without a list, it is what the context gave. */
+  | { type: 'context'; key: string; places: number[] | Exclude<ContextObjects, readonly KubeObject[]> }
+  | { type: 'job'; job: Job; set: string };
 
 export type JobResult =
   { type: 'answer'; answer: Answer } | { type: 'refusal'; cause: HttpErrorCause; message: string };
 
-/** A worker asks for context when a rule first reads it, and is then given the job again. */
-export type FromWorker = JobResult | { type: 'needs'; key: string };
+export type FromWorker =
+  | JobResult
+  | { type: 'ready' }
+  /** For a job that came with no kind. The worker is then given it again, with that kind's policies. */
+  | { type: 'kind'; kind: GroupKind }
+  /** A worker asks for context when a rule first reads it, and is then given the job again. */
+  | { type: 'needs'; key: string };

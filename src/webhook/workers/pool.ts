@@ -1,7 +1,8 @@
 import { getHeapStatistics } from 'node:v8';
 import type { Answer } from '../answer.js';
 import { HttpError } from '../http-error.js';
-import { type Body, MIB } from '../receive.js';
+import { MIB } from '../receive.js';
+import type { Job } from './messages.js';
 import { WorkQueue, type WorkQueueOptions } from './queue.js';
 import { ReviewThread, type Served } from './thread.js';
 
@@ -19,7 +20,7 @@ export function heapScale(): number {
 /** A second turn may have had less time than the first. Rules that deny matter most. */
 function moreComplete(earlier: Answer | undefined, later: Answer): Answer {
   if (!earlier) return later;
-  const [before = [], after = []] = [earlier, later].map(({ report }) => report?.outOfTime ?? []);
+  const [before = [], after = []] = [earlier, later].map(({ unjudged }) => unjudged ?? []);
   const [denyingBefore = 0, denyingAfter = 0] = [before, after].map(
     (rules) => rules.filter(({ action }) => action === 'deny').length,
   );
@@ -28,12 +29,14 @@ function moreComplete(earlier: Answer | undefined, later: Answer): Answer {
 
 /**
  * Judges the reviews that are not surely quick. Each gets a short turn in the queue for its size. One that needs more
- * starts again in the slow queue, so that it holds up only others that are known to be slow.
+ * starts again in a slow queue, so that it holds up only others that are known to be slow. A turn there can last until
+ * the deadline, so those that can only warn or audit have a thread of their own.
  */
 export class WorkerPool {
   private readonly medium: WorkQueue;
   private readonly large: WorkQueue;
   private readonly slow: WorkQueue;
+  private readonly slowAdvisory: WorkQueue;
 
   constructor(served: Served, onError: WorkQueueOptions['onError']) {
     const scale = heapScale();
@@ -42,20 +45,21 @@ export class WorkerPool {
     this.medium = new WorkQueue({ startThread: threadOf(80), room: 16 * MIB, onError });
     this.large = new WorkQueue({ startThread: threadOf(448), room: 48 * MIB, onError, smallestFirst: true });
     this.slow = new WorkQueue({ startThread: threadOf(160), room: 16 * MIB, onError });
+    this.slowAdvisory = new WorkQueue({ startThread: threadOf(80), room: 16 * MIB, onError });
   }
 
   /**
    * The best answer that there is when the signal aborts, which it must soon after `due`. `begun` is an unfinished
    * answer to improve on. Throws an HttpError if the body holds no review.
    */
-  async answer(body: Body, begun: Answer | undefined, due: number, signal: AbortSignal): Promise<Answer | undefined> {
-    const turns: [WorkQueue, number][] = [
-      [body.length <= MEDIUM_BODY ? this.medium : this.large, SLICE_MS.least + (SLICE_MS.perMiB * body.length) / MIB],
-      [this.slow, Number.POSITIVE_INFINITY],
-    ];
+  async answer(job: Omit<Job, 'slice'>, begun: Answer | undefined, signal: AbortSignal): Promise<Answer | undefined> {
+    const { length } = job.body;
     let best = begun;
-    for (const [queue, slice] of turns) {
-      const outcome = await queue.run({ body, due, slice }, signal);
+    for (const slice of [SLICE_MS.least + (SLICE_MS.perMiB * length) / MIB, Number.POSITIVE_INFINITY]) {
+      const canDeny = best ? !best.allowed : job.canDeny;
+      const first = length <= MEDIUM_BODY ? this.medium : this.large;
+      const second = canDeny ? this.slow : this.slowAdvisory;
+      const outcome = await (Number.isFinite(slice) ? first : second).run({ ...job, canDeny, slice }, signal);
       // Once a body has been read, a refusal means only that this queue's heap is too small for it.
       if (outcome?.type === 'refusal' && !best) throw new HttpError(outcome.cause, outcome.message);
       if (outcome?.type !== 'answer') break;
@@ -66,6 +70,6 @@ export class WorkerPool {
   }
 
   stop(): void {
-    for (const queue of [this.medium, this.large, this.slow]) queue.stop();
+    for (const queue of [this.medium, this.large, this.slow, this.slowAdvisory]) queue.stop();
   }
 }

@@ -1,12 +1,12 @@
-import type { Job, JobResult } from './messages.js';
+import { cpuTime, type Job, type JobResult, monotonicNow } from './messages.js';
 import type { ReviewThread } from './thread.js';
 
 export interface WorkQueueOptions {
   /** The most bytes of bodies that may wait. */
   room: number;
-  /** Otherwise jobs run in the order of their arrival. */
+  /** Jobs that can deny always go before the others. Among equals, the order is otherwise that of arrival. */
   smallestFirst?: boolean;
-  startThread(): Pick<ReviewThread, 'judge' | 'stop' | 'usable'>;
+  startThread(): Pick<ReviewThread, 'judge' | 'judging' | 'stop' | 'usable'>;
   onError(cause: 'overloaded' | 'internal', error: Error): void;
 }
 
@@ -18,7 +18,7 @@ interface Entry {
 
 /** How long a thread is kept after its last job. */
 const IDLE_MS = 10_000;
-/** A job that no one waits for gets this long to end by itself, which is cheaper than a new thread. */
+/** A job that no one waits for gets this much CPU time to end by itself, which is cheaper than a new thread. */
 const LINGER_MS = 200;
 /** What a waiting request holds beside its body. */
 const REQUEST_BYTES = 16 * 1024;
@@ -42,9 +42,9 @@ export class WorkQueue {
     return new Promise((resolve) => {
       if (signal.aborted) return resolve(undefined);
       const entry = { job, signal, resolve };
-      const { smallestFirst, room, onError } = this.options;
-      const larger = smallestFirst ? this.waiting.findIndex((other) => sizeOf(other) > sizeOf(entry)) : -1;
-      this.waiting.splice(larger < 0 ? this.waiting.length : larger, 0, entry);
+      const { room, onError } = this.options;
+      const next = this.waiting.findIndex((other) => this.goesBefore(entry, other));
+      this.waiting.splice(next < 0 ? this.waiting.length : next, 0, entry);
       this.held += sizeOf(entry);
       signal.addEventListener('abort', () => {
         this.take(this.waiting.indexOf(entry));
@@ -53,7 +53,7 @@ export class WorkQueue {
       if (!this.busy) void this.work();
       while (this.held > room) {
         this.take(this.waiting.length - 1)?.resolve(undefined);
-        onError('overloaded', new Error('too many reviews are waiting, so one ran out of time at once'));
+        onError('overloaded', new Error('too many reviews are waiting, so one was not judged'));
       }
     });
   }
@@ -62,6 +62,11 @@ export class WorkQueue {
     clearTimeout(this.idle);
     this.thread?.stop();
     this.thread = undefined;
+  }
+
+  private goesBefore(entry: Entry, other: Entry): boolean {
+    if (entry.job.canDeny !== other.job.canDeny) return entry.job.canDeny;
+    return this.options.smallestFirst === true && sizeOf(entry) < sizeOf(other);
   }
 
   private take(index: number): Entry | undefined {
@@ -76,7 +81,7 @@ export class WorkQueue {
     for (let entry = this.take(0); entry; entry = this.take(0)) {
       const { job } = entry;
       // To start on what cannot be read in time would only make the next job late too.
-      const tooLate = Date.now() + job.body.length / BYTES_PER_MS > job.due;
+      const tooLate = monotonicNow() + job.body.length / BYTES_PER_MS > job.due;
       entry.resolve(tooLate ? undefined : await this.judge(entry));
     }
     this.busy = false;
@@ -86,19 +91,23 @@ export class WorkQueue {
   private async judge({ job, signal }: Entry): Promise<JobResult | undefined> {
     let timer: NodeJS.Timeout | undefined;
     const stopSoon = (): void => {
-      timer = setTimeout(() => this.stop(), LINGER_MS);
+      const since = cpuTime();
+      // A thread that is getting ready is left to finish. Were it ended, a slow machine would never have one.
+      timer = setInterval(() => {
+        if (this.thread?.judging && cpuTime() - since >= LINGER_MS) this.stop();
+      }, LINGER_MS);
     };
     signal.addEventListener('abort', stopSoon);
     try {
       if (!this.thread?.usable) this.thread = this.options.startThread();
-      return await this.thread.judge(job);
+      return await this.thread.judge(job, signal);
     } catch (error) {
       this.options.onError('internal', error as Error);
       this.stop();
       return undefined;
     } finally {
       signal.removeEventListener('abort', stopSoon);
-      clearTimeout(timer);
+      clearInterval(timer);
     }
   }
 }
