@@ -32,6 +32,7 @@ import { guaranteeBroken } from './policy/guarantee-broken.js';
 import { guaranteeUnproved } from './policy/guarantee-unproved.js';
 import { policyInvalid } from './policy/invalid.js';
 import { riskyMatch } from './policy/risky-match.js';
+import { secretInMessage } from './policy/secret-in-message.js';
 import { triggerGap } from './policy/trigger-gap.js';
 import { typeError } from './policy/type-error.js';
 import { unknownEnumValue } from './policy/unknown-enum-value.js';
@@ -98,6 +99,7 @@ const ALL: LintCheck[] = [
   unknownEnumValue,
   triggerGap,
   contextAbsent,
+  secretInMessage,
   riskyMatch,
   vapRefused,
   vapTypeError,

@@ -1,6 +1,7 @@
 import { BOOL, STRING } from '../../cel/index.js';
 import {
   below,
+  coversKind,
   type Diagnostic,
   diagnosticAt,
   type Origin,
@@ -20,6 +21,7 @@ import { compileNeed, NAMESPACES } from './context.js';
 import { type Compilation, PolicyEnvironment } from './environment.js';
 import { compileGuarantees } from './guarantees.js';
 import { matchOf, selectorOf } from './match.js';
+import { isSecret } from './secrets.js';
 import { compileTiming, overTimeRule } from './timing.js';
 
 export interface DefinitionOptions extends Pick<Compilation, 'kubeVersion' | 'programs'> {
@@ -66,7 +68,14 @@ class Compiler {
       ]),
     );
     const keys = { params: Object.keys(params), context: Object.keys(context) };
-    const compilation = { kubeVersion: options.kubeVersion, programs: options.programs, keys, problems };
+    const matches = match.specs.map(matchOf);
+    const secrets = {
+      entries: Object.entries(context).flatMap(([key, { apiVersion, kind }]) =>
+        isSecret({ apiVersion, kind }) ? key : [],
+      ),
+      objects: matches.some((one) => coversKind(one, { group: '', version: 'v1', kind: 'Secret' })),
+    };
+    const compilation = { kubeVersion: options.kubeVersion, programs: options.programs, keys, secrets, problems };
     const base = PolicyEnvironment.of(kind, compilation);
     const { environment, variables } = this.variables(base, spec.variables, origin, {});
     const when = this.expression(environment, 'when', spec.when, below(origin, 'when'), {});
@@ -88,7 +97,6 @@ class Compiler {
       return rule && timing ? overTimeRule(rule, timing, when, problems) : [];
     });
     const expressions = [...this.expressions.values()];
-    const matches = match.specs.map(matchOf);
     const selectors = [
       ...matches.map(({ namespaceSelector }) => namespaceSelector),
       ...[...rules, ...overTime].flatMap(({ namespaceActions }) => namespaceActions.map(({ selector }) => selector)),
@@ -255,7 +263,8 @@ class Compiler {
       when,
       condition,
       message: spec.message,
-      messageExpression,
+      messageExpression: messageExpression?.readsSecret ? undefined : messageExpression,
+      secretMessage: messageExpression?.readsSecret ? messageExpression.origin : undefined,
       reason: spec.reason ?? 'FieldValueInvalid',
       fieldPath,
       optionalOldSelf,

@@ -13,6 +13,8 @@ export interface Expression {
   references: readonly Reference[];
   /** The names that it reads, itself or through variables: `self`, `context`, `variables.current` and so on. */
   reads: ReadonlySet<string>;
+  /** Whether it can read a Secret other than the object that is judged, itself or through variables. */
+  readsSecret: boolean;
 }
 
 export interface CompiledVariable extends Expression {
@@ -37,6 +39,8 @@ export interface CompiledRule extends RuleInfo {
   condition: Expression;
   message: string | undefined;
   messageExpression: Expression | undefined;
+  /** Where a messageExpression stands that was left out because it can read a Secret. */
+  secretMessage: Origin | undefined;
   reason: Reason;
   fieldPath: readonly string[];
   optionalOldSelf: boolean;

@@ -29,6 +29,7 @@ import type { Scope } from '../evaluate/scope.js';
 import type { Policy } from '../types.js';
 import type { CompiledVariable, Expression } from './compiled.js';
 import { type Reference, referencesIn } from './references.js';
+import { readsEntry } from './secrets.js';
 
 type Names = Record<string, Variable<Scope>>;
 type Read = Variable<Scope>['read'];
@@ -40,6 +41,8 @@ export interface Compilation {
   programs: Map<string, { program: Program<Scope>; references: Reference[] }>;
   /** The keys of `params` and of `context`. */
   keys: Record<string, readonly string[]>;
+  /** The entries of `context` that hold Secrets, and whether a gate's `objects` may. */
+  secrets: { entries: readonly string[]; objects: boolean };
   problems: Diagnostic[];
 }
 
@@ -129,7 +132,7 @@ export class PolicyEnvironment {
 
   /** Gives `undefined` once it has recorded why the text does not compile. */
   compile(text: string, origin: Origin, wanted?: Type): Expression | undefined {
-    const { programs, problems, keys, kubeVersion } = this.compilation;
+    const { programs, problems, keys, kubeVersion, secrets } = this.compilation;
     const complain = (message: string, offset: number): void =>
       void problems.push(diagnosticAt('expression', origin, message, offset));
     const before = problems.length;
@@ -158,7 +161,13 @@ export class PolicyEnvironment {
       }
     }
     const reads = new Set([...program.uses].flatMap((name) => [name, ...(this.variables.get(name)?.reads ?? [])]));
-    return problems.length > before ? undefined : { program, origin, references, reads };
+    if (problems.length > before) return undefined;
+    const expression = { program, origin, references, reads, readsSecret: false };
+    expression.readsSecret =
+      readsEntry(expression, secrets.entries) ||
+      (secrets.objects && reads.has('objects')) ||
+      [...program.uses].some((name) => this.variables.get(name)?.readsSecret);
+    return expression;
   }
 
   private reword(issue: Issue, text: string): string {

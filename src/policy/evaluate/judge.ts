@@ -1,6 +1,7 @@
 import { announce, Failure } from '../../cel/index.js';
 import { appendField, formatTime, oneLine } from '../../model/index.js';
 import type { CompiledExemption, CompiledRule, Expression } from '../compile/compiled.js';
+import { readsSecret } from '../compile/secrets.js';
 import type { Evaluation, JudgeOptions, Violation } from '../types.js';
 import { type Findings, RuleFindings } from './findings.js';
 import type { Item } from './items.js';
@@ -147,7 +148,8 @@ export function recordFailure(
 }
 
 function messageOf(scope: Scope, { message, messageExpression, condition }: CompiledRule): string {
-  const result = messageExpression && scope.evaluate(messageExpression);
+  const mayShow = messageExpression && !readsSecret(messageExpression, scope.subject.object);
+  const result = mayShow && scope.evaluate(messageExpression);
   const text = typeof result === 'string' ? result.trim() : '';
   const usable = text !== '' && !/[\r\n]/.test(text) && Buffer.byteLength(text) <= LONGEST_MESSAGE;
   return usable ? text : (message ?? `failed rule: ${condition.program.source}`);

@@ -1,7 +1,8 @@
-import { Failure, Meter, type Result, Timestamp, type Value } from '../../cel/index.js';
+import { COST_EXCEEDED, Failure, Meter, type Result, Timestamp, type Value } from '../../cel/index.js';
 import { type KubeObject, kindOf } from '../../model/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { resolveContext } from '../compile/context.js';
+import { readsSecret } from '../compile/secrets.js';
 import type { Action, Context } from '../types.js';
 import type { Item } from './items.js';
 import { selectsNamespace } from './selection.js';
@@ -13,6 +14,9 @@ export interface CostLimits {
 
 /** Characters of findings that are listed in full: some 20,000 ordinary ones. */
 const MAX_FINDINGS_SIZE = 4_000_000;
+
+/** An error can quote a value, as in `no such key: VALUE`. */
+const SECRET_ERROR = new Failure('an error (not shown, as it may quote a Secret)');
 
 /** The cost and output that remain for one write, or for one object of a snapshot. */
 export class Budget {
@@ -123,7 +127,10 @@ export class Scope {
   }
 
   evaluate(expression: Expression): Result {
-    return this.subject.budget.evaluate(expression, this);
+    const { budget, object } = this.subject;
+    const result = budget.evaluate(expression, this);
+    if (!(result instanceof Failure) || result === COST_EXCEEDED || budget.exhausted) return result;
+    return readsSecret(expression, object) ? SECRET_ERROR : result;
   }
 
   /** An absent condition is true. */
