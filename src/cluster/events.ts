@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { truncate } from '../model/index.js';
 import type { Cluster } from './client.js';
+import { confirmTarget } from './event-target.js';
 
 export interface ObjectReference {
   apiVersion: string;
@@ -14,6 +15,8 @@ export interface ObjectReference {
 /** What becomes a core/v1 Event. */
 export interface KubeEvent {
   target: ObjectReference;
+  /** Set if anyone could have named `target`. The Event goes on this instead, unless the server confirms `target`. */
+  standIn?: ObjectReference | undefined;
   type: 'Normal' | 'Warning';
   reason: string;
   /** Events on one object with the same reason and topic are repeats, whatever their messages. */
@@ -37,7 +40,7 @@ export class EventRecorder {
   private readonly stopping = new AbortController();
 
   constructor(
-    private readonly cluster: Pick<Cluster, 'request'>,
+    private readonly cluster: Cluster,
     private readonly onOutcome: (outcome: EventOutcome, error?: Error) => void,
   ) {}
 
@@ -70,8 +73,10 @@ export class EventRecorder {
     return true;
   }
 
-  private async send({ target, type, reason, message }: KubeEvent): Promise<void> {
+  private async send({ target: named, standIn, type, reason, message }: KubeEvent): Promise<void> {
     await setImmediate();
+    const { signal } = this.stopping;
+    const target = standIn ? ((await confirmTarget(this.cluster, named, { signal })) ?? standIn) : named;
     // The server takes Events about a cluster-scoped object in `default`.
     const namespace = target.namespace || 'default';
     // It comes from a request, and goes into a URL.
@@ -92,9 +97,6 @@ export class EventRecorder {
       lastTimestamp: time,
       count: 1,
     };
-    await this.cluster.request('POST', `/api/v1/namespaces/${namespace}/events`, {
-      body,
-      signal: this.stopping.signal,
-    });
+    await this.cluster.request('POST', `/api/v1/namespaces/${namespace}/events`, { body, signal });
   }
 }

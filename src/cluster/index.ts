@@ -2,7 +2,7 @@ export { type DiscoveredKind, readCatalog, readSchemaDocument } from './api-cata
 export { ApiError, type ApiObject, Cluster, hasStatus, ignoreNotFound } from './client.js';
 export { type ContextHealth, ContextWatches } from './context.js';
 export { readCrdOf } from './crd.js';
-export { EVENT_MESSAGE_LIMIT, EventRecorder, type ObjectReference } from './events.js';
+export { EVENT_MESSAGE_LIMIT, EventRecorder, type KubeEvent, type ObjectReference } from './events.js';
 export { type ConnectOptions, runsInPod } from './kubeconfig.js';
 export { LeaderElection, type NamespacedName } from './lease.js';
 export { PackedObjects } from './packed.js';

@@ -1,14 +1,13 @@
 // Logs a verdict, counts it, and writes its Events. None of them holds the object.
 import type { Logger } from 'pino';
-import { EVENT_MESSAGE_LIMIT, type EventRecorder, type ObjectReference } from '../cluster/index.js';
-import { apiVersionOf } from '../model/index.js';
-import { describeViolation, type Violation } from '../policy/index.js';
+import type { EventRecorder } from '../cluster/index.js';
+import type { Violation } from '../policy/index.js';
 import type { Answer, VerdictSummary, WriteSummary } from './answer.js';
+import { type EventSettings, eventsOf } from './events.js';
 import type { Metrics } from './metrics.js';
 import { nameIn } from './request.js';
-import { exemptionOf, ruleOf } from './response.js';
 
-export interface Recorders {
+export interface Recorders extends EventSettings {
   log: Logger;
   metrics: Metrics;
   events?: Pick<EventRecorder, 'record'>;
@@ -21,19 +20,8 @@ function about({ uid, operation, kind, namespace, name, user, dryRun }: WriteSum
   return { uid, operation, kind: kind.kind, namespace: namespace || undefined, name, user, dryRun };
 }
 
-function targetOf({ kind, name, namespace, objectUid }: WriteSummary): ObjectReference {
-  const apiVersion = apiVersionOf(kind);
-  // For a Namespace, a review's `namespace` is the object's own name, though it is cluster-scoped.
-  const scope = apiVersion === 'v1' && kind.kind === 'Namespace' ? '' : namespace;
-  return { apiVersion, kind: kind.kind, name, namespace: scope || undefined, uid: objectUid || undefined };
-}
-
-/** A message that will be cut starts with the names of its rules. */
-function eventMessage(names: string, text: string): string {
-  return text.length <= EVENT_MESSAGE_LIMIT ? text : `(${names}) ${text}`;
-}
-
-function recordReport(report: VerdictSummary, { log, metrics, events }: Recorders): void {
+function recordReport(report: VerdictSummary, recorders: Recorders): void {
+  const { log, metrics, events } = recorders;
   const { violations, exemptions, broken, outOfTime, erred } = report;
   const denied = violations.deny;
 
@@ -48,19 +36,7 @@ function recordReport(report: VerdictSummary, { log, metrics, events }: Recorder
   for (const { policy, rule } of outOfTime) metrics.timeouts.inc({ policy, rule });
   if (erred) metrics.countError('evaluation');
 
-  if (!events || report.write.dryRun) return;
-  const target = targetOf(report.write);
-  const { user } = report.write;
-  if (denied.length > 0) {
-    const topic = [...new Set(denied.map(ruleOf))].join(', ');
-    const message = eventMessage(topic, `denied a write by ${user}: ${denied.map(describeViolation).join('; ')}`);
-    events.record({ target, type: 'Warning', reason: 'StatusWriteDenied', topic, message });
-  }
-  for (const use of exemptions) {
-    const topic = exemptionOf(use);
-    const message = eventMessage(topic, `exempted a write by ${user} from ${use.rule}: ${use.reason} (${topic})`);
-    events.record({ target, type: 'Normal', reason: 'StatusWriteExempted', topic, message });
-  }
+  if (events && !report.write.dryRun) for (const event of eventsOf(report, recorders)) events.record(event);
 }
 
 /** Call it only for an answer that is sent. */

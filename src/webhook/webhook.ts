@@ -112,6 +112,7 @@ export class Webhook {
       policies: this.loadPolicies(),
       context: watches ? (need) => watches.objectsOf(need) : [],
       events: this.events,
+      authenticated: clients !== undefined,
     };
     this.pool = new WorkerPool(this.state, (cause, error) => {
       this.metrics.countError(cause);

@@ -30,6 +30,6 @@ test('an Event names its rules and its exemption in its first 1,024 characters',
   const events = { record: ({ message }) => messages.push(message.slice(0, 1024)) };
   const verdict = judge({ rules: failing(3, 'deny', 5000), exemptions }, {}, { n: [1] });
   const answer = answerReview(JSON.stringify(good()), { review: () => verdict }, []);
-  record(answer, { log: { info() {}, warn() {} }, metrics: new Metrics(), events });
+  record(answer, { log: { info() {}, warn() {} }, metrics: new Metrics(), events, authenticated: true });
   expect(messages).toEqual([expect.stringContaining('p/r0, p/r1'), expect.stringMatching(/p\/why.* from r2/)]);
 });
