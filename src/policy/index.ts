@@ -25,6 +25,7 @@ export { itemsAt } from './evaluate/items.js';
 export { describeViolation } from './evaluate/judge.js';
 export { describeNearMiss } from './evaluate/near-miss.js';
 export { type ItemResult, judgeMoment, type MomentResult } from './evaluate/over-time.js';
+export { keyText } from './evaluate/pairing.js';
 export { OUT_OF_TIME, reviewUnread } from './evaluate/review.js';
 export { type SkippedRule, type StoredJudge, storedJudge } from './evaluate/stored.js';
 export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';

@@ -10,7 +10,7 @@ import {
   listKeysAt,
   pairByIndex,
 } from '../model/index.js';
-import type { CompiledPolicy } from '../policy/index.js';
+import { type CompiledPolicy, keyText } from '../policy/index.js';
 
 /** Tried in turn for a list whose keys no policy declares. */
 const COMMON_KEYS = [['type'], ['nodeName'], ['name']];
@@ -47,9 +47,9 @@ function withoutBookkeeping(object: KubeObject): KubeObject {
 
 /** The items by `key=value,…`; undefined unless these keys identify each of them. */
 function indexBy(items: readonly unknown[], keys: readonly string[]): Map<string, unknown> | undefined {
-  const hasKeys = (item: unknown): boolean => keys.every((key) => typeof (fieldOf(item, key) ?? null) !== 'object');
+  const hasKeys = (item: unknown): boolean => keys.every((key) => (fieldOf(item, key) ?? null) !== null);
   if (!items.every(hasKeys)) return undefined;
-  const index = new Map(items.map((item) => [keys.map((key) => `${key}=${fieldOf(item, key)}`).join(), item]));
+  const index = new Map(items.map((item) => [keys.map((key) => `${key}=${keyText(fieldOf(item, key))}`).join(), item]));
   return index.size === items.length ? index : undefined;
 }
 

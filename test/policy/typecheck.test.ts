@@ -30,6 +30,7 @@ it.each([
     fieldPath: '.size',
   },
   { path: 'status', rule: "timestamp(self.time) < now && self.time != '' && self.ratio == 1 && self.time != null" },
+  { path: 'status.items[inner]', rule: 'self.size >= oldSelf.size' },
   { path: 'status.counts[*]', rule: "self > 0 && object.metadata.labels['a'] == ''" },
   { path: 'status.items[name]', rule: "size([self.name, self.size]) == size({'a': self.size, 'b': self.name})" },
   { path: 'status.free.any[thing]', rule: 'self.at.all' },
@@ -47,7 +48,6 @@ it.each([
 it.each([
   [{ path: 'status.itmes[name]' }, 'no field "itmes" here (did you mean "items"?)'],
   [{ path: 'status.items[nmae]' }, 'no field "nmae"'],
-  [{ path: 'status.items[inner]' }, 'cannot be a key'],
   [{ path: 'status.items.size' }, 'put [key] or [*] before it'],
   [{ path: 'status.time[*]' }, 'not a list'],
   [{ path: 'status', fieldPath: '.tiem' }, 'no field "tiem"'],

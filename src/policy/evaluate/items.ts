@@ -8,7 +8,7 @@ import {
   sameJson,
   truncate,
 } from '../../model/index.js';
-import { pairItems } from './pairing.js';
+import { keyText, pairItems } from './pairing.js';
 
 /** How much of a key goes into a field's path. Any Kubernetes name, or key of a label, fits. */
 const LONGEST_KEY = 320;
@@ -44,12 +44,12 @@ export class Item {
     return this.path;
   }
 
-  /** The values of the optional keys on the way here, which `field` leaves out. An absent one is null. */
+  /** The values of the optional keys on the way here, which `field` leaves out. An absent one is null, and a list or a map is text. */
   optionalKeys(): unknown[] {
     const keys = this.step?.kind === 'keyed' ? this.step.keys.filter(({ optional }) => optional) : [];
     const own = keys
-      .map(({ name }) => fieldOf(this.value, name))
-      .map((key) => (typeof key === 'object' ? null : (key ?? null)));
+      .map(({ name }) => fieldOf(this.value, name) ?? null)
+      .map((key) => (typeof key === 'object' && key !== null ? keyText(key) : key));
     return this.parent ? [...this.parent.optionalKeys(), ...own] : own;
   }
 
@@ -62,8 +62,8 @@ export class Item {
     let named = '';
     for (const { name, optional } of keys) {
       const value = optional && hasRequired ? undefined : fieldOf(this.value, name);
-      if (value !== undefined && typeof value !== 'object')
-        named += `${named && ','}${name}=${truncate(String(value), LONGEST_KEY)}`;
+      if (value !== undefined && value !== null)
+        named += `${named && ','}${name}=${truncate(keyText(value), LONGEST_KEY)}`;
     }
     return `${parent.field()}[${named || truncate(String(key), LONGEST_KEY)}]`;
   }

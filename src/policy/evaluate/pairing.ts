@@ -1,4 +1,4 @@
-import { fieldOf, type ListKey } from '../../model/index.js';
+import { canonicalJson, fieldOf, type JsonObject, type ListKey } from '../../model/index.js';
 
 /** Up to this many comparisons, trying every pair is quicker than building an index. */
 const FEW = 64;
@@ -12,20 +12,50 @@ type Key = unknown[];
  * other, so duplicates on either side stay unpaired. The time is linear in the number of items.
  */
 export function pairItems(items: readonly unknown[], olds: readonly unknown[], keys: readonly ListKey[]): unknown[] {
-  const newKeys = items.map((item) => keyOf(item, keys));
-  const oldKeys = olds.map((item) => keyOf(item, keys));
+  const seen = new Map<string, object>();
+  const newKeys = items.map((item) => keyOf(item, keys, seen));
+  const oldKeys = olds.map((item) => keyOf(item, keys, seen));
   const find = items.length * olds.length <= FEW ? scan : lookUp;
   const forward = find(newKeys, oldKeys, keys);
   const backward = find(oldKeys, newKeys, keys);
   return forward.map((old, index) => (old >= 0 && backward[old] === index ? olds[old] : undefined));
 }
 
-function keyOf(item: unknown, keys: readonly ListKey[]): Key {
+/** A key that is a list or a map is replaced by the first equal one in `seen`, so that `===` compares any two keys. */
+function keyOf(item: unknown, keys: readonly ListKey[], seen: Map<string, object>): Key {
   return keys.map(({ name }) => {
     const value = fieldOf(item, name) ?? undefined;
-    // A list or a map cannot be a key. A fresh symbol equals nothing, so the item stays unpaired.
-    return typeof value === 'object' ? Symbol() : value;
+    if (typeof value !== 'object') return value;
+    const text = keyText(value);
+    if (!seen.has(text)) seen.set(text, value);
+    return seen.get(text);
   });
+}
+
+/**
+ * A key's value as it names an item. A list or a map is JSON with sorted fields, so equal values give equal text. It is
+ * written without recursion, since an API server forwards values nested too deeply for `canonicalJson`.
+ */
+export function keyText(key: unknown): string {
+  if (typeof key !== 'object' || key === null) return String(key);
+  let text = '';
+  const pending: (string | object)[] = [key];
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    if (typeof next === 'string') {
+      text += next;
+      continue;
+    }
+    const isList = Array.isArray(next);
+    const names = isList ? Object.keys(next) : Object.keys(next).sort();
+    text += isList ? '[' : '{';
+    pending.push(isList ? ']' : '}');
+    for (let at = names.length - 1; at >= 0; at--) {
+      const member = (next as JsonObject)[names[at] as string];
+      pending.push(typeof member === 'object' && member !== null ? member : canonicalJson(member));
+      pending.push((at > 0 ? ',' : '') + (isList ? '' : `${JSON.stringify(names[at])}:`));
+    }
+  }
+  return text;
 }
 
 function scan(sought: readonly Key[], among: readonly Key[], keys: readonly ListKey[]): number[] {

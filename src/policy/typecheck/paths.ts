@@ -26,7 +26,6 @@ function stepDown(type: JsonType, step: PathStep): JsonType | string {
   for (const { name } of step.kind === 'keyed' ? step.keys : []) {
     const key = stepDown(item, { kind: 'field', name, offset: 0 });
     if (typeof key === 'string') return key;
-    if (key.params.length > 0) return `"${name}" is of type ${key.schema?.type}, so it cannot be a key`;
   }
   return item;
 }
