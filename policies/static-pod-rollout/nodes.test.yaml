@@ -35,7 +35,7 @@ spec:
           expect: { denied: [target-within-latest] }
         - name: no revision is below none
           patch: { status: { latestAvailableRevision: -1 } }
-          expect: { warned: [latest-available-monotonic] }
+          expect: { warned: [current-within-latest, latest-available-monotonic] }
         - patch: { status: { latestAvailableRevision: 1, nodeStatuses: [{ nodeName: master-0, targetRevision: 1 }] } }
           expect: allowed
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 1, targetRevision: 0 }] } }
@@ -50,7 +50,7 @@ spec:
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: -1 }] } }
           expect: { denied: [new-node-starts-empty] }
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, targetRevision: -1 }] } }
-          expect: { denied: [new-node-starts-empty] }
+          expect: { denied: [new-node-starts-empty], warned: [target-above-current] }
         - name: explicit zeros are empty
           patch: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: 0, targetRevision: 0 }] } }
           expect: allowed
@@ -65,11 +65,43 @@ spec:
       object: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: 3, targetRevision: 4 }] } }
       steps:
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, $patch: delete }] } }
-          expect: allowed
+          expect:
+            warned: [rolling-entry-stays]
+            messages: ["status.nodeStatuses: node master-1 was removed while it rolled to revision 4"]
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, currentRevision: 3, targetRevision: 4 }] } }
           expect: { denied: [new-node-starts-empty] }
         - name: the whole list may go
           patch: { status: { nodeStatuses: null } }
+          expect: allowed
+
+    - name: removing the list removes the node that rolls
+      object: &rolling { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: 4 }] } }
+      steps:
+        - patch: { status: { nodeStatuses: null } }
+          expect: &removed { warned: [rolling-entry-stays] }
+
+    - name: so does removing the status
+      object: *rolling
+      steps:
+        - patch: { status: null }
+          expect: { warned: [latest-available-monotonic, rolling-entry-stays] }
+
+    - name: so does a replacement with the same name
+      object: *rolling
+      steps:
+        - patch:
+            status:
+              nodeStatuses: [{ nodeName: master-0, nodeUID: uid-9, currentRevision: null, targetRevision: null }]
+          expect: *removed
+
+    - name: a node that rolls may lose and gain its UID, and an idle one may leave
+      object: *rolling
+      steps:
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, nodeUID: null }, { nodeName: master-1 }] } }
+          expect: allowed
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, nodeUID: uid-0 }] } }
+          expect: allowed
+        - patch: { status: { nodeStatuses: [{ nodeName: master-1, $patch: delete }] } }
           expect: allowed
 
     - name: a node with a new UID is a new node
@@ -87,7 +119,7 @@ spec:
             - { nodeName: master-1, nodeUID: uid-1, targetRevision: 4 }
       steps:
         - patch: { status: { nodeStatuses: [{ nodeName: master-1, nodeUID: uid-9 }] } }
-          expect: { denied: [new-node-starts-empty, single-target] }
+          expect: { denied: [new-node-starts-empty, single-target], warned: [rolling-entry-stays] }
 
     - name: an entry with no UID is the same node
       steps:

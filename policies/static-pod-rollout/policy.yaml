@@ -5,7 +5,7 @@ metadata:
   annotations:
     statusgate.dev/optional-in-export: >-
       target-not-abandoned, target-within-latest, latest-available-monotonic, target-above-latest,
-      rollout-ends, rollout-goes-on
+      target-above-current, rolling-entry-stays, current-within-latest, rollout-ends, rollout-goes-on
 spec:
   description: >-
     OpenShift's static-pod operators roll out one node at a time, and a node reaches only the revision that it was
@@ -100,24 +100,25 @@ spec:
     - id: target-not-abandoned
       description: >-
         A node whose target is taken away may be restarting already, and the next node is then free to restart too.
-        Failure records outlive a retry, so only one that this very write makes or advances counts.
+        Failure records outlive a retry, so one counts only if this very write makes or advances it, or if it says
+        that the operand failed. A retry that still sees the failed pod clears the target again with the same count.
       path: status.nodeStatuses[nodeName,nodeUID?]
       when: has(oldSelf.targetRevision)
       variables:
         - name: oldTarget
           expression: oldSelf.targetRevision
-        - name: failsNow
+        - name: failed
           expression: >-
             self.?lastFailedRevision.orValue(0) == variables.oldTarget &&
             (oldSelf.?lastFailedRevision.orValue(0) != variables.oldTarget ||
               self.?lastFailedCount.orValue(0) > oldSelf.?lastFailedCount.orValue(0) ||
-              self.?lastFallbackCount.orValue(0) > oldSelf.?lastFallbackCount.orValue(0))
+              self.?lastFailedReason.orValue('') == 'OperandFailed')
       rule: >-
         self.?targetRevision.orValue(0) >= variables.oldTarget ||
         self.?currentRevision.orValue(0) >= variables.oldTarget ||
-        variables.failsNow
+        variables.failed
       fieldPath: .targetRevision
-      message: targetRevision may only be lowered or cleared once the node reaches it, or by the write that records its failure
+      message: targetRevision may only be lowered or cleared once the node reaches it, or by a write that records its failure
       messageExpression: >-
         'node %s cannot drop from target %d to %d: '.format(
           [self.nodeName, variables.oldTarget, self.?targetRevision.orValue(0)]
@@ -159,6 +160,57 @@ spec:
         'decreased from %d to %d: either the ConfigMap revision-status-%d is gone, '.format(
           [variables.oldLatest, variables.latest, variables.oldLatest]
         ) + 'as after a deletion or an etcd restore, or the writer has a stale cache'
+
+    # A writer whose cache is current can break each of the next three, so they warn.
+    - id: target-above-current
+      description: The installer never finishes such a target, and no other node can start while it stands.
+      action: warn
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      optionalOldSelf: true
+      rule: >-
+        self.?targetRevision.orValue(0) == 0 ||
+        self.targetRevision == oldSelf.?targetRevision.orValue(0) ||
+        self.targetRevision > self.?currentRevision.orValue(0)
+      fieldPath: .targetRevision
+      message: targetRevision was set at or below currentRevision, which blocks the rollout until there is a newer revision
+      messageExpression: >-
+        'node %s is sent to revision %d, but is at %d already: '.format(
+          [self.nodeName, self.targetRevision, self.?currentRevision.orValue(0)]
+        ) + 'the installer never finishes such a target, and no other node can start; force a new revision'
+
+    - id: rolling-entry-stays
+      description: >-
+        An operator with a stale Node cache removes the entry of a node that is restarting, and the next node then
+        restarts too. The removal of a node that is really gone looks the same. The rule stands at the root so that it
+        also sees the list, or the whole status, removed.
+      action: warn
+      variables:
+        - name: removed
+          expression: >-
+            oldSelf.?status.?nodeStatuses.orValue([]).filter(was,
+              was.?targetRevision.orValue(0) != 0 &&
+              !self.?status.?nodeStatuses.orValue([]).exists(node,
+                node.nodeName == was.nodeName &&
+                (!has(node.nodeUID) || !has(was.nodeUID) || node.nodeUID == was.nodeUID)))
+      rule: size(variables.removed) == 0
+      fieldPath: .status.nodeStatuses
+      message: the entry of a node that was rolling was removed, so another node may restart while that one is down
+      messageExpression: >-
+        'node %s was removed while it rolled to revision %d: '.format(
+          [variables.removed[0].nodeName, variables.removed[0].targetRevision]
+        ) + 'if the node still exists, the writer has a stale cache and another node may restart while this one is down'
+
+    - id: current-within-latest
+      description: It needs no old object, so a scan and the monitor find what was stored while the webhook was down.
+      action: warn
+      path: status.nodeStatuses[nodeName,nodeUID?]
+      rule: self.?currentRevision.orValue(0) <= object.status.?latestAvailableRevision.orValue(0)
+      fieldPath: .currentRevision
+      message: currentRevision is above latestAvailableRevision
+      messageExpression: >-
+        'node %s is at revision %d, but latestAvailableRevision is %d: '.format(
+          [self.nodeName, self.?currentRevision.orValue(0), object.status.?latestAvailableRevision.orValue(0)]
+        ) + 'either a revision-status ConfigMap is gone, or one of the two numbers is wrong'
 
   overTime:
     - id: rollout-ends
@@ -207,7 +259,10 @@ spec:
             ? oldSelf.?lastFallbackCount.orValue(0) + 1
             : 1)
 
+    # A stale operator can lower latestAvailableRevision too, so the target may not be cleared: that frees the next node.
     - id: target-above-latest
       rules: [target-not-abandoned]
-      reason: a node can never reach a revision that does not exist, so such a target may be taken back
-      when: variables.oldTarget > oldObject.status.?latestAvailableRevision.orValue(0)
+      reason: a node can never reach a revision that does not exist, so such a target may be lowered
+      when: >-
+        variables.oldTarget > oldObject.status.?latestAvailableRevision.orValue(0) &&
+        self.?targetRevision.orValue(0) != 0

@@ -57,7 +57,7 @@ spec:
             messages: [node master-2 cannot start on revision 5 while node master-1 rolls to revision 4]
         - name: a negative target counts
           patch: { status: { nodeStatuses: [{ nodeName: master-2, targetRevision: -1 }] } }
-          expect: { denied: [single-target] }
+          expect: { denied: [single-target], warned: [target-above-current] }
 
     - name: two nodes may not start together
       steps:
@@ -108,7 +108,7 @@ spec:
           expect: { denied: [current-follows-target] }
         - name: with a target that this very write sets
           patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 4, targetRevision: 4 }] } }
-          expect: { denied: [current-follows-target] }
+          expect: { denied: [current-follows-target], warned: [target-above-current] }
         - name: to zero, which is no target
           patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 0 }] } }
           expect: { denied: [current-follows-target] }
@@ -118,14 +118,20 @@ spec:
           patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 5, targetRevision: 0 }] } }
           expect:
             denied: [current-follows-target]
+            warned: [current-within-latest]
             messages: ["it may only change to the previous targetRevision, 4"]
         - name: the target need not be cleared
           patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 4 }] } }
           expect: allowed
 
-    - name: a target may be lower than the current revision
+    - name: a target may be lower than the current revision, with a warning
       steps:
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: 2 }] } }
+          expect:
+            warned: [target-above-current]
+            messages: ["node master-0 is sent to revision 2, but is at 3 already"]
+        - name: only the write that sets it is warned
+          patch: { status: { latestAvailableRevision: 5 } }
           expect: allowed
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: 2, targetRevision: 0 }] } }
           expect: allowed
@@ -201,8 +207,12 @@ spec:
           expect: allowed
         - name: also by removing it
           patch: { status: { latestAvailableRevision: null } }
-          expect: { warned: [latest-available-monotonic], messages: [decreased from 7 to 0] }
-        - patch: { status: { latestAvailableRevision: 1 } }
+          expect: { warned: [current-within-latest, latest-available-monotonic], messages: [decreased from 7 to 0] }
+        - patch: { status: { latestAvailableRevision: 2 } }
+          expect:
+            warned: [current-within-latest]
+            messages: ["node master-0 is at revision 3, but latestAvailableRevision is 2"]
+        - patch: { status: { latestAvailableRevision: 3 } }
           expect: allowed
         - name: and by removing the status
           patch: { status: null }

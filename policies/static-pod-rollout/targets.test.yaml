@@ -43,7 +43,7 @@ spec:
       object:
         status:
           latestAvailableRevision: 1
-          nodeStatuses: [{ nodeName: master-0, currentRevision: null, targetRevision: 1 }]
+          nodeStatuses: [{ $patch: replace }, { nodeName: master-0, targetRevision: 1 }]
       steps:
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: null }] } }
           expect: *abandoned
@@ -71,7 +71,7 @@ spec:
       object:
         status:
           nodeStatuses:
-            - { nodeName: master-0, lastFailedRevision: 4, lastFailedReason: OperandFailed, lastFailedCount: 2 }
+            - { nodeName: master-0, lastFailedRevision: 4, lastFailedReason: InstallerFailed, lastFailedCount: 2 }
       steps:
         - patch: { status: { nodeStatuses: [*cleared] } }
           expect: *abandoned
@@ -80,22 +80,33 @@ spec:
         - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFailedCount: 3 }] } }
           expect: allowed
 
+    - name: a retry that still sees the failed operand clears the target with the same count
+      object:
+        status:
+          nodeStatuses:
+            - { nodeName: master-0, lastFailedRevision: 4, lastFailedReason: OperandFailed, lastFailedCount: 1 }
+      steps:
+        - patch: { status: { nodeStatuses: [*cleared] } }
+          expect: allowed
+        - patch: { status: { latestAvailableRevision: 5, nodeStatuses: [{ nodeName: master-0, targetRevision: 5 }] } }
+          expect: allowed
+        - name: the record says nothing of a newer target
+          patch: { status: { nodeStatuses: [*cleared] } }
+          expect: *abandoned
+
     - name: an absent count is zero
-      object: &uncounted { status: { nodeStatuses: [{ nodeName: master-0, lastFailedRevision: 4 }] } }
+      object: { status: { nodeStatuses: [{ nodeName: master-0, lastFailedRevision: 4 }] } }
       steps:
         - patch: { status: { nodeStatuses: [*cleared] } }
           expect: *abandoned
         - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFailedCount: 1 }] } }
           expect: allowed
 
-    - name: a fallback is a failure too
-      object: *uncounted
+    - name: a fallback keeps its target
+      object: { status: { nodeStatuses: [{ nodeName: master-0, lastFailedRevision: 4 }] } }
       steps:
-        - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFallbackCount: 1 }] } }
-          expect: allowed
-        - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: 4 }] } }
-          expect: allowed
-        - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFallbackCount: 0 }] } }
+        - patch:
+            { status: { nodeStatuses: [{ <<: *cleared, lastFailedReason: OperandFailedFallback, lastFallbackCount: 1 }] } }
           expect: *abandoned
 
     - name: an absent count is above a negative one
@@ -104,40 +115,21 @@ spec:
         - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFailedCount: null }] } }
           expect: allowed
 
-    - name: an absent number is zero beside a negative one too
-      object:
-        status:
-          latestAvailableRevision: null
-          nodeStatuses:
-            - {
-                nodeName: master-0,
-                currentRevision: null,
-                targetRevision: 1,
-                lastFailedRevision: 1,
-                lastFallbackCount: -1,
-              }
-      steps:
-        - patch: { status: { nodeStatuses: [{ <<: *cleared, lastFallbackCount: null }] } }
-          expect: allowed
-        - patch:
-            { status: { latestAvailableRevision: -2, nodeStatuses: [{ nodeName: master-0, targetRevision: null }] } }
-          expect: { warned: [latest-available-monotonic] }
-
     - name: an absent number equals a target of zero
       object:
         status:
           latestAvailableRevision: null
-          nodeStatuses: [{ nodeName: master-0, currentRevision: null, targetRevision: 0 }]
+          nodeStatuses: [{ $patch: replace }, { nodeName: master-0, targetRevision: 0 }]
       steps:
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, currentRevision: -1, targetRevision: null }] } }
           expect: { denied: [current-follows-target] }
         - patch:
             { status: { nodeStatuses: [&negative { nodeName: master-0, currentRevision: -1, targetRevision: -1 }] } }
-          expect: { denied: [current-follows-target, target-not-abandoned] }
+          expect: { denied: [current-follows-target, target-not-abandoned], warned: [target-above-current] }
         - patch: { status: { nodeStatuses: [{ <<: *negative, lastFailedCount: 1 }] } }
-          expect: { denied: [current-follows-target] }
+          expect: { denied: [current-follows-target], warned: [target-above-current] }
         - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: -1 }] } }
-          expect: allowed
+          expect: { warned: [target-above-current] }
 
     - name: a target is a revision that exists
       steps:
@@ -154,7 +146,16 @@ spec:
         - patch: { status: { latestAvailableRevision: 3 } }
           expect: { warned: [latest-available-monotonic] }
         - patch: { status: { nodeStatuses: [{ <<: *cleared, currentRevision: 4 }] } }
-          expect: allowed
+          expect: { warned: [current-within-latest] }
+
+    - name: a stale operator cannot free the next node by lowering the latest revision first
+      steps:
+        - patch: { status: { latestAvailableRevision: 3 } }
+          expect: { warned: [latest-available-monotonic] }
+        - patch: { status: { nodeStatuses: [*cleared] } }
+          expect: *abandoned
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: null }] } }
+          expect: *abandoned
 
     - name: a target above the latest revision can heal
       object: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: 99 }] } }
@@ -172,7 +173,42 @@ spec:
       object:
         status:
           latestAvailableRevision: null
-          nodeStatuses: [{ nodeName: master-0, currentRevision: null, targetRevision: 1 }]
+          nodeStatuses: [{ $patch: replace }, { nodeName: master-0, targetRevision: 2 }]
       steps:
-        - patch: { status: { nodeStatuses: [*cleared] } }
+        - patch: { status: { latestAvailableRevision: 1, nodeStatuses: [{ nodeName: master-0, targetRevision: 1 }] } }
           expect: *healed
+
+    - name: with no revision at all, a target is still not cleared, and a negative one counts
+      object:
+        status:
+          latestAvailableRevision: null
+          nodeStatuses: [{ $patch: replace }, { nodeName: master-0, targetRevision: 1 }]
+      steps:
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: null }] } }
+          expect: *abandoned
+        - patch:
+            { status: { latestAvailableRevision: -1, nodeStatuses: [{ nodeName: master-0, targetRevision: null }] } }
+          expect:
+            denied: [target-not-abandoned, target-within-latest]
+            warned: [current-within-latest, latest-available-monotonic]
+        - patch: { status: { nodeStatuses: [{ nodeName: master-0, targetRevision: -1 }] } }
+          expect: { exempted: [target-above-latest], warned: [target-above-current] }
+        - patch: { status: { nodeStatuses: null } }
+          expect: { warned: [rolling-entry-stays] }
+
+    - name: the latest revision climbs again from nothing, and a node is sent to the one that it has
+      object:
+        status:
+          latestAvailableRevision: 1
+          nodeStatuses: [{ $patch: replace }, { nodeName: master-0, currentRevision: 1 }]
+      steps:
+        - patch: { status: { latestAvailableRevision: null } }
+          expect: { warned: [current-within-latest, latest-available-monotonic] }
+        - patch: { status: { latestAvailableRevision: 1, nodeStatuses: [{ nodeName: master-0, targetRevision: 1 }] } }
+          expect: { warned: [target-above-current] }
+
+  equivalent:
+    - in: rules.target-above-current
+      from: self.?currentRevision.orValue(0)
+      to: self.?currentRevision.orValue(-1)
+      reason: the two differ only for a target of 0, which has passed already

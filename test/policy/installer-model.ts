@@ -1,4 +1,5 @@
 // A model of the controllers that write a static-pod operator's status, and the invariants in plain code.
+import { isDeepStrictEqual } from 'node:util';
 
 export function seeded(seed: number): (below: number) => number {
   let state = seed;
@@ -45,6 +46,12 @@ const WRITERS = {
     const follows = previous > (node.currentRevision ?? 0) && previous <= latest;
     node.targetRevision = follows && random(2) ? previous : latest;
   },
+  // The installer sends a node to the latest revision even if that has fallen below the node's own.
+  startBelow({ nodeStatuses, latestAvailableRevision: latest = 0 }) {
+    const node = nodeStatuses.find(({ currentRevision }) => currentRevision > latest);
+    if (!node || nodeStatuses.some(({ targetRevision }) => targetRevision)) return false;
+    node.targetRevision = latest;
+  },
   typedUpdate({ nodeStatuses }) {
     for (const node of nodeStatuses) for (const key of Object.keys(node)) if (node[key] === 0) delete node[key];
   },
@@ -64,6 +71,10 @@ const OUTCOMES = {
     recordFailure(node, 'OperandFailed', 'lastFailedCount', node.targetRevision);
     node.targetRevision = 0;
   },
+  // A retry still sees the pod that failed, so it counts no new failure.
+  operandStillFailed: (node) =>
+    node.lastFailedRevision === node.targetRevision &&
+    Object.assign(node, { lastFailedReason: 'OperandFailed', targetRevision: 0 }),
   fallbackSeen: (node) => recordFailure(node, 'OperandFailedFallback', 'lastFallbackCount', node.targetRevision),
   fallBack(node, _status, size) {
     if (size !== 1 || !(node.currentRevision > 1)) return false;
@@ -111,10 +122,12 @@ function isFallback(was, node) {
 function isAbandoned(was, node) {
   const target = was.targetRevision ?? 0;
   if ((node.targetRevision ?? 0) >= target || (node.currentRevision ?? 0) >= target) return false;
-  const tries = (entry) =>
-    entry.lastFailedRevision === target ? (entry.lastFailedCount ?? 0) + (entry.lastFallbackCount ?? 0) : 0;
-  return tries(node) <= tries(was);
+  if (node.lastFailedRevision !== target) return true;
+  const recorded = was.lastFailedRevision !== target || (node.lastFailedCount ?? 0) > (was.lastFailedCount ?? 0);
+  return !recorded && node.lastFailedReason !== 'OperandFailed';
 }
+
+const isSameNode = (a, b) => a.nodeName === b.nodeName && !(a.nodeUID && b.nodeUID && a.nodeUID !== b.nodeUID);
 
 /** The ids of the invariants that a write breaks, sorted. */
 export function broken(old, status, singleReplica): string[] {
@@ -122,12 +135,14 @@ export function broken(old, status, singleReplica): string[] {
   const rolling = status.nodeStatuses.filter(({ targetRevision }) => targetRevision).length;
   const alone = singleReplica && old.nodeStatuses.length === 1 && status.nodeStatuses.length === 1;
   for (const node of status.nodeStatuses) {
-    const was = old.nodeStatuses.find(
-      ({ nodeName, nodeUID }) => nodeName === node.nodeName && !(nodeUID && node.nodeUID && nodeUID !== node.nodeUID),
-    );
+    const was = old.nodeStatuses.find((other) => isSameNode(other, node));
     const current = node.currentRevision ?? 0;
     if (rolling > 1 && node.targetRevision && !was?.targetRevision) ids.add('single-target');
-    if (was?.targetRevision <= old.latestAvailableRevision && isAbandoned(was, node)) ids.add('target-not-abandoned');
+    const heals = was?.targetRevision > (old.latestAvailableRevision ?? 0) && node.targetRevision;
+    if (was && isAbandoned(was, node) && !heals) ids.add('target-not-abandoned');
+    if (node.targetRevision && node.targetRevision !== was?.targetRevision && node.targetRevision <= current)
+      ids.add('target-above-current');
+    if (current > (status.latestAvailableRevision ?? 0)) ids.add('current-within-latest');
     if (node.targetRevision > (status.latestAvailableRevision ?? 0) && node.targetRevision !== was?.targetRevision)
       ids.add('target-within-latest');
     if (!was && (current || node.targetRevision)) ids.add('new-node-starts-empty');
@@ -137,5 +152,8 @@ export function broken(old, status, singleReplica): string[] {
       ids.add('current-follows-target');
   }
   if ((status.latestAvailableRevision ?? 0) < (old.latestAvailableRevision ?? 0)) ids.add('latest-available-monotonic');
-  return [...ids].sort();
+  if (old.nodeStatuses.some((was) => was.targetRevision && !status.nodeStatuses.some((node) => isSameNode(was, node))))
+    ids.add('rolling-entry-stays');
+  // A write that changes nothing is not judged.
+  return ids.size > 0 && isDeepStrictEqual(old, status) ? [] : [...ids].sort();
 }

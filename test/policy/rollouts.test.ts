@@ -4,7 +4,8 @@ import { advance, broken, copy, MOVES, seeded } from './installer-model.js';
 
 const ROLLOUTS = 10_000;
 const WRITES = 20;
-const WARNS = 'latest-available-monotonic';
+const WARNINGS = ['current-within-latest', 'latest-available-monotonic', 'rolling-entry-stays', 'target-above-current'];
+const warns = (id) => WARNINGS.includes(id);
 
 /** A forced apply from an old cache: all of it, or one node of it over the present status. */
 function staleWrite(history, random) {
@@ -40,14 +41,14 @@ it('passes 10,000 random rollouts, and refuses exactly the stale writes that bre
       const verdict = set.review({ object: wrap(status), oldObject: wrap(old), context, now: 0 });
       const rules = [...new Set(verdict.violations.map(({ rule, error }) => error ?? rule))];
       // Building an assertion for each write would take most of the time.
-      if (String(rules) !== String(expected) || verdict.allowed !== expected.every((id) => id === WARNS)) {
+      if (String(rules) !== String(expected) || verdict.allowed !== expected.every(warns)) {
         expect.fail(JSON.stringify({ rollout, move, old, status, expected, verdict }, undefined, 2));
       }
       for (const name of [move, ...rules, ...verdict.exemptions.map(({ exemption }) => exemption)]) count(name);
     };
     for (let step = 0; step < WRITES; step++) {
       const { move, status } = advance(history.at(-1), random, size);
-      check(move, status, move === 'revisionDeleted' ? [WARNS] : []);
+      check(move, status, broken(history.at(-1), status, size === 1).filter(warns));
       history.push(status);
       if (random(3) > 0) continue;
       const stale = staleWrite(history, random);
