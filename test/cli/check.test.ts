@@ -10,7 +10,7 @@ const apiServer = (node, more = {}) => ({
   apiVersion: 'operator.openshift.io/v1',
   kind: 'KubeAPIServer',
   metadata: { name: 'cluster' },
-  status: { nodeStatuses: [{ nodeName: 'master-0', ...node }] },
+  status: { latestAvailableRevision: 99, nodeStatuses: [{ nodeName: 'master-0', ...node }] },
   ...more,
 });
 

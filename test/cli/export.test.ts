@@ -57,9 +57,12 @@ it('leaves out, with a note, only the parts that the policy calls optional', asy
   expect(status).toBe(0);
   expect(stdout).toContain('(static-pod-rollout/target-not-abandoned)');
   expect(stderr.match(/[\w-]+(?= is left out)/g).sort()).toEqual([
+    'current-within-latest',
     'latest-available-monotonic',
+    'rolling-entry-stays',
     'rollout-ends',
     'rollout-goes-on',
+    'target-above-current',
     'target-above-latest',
     'target-within-latest',
   ]);

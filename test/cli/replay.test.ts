@@ -74,7 +74,7 @@ test('JUnit has one test for each policy, rule and object, and skips an exempted
   const log = logOf([...STALE, scheduler(BEFORE_FALLBACK, 5), scheduler(AFTER_FALLBACK, 6)]);
   const { status, stdout } = await replay(log, '--format', 'junit', '--context', context);
   expect(status).toBe(1);
-  expect(stdout.match(/<testcase /g)).toHaveLength(18);
+  expect(stdout.match(/<testcase /g)).toHaveLength(24);
   expect(stdout.match(/<failure |<skipped /g)).toHaveLength(4);
   expect(stdout.match(/<skipped message="pending since/g)).toHaveLength(2);
   expect(stdout).toMatch(/"current-follows-target KubeAPIServer\/cluster"[^>]*>\s*<failure /);

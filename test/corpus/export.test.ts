@@ -49,8 +49,9 @@ it('the exported admission policy agrees with the webhook on every update that h
     await succeeds(write(update, update.old));
   }
   // A denial names only its first rule, so a copy that warns shows the others.
+  const warnOnly = ['target-above-current', 'rolling-entry-stays', 'current-within-latest'];
   const removals = [
-    await applyExport(plane, ['vap', ...AS_LABELLED]),
+    await applyExport(plane, ['vap', ...AS_LABELLED, ...warnOnly.flatMap((id) => ['--omit', id])]),
     await applyExport(plane, ['vap', '--action', 'warn']),
   ];
   const fallback = UPDATES.find(({ exemption, allowed }) => exemption && allowed);
@@ -63,8 +64,10 @@ it('the exported admission policy agrees with the webhook on every update that h
     });
     for (const update of UPDATES.filter((other) => other.topology === topology)) {
       const { ok, text, warnings } = await attempt(update);
-      const { allowed, rules, id } = update;
-      expect.soft({ allowed: ok, rules: rulesNamed(warnings) }, `${id}: ${text}`).toEqual({ allowed, rules });
+      const { allowed, rules, warned, id } = update;
+      expect
+        .soft({ allowed: ok, rules: rulesNamed(warnings) }, `${id}: ${text}`)
+        .toEqual({ allowed, rules: [...rules, ...warned].sort() });
       if (!ok) expect.soft(rules, id).toContain(rulesNamed([text])[0]);
     }
   }

@@ -8,15 +8,7 @@ import { readObjects } from '../../src/input/index.js';
 import { scratch } from '../support/cli.js';
 import { Controllers } from '../support/controllers.js';
 import { infrastructure, node, reviewOf } from '../support/reviews.js';
-import {
-  expectRolloutPasses,
-  patchStatus,
-  register,
-  resetTo,
-  succeeds,
-  untilEnforced,
-  WRITERS,
-} from '../support/rollout.js';
+import { expectRolloutPasses, patchStatus, register, resetTo, untilEnforced, WRITERS } from '../support/rollout.js';
 import { AS_LABELLED, STATIC_POD_CASES } from '../support/static-pod-cases.js';
 
 const read = (path) => readFileSync(sharedPath('corpus', path), 'utf8');
@@ -92,15 +84,16 @@ describe('on the stock KubeAPIServer CRD', () => {
     expect(await controllers.rollOut()).toEqual([2, 2, 2]);
   });
 
-  test('the CRD alone wedges the revision controller after a deleted ConfigMap, until the field is removed', async () => {
+  test('the CRD alone wedges the revision controller after a deleted ConfigMap, until it is made again', async () => {
     const controllers = await Controllers.install(plane, ['a']);
     await controllers.makeRevision();
     await controllers.deleteRevision(2);
     expect(await controllers.makeRevision()).toBe(false);
     expect(controllers.answers.at(-1).text).toContain('must only increase');
-    await succeeds(patchStatus(plane, { latestAvailableRevision: null }));
+    await controllers.restoreRevision(2);
     expect(await controllers.makeRevision()).toBe(true);
-    expect(await controllers.rollOut()).toEqual([2]);
+    expect(await controllers.rollOut()).toEqual([3]);
+    expect(controllers.answers.flatMap(({ warnings }) => warnings)).toEqual([]);
   });
 
   test('the CRD refuses a lower revision before we see it, and we refuse a jump that it accepts', async () => {

@@ -107,6 +107,7 @@ test('text from the log stays text', async () => {
   const markup = `"'></style></title><img src=x><script>document.title='ran'</script>&amp;`;
   const events = [7, 6].map((current, at) => {
     const status = {
+      latestAvailableRevision: 7,
       nodeStatuses: [node(markup, current, 0)],
       conditions: [{ type: markup, status: markup, reason: markup + at }],
     };

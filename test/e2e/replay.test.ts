@@ -92,6 +92,8 @@ test('a fresh audit log, and each form of watch, give the violations that the we
     'single-target',
     'current-follows-target',
     'single-target',
+    'current-within-latest',
+    'current-within-latest',
     'latest-available-monotonic',
     'new-node-starts-empty',
   ]);

@@ -51,6 +51,10 @@ export class Controllers {
     return succeeds(this.plane.api('DELETE', `${CONFIG_MAPS}/${PREFIX}${revision}`));
   }
 
+  restoreRevision(revision) {
+    return succeeds(this.plane.api('POST', CONFIG_MAPS, { metadata: { name: PREFIX + revision } }));
+  }
+
   /** Writes every entry as the cache has it, with explicit zeros and one change. */
   private writeNodes(cache, name, change) {
     const nodeStatuses = cache.nodeStatuses.map((entry) => ({
