@@ -92,8 +92,8 @@ refused by policy static-pod-rollout
 
   it('judges a 1.2 MB object from standard input, with every digit', async () => {
     const input = JSON.stringify(apiServer({ currentRevision: 99 }, { spec: { note: 'x'.repeat(1_200_000) } })).replace(
-      '99',
-      '9007199254740993',
+      '"currentRevision":99',
+      '"currentRevision":9007199254740993',
     );
     const { status, stdout } = await statusgate(['check', '-', '--old', 'old', '--format', 'json'], {
       cwd: scratch(jump),

@@ -66,6 +66,9 @@ const OUTCOMES = {
   finish: (node) => Object.assign(node, { currentRevision: node.targetRevision, targetRevision: 0 }),
   supersede: (node, { latestAvailableRevision: latest }) =>
     latest > node.targetRevision && Object.assign(node, { targetRevision: latest }),
+  // An administrator lowers a target whose revision is gone.
+  repair: (node, { latestAvailableRevision: latest }) =>
+    latest < node.targetRevision && Object.assign(node, { targetRevision: latest }),
   installerFailed: (node) => recordFailure(node, 'InstallerFailed', 'lastFailedCount', node.targetRevision),
   operandFailed(node) {
     recordFailure(node, 'OperandFailed', 'lastFailedCount', node.targetRevision);
