@@ -106,7 +106,10 @@ spec:
       object: { status: { nodeStatuses: [{ nodeName: master-0, lastFailedRevision: 4 }] } }
       steps:
         - patch:
-            { status: { nodeStatuses: [{ <<: *cleared, lastFailedReason: OperandFailedFallback, lastFallbackCount: 1 }] } }
+            {
+              status:
+                { nodeStatuses: [{ <<: *cleared, lastFailedReason: OperandFailedFallback, lastFallbackCount: 1 }] },
+            }
           expect: *abandoned
 
     - name: an absent count is above a negative one
