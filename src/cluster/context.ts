@@ -39,6 +39,8 @@ function describe({ apiVersion, kind, namespace, name, labelSelector }: WatchTar
 export class ContextWatches {
   /** By key and fields. While a reload changes the fields of a source, it has two. */
   private readonly watches = new Map<string, Watch>();
+  /** Those that have had neither a list nor a refusal. */
+  private readonly unlisted = new WeakSet<Watch>();
   /** Those that reviews read, by key. */
   private readonly current = new Map<string, Watch>();
 
@@ -50,6 +52,12 @@ export class ContextWatches {
 
   objectsOf({ key }: Pick<ContextSource, 'key'>): readonly ApiObject[] | undefined {
     return this.current.get(key)?.objects;
+  }
+
+  /** Whether the first list is still awaited. After 403 or 404 it is not, since it may never come. */
+  isUnlisted({ key }: Pick<ContextSource, 'key'>): boolean {
+    const watch = this.current.get(key);
+    return watch !== undefined && this.unlisted.has(watch);
   }
 
   isForbidden({ key }: Pick<ContextSource, 'key'>): boolean {
@@ -98,12 +106,16 @@ export class ContextWatches {
     const source = describe(target);
     const timing = { forbiddenMs: FORBIDDEN_MS, ...this.timing };
     const onTrouble = (error?: Error): void => {
+      if (hasStatus(error, 403) || hasStatus(error, 404)) this.unlisted.delete(watch);
       const keptForSeconds = hasStatus(error, 403) && watch.objects ? timing.forbiddenMs / 1000 : undefined;
       if (error) this.log.warn({ source, cause: error.message, keptForSeconds }, 'cannot watch context');
       else this.log.info({ source }, 'watching context again');
     };
     const onDrop = (): void => this.log.error({ source }, 'dropped the last known context');
-    const watch: Watch = new Watch(this.cluster, target, { transform: target.prune, onTrouble, onDrop }, timing);
+    const onList = (): void => void this.unlisted.delete(watch);
+    const handlers = { transform: target.prune, onList, onTrouble, onDrop };
+    const watch: Watch = new Watch(this.cluster, target, handlers, timing);
+    this.unlisted.add(watch);
     this.watches.set(idOf(target), watch);
     return watch;
   }

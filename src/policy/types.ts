@@ -42,10 +42,11 @@ export type ContextObjects = readonly KubeObject[] | 'unlisted' | undefined;
 
 /**
  * Objects to fill `context` from; those that a need does not select are passed over. A function is called only when
- * an expression reads `context`. It gives `undefined` for objects it cannot know, and then even a list is absent.
+ * an expression reads `context`. If it gives `undefined`, even a list is absent. If it gives `unlisted`, a rule whose
+ * result depends on those objects is not judged.
  * A frozen array is searched and sorted only once, so the objects in it must not change either.
  */
-export type Context = readonly KubeObject[] | ((need: ContextNeed) => readonly KubeObject[] | undefined);
+export type Context = readonly KubeObject[] | ((need: ContextNeed) => ContextObjects);
 
 /** What a user may change without editing a policy. */
 export interface Settings {
@@ -171,11 +172,13 @@ export interface UnjudgedRule {
 }
 
 export interface Verdict {
-  /** False when a violation's action is `deny`. */
+  /** False when a rule that denies is broken, or was not judged. */
   allowed: boolean;
   /** Sorted by policy and rule, then in the order of the items. */
   violations: Violation[];
   exemptions: ExemptionUse[];
+  /** Sorted by policy and rule. None of them is among the violations. */
+  unjudged: UnjudgedRule[];
   /** The policies that match the write, even if their triggers or guard then passed it over. */
   matched: string[];
 }
@@ -210,11 +213,14 @@ export interface Evaluation {
   values(): Record<string, unknown>;
 }
 
-/** Runs some work, and tells whether it ended. It may stop the work at any point, or not start it. */
-export type Attempt = (work: () => void) => boolean;
+/**
+ * Runs some work, and tells whether it ended. It may stop the work at any point, or not start it.
+ * `denies` is false for work on rules that only warn or audit.
+ */
+export type Attempt = (work: () => void, denies: boolean) => boolean;
 
 export interface JudgeOptions {
-  /** Bounds a review's time. A rule that it stops counts as violated, and the rules after it are attempted anew. */
+  /** Bounds a review's time. A rule that it stops is not judged, and the rules after it are attempted anew. */
   attempt?: Attempt;
   /** Adds `saw` to each violation. */
   explain?: boolean;

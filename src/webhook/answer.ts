@@ -7,7 +7,6 @@ import {
   type CompiledSet,
   type Context,
   type ExemptionUse,
-  OUT_OF_TIME,
   reviewUnread,
   type UnjudgedRule,
   type Verdict,
@@ -19,6 +18,7 @@ import { type AdmissionRequest, API_VERSION, nameIn, readRequest } from './reque
 import {
   type AdmissionResponse,
   exemptionOf,
+  isPlain,
   respond,
   respondFailed,
   respondUnusable,
@@ -40,9 +40,7 @@ export interface VerdictSummary {
   exemptions: ExemptionUse[];
   /** One violation for each broken rule. */
   broken: Violation[];
-  /** Those of them that ran out of time. */
-  outOfTime: Violation[];
-  /** Whether a rule ended in any other error. */
+  /** Whether a rule ended in an error. */
   erred: boolean;
 }
 
@@ -51,7 +49,7 @@ export interface Answer {
   /** The AdmissionReview to send back, as JSON. */
   text: string;
   allowed: boolean;
-  /** Absent if no rule was broken and no exemption used. */
+  /** Absent if every rule was judged, none was broken and no exemption was used. */
   report?: VerdictSummary;
   /** Absent if every rule was judged. */
   unjudged?: UnjudgedRule[];
@@ -78,8 +76,7 @@ function reportOf(request: AdmissionRequest, verdict: Verdict): VerdictSummary {
     violations: { deny: shown(verdict, 'deny'), warn: shown(verdict, 'warn'), audit: shown(verdict, 'audit') },
     exemptions: oneOfEach(exemptions, exemptionOf),
     broken: oneOfEach(violations, ruleOf),
-    outOfTime: violations.filter(({ error }) => error === OUT_OF_TIME),
-    erred: violations.some(({ error }) => error !== undefined && error !== OUT_OF_TIME),
+    erred: violations.some(({ error }) => error !== undefined),
   };
 }
 
@@ -112,14 +109,8 @@ function answerWith(
       request,
     );
     const answer = answerOf(respond(request, verdict));
-    if (verdict.violations.length > 0 || verdict.exemptions.length > 0) answer.report = reportOf(request, verdict);
-    if (answer.report?.outOfTime.length)
-      answer.unjudged = answer.report.outOfTime.map(({ policy, rule, action }) => ({
-        policy,
-        rule,
-        action,
-        cause: 'time',
-      }));
+    if (!isPlain(verdict)) answer.report = reportOf(request, verdict);
+    if (verdict.unjudged.length > 0) answer.unjudged = verdict.unjudged;
     return answer;
   } catch (thrown) {
     const error = thrown as Error;
@@ -133,8 +124,8 @@ export function answerReview(body: string, policies: CompiledSet, context: Conte
   let stopped = false;
   const noting: Attempt | undefined =
     attempt &&
-    ((work) => {
-      const ended = attempt(work);
+    ((work, denies) => {
+      const ended = attempt(work, denies);
       stopped ||= !ended;
       return ended;
     });

@@ -1,20 +1,25 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import type { ContextHealth } from '../cluster/index.js';
-import type { Policy, PolicySet, SetAside } from '../policy/index.js';
+import { ACTIONS, type Policy, type PolicySet, type SetAside, type UnjudgedCause } from '../policy/index.js';
 import { HTTP_ERROR_CAUSES, type HttpErrorCause } from './http-error.js';
 import { MonitorGauges } from './monitor/gauges.js';
 
 export type ErrorCause = HttpErrorCause | 'evaluation' | 'internal' | 'certificate' | 'monitor';
 
+const UNJUDGED_CAUSES: readonly UnjudgedCause[] = ['time', 'overload', 'context'];
+
 /** Every label value comes from this code or from a loaded policy, never from a request. */
 export class Metrics {
   readonly registry: Registry = new Registry();
-  readonly reviews = this.counter('reviews_total', 'Reviews answered.', ['verdict']);
+  readonly reviews = this.counter('reviews_total', 'Reviews answered: allowed, denied, or refused as unjudged.', [
+    'verdict',
+  ]);
   readonly decisions = this.counter('decisions_total', 'Reviews that broke a rule.', ['policy', 'rule', 'action']);
   readonly timeouts = this.counter('rule_timeouts_total', 'Reviews in which a rule ran out of time.', [
     'policy',
     'rule',
   ]);
+  readonly unjudged = this.counter('unjudged_total', 'Reviews in which a rule was not judged.', ['action', 'cause']);
   readonly abandoned = this.counter('abandoned_reviews_total', 'Reviews whose caller left before the answer.', []);
   readonly exemptions = this.counter('exemptions_total', 'Reviews that used an exemption.', ['policy', 'exemption']);
   readonly events = this.counter('events_total', 'Kubernetes Events, by what became of them.', ['outcome']);
@@ -62,7 +67,8 @@ export class Metrics {
 
   constructor() {
     // A series that first appears at 1 shows no increase(), so an alert would miss the first event.
-    for (const verdict of ['allowed', 'denied']) this.reviews.inc({ verdict }, 0);
+    for (const verdict of ['allowed', 'denied', 'unjudged']) this.reviews.inc({ verdict }, 0);
+    for (const action of ACTIONS) for (const cause of UNJUDGED_CAUSES) this.unjudged.inc({ action, cause }, 0);
     for (const cause of [...HTTP_ERROR_CAUSES, 'evaluation', 'internal', 'certificate', 'monitor'])
       this.errors.inc({ cause }, 0);
   }

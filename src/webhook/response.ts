@@ -4,6 +4,8 @@ import {
   describeViolation,
   type ExemptionUse,
   moreLikeIt,
+  type UnjudgedCause,
+  type UnjudgedRule,
   type Verdict,
   type Violation,
 } from '../policy/index.js';
@@ -21,6 +23,8 @@ export interface AdmissionResponse {
       group: string;
       kind: string;
       causes: { reason: string; field: string; message: string }[];
+      /** With code 429. The API server passes it on as the header `Retry-After`. */
+      retryAfterSeconds?: number;
     };
   };
   warnings?: string[];
@@ -37,7 +41,15 @@ const LONGEST_MESSAGE = 1024;
 const WARNING_BUDGET = 4096;
 const CUT_WARNING = 256;
 
-export const ruleOf = ({ policy, rule }: Violation): string => `${policy}/${rule}`;
+/** The shortest wait that can be asked for. client-go tries again ten times, so it rides out ten seconds. */
+const RETRY_AFTER_SECONDS = 1;
+const WHY_UNJUDGED: Record<UnjudgedCause, string> = {
+  time: 'ran out of time',
+  overload: 'the webhook is overloaded',
+  context: 'the context has not been listed yet',
+};
+
+export const ruleOf = ({ policy, rule }: Violation | UnjudgedRule): string => `${policy}/${rule}`;
 export const exemptionOf = ({ policy, exemption }: ExemptionUse): string => `${policy}/${exemption}`;
 
 /** The API server silently drops a warning that holds a control character. */
@@ -69,6 +81,20 @@ function denial({ name, kind }: AdmissionRequest, violations: Violation[]): Admi
   return { code: 422, reason: 'Invalid', message, details: { name, group: kind.group, kind: kind.kind, causes } };
 }
 
+/** One line for each cause, no longer than `limit`. */
+function describeUnjudged(rules: readonly UnjudgedRule[], limit: number): string[] {
+  return [...groupBy(rules, ({ cause }) => WHY_UNJUDGED[cause])].map(([why, group]) =>
+    truncate(`not judged: ${why} (${group.map(ruleOf).join(', ')})`, limit),
+  );
+}
+
+/** The write may be valid, so the caller is asked to send it again. */
+function tryAgain({ name, kind }: AdmissionRequest, rules: readonly UnjudgedRule[]): AdmissionResponse['status'] {
+  const message = describeUnjudged(rules, LONGEST_MESSAGE).join('; ');
+  const details = { name, group: kind.group, kind: kind.kind, causes: [], retryAfterSeconds: RETRY_AFTER_SECONDS };
+  return { code: 429, reason: 'TooManyRequests', message, details };
+}
+
 /** One that the API server may cut starts with its rule's name. */
 function warningOf(violation: Violation): string {
   const text = describeViolation(violation);
@@ -76,13 +102,13 @@ function warningOf(violation: Violation): string {
   return text.length <= CUT_WARNING ? text : `${name} ${text.slice(0, -name.length - 1)}`;
 }
 
-function warningsFor(violations: Violation[]): string[] {
+function warningsFor(violations: Violation[], budget: number): string[] {
   // The last are dropped first, so the first warning of every rule comes before any second one.
   const firsts = [...groupBy(violations, ruleOf).values()].flatMap((group) => group.slice(0, 1));
   const ordered = [...new Set([...firsts, ...violations])];
   const all = ordered.map(warningOf);
-  if (all.join('').length <= WARNING_BUDGET) return all;
-  let room = WARNING_BUDGET - CUT_WARNING;
+  if (all.join('').length <= budget) return all;
+  let room = budget - CUT_WARNING;
   const fitting = all
     .map((text) => truncate(text, CUT_WARNING))
     .filter(({ length }) => {
@@ -95,12 +121,13 @@ function warningsFor(violations: Violation[]): string[] {
 }
 
 /** The keys have no `/` and the values are strings: the API server drops or refuses anything else. */
-function annotationsFor({ violations, exemptions }: Verdict): Record<string, string> {
+function annotationsFor({ violations, exemptions, unjudged }: Verdict): Record<string, string> {
   const rules = (action: Action): string[] => violations.filter((found) => found.action === action).map(ruleOf);
   const lists = {
     denied: rules('deny'),
     warned: rules('warn'),
     audited: rules('audit'),
+    unjudged: unjudged.map(ruleOf),
     exemptions: exemptions.map(exemptionOf),
   };
   return Object.fromEntries(
@@ -108,11 +135,20 @@ function annotationsFor({ violations, exemptions }: Verdict): Record<string, str
   );
 }
 
+/** Whether there is nothing to say of a write but that it is allowed. */
+export function isPlain({ violations, exemptions, unjudged }: Verdict): boolean {
+  return violations.length === 0 && exemptions.length === 0 && unjudged.length === 0;
+}
+
 export function respond(request: AdmissionRequest, verdict: Verdict): AdmissionResponse {
   const response: AdmissionResponse = { uid: request.uid, allowed: verdict.allowed };
-  if (verdict.violations.length === 0 && verdict.exemptions.length === 0) return response;
-  if (!verdict.allowed) response.status = denial(request, shown(verdict, 'deny'));
-  const warnings = warningsFor(shown(verdict, 'warn'));
+  if (isPlain(verdict)) return response;
+  const denied = shown(verdict, 'deny');
+  const mayDeny = verdict.unjudged.filter(({ action }) => action === 'deny');
+  if (!verdict.allowed) response.status = denied.length > 0 ? denial(request, denied) : tryAgain(request, mayDeny);
+  const cannotDeny = verdict.unjudged.filter(({ action }) => action !== 'deny');
+  const notices = describeUnjudged(cannotDeny, CUT_WARNING);
+  const warnings = [...notices, ...warningsFor(shown(verdict, 'warn'), WARNING_BUDGET - notices.join('').length)];
   if (warnings.length > 0) response.warnings = warnings;
   response.auditAnnotations = annotationsFor(verdict);
   return response;
@@ -122,7 +158,7 @@ export function respondUnusable(uid: string, problem: string): AdmissionResponse
   return { uid, allowed: false, status: { code: 400, reason: 'BadRequest', message: `malformed review: ${problem}` } };
 }
 
-/** When judging itself failed. An HTTP error would fail open, so this is a verdict: the one a broken rule would give. */
+/** When judging itself failed. An HTTP error would fail open, so a write that a rule might deny is refused. */
 export function respondFailed(uid: string, cause: string, enforcing: boolean): AdmissionResponse {
   const message = headerSafe(`statusgate could not judge this write: ${cause}`);
   return enforcing

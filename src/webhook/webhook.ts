@@ -25,6 +25,7 @@ import {
 import { readClientCa } from './client-certificate.js';
 import { PolicyController } from './cluster-policies/controller.js';
 import { dispatch } from './dispatch.js';
+import { HttpError } from './http-error.js';
 import { type ErrorCause, Metrics } from './metrics.js';
 import { BackgroundMonitor, type MonitorSettings } from './monitor/index.js';
 import type { Recorders } from './record.js';
@@ -110,7 +111,7 @@ export class Webhook {
     this.state = {
       ...recorders,
       policies: this.loadPolicies(),
-      context: watches ? (need) => watches.objectsOf(need) : [],
+      context: watches ? (need) => (watches.isUnlisted(need) ? 'unlisted' : watches.objectsOf(need)) : [],
       events: this.events,
       authenticated: clients !== undefined,
     };
@@ -216,7 +217,9 @@ export class Webhook {
 
   private async usePolicies(set: ServedPolicies): Promise<void> {
     const needs = prunedNeeds(set.policies);
-    await this.watches?.add(needs, CLUSTER_WAIT_MS);
+    // Readiness never waits for context. A reload does, since the policies that it replaces can serve meanwhile.
+    const adding = this.watches?.add(needs, CLUSTER_WAIT_MS);
+    if (this.server && !this.awaitedPolicies()) await adding;
     this.metrics.track(set, this.state.policies);
     this.state.policies = set;
     this.watches?.keepOnly(needs);
@@ -273,6 +276,10 @@ export class Webhook {
   /** Why the replica is not ready. */
   private awaited(): string | undefined {
     if (!this.pair) return 'waiting for a certificate';
+    return this.awaitedPolicies();
+  }
+
+  private awaitedPolicies(): string | undefined {
     return this.controller?.synced === false ? "waiting for the cluster's policies" : undefined;
   }
 
@@ -283,7 +290,12 @@ export class Webhook {
     const { cert, key } = this.pair ?? standIn;
     this.server = new WebhookServer(
       {
-        validate: (body, caller) => dispatch(body, caller, this.state, this.pool),
+        validate: (body, caller) => {
+          // Not even the policies from files can answer yet, since an override in the cluster may change them.
+          const awaited = this.awaitedPolicies();
+          if (awaited) throw new HttpError('not_loaded', awaited);
+          return dispatch(body, caller, this.state, this.pool);
+        },
         unready: () => this.awaited(),
         metrics: () => {
           this.metrics.trackEnforcement(this.controller?.readyObjects() ?? [], this.registrar?.registered);

@@ -69,6 +69,12 @@ const CASES = [
     'StatusgateDenying',
   ],
   [
+    'writes keep getting 429',
+    { a: { 'statusgate_unjudged_total{action="deny",cause="time"}': RISING } },
+    'StatusgateNotJudging',
+  ],
+  ['a few did at a restart', { a: { 'statusgate_unjudged_total{action="deny",cause="context"}': '0x24 3x5' } }],
+  [
     'an exemption is used',
     { a: { 'statusgate_exemptions_total{policy="p",exemption="e"}': '0x9 1x20' } },
     'StatusgateExemptionUsed',

@@ -1,4 +1,5 @@
-// What only a real API server can show: how it cuts warnings and Events, and what revoked access does to a watch.
+// What only a real API server can show: how it cuts warnings and Events, what revoked access does to a watch, and
+// that its clients try again after a 429.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,6 +9,7 @@ import { WebhookProcess } from '../../scripts/webhook-process.js';
 import { scratch } from '../support/cli.js';
 import { widget, widgetPolicy } from '../support/reviews.js';
 import { MERGE, register, smallCrd, succeeds } from '../support/rollout.js';
+import { LIMITED, slowLimits } from '../support/slow-context.js';
 
 let plane: ControlPlane;
 let widgets: string;
@@ -80,4 +82,23 @@ test('valid writes pass after the RBAC for context is gone, as when Helm removes
   expect([(await write(11)).status, (await write(51)).status]).toEqual([200, 422]);
   const gauge = (name) => webhook.metric(`statusgate_context_${name}{source="${line.source}"}`);
   expect([await gauge('up'), await gauge('known')]).toEqual([0, 1]);
+});
+
+test('kubectl sends a write again by itself until the context is listed', async () => {
+  const api = await slowLimits();
+  const webhook = await serve(LIMITED, api.kubeconfig);
+  let n = 1;
+  const refused = await until('the server calls the webhook', async () => {
+    const answer = await write(n++);
+    return answer.status === 429 && answer;
+  });
+  expect(refused.body).toMatchObject({ reason: 'TooManyRequests', details: { retryAfterSeconds: 1 } });
+
+  const before = webhook.logged('not judged').length;
+  const patching = kubectl('patch widgets one --subresource=status --type=merge -p {"status":{"n":-1}}');
+  await until('it has been refused twice', () => webhook.logged('not judged').length >= before + 2);
+  api.release();
+  await patching;
+  expect((await plane.api('GET', `${widgets}/one`)).body.status.n).toBe(-1);
+  expect(webhook.logged('denied')).toEqual([]);
 });

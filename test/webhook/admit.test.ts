@@ -191,3 +191,43 @@ test('a failure of the engine denies, unless no rule could have', () => {
   expect(run(good(), failing(builtin())).response).toMatchObject({ allowed: false, status: { code: 500, message } });
   expect(run(good(), failing(builtin('warn'))).response).toMatchObject({ allowed: true, warnings: [message] });
 });
+
+describe('while context is not listed', () => {
+  const unlisted = () => 'unlisted';
+  const notJudged = (rules) => `not judged: the context has not been listed yet (${rules})`;
+  const context = { nodes: { apiVersion: 'v1', kind: 'Node' } };
+  const reading = (action) => ({ id: action, action, rule: 'size(context.nodes) > 0' });
+  const runRules = (...rules) => run(widgetWrite({}, { n: 1 }), custom(rules, { context }), unlisted);
+
+  test('the built-in policy judges every write but the fallback', () => {
+    const codes = [good(), bad(), fallback()].map((review) => run(review, builtin(), unlisted).response.status?.code);
+    expect(codes).toEqual([undefined, 422, 429]);
+  });
+
+  test('a rule that denies gives 429, which is no denial in the log, the metrics or an Event', async () => {
+    const { response, lines, events, metrics } = runRules(reading('deny'));
+    expect(response).toMatchObject({
+      allowed: false,
+      status: { code: 429, message: notJudged('widgets/deny'), details: { retryAfterSeconds: 1 } },
+    });
+    expect(response.auditAnnotations).toEqual({ unjudged: 'widgets/deny' });
+    expect(lines).toMatchObject([{ msg: 'not judged', action: 'deny', cause: 'context', rules: ['widgets/deny'] }]);
+    expect(events).toEqual([]);
+    expect((await metrics.render([])).match(/^statusgate_\w+_total\{.* 1$/gm)).toEqual([
+      'statusgate_reviews_total{verdict="unjudged"} 1',
+      'statusgate_unjudged_total{action="deny",cause="context"} 1',
+    ]);
+  });
+
+  test('a broken rule that denies gives 422 all the same', () => {
+    const { response } = runRules(reading('deny'), { id: 'never', rule: 'false' });
+    expect(response.status).toMatchObject({ code: 422, message: 'failed rule: false (widgets/never)' });
+    expect(response.auditAnnotations).toEqual({ denied: 'widgets/never', unjudged: 'widgets/deny' });
+  });
+
+  test.each(['warn', 'audit'])('a rule whose action is %s gives a warning', (action) => {
+    const { response } = runRules(reading(action));
+    expect(response).toMatchObject({ allowed: true, warnings: [notJudged(`widgets/${action}`)] });
+    expect([response.status, response.auditAnnotations]).toEqual([undefined, { unjudged: `widgets/${action}` }]);
+  });
+});

@@ -35,6 +35,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: {{ "{{ $labels.policy }}/{{ $labels.rule }} keeps denying writes, so a controller may be stuck." | quote }}
+        - alert: StatusgateNotJudging
+          expr: sum by (namespace, action, cause) (increase(statusgate_unjudged_total{ {{- $ours -}} }[10m])) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "Rules with the action {{ $labels.action }} keep going unjudged. The cause is {{ $labels.cause }}." | quote }}
         - alert: StatusgateExemptionUsed
           expr: sum by (namespace, policy, exemption) (increase(statusgate_exemptions_total{ {{- $ours -}} }[1h])) > 0
           labels: {severity: info}

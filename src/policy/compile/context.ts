@@ -10,7 +10,7 @@ import {
   pluralOf,
 } from '../../model/index.js';
 import type { ContextSpec } from '../format/schema.js';
-import type { Context, ContextNeed } from '../types.js';
+import type { Context, ContextNeed, ContextObjects } from '../types.js';
 
 /** The entry that a policy gets if a selector reads the labels of Namespaces. It is no CEL name, and rules do not see it. */
 export const NAMESPACES = '(namespaces)';
@@ -65,15 +65,29 @@ function selectOnce(need: ContextNeed, objects: readonly KubeObject[]): KubeObje
   return selected;
 }
 
-/** The value of `context`. */
-export function resolveContext(needs: Readonly<Record<string, ContextNeed>>, context: Context = []): KubeObject {
-  const resolved: KubeObject = {};
+export function objectsFor(need: ContextNeed, context: Context = []): ContextObjects {
+  return typeof context === 'function' ? context(need) : context;
+}
+
+export interface ResolvedContext {
+  /** The value of `context`. */
+  value: KubeObject;
+  /** The names that it lacks only because their first list is not in. */
+  unlisted: string[];
+}
+
+export function resolveContext(needs: Readonly<Record<string, ContextNeed>>, context?: Context): ResolvedContext {
+  const resolved: ResolvedContext = { value: {}, unlisted: [] };
   for (const [name, need] of Object.entries(needs)) {
     if (name === NAMESPACES) continue;
-    const objects = typeof context === 'function' ? context(need) : context;
+    const objects = objectsFor(need, context);
+    if (objects === 'unlisted') {
+      resolved.unlisted.push(name);
+      continue;
+    }
     const selected = objects && selectOnce(need, objects);
     const value = need.name === undefined ? selected : selected?.[0];
-    if (value) resolved[name] = value;
+    if (value) resolved.value[name] = value;
   }
   return resolved;
 }

@@ -5,7 +5,7 @@ import { readsSecret } from '../compile/secrets.js';
 import type { Evaluation, JudgeOptions, Violation } from '../types.js';
 import { type Findings, RuleFindings } from './findings.js';
 import type { Item } from './items.js';
-import { type PolicyRun, Scope, type Subject } from './scope.js';
+import { type PolicyRun, Scope, type Subject, UNLISTED } from './scope.js';
 import { valuesRead } from './values-read.js';
 
 /** The API server's limit for the result of a messageExpression, in bytes. */
@@ -27,7 +27,7 @@ export function byRule(a: { policy: string; rule: string }, b: { policy: string;
   return a.rule === b.rule ? 0 : a.rule < b.rule ? -1 : 1;
 }
 
-/** Runs one rule on each of the items, and adds what it finds. */
+/** Runs one rule on each of the items, and adds what it finds. False if some item's result awaits context. */
 export function judgeRule(
   run: PolicyRun,
   subject: Subject,
@@ -35,8 +35,9 @@ export function judgeRule(
   items: readonly Item[],
   findings: Findings,
   options: JudgeOptions | undefined,
-): void {
+): boolean {
   const observe = options?.observe;
+  let judged = true;
   let found: RuleFindings | undefined;
   for (const item of items) {
     if (rule.needsOld && item.old === undefined && item.problem === undefined) continue;
@@ -45,9 +46,16 @@ export function judgeRule(
     if (ratcheted && !observe) continue;
     const scope = new Scope(run, subject, rule, item);
     let guard = run.guard();
-    if (guard === true && rule.when) guard = scope.test(rule.when);
-    const result =
-      guard !== true ? guard : item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
+    if (rule.when && (guard === true || guard === UNLISTED)) {
+      const own = scope.test(rule.when);
+      if (guard === true || own === false) guard = own;
+    }
+    let result = guard;
+    if (guard === true || guard === UNLISTED) {
+      result = item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
+      // A rule that holds passes whatever its guard turns out to be.
+      if (guard === UNLISTED && result !== true) result = UNLISTED;
+    }
     const failed = result !== true && guard !== false;
     if (observe) {
       const outcome = guard === false ? 'guarded' : failed && ratcheted ? 'ratcheted' : outcomeOf(result);
@@ -55,7 +63,7 @@ export function judgeRule(
     }
     if (!failed || ratcheted) continue;
     found ??= new RuleFindings(subject.budget);
-    const reported = recordFailure(
+    const recorded = recordFailure(
       scope,
       rule,
       result instanceof Failure ? result : undefined,
@@ -63,10 +71,12 @@ export function judgeRule(
       found,
       options,
     );
+    if (recorded === 'unjudged') judged = false;
     // With no budget left, every further item would fail in the same words.
-    if (reported && subject.budget.exhausted) break;
+    if (recorded !== 'exempted' && subject.budget.exhausted) break;
   }
   found?.finish();
+  return judged;
 }
 
 export function outcomeOf(result: boolean | Failure): 'pass' | 'fail' | 'error' {
@@ -88,7 +98,7 @@ export function evaluationOf(
   };
 }
 
-/** Records a failure as a violation, or as the use of an exemption. Tells whether it is a violation. */
+/** Records a failure as a violation or as the use of an exemption, unless that depends on unlisted context. */
 export function recordFailure(
   scope: Scope,
   rule: CompiledRule,
@@ -96,12 +106,13 @@ export function recordFailure(
   { violations, exemptions }: Findings,
   found: RuleFindings,
   options: JudgeOptions | undefined,
-): boolean {
+): 'broken' | 'exempted' | 'unjudged' {
   announce(STEPS_PER_FAILURE);
   const { policy, id } = rule;
   // As in a CRD, `fieldPath` and `reason` describe a rule that is false, not one that could not run.
   const field = (): string => oneLine((error ? [] : rule.fieldPath).reduce(appendField, scope.item?.field() ?? ''));
   const lapsed: CompiledExemption[] = [];
+  let open = error === UNLISTED;
   for (const exemption of rule.exemptions) {
     const { info, when } = exemption;
     const holds = scope.test(when);
@@ -110,6 +121,7 @@ export function recordFailure(
       ...evaluationOf(scope, rule, holds === true && expired ? 'lapsed' : outcomeOf(holds), [when]),
       exemption: info.id,
     });
+    open ||= holds === UNLISTED && !expired;
     if (holds !== true) continue;
     if (!expired) {
       found.add(exemptions, info.id, () => ({
@@ -119,10 +131,11 @@ export function recordFailure(
         field: field(),
         reason: oneLine(info.reason),
       }));
-      return false;
+      return 'exempted';
     }
     lapsed.push(exemption);
   }
+  if (open) return 'unjudged';
   // Evaluated even for a finding that is only counted, so that the cap on output does not change the cost.
   const stated = error
     ? `${error.message} evaluating rule: ${rule.message ?? rule.condition.program.source}`
@@ -144,7 +157,7 @@ export function recordFailure(
     if (options?.explain) violation.saw = valuesRead(scope, [rule.when, rule.condition]);
     return violation;
   });
-  return true;
+  return 'broken';
 }
 
 function messageOf(scope: Scope, { message, messageExpression, condition }: CompiledRule): string {

@@ -1,7 +1,7 @@
 import { COST_EXCEEDED, Failure, Meter, type Result, Timestamp, type Value } from '../../cel/index.js';
 import { type KubeObject, kindOf } from '../../model/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
-import { resolveContext } from '../compile/context.js';
+import { NAMESPACES, objectsFor, type ResolvedContext, resolveContext } from '../compile/context.js';
 import { readsSecret } from '../compile/secrets.js';
 import type { Action, Context } from '../types.js';
 import type { Item } from './items.js';
@@ -18,10 +18,19 @@ const MAX_FINDINGS_SIZE = 4_000_000;
 /** An error can quote a value, as in `no such key: VALUE`. */
 const SECRET_ERROR = new Failure('an error (not shown, as it may quote a Secret)');
 
+/**
+ * The result of an expression that depends on context whose first list is not in. It is an error to CEL, so `false &&`
+ * and `true ||` absorb it, and any other result is the one that the expression would give with the context.
+ */
+export const UNLISTED: Failure = new Failure('the context has not been listed yet');
+const STRICTEST_FIRST: readonly Action[] = ['deny', 'warn', 'audit'];
+
 /** The cost and output that remain for one write, or for one object of a snapshot. */
 export class Budget {
   /** Characters left for findings. Once they are used up, a rule's further findings are only counted. */
   outputLeft: number = MAX_FINDINGS_SIZE;
+  /** Set once unlisted context was read. With that context, some of the cost since then might not have been spent. */
+  inexact = false;
   private left: number;
   /** For work that the cost model hardly charges, such as comparing two whole objects once for each item. */
   private steps: number;
@@ -64,7 +73,10 @@ export interface Subject {
 export class PolicyRun {
   readonly scope: Scope;
   readonly items: (readonly Item[] | undefined)[] = [];
-  private resolved: KubeObject | undefined = undefined;
+  private resolved: ResolvedContext | undefined = undefined;
+  /** The innermost expression that is being evaluated, and whether it has read anything that is `UNLISTED`. */
+  private expression: Expression | undefined = undefined;
+  private readUnlisted = false;
   private guarded: Result | undefined = undefined;
 
   constructor(
@@ -74,23 +86,64 @@ export class PolicyRun {
     this.scope = new Scope(this, subject);
   }
 
-  context(): Value {
+  context(): Result {
     this.resolved ??= resolveContext(this.policy.context, this.subject.context);
-    return this.resolved as Value;
+    const { value, unlisted } = this.resolved;
+    if (unlisted.length === 0) return value as Value;
+    const needsUnlisted = this.expression?.references.some(
+      ({ names: [root, name] }) => root === 'context' && (name === undefined || unlisted.includes(name)),
+    );
+    return needsUnlisted ? this.noteUnlisted() : (value as Value);
+  }
+
+  noteUnlisted(): Failure {
+    this.readUnlisted = true;
+    this.subject.budget.inexact = true;
+    return UNLISTED;
+  }
+
+  /** Of two errors CEL keeps one, so any error counts as `UNLISTED` once that has been read. */
+  evaluate(expression: Expression, scope: Scope): Result {
+    const { expression: outer, readUnlisted: outerRead } = this;
+    const { budget } = scope.subject;
+    this.expression = expression;
+    this.readUnlisted = false;
+    const result = budget.evaluate(expression, scope);
+    const open = this.readUnlisted || (budget.inexact && budget.exhausted);
+    this.expression = outer;
+    this.readUnlisted = outerRead;
+    return open && result instanceof Failure ? UNLISTED : result;
+  }
+
+  /** Whether the policy selects by the labels of Namespaces, and their first list is not in. */
+  awaitsNamespaces(): boolean {
+    const need = this.policy.context[NAMESPACES];
+    return need !== undefined && objectsFor(need, this.subject.context) === 'unlisted';
   }
 
   now(): Value {
     return Timestamp.fromMillis(this.subject.now);
   }
 
-  /** An action for some namespaces applies only to an object that is known to be in one of them. */
-  actionOf({ action, namespaceActions }: CompiledRule, object: KubeObject | null): Action {
-    if (namespaceActions.length === 0 || !object) return action;
+  /** The strictest of `actionsOf`. */
+  actionOf(rule: CompiledRule, object: KubeObject | null): Action {
+    return rule.namespaceActions.length === 0 ? rule.action : (this.actionsOf(rule, object)[0] as Action);
+  }
+
+  /**
+   * An action for some namespaces applies only to an object that is known to be in one of them. Until Namespaces are
+   * listed the rule may have any of several actions, and the strictest comes first.
+   */
+  actionsOf({ action, namespaceActions }: CompiledRule, object: KubeObject | null): Action[] {
+    if (namespaceActions.length === 0 || !object) return [action];
     const subject = { kind: kindOf(object), object, context: this.subject.context };
-    return (
-      namespaceActions.findLast(({ selector }) => selectsNamespace(selector, this.policy, subject) === true)?.action ??
-      action
-    );
+    let possible = [action];
+    for (const other of namespaceActions) {
+      const selected = selectsNamespace(other.selector, this.policy, subject);
+      if (selected === true) possible = [other.action];
+      else if (selected === 'unknown' && this.awaitsNamespaces()) possible.push(other.action);
+    }
+    return STRICTEST_FIRST.filter((one) => possible.includes(one));
   }
 
   guard(): boolean | Failure {
@@ -118,7 +171,7 @@ export class Scope {
       value = this.evaluate(variables[slot] as CompiledVariable);
       this.values[slot] = value;
     }
-    return value;
+    return value === UNLISTED ? this.run.noteUnlisted() : value;
   }
 
   /** A variable's value, if it has been evaluated. */
@@ -128,8 +181,9 @@ export class Scope {
 
   evaluate(expression: Expression): Result {
     const { budget, object } = this.subject;
-    const result = budget.evaluate(expression, this);
-    if (!(result instanceof Failure) || result === COST_EXCEEDED || budget.exhausted) return result;
+    const result = this.run.evaluate(expression, this);
+    if (!(result instanceof Failure) || result === UNLISTED || result === COST_EXCEEDED || budget.exhausted)
+      return result;
     return readsSecret(expression, object) ? SECRET_ERROR : result;
   }
 

@@ -1,6 +1,6 @@
 // Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
 import { type GroupVersionKind, type KubeObject, stringAt } from '../../model/index.js';
-import { NAMESPACES } from '../compile/context.js';
+import { NAMESPACES, objectsFor } from '../compile/context.js';
 import type { Context, Match, MatchSelector, Policy } from '../types.js';
 
 /** The API server sets it on every Namespace, so a selector on it alone needs no Namespace object. */
@@ -11,8 +11,8 @@ const indexes = new WeakMap<readonly KubeObject[], Map<unknown, KubeObject>>();
 
 function findNamespace(name: string, policy: Policy, context: Context = []): KubeObject | undefined {
   const need = policy.context[NAMESPACES];
-  const objects = need && (typeof context === 'function' ? context(need) : context);
-  if (!need || !objects) return undefined;
+  const objects = need && objectsFor(need, context);
+  if (!need || !objects || objects === 'unlisted') return undefined;
   const index =
     indexes.get(objects) ??
     new Map(objects.filter(need.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));

@@ -16,7 +16,7 @@ import {
 import { documentOf } from './document.js';
 
 function judgeDefinition({ object, oldObject }: Write, { settings, files: inputs, objects }: ClusterInputs): Verdict {
-  const verdict: Verdict = { allowed: true, violations: [], exemptions: [], matched: [] };
+  const verdict: Verdict = { allowed: true, violations: [], exemptions: [], unjudged: [], matched: [] };
   // An object that is broken can still be labelled, or lose a finalizer.
   if (oldObject && sameJson(object.spec, oldObject.spec)) return verdict;
   const current = documentOf(object, object.spec);

@@ -77,7 +77,7 @@ function judge(job: Job, policies: CompiledSet, known: Map<string, ContextObject
   try {
     const kind = job.kind ? undefined : kindWritten(text);
     if (kind) return { type: 'kind', kind };
-    const answer = takeTurn(text, policies, context as Context, job);
+    const answer = takeTurn(text, policies, context, job);
     return missing === undefined ? { type: 'answer', answer } : { type: 'needs', key: missing };
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;

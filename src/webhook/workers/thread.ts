@@ -144,7 +144,7 @@ export class ReviewThread {
 
   /** Copies the objects that the worker does not have yet. */
   private async share(need: ContextNeed, context: Context): Promise<void> {
-    const given = (typeof context === 'function' ? context(need) : context) as ContextObjects;
+    const given = typeof context === 'function' ? context(need) : context;
     const last = this.shared.get(need.key);
     if (last && last.given === given) return;
     const placeOf = new Map(last?.sent.map((object, place) => [object, place]));
