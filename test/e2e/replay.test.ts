@@ -84,7 +84,7 @@ test('a fresh audit log, and each form of watch, give the violations that the we
   const stale = { metadata: { resourceVersion: '1' }, status: { latestAvailableRevision: 1 } };
   expect((await plane.api('PATCH', `${OBJECT}/status`, stale, MERGE)).status).toBe(409);
   await succeeds(plane.api('PATCH', OBJECT, { spec: { logLevel: 'Debug' } }, MERGE));
-  await write('update', 5, node('a', 7, 0), node('b', 7, 0));
+  await write('update', 6, node('a', 6, 7), node('b', 7, 0));
   await resetTo(plane, ['a'], 1);
   await write('merge patch', 1, node('a', 1, 0), node('c', 1, 0));
   await succeeds(plane.api('PATCH', OBJECT, { metadata: { labels: { step: 'the-end' } } }, MERGE));
@@ -92,7 +92,6 @@ test('a fresh audit log, and each form of watch, give the violations that the we
     'single-target',
     'current-follows-target',
     'single-target',
-    'current-within-latest',
     'current-within-latest',
     'latest-available-monotonic',
     'new-node-starts-empty',

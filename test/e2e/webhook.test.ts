@@ -104,8 +104,8 @@ test('the revision controller heals from a deleted ConfigMap, and is wedged wher
   expect(await controllers.rollOut()).toEqual([3, 3]);
   expect(controllers.answers.flatMap(({ warnings }) => warnings)).toEqual([
     expect.stringMatching(/node a is at revision 2.*current-within-latest/),
-    expect.stringMatching(/node b is at revision 2.*current-within-latest/),
     expect.stringMatching(/revision-status-2 is gone.*latest-available-monotonic/),
+    expect.stringMatching(/node b is at revision 2.*current-within-latest/),
   ]);
 
   await swapWebhook('--action=latest-available-monotonic=deny');
