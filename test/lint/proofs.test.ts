@@ -6,6 +6,7 @@ import { Solver } from '../../src/analysis/index.js';
 import { compareCrds } from '../../src/lint/compat/compare.js';
 import { findingOf } from '../../src/lint/index.js';
 import { array, object, rules, widgetCrd } from '../crd/widget.js';
+import { policyDocument } from '../policy/widgets.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
 
 const int = { type: 'integer' };
@@ -128,4 +129,23 @@ describe('the guarantee of static-pod-rollout', () => {
     expect(findings.map(({ check }) => check)).toContain('policy/guarantee-unproved');
     expect(proofs).toMatchObject([{ result: 'unknown' }]);
   });
+});
+
+// Only a new item's port is tested, so the guarantee holds only if a paired item keeps its whole key.
+it.each([
+  ['an object', object({ name: text, port: int }, { required: ['port'] }), 'proved'],
+  [
+    'an open object',
+    object({ port: int }, { required: ['port'], 'x-kubernetes-preserve-unknown-fields': true }),
+    'unknown',
+  ],
+])('a guarantee that rests on a key that is %s', async (_name, ref, result) => {
+  const items = array(object({ ref }, { required: ['ref'] }), { maxItems: 5 });
+  const crd = widgetCrd({ status: object({ items }) }, { version: { subresources: { status: {} } } });
+  const policy = policyDocument({
+    rules: [{ path: 'status.items[ref]', optionalOldSelf: true, rule: 'oldSelf.hasValue() || self.ref.port > 0' }],
+    guarantees: [{ id: 'ports', holds: 'self.?status.?items.orValue([]).all(item, item.ref.port > 0)' }],
+  });
+  const { proofs } = await lint([scratch({ 'crd.json': crd, 'policy.json': policy })]);
+  expect(proofs).toMatchObject([{ result }]);
 });

@@ -97,6 +97,19 @@ function agree(a: Input, b: Input): SmtTerm {
   return and(eq(a.read().isNull, b.read().isNull), or(a.isNull, orAssumeNothing(content)));
 }
 
+/** Exactly where two keys are equal. That can be said of a scalar, and of an object whose fields are all declared. */
+function sameKey(a: Input, b: Input): SmtTerm {
+  const { schema, place } = a;
+  if (schema.type !== 'object') return sameScalar(a, b);
+  if (a.isMap || place.isOpen || place.isResource) throw new Unsupported();
+  const fields = Object.keys(schema.properties ?? {}).map((name) => {
+    const [ours, theirs] = [a.read().field(name), b.read().field(name)];
+    if (!ours.input || !theirs.input || ours.input.schema.nullable) throw new Unsupported();
+    return and(eq(ours.present, theirs.present), implies(ours.present, sameKey(ours.input, theirs.input)));
+  });
+  return and(...fields);
+}
+
 /** Where the keys of two items agree. An optional key is compared only when both have it. */
 function keysAgree(keys: readonly ListKey[], a: Input, b: Input): SmtTerm {
   if (a.schema.nullable || a.schema.type !== 'object' || a.isMap) throw new Unsupported();
@@ -106,9 +119,7 @@ function keysAgree(keys: readonly ListKey[], a: Input, b: Input): SmtTerm {
       OldValue,
     ];
     const same =
-      ours.input && theirs.input
-        ? implies(and(ours.exists, theirs.exists), sameScalar(ours.input, theirs.input))
-        : TRUE;
+      ours.input && theirs.input ? implies(and(ours.exists, theirs.exists), sameKey(ours.input, theirs.input)) : TRUE;
     return optional ? same : and(eq(ours.exists, theirs.exists), same);
   });
   return and(...terms);
