@@ -17,6 +17,13 @@ export function median(values: readonly number[]): number {
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
 }
 
+/** User and system time in milliseconds, where there is a /proc to say. Its ticks are hundredths of a second. */
+export function cpuTime({ pid }: ChildProcess): number {
+  if (process.platform !== 'linux') return Number.NaN;
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
+}
+
 /** A process's resident memory, now or at its highest, where there is a /proc to say. */
 export function residentMiB({ pid }: ChildProcess, when: 'now' | 'peak'): number {
   if (process.platform !== 'linux') return Number.NaN;

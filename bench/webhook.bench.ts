@@ -12,7 +12,7 @@ import { until } from '../scripts/control-plane.js';
 import { findProgram, freePort } from '../scripts/programs.js';
 import { sharedPath } from '../scripts/shared.js';
 import { fillCertDir, pairFiles } from '../src/certs/index.js';
-import { BIN, median, residentMiB, target } from './measure.js';
+import { BIN, cpuTime, median, residentMiB, target } from './measure.js';
 
 interface Round {
   perSecond: number;
@@ -57,13 +57,6 @@ async function start(name: string, path: string, program: string, args: (port: n
   servers.push(server);
   await until(`${name} allows the review`, () => allows(server.url, ALLOWED).catch(() => false));
   return server;
-}
-
-/** User and system time in milliseconds, where there is a /proc to say. Its ticks are hundredths of a second. */
-function cpuTime({ pid }: ChildProcess): number {
-  if (process.platform !== 'linux') return Number.NaN;
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15);
-  return (Number(user) + Number(system)) * 10;
 }
 
 async function load({ name, url, child }: Server, seconds: number): Promise<Round> {
