@@ -1,9 +1,10 @@
 // Decides where a review is judged, so that it is answered in time and holds up no other.
 import { parseDuration } from '../model/index.js';
-import { Allowance, isOwnKind } from '../policy/index.js';
+import { isOwnKind } from '../policy/index.js';
 import { type Answer, answerReview, answerUnread } from './answer.js';
 import { envelopeOf, kindWritten } from './envelope.js';
 import { HttpError } from './http-error.js';
+import { InlineTime } from './inline.js';
 import type { Body } from './receive.js';
 import { type Recorders, record } from './record.js';
 import { type Job, monotonicNow } from './workers/messages.js';
@@ -20,13 +21,13 @@ export interface Caller {
   onGone(listener: () => void): void;
 }
 
-/** How long the rules of a small review may keep the main thread. */
-const INLINE_MS = 5;
 const DEFAULT_TIMEOUT_MS = 3_000;
 /** The longest that an API server waits for a webhook. */
 const LONGEST_TIMEOUT_MS = 30_000;
 /** Between a worker's time being up and the main thread answering without it. */
 const HANDBACK_MS = 100;
+
+const inlineTime = new InlineTime();
 
 /** How long to work on a review. The caller's clock started before ours, and the answer has to travel. */
 export function timeBudgetFor(timeout: unknown): number {
@@ -86,8 +87,7 @@ export function dispatch(
   if (caller.isGone()) return deliver(undefined);
 
   if (typeof body === 'string') {
-    const allowance = new Allowance(INLINE_MS);
-    const answer = answerReview(body, state.policies, state.context, (work) => allowance.attempt(work));
+    const answer = answerReview(body, state.policies, state.context, inlineTime.attempts());
     return answer.unfinished ? answerInWorker(body, answer, caller, state, pool).then(deliver) : deliver(answer);
   }
   return answerInWorker(body, undefined, caller, state, pool).then(async (answer) =>
