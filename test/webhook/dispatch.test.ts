@@ -54,7 +54,7 @@ test('more large reviews than the queue holds all get a verdict', async () => {
   const answers = await Promise.all(Array.from({ length: 10 }, () => review(body)));
   // One is in the worker, and six fit the 48 MiB.
   expect(answers.map(({ allowed }) => allowed)).toEqual(answers.map((_, index) => index < 7));
-  for (const { status } of answers.slice(7)) expect(status.message).toMatch(/not judged|ran out of time/);
+  for (const { status } of answers.slice(7)) expect(status.code).toBe(429);
   expect(errors).toEqual(['overloaded', 'overloaded', 'overloaded']);
 });
 
@@ -68,7 +68,7 @@ test('a rule that needs more than its first turn gets its true result', async ()
 test('with no time to read a large review, it is refused only if a policy matches it', async () => {
   const { review } = serve();
   const large = (request) => review(jobReview({ count: 1, padding: PADDING }, request), { left: -DAYS });
-  expect((await large({})).status.message).toMatch(/not judged|ran out of time/);
+  expect((await large({})).status.code).toBe(429);
   for (const request of [{ subResource: 'scale' }, { operation: 'DELETE' }, ofKind('Other')]) {
     expect((await large(request)).allowed).toBe(true);
   }
@@ -99,6 +99,14 @@ test('a slow rule that only warns holds up no slow rule that denies', async () =
   expect((await review(jobReview({ log: logText(40_000) }))).allowed).toBe(true);
   end();
   expect(await warning).toMatchObject({ allowed: true, warnings: [expect.stringContaining('ran out of time')] });
+});
+
+test('a denial that one turn found outlives a later turn that did not reach its rule', async () => {
+  vi.spyOn(performance, 'now').mockReturnValue(0);
+  const unjudged = [{ policy: 'jobs', rule: 'positive', action: 'deny', cause: 'time' }];
+  const answer = { text: '{"response":{"status":{"code":429}}}', allowed: false, unfinished: true, unjudged };
+  vi.spyOn(WorkQueue.prototype, 'run').mockResolvedValue({ type: 'answer', answer });
+  expect((await serve().review(jobReview({ own: slowPattern(), count: 0 }))).status.code).toBe(422);
 });
 
 test('a large review is queued by whether its kind has a rule that denies', async () => {

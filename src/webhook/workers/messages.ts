@@ -20,7 +20,7 @@ export interface Job {
   body: Body;
   /** The kind that is written, if the main thread could read it. */
   kind: GroupKind | undefined;
-  /** Whether a rule that denies is yet to be judged. */
+  /** Whether the verdict waits on a rule that denies. */
   canDeny: boolean;
   /** When the answer must be ready, by `monotonicNow`. */
   due: number;

@@ -17,9 +17,12 @@ export function heapScale(): number {
   return Math.min(1, getHeapStatistics().heap_size_limit / CHART_HEAP);
 }
 
+const isDenied = ({ report }: Answer): boolean => (report?.violations.deny.length ?? 0) > 0;
+
 /** A second turn may have had less time than the first. Rules that deny matter most. */
 function moreComplete(earlier: Answer | undefined, later: Answer): Answer {
   if (!earlier) return later;
+  if (isDenied(earlier) !== isDenied(later)) return isDenied(later) ? later : earlier;
   const [before = [], after = []] = [earlier, later].map(({ unjudged }) => unjudged ?? []);
   const [denyingBefore = 0, denyingAfter = 0] = [before, after].map(
     (rules) => rules.filter(({ action }) => action === 'deny').length,
@@ -56,7 +59,8 @@ export class WorkerPool {
     const { length } = job.body;
     let best = begun;
     for (const slice of [SLICE_MS.least + (SLICE_MS.perMiB * length) / MIB, Number.POSITIVE_INFINITY]) {
-      const canDeny = best ? !best.allowed : job.canDeny;
+      // Once one rule has denied the write, more time can only add to the message.
+      const canDeny = best ? !best.allowed && !isDenied(best) : job.canDeny;
       const first = length <= MEDIUM_BODY ? this.medium : this.large;
       const second = canDeny ? this.slow : this.slowAdvisory;
       const outcome = await (Number.isFinite(slice) ? first : second).run({ ...job, canDeny, slice }, signal);
