@@ -1,5 +1,5 @@
 // How much of the main thread the rules of small reviews get.
-import { Allowance } from '../policy/index.js';
+import { Allowance, type Attempt } from '../policy/index.js';
 
 /** How long the rules that deny may keep the main thread for one review. */
 const DENYING_MS = 5;
@@ -12,10 +12,10 @@ export class InlineTime {
   private advisoryLeft = 0;
 
   /** For one review. */
-  attempts(): (work: () => void, denies?: boolean) => boolean {
+  attempts(): Attempt {
     const denying = new Allowance(DENYING_MS);
     let advisory: Allowance | undefined;
-    return (work, denies = true) => {
+    return (work, denies) => {
       if (denies) return denying.attempt(work);
       const startedAt = performance.now();
       if (startedAt >= this.periodEnd) {
