@@ -9,7 +9,7 @@ export type SolverAnswer = 'sat' | 'unsat' | 'unknown';
 export interface SolverOptions {
   /** The module to load. */
   module?: string;
-  /** How long one query may take, in milliseconds. */
+  /** The processor time that one query may take, in milliseconds. */
   timeLimit?: number;
 }
 
@@ -33,6 +33,23 @@ const START_LIMIT = 60_000;
 const TIME_LIMIT = 10_000;
 /** In z3's own steps, which unlike time are the same on every machine. About two seconds. */
 const RESOURCE_LIMIT = 3_000_000;
+
+/** A thread that gets less than this share of a core has died. */
+const LEAST_SHARE = 0.005;
+
+/** Whether the signal comes within so much processor time, so that a busy machine proves what an idle one does. */
+function waitFor(signal: Int32Array, limit: number): boolean {
+  for (let left = limit; left > 0; ) {
+    const before = process.cpuUsage();
+    const span = Math.max(left, 1000);
+    if (Atomics.wait(signal, 0, 0, span) !== 'timed-out') return true;
+    const { user, system } = process.cpuUsage(before);
+    const used = (user + system) / 1000;
+    if (used < span * LEAST_SHARE) break;
+    left -= used;
+  }
+  return false;
+}
 
 export class Solver {
   /** Set once a query was asked and z3 could not be loaded. */
@@ -93,7 +110,7 @@ export class Solver {
   private receive(limit: number): string | undefined {
     if (!this.thread) return undefined;
     const { port, signal } = this.thread;
-    const inTime = Atomics.wait(signal, 0, 0, limit) !== 'timed-out';
+    const inTime = waitFor(signal, limit);
     Atomics.store(signal, 0, 0);
     const text: unknown = inTime && receiveMessageOnPort(port)?.message;
     if (typeof text === 'string') return text;
