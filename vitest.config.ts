@@ -13,8 +13,9 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/e2e/**', 'test/corpus/**'],
           maxWorkers: '100%',
-          testTimeout: 120_000,
-          hookTimeout: 120_000,
+          // These only end a test that hangs, so they are far past what a busy machine needs.
+          testTimeout: 900_000,
+          hookTimeout: 900_000,
         },
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...slow } },

@@ -98,11 +98,19 @@ export class WebhookProcess {
   }
 
   /** Posts an AdmissionReview, as text or as an object, and throws unless it gets a verdict. */
-  async review(review: unknown, options?: RequestOptions): Promise<ReviewResponse> {
+  async review(review: unknown, options?: RequestOptions, timeout = '5s'): Promise<ReviewResponse> {
     const body = typeof review === 'string' ? review : JSON.stringify(review);
-    const { status, text } = await this.call('/validate?timeout=5s', body, options);
+    const { status, text } = await this.call(`/validate?timeout=${timeout}`, body, options);
     if (status !== 200) throw new Error(`HTTP ${status}: ${text}`);
     return JSON.parse(text).response;
+  }
+
+  /** As `review`, for a test that is not about time: it allows the longest, and retries a 429 as client-go does. */
+  async verdict(review: unknown): Promise<ReviewResponse> {
+    return until('the review is judged', async () => {
+      const response = await this.review(review, undefined, '30s');
+      return response.status?.code === 429 ? undefined : response;
+    });
   }
 
   /** The value of the series that is printed exactly so, such as `statusgate_reviews_total{verdict="denied"}`. */

@@ -2,7 +2,10 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { application } from '../support/applications.js';
 import { scratch, statusgate } from '../support/cli.js';
+import { usePatientCommands } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
+
+usePatientCommands();
 
 const pod = (namespace, name, nodeName?, phase = 'Pending') => ({
   apiVersion: 'v1',

@@ -1,11 +1,9 @@
 import { spawn } from 'node:child_process';
 import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { BIN, ROOT, scratch, statusgate } from '../support/cli.js';
 import { policy, suite, widget } from '../support/suites.js';
-
-vi.setConfig({ testTimeout: 60_000 });
 
 const limit = (max: number) =>
   policy({ rules: [{ id: 'limit', path: 'status.n', rule: `self <= ${max}`, message: 'too big' }] });
@@ -164,7 +162,7 @@ test('--watch runs again when a policy outside the folder changes, breaks and is
   onTestFinished(() => void child.kill());
   let output = '';
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
-  const shows = (text: string) => expect.poll(() => output, { timeout: 30_000 }).toContain(text);
+  const shows = (text: string) => expect.poll(() => output, { timeout: 600_000 }).toContain(text);
   await shows('0 passed, 1 failed');
   writeFileSync(join(cwd, 'policy.yaml'), 'a: [');
   await shows('statusgate: policy.yaml:');

@@ -139,7 +139,7 @@ test('a list too large for the heap gets a verdict, and one such object a refusa
     const { status, stderr } = await statusgate([...command, 'one.yaml'], { cwd, env });
     expect([status, stderr]).toEqual([2, expect.stringMatching(/one.yaml.*: too large for the \d+ MiB of memory/)]);
   }
-}, 60_000);
+});
 
 test('what the server refuses before it validates', async () => {
   const labelled = GOOD.replace('spec:', '  labels:\n    replicas: 3\nspec:');

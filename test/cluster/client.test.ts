@@ -1,8 +1,18 @@
-import { expect, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
+import { stopClock } from '../support/clock.js';
 import { fakeApi } from '../support/fake-api.js';
 
-/** A server that answers 429 this many times. */
-async function busy(times, retryAfter) {
+vi.mock('node:timers/promises', () => ({ setTimeout: vi.fn() }));
+
+/** A server that answers 429 this many times. Time passes only while the client pauses, after `onPause`. */
+async function busy(times, retryAfter, onPause = () => {}) {
+  stopClock();
+  sleep.mockImplementation(async (milliseconds, _value, { signal }) => {
+    onPause();
+    signal?.throwIfAborted();
+    await vi.advanceTimersByTimeAsync(milliseconds);
+  });
   const asked = [];
   const { cluster } = await fakeApi((_url, response) => {
     if (asked.push(performance.now()) > times) return { done: true };
@@ -11,10 +21,10 @@ async function busy(times, retryAfter) {
   return { cluster, asked };
 }
 
-test('waits for as long as Retry-After says', async () => {
+test('waits for as long as Retry-After says, which is not part of the time limit', async () => {
   const { cluster, asked } = await busy(1, '1');
   expect(await cluster.request('GET', '/', { timeoutMs: 900 })).toEqual({ done: true });
-  expect(asked[1] - asked[0]).toBeGreaterThan(990);
+  expect(asked[1] - asked[0]).toBe(1000);
 });
 
 test.each([
@@ -22,8 +32,8 @@ test.each([
   [undefined, 1],
   ['600', 1],
 ])('with Retry-After: %s, the 429 is the error after %d tries', async (retryAfter, tries) => {
-  const { cluster, asked } = await busy(99, retryAfter);
-  const signal = retryAfter === '600' ? AbortSignal.timeout(1000) : undefined;
-  await expect(cluster.request('GET', '/', { signal })).rejects.toThrow('429 slow down');
+  const caller = new AbortController();
+  const { cluster, asked } = await busy(99, retryAfter, () => retryAfter === '600' && caller.abort());
+  await expect(cluster.request('GET', '/', { signal: caller.signal })).rejects.toThrow('429 slow down');
   expect(asked).toHaveLength(tries);
 });

@@ -23,10 +23,14 @@ async function watching(timing?) {
     state.held = () => response.end(JSON.stringify(last));
   });
   const write = (fields, msg) => state.logs.push({ ...fields, msg });
-  const watches = new ContextWatches(cluster, { info: write, warn: write, error: write }, { retryMs: 50, ...timing });
+  const watches = new ContextWatches(
+    cluster,
+    { info: write, warn: write, error: write },
+    { periodMs: 3_600_000, retryMs: 50, ...timing },
+  );
   onTestFinished(() => watches.keepOnly([]));
   const needs = reading('size');
-  await watches.add(needs, 60_000);
+  await watches.add(needs, 3_600_000);
   watches.keepOnly(needs);
   const stream = await until('it watches', () => state.streams[0]);
   return { state, watches, stream, objects: () => watches.objectsOf(needs[0]) };

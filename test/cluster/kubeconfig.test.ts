@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { Cluster } from '../../src/cluster/index.js';
 import { scratch } from '../support/cli.js';
+import { stopClock } from '../support/clock.js';
 import { failure, fakeApi, kubeconfigFor } from '../support/fake-api.js';
 
 beforeEach(() => {
@@ -90,5 +91,8 @@ test.each([
 ])('the plugin %j is named with its fault', async (exec, message) => {
   const { url } = await fakeApi(() => ({}));
   const cluster = await Cluster.connect({ kubeconfig: join(scratch({ c: kubeconfigFor(url, { exec }) }), 'c') });
-  await expect(cluster.request('GET', '/', { timeoutMs: 2000 })).rejects.toThrow(message);
+  stopClock();
+  const asked = cluster.request('GET', '/', { timeoutMs: 2000 });
+  if (exec.command === 'sleep') vi.advanceTimersByTime(2000);
+  await expect(asked).rejects.toThrow(message);
 });

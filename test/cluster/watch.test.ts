@@ -1,6 +1,7 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
 import { Watch } from '../../src/cluster/index.js';
+import { stopClock } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 
 const widget = (resourceVersion) => ({ metadata: { name: 'one', resourceVersion } });
@@ -28,7 +29,7 @@ async function watching(timing = {}) {
         state.events.push([type, ...versions, gap && 'gap'].filter(Boolean).join(' '));
       },
     },
-    { periodMs: 60_000, graceMs: 60_000, retryMs: 50, refusalMs: 300, ...timing },
+    { periodMs: 3_600_000, graceMs: 60_000, retryMs: 50, refusalMs: 300, ...timing },
   );
   onTestFinished(() => watch.stop());
   const { response } = await until('it watches', () => state.streams[0]);
@@ -59,11 +60,13 @@ test('lists again after 410 Gone, which is no trouble', async () => {
 });
 
 test('notices a connection that has gone silent', async () => {
+  stopClock();
   const { state, sees } = await watching({ periodMs: 500, graceMs: 100 });
   state.version = '2';
+  await vi.advanceTimersByTimeAsync(600);
   await sees('2');
   await until('the trouble is over', () => state.troubles.includes(undefined));
-  expect(state.troubles[0]).toContain('no answer within');
+  expect(state.troubles[0]).toContain('no answer within 0.6s');
 });
 
 test('keeps its copy while the server is down, and shows its age', async () => {

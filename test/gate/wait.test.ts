@@ -1,7 +1,17 @@
 import { once } from 'node:events';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ApiError } from '../../src/cluster/index.js';
 import { waitUntilReady } from '../../src/gate/index.js';
+import { stopClock } from '../support/clock.js';
+
+vi.mock('node:timers/promises', async () => (await import('../support/clock.js')).promisedTimers);
+
+/** On a clock that jumps to the next timer whenever there is nothing else to do. */
+async function wait(poll, options) {
+  stopClock();
+  const [result] = await Promise.all([waitUntilReady(poll, options), vi.runAllTimersAsync()]);
+  return result;
+}
 
 const verdict = (more = {}) => ({ ready: false, terminal: false, violations: [], exemptions: [], objects: 1, ...more });
 
@@ -18,20 +28,21 @@ const PATIENT = { timeoutMs: 600_000, intervalMs: 1 };
 test('waits through API errors, and reports the snapshot that passed', async () => {
   const waited = [];
   const attempt = script(new ApiError(404, 'no CRD yet'), verdict(), verdict({ ready: true, objects: 3 }));
-  const result = await waitUntilReady(attempt, { ...PATIENT, onWaiting: ({ error }) => waited.push(error) });
+  const result = await wait(attempt, { ...PATIENT, onWaiting: ({ error }) => waited.push(error) });
   expect(result).toEqual(verdict({ ready: true, objects: 3, attempts: 3 }));
   expect(waited).toEqual(['no CRD yet', undefined]);
 });
 
 test('stops at once on a terminal rule', async () => {
   const attempt = script(verdict(), verdict({ terminal: true }), verdict({ ready: true }));
-  expect(await waitUntilReady(attempt, PATIENT)).toMatchObject({ ready: false, terminal: true, attempts: 2 });
+  expect(await wait(attempt, PATIENT)).toMatchObject({ ready: false, terminal: true, attempts: 2 });
 });
 
 test('the last attempt is at the deadline, however long the interval', async () => {
   const attempt = script(verdict(), new ApiError(403, 'forbidden'));
-  const result = await waitUntilReady(attempt, { timeoutMs: 500, intervalMs: 600_000 });
+  const result = await wait(attempt, { timeoutMs: 500, intervalMs: 600_000 });
   expect(result).toMatchObject({ ready: false, error: 'forbidden', attempts: 2 });
+  expect(performance.now()).toBe(500);
 });
 
 test('a server that never answers does not hold the gate', async () => {
@@ -39,21 +50,21 @@ test('a server that never answers does not hold the gate', async () => {
     await once(signal, 'abort');
     throw new ApiError(0, 'aborted');
   };
-  expect((await waitUntilReady(hang, { timeoutMs: 0, intervalMs: 1 })).error).toBe('no answer within 5s: aborted');
+  expect((await wait(hang, { timeoutMs: 0, intervalMs: 1 })).error).toBe('no answer within 5s: aborted');
 });
 
 test('a fault of our own is not retried', async () => {
-  await expect(waitUntilReady(script(new TypeError('bug')), PATIENT)).rejects.toThrow('bug');
+  await expect(wait(script(new TypeError('bug')), PATIENT)).rejects.toThrow('bug');
 });
 
 test('a silent watch does not prove that the objects stayed ready', async () => {
   const watches = { start() {}, verdict: () => verdict({ ready: true }) };
   const options = { timeoutMs: 200, intervalMs: 10, stableForMs: 20, watches };
-  expect(await waitUntilReady(script(new ApiError(0, 'down')), options)).toMatchObject({ ready: false, error: 'down' });
+  expect(await wait(script(new ApiError(0, 'down')), options)).toMatchObject({ ready: false, error: 'down' });
 });
 
 test('objects that become ready too late for --stable-for are not ready', async () => {
-  const result = await waitUntilReady(script(verdict(), verdict({ ready: true })), {
+  const result = await wait(script(verdict(), verdict({ ready: true })), {
     timeoutMs: 100,
     intervalMs: 600_000,
     stableForMs: 50,

@@ -7,7 +7,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
 import { policyDocument } from '../policy/widgets.js';
 import { BIN, scratch, statusgate } from '../support/cli.js';
+import { usePatientCommands } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
+
+usePatientCommands();
 
 const rises = { id: 'rises', path: 'status.n', rule: 'self >= oldSelf' };
 const positive = { id: 'positive', rule: 'self.status.n > 0', within: '1h' };
@@ -114,7 +117,14 @@ test('a run whose end was not seen does not pass, and nor does its recording', a
 
 test("a command's failure comes first, and under --format json its output goes to standard error", async () => {
   const { args } = await cluster({ overTime: [{ ...positive, within: '1ms' }] });
-  const { status, stdout, stderr } = await statusgate([...args, '--format=json', '--', 'sh', '-c', 'echo hi; exit 7']);
+  const { status, stdout, stderr } = await statusgate([
+    ...args,
+    '--format=json',
+    '--',
+    'sh',
+    '-c',
+    'echo hi; sleep 0.01; exit 7',
+  ]);
   expect([status, stderr, JSON.parse(stdout).violations.length]).toEqual([7, 'hi\n', 1]);
 });
 
@@ -127,7 +137,7 @@ test('--for ends the run, and --html writes the page', async () => {
 
 test('a command that --for cuts short has failed', async () => {
   const { args } = await cluster({ overTime: [positive] }, 1);
-  expect(await statusgate([...args, '--for=100ms', '--', 'sleep', '100'])).toMatchObject({ status: 143 });
+  expect(await statusgate([...args, '--for=100ms', '--', 'sleep', '3600'])).toMatchObject({ status: 143 });
 });
 
 test('a run with no write to judge does not pass', async () => {

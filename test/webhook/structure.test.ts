@@ -39,4 +39,4 @@ test('a real heap holds the largest body of each shape that is let through', asy
       .split('\n')
       .filter((length) => Number(length) > 40_000),
   ).toHaveLength(items.length);
-}, 120_000);
+});

@@ -129,7 +129,7 @@ test('serve reports a file that is set aside, until it is mended', async () => {
   const webhook = await WebhookProcess.start([`--policy=${dir}`]);
   onTestFinished(() => webhook.stop());
   const source = join(dir, 'a.yaml');
-  const allowed = async () => (await webhook.review(reviewOf(widget({}), widget({ n: 9 })))).allowed;
+  const allowed = async () => (await webhook.verdict(reviewOf(widget({}), widget({ n: 9 })))).allowed;
   const state = async () => [
     await webhook.metric(`statusgate_policy_source_set_aside{source="${source}"}`),
     await webhook.metric('statusgate_last_reload_successful{source="policies"}'),

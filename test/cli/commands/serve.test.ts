@@ -25,7 +25,7 @@ test('with no flags it is ready, and prints a request that it denies', async () 
   const webhook = await serve();
   const [, url, body] = await until('it prints', () => /^curl .* (https:\S+) .* -d '(.*)'$/m.exec(webhook.stdout));
   expect(url).toBe(`${webhook.url}/validate`);
-  expect((await webhook.review(body)).status?.message).toContain('static-pod-rollout/current-follows-target');
+  expect((await webhook.verdict(body)).status?.message).toContain('static-pod-rollout/current-follows-target');
   expect([await webhook.ready(), (await webhook.call('/healthz')).status]).toEqual([true, 200]);
   expect(await webhook.stop('SIGINT')).toBe(0);
 });
@@ -69,7 +69,7 @@ test('an API server that never answers does not hold readiness back', async () =
   const { kubeconfig } = await fakeApi(() => {});
   const webhook = await serve(`--kubeconfig=${kubeconfig}`);
   expect(await webhook.ready()).toBe(true);
-  expect([(await webhook.review(good())).allowed, (await webhook.review(fallback())).allowed]).toEqual([true, false]);
+  expect([(await webhook.verdict(good())).allowed, (await webhook.review(fallback())).allowed]).toEqual([true, false]);
   expect(await webhook.metric('statusgate_context_up{source="config.openshift.io/v1 Infrastructure cluster"}')).toBe(0);
   expect(await webhook.stop('SIGINT')).toBe(0);
 });
@@ -83,6 +83,7 @@ test('until its Secret can be read, it is alive but not ready', async () => {
     '--webhook-configuration=d',
   );
   expect([await webhook.ready(), (await webhook.call('/healthz')).status]).toEqual([false, 200]);
+  await until('it says why', () => webhook.logged('cannot maintain the certificate')[0]);
   expect(webhook.logged('cannot maintain the certificate')).toMatchObject([
     { cause: expect.stringContaining('not for you') },
   ]);
@@ -92,7 +93,7 @@ test('SIGTERM turns readiness off, and reviews go on over connections that then 
   const webhook = await serve('--shutdown-delay=10m');
   webhook.child.kill('SIGTERM');
   await until('it is not ready', async () => !(await webhook.ready()));
-  const { status, headers, text } = await webhook.call('/validate', JSON.stringify(bad()));
+  const { status, headers, text } = await webhook.call('/validate?timeout=30s', JSON.stringify(bad()));
   expect([status, headers.connection, JSON.parse(text).response.allowed]).toEqual([200, 'close', false]);
   // A second signal cuts the delay short.
   expect(await webhook.stop('SIGTERM')).toBe(0);
@@ -104,7 +105,7 @@ describe('with no restart it takes up', () => {
     const limit = (id, rule) => ({ 'policy.yaml': widgetPolicy([{ id, path: 'status.n', rule }]) });
     const dir = writeVolume(scratch(), limit('small', 'self < 9'));
     const webhook = await serve(`--policy=${dir}`);
-    const allowed = async (n) => (await webhook.review(reviewOf(widget({}), widget({ n })))).allowed;
+    const allowed = async (n) => (await webhook.verdict(reviewOf(widget({}), widget({ n })))).allowed;
     const lastReload = () => webhook.metric('statusgate_last_reload_successful{source="policies"}');
 
     for (const [index, files] of [limit('small', 'self <'), {}].entries()) {
@@ -124,9 +125,9 @@ describe('with no restart it takes up', () => {
   test('a context file', async () => {
     const file = join(scratch({ 'context.json': infrastructure('HighlyAvailable') }), 'context.json');
     const webhook = await serve(`--context=${file}`);
-    expect((await webhook.review(fallback())).allowed).toBe(false);
+    expect((await webhook.verdict(fallback())).allowed).toBe(false);
     writeFileSync(file, JSON.stringify(infrastructure('SingleReplica')));
-    await until('the fallback passes', async () => (await webhook.review(fallback())).allowed);
+    await until('the fallback passes', async () => (await webhook.verdict(fallback())).allowed);
   });
 
   test('a certificate, once both halves are there', async () => {

@@ -184,7 +184,7 @@ describe('equivalent marks', () => {
   });
 });
 
-describe('a suggested test, once pasted, passes and kills its mutant', { timeout: 120_000 }, () => {
+describe('a suggested test, once pasted, passes and kills its mutant', () => {
   /** `build` gives the files, with the suggested tests added to the list that each names. */
   async function pasteEach(build: (added: (under: string) => object[]) => Record<string, unknown>) {
     const before = await run(
