@@ -143,7 +143,7 @@ async function serve(root) {
     };
     const body = JSON.stringify({ apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request: review });
     const seen = {
-      validate: JSON.parse((await call(port, '/validate', body)).text),
+      validate: JSON.parse((await call(port, '/validate?timeout=30s', body)).text),
       malformed: (await call(port, '/validate', '{')).status,
       healthz: (await call(port, '/healthz')).status,
       readyz: (await call(port, '/readyz')).status,
