@@ -59,6 +59,8 @@ test("warnings that the server cuts, and an Event, keep their rules' names", asy
     (await plane.api('GET', '/api/v1/events')).body.items.find(({ reason }) => reason === 'StatusWriteDenied'),
   );
   expect([event.message.length, event.message]).toEqual([1024, expect.stringContaining('(widgets/long)')]);
+  const { uid } = (await plane.api('GET', `${widgets}/one`)).body.metadata;
+  expect(event.involvedObject).toMatchObject({ kind: 'Widget', name: 'one', uid });
 });
 
 test('valid writes pass after the RBAC for context is gone, as when Helm removes a policy', async () => {
