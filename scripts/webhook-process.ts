@@ -105,11 +105,12 @@ export class WebhookProcess {
     return JSON.parse(text).response;
   }
 
-  /** As `review`, for a test that is not about time: it allows the longest, and retries a 429 as client-go does. */
+  /** As `review`, for a test that is not about time: it allows the longest, and tries again if that ran out. */
   async verdict(review: unknown): Promise<ReviewResponse> {
     return until('the review is judged', async () => {
       const response = await this.review(review, undefined, '30s');
-      return response.status?.code === 429 ? undefined : response;
+      const { code, message = '' } = response.status ?? {};
+      return code === 429 && /overloaded|out of time/.test(message) ? undefined : response;
     });
   }
 

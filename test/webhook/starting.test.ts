@@ -15,7 +15,7 @@ async function serve({ kubeconfig }, ...flags) {
 
 const serveLimited = (api) => serve(api, `--policy=${scratch({ 'policy.json': LIMITED })}`);
 const codeOf = async (webhook, status) =>
-  (await webhook.review(reviewOf(widget({}), widget(status)))).status?.code ?? 200;
+  (await webhook.verdict(reviewOf(widget({}), widget(status)))).status?.code ?? 200;
 
 test('until the policies are loaded, a review gets HTTP 503', async () => {
   const webhook = await serve(await fakeApi(() => failure(500, 'starting')), '--cluster-policies');

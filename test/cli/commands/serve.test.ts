@@ -69,7 +69,7 @@ test('an API server that never answers does not hold readiness back', async () =
   const { kubeconfig } = await fakeApi(() => {});
   const webhook = await serve(`--kubeconfig=${kubeconfig}`);
   expect(await webhook.ready()).toBe(true);
-  expect([(await webhook.verdict(good())).allowed, (await webhook.review(fallback())).allowed]).toEqual([true, false]);
+  expect([(await webhook.verdict(good())).allowed, (await webhook.verdict(fallback())).allowed]).toEqual([true, false]);
   expect(await webhook.metric('statusgate_context_up{source="config.openshift.io/v1 Infrastructure cluster"}')).toBe(0);
   expect(await webhook.stop('SIGINT')).toBe(0);
 });
