@@ -1,9 +1,8 @@
 // One rule as an entry of `x-kubernetes-validations`.
 import { escapeName } from '../cel/index.js';
-import type { CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
+import type { CompiledExemption, CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
 import type { SchemaNode, ValidationRule } from '../schema/index.js';
-import { conditionOf, expressionsOf, inline, literal, plainMessage, tidy } from './inline.js';
-import { changeOfMeaning } from './meaning.js';
+import { conditionOf, expressionsOf, type Inlining, inline, literal, plainMessage, tidy } from './inline.js';
 
 interface Placement {
   node: SchemaNode;
@@ -17,12 +16,34 @@ export interface PlacedRule {
   entry: ValidationRule;
 }
 
-/** The rule as an entry at its path, or why it cannot be one. */
-export function placeRule(policy: CompiledPolicy, rule: CompiledRule, root: SchemaNode): PlacedRule | string {
+/** Where a rule stands in the CRD, and how it is written there. */
+export interface RulePlace {
+  rule: CompiledRule;
+  node: SchemaNode;
+  inlining: Inlining;
+  /** `alternative` is CEL that also lets a write pass. */
+  entry(alternative?: string): ValidationRule;
+}
+
+/** The rule's place, or why it can have none. The exemptions in `apart` are not written into its entry. */
+export function placeRule(
+  policy: CompiledPolicy,
+  rule: CompiledRule,
+  root: SchemaNode,
+  apart: readonly CompiledExemption[],
+): RulePlace | string {
   const placement = changeOfTiming(rule) ?? place(root, rule);
   if (typeof placement === 'string') return placement;
-  const entry = entryOf(policy, rule, placement);
-  return changeOfMeaning(entry.rule, placement.node, entry.optionalOldSelf) ?? { rule, node: placement.node, entry };
+  const { node, extraKeys } = placement;
+  const names: Record<string, string> = { object: 'self' };
+  if (rule.optionalOldSelf && extraKeys.length > 0)
+    names.oldSelf = `oldSelf.hasValue() && ${paired(extraKeys, 'oldSelf.value()')} ? oldSelf : optional.none()`;
+  const inlining = { policy, variables: [...rule.variables, ...policy.variables], names, untyped: false };
+  const exemptions = rule.exemptions.filter((exemption) => !apart.includes(exemption));
+  const condition = conditionOf(policy, { ...rule, exemptions }, (expression) => inline(expression, inlining));
+  const entry = (alternative?: string): ValidationRule =>
+    entryOf(rule, alternative ? `${condition} || ${alternative}` : condition, extraKeys, inlining);
+  return { rule, node, inlining, entry };
 }
 
 function readsOld(rule: CompiledRule): boolean {
@@ -58,11 +79,14 @@ function place(root: SchemaNode, rule: CompiledRule): Placement | string {
   return { node, extraKeys };
 }
 
+/** The names that a policy has and a CRD rule at this rule's path lacks. */
+export function unseenNames(rule: CompiledRule): string[] {
+  return ['context', 'now', 'request', 'oldObject', ...(rule.steps.length > 0 ? ['object'] : [])];
+}
+
 /** Why a CRD rule at this rule's path could not hold the expression. */
 export function missingName(rule: CompiledRule, { reads }: Expression): string | undefined {
-  const name = ['context', 'now', 'request', 'oldObject', ...(rule.steps.length > 0 ? ['object'] : [])].find((known) =>
-    reads.has(known),
-  );
+  const name = unseenNames(rule).find((known) => reads.has(known));
   return name && `it reads ${name}, and a CRD rule sees only self and oldSelf`;
 }
 
@@ -77,29 +101,30 @@ function changeOfTiming(rule: CompiledRule): string | undefined {
   return undefined;
 }
 
-function entryOf(policy: CompiledPolicy, rule: CompiledRule, { extraKeys }: Placement): ValidationRule {
-  const { optionalOldSelf, messageExpression, fieldPath, reason } = rule;
-  // The server estimates `==` by the longest key that the schema allows, and `in` by the size of the list.
-  const paired = (old: string): string =>
-    extraKeys
-      .map((key) => escapeName(key))
-      .map((key) => `(has(self.${key}) && has(${old}.${key}) ? self.${key} in [${old}.${key}] : true)`)
-      .join(' && ');
-  const names: Record<string, string> = { object: 'self' };
-  if (optionalOldSelf && extraKeys.length > 0)
-    names.oldSelf = `oldSelf.hasValue() && ${paired('oldSelf.value()')} ? oldSelf : optional.none()`;
-  const text = (expression: Expression): string =>
-    inline(expression, { policy, variables: [...rule.variables, ...policy.variables], names, untyped: false });
+// The server estimates `==` by the longest key that the schema allows, and `in` by the size of the list.
+function paired(extraKeys: readonly string[], old: string): string {
+  return extraKeys
+    .map((key) => escapeName(key))
+    .map((key) => `(has(self.${key}) && has(${old}.${key}) ? self.${key} in [${old}.${key}] : true)`)
+    .join(' && ');
+}
 
+function entryOf(
+  rule: CompiledRule,
+  condition: string,
+  extraKeys: readonly string[],
+  inlining: Inlining,
+): ValidationRule {
+  const { optionalOldSelf, messageExpression, fieldPath, reason } = rule;
   const unchanged = optionalOldSelf ? 'oldSelf.hasValue() && oldSelf.value() == self' : 'self == oldSelf';
-  const passes = [...(rule.ratchet && readsOld(rule) ? [unchanged] : []), conditionOf(policy, rule, text)].join(' || ');
-  const id = ` (${policy.name}/${rule.id})`;
+  const passes = [...(rule.ratchet && readsOld(rule) ? [unchanged] : []), condition].join(' || ');
+  const id = ` (${rule.policy}/${rule.id})`;
   return {
-    rule: tidy(rule.needsOld && extraKeys.length > 0 ? `${paired('oldSelf')} ? (${passes}) : true` : passes),
+    rule: tidy(rule.needsOld && extraKeys.length > 0 ? `${paired(extraKeys, 'oldSelf')} ? (${passes}) : true` : passes),
     message: plainMessage(rule) + id,
     ...(messageExpression &&
       !missingName(rule, messageExpression) && {
-        messageExpression: tidy(`${text(messageExpression)} + ${literal(id)}`),
+        messageExpression: tidy(`${inline(messageExpression, inlining)} + ${literal(id)}`),
       }),
     ...(reason !== 'FieldValueInvalid' && { reason }),
     ...(fieldPath.length > 0 && {

@@ -1,5 +1,5 @@
 export { exportApi } from './api.js';
 export { type CrdExportOptions, type ExportedCrd, exportCrd } from './crd.js';
 export { omittingOptional } from './omissions.js';
-export { exportVap, type VapOptions } from './vap.js';
+export { type ExportedVaps, exportVap, type VapOptions } from './vap.js';
 export { exportWebhook, type WebhookExportOptions } from './webhook.js';

@@ -80,8 +80,12 @@ export function plainMessage({ message, condition }: CompiledRule): string {
   return oneLine(message ?? `failed rule: ${condition.program.source}`);
 }
 
-/** The expression in parentheses, with its params and the given variables and names written out. */
-export function inline({ program, references, origin }: Expression, inlining: Inlining): string {
+/** The expression, or one part of it, in parentheses, with its params and the given variables and names written out. */
+export function inline(
+  { program, references, origin }: Expression,
+  inlining: Inlining,
+  part: Expr = program.ast,
+): string {
   const { policy, variables, names, untyped } = inlining;
   const constant = (value: unknown): string => (untyped ? `dyn(${literal(value)})` : `(${literal(value)})`);
   // To `has` and `.?`, a param that is null is absent.
@@ -132,7 +136,7 @@ export function inline({ program, references, origin }: Expression, inlining: In
       (isAccess(node) && child === node.operand ? rewriteChain : rewrite)(child),
     ) as Expr;
   };
-  return text(program.ast);
+  return text(part);
 }
 
 function isAccess(node: Expr): node is ExprOf<'select' | 'index'> {

@@ -5,7 +5,7 @@ import type { CompiledPolicy, CompiledRule, Expression } from '../policy/index.j
 const OPTIONAL = 'statusgate.dev/optional-in-export';
 
 type PolicyPart = Pick<CompiledRule, 'policy' | 'id' | 'origin'>;
-type RefusedPart = PolicyPart & { why: string };
+type RefusedPart = PolicyPart & { why: string; advice: string };
 
 /** The parts of policies that a target cannot express. */
 class Inexpressible extends DiagnosticError {
@@ -13,12 +13,8 @@ class Inexpressible extends DiagnosticError {
     target: string,
     readonly parts: readonly RefusedPart[],
   ) {
-    const refusal = ({ policy, id, origin, why }: RefusedPart): Diagnostic =>
-      diagnosticAt(
-        'export',
-        origin,
-        `${target} cannot express ${policy}/${id}: ${why}; leave it out with --omit ${id}`,
-      );
+    const refusal = ({ policy, id, origin, why, advice }: RefusedPart): Diagnostic =>
+      diagnosticAt('export', origin, `${target} cannot express ${policy}/${id}: ${why}; ${advice}`);
     super(parts.map(refusal));
   }
 }
@@ -34,18 +30,28 @@ function isOptional(policies: readonly CompiledPolicy[], { policy, id }: PolicyP
   return annotations?.[OPTIONAL]?.split(/[\s,]+/).includes(id) ?? false;
 }
 
-/** Runs an export, and again without the optional parts that it refuses. `leftOut` says which those were, and why. */
+/**
+ * Runs an export, and again without the optional parts that it refuses. `leftOut` says which those were, and why.
+ * A part that the user has named in `wanted` is not optional.
+ */
 export function omittingOptional<T>(
   policies: readonly CompiledPolicy[],
   omit: readonly string[],
   run: (omit: readonly string[]) => T,
+  wanted: readonly string[] = [],
 ): { result: T; leftOut: string[] } {
   try {
     return { result: run(omit), leftOut: [] };
   } catch (error) {
-    const parts = error instanceof Inexpressible ? error.parts.filter((part) => isOptional(policies, part)) : [];
+    const refused = error instanceof Inexpressible ? error.parts : [];
+    const parts = refused.filter((part) => isOptional(policies, part) && !wanted.some((name) => isNamed(part, name)));
     if (parts.length === 0) throw error;
-    const rest = omittingOptional(policies, [...omit, ...parts.map(({ policy, id }) => `${policy}/${id}`)], run);
+    const rest = omittingOptional(
+      policies,
+      [...omit, ...parts.map(({ policy, id }) => `${policy}/${id}`)],
+      run,
+      wanted,
+    );
     const leftOut = parts.map(({ policy, id, why }) => `${policy}/${id} is left out: ${why}`);
     return { result: rest.result, leftOut: [...leftOut, ...rest.leftOut] };
   }
@@ -79,8 +85,8 @@ export class Omissions {
     }));
   }
 
-  refuse({ policy, id, origin }: PolicyPart, why: string): void {
-    if (!this.refused.has(`${policy}/${id}`)) this.refused.set(`${policy}/${id}`, { policy, id, origin, why });
+  refuse({ policy, id, origin }: PolicyPart, why: string, advice: string = `leave it out with --omit ${id}`): void {
+    if (!this.refused.has(`${policy}/${id}`)) this.refused.set(`${policy}/${id}`, { policy, id, origin, why, advice });
   }
 
   refuseOverTime(rules: readonly PolicyPart[]): void {
@@ -88,7 +94,12 @@ export class Omissions {
   }
 
   /** Refuses the rule, or those of its exemptions, that need what `lacks` gives a reason for, or need a clock. */
-  screen(policy: CompiledPolicy, rule: CompiledRule, lacks: (expression: Expression) => string | undefined): boolean {
+  screen(
+    policy: CompiledPolicy,
+    rule: CompiledRule,
+    lacks: (expression: Expression) => string | undefined,
+    exemptionAdvice?: (id: string) => string,
+  ): boolean {
     const whyNot = (...expressions: (Expression | undefined)[]): string | undefined =>
       expressions.map((expression) => expression && lacks(expression)).find(Boolean);
     const byNamespace =
@@ -100,7 +111,8 @@ export class Omissions {
         why: info.expires === undefined ? whyNot(when) : 'it expires, and there is no clock',
       })),
     ];
-    for (const { part, why } of reasons) if (why) this.refuse(part, why);
+    for (const { part, why } of reasons)
+      if (why) this.refuse(part, why, part === rule ? undefined : exemptionAdvice?.(part.id));
     return reasons.every(({ why }) => !why);
   }
 

@@ -2,17 +2,8 @@
 // along the rule's path and the pairing of items are written out as loops. Null stands for an absent value.
 
 import type { ListKey, PathStep } from '../model/index.js';
-import type { CompiledRule } from '../policy/index.js';
-import {
-  conditionOf,
-  expressionsOf,
-  type Inlining,
-  inline,
-  literal,
-  optionalField,
-  plainMessage,
-  tidy,
-} from './inline.js';
+import type { CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
+import { conditionOf, expressionsOf, literal, optionalField, plainMessage, tidy } from './inline.js';
 
 /** CEL for a value on the path, its old value, its name, and the tests for an unchanged list or map above it. */
 interface PathCursor {
@@ -30,6 +21,9 @@ interface ResultFold {
   leaf(passes: string, field: string): string;
 }
 
+/** One of a rule's expressions as the server's CEL. */
+type ExpressionWriter = (expression: Expression) => string;
+
 export interface ExportedValidation {
   expression: string;
   message: string;
@@ -39,13 +33,14 @@ export interface ExportedValidation {
 
 /** `share` turns CEL that reads only the objects into a variable of the policy, so that rules compute it once. */
 export function validationOf(
+  policy: CompiledPolicy,
   rule: CompiledRule,
-  inlining: Inlining,
+  text: ExpressionWriter,
   share: (expression: string) => string,
 ): ExportedValidation {
   const id = `(${rule.policy}/${rule.id})`;
   const message = plainMessage(rule);
-  const detail = rule.messageExpression ? inline(rule.messageExpression, inlining) : literal(message);
+  const detail = rule.messageExpression ? text(rule.messageExpression) : literal(message);
   const all = (list: string, name: string, body: string): string => `${list}.all(${name}, ${body})`;
   const verdict: ResultFold = {
     pass: 'true',
@@ -62,7 +57,7 @@ export function validationOf(
   };
   const root: PathCursor = { value: 'object', old: 'oldObject', field: "''", unchanged: [] };
   const write = (fold: ResultFold): string => {
-    const body = walk(rule.steps, root, fold, share, (place) => leafOf(rule, inlining, place, fold));
+    const body = walk(rule.steps, root, fold, share, (place) => leafOf(policy, rule, text, place, fold));
     return tidy(rule.kinds ? skipIf(`!(request.kind.kind in ${literal(rule.kinds)})`, fold, body) : body);
   };
   return {
@@ -142,12 +137,16 @@ function eachEntries({ value, old, field }: PathCursor): string {
   return `dyn(${value} == null ? [] : ${value}).transformList(key, item, item != null, [dyn(item), dyn(${was}), dyn(${label})])`;
 }
 
-function leafOf(rule: CompiledRule, inlining: Inlining, place: PathCursor, fold: ResultFold): string {
+function leafOf(
+  policy: CompiledPolicy,
+  rule: CompiledRule,
+  text: ExpressionWriter,
+  place: PathCursor,
+  fold: ResultFold,
+): string {
   const { value, old } = place;
   const unchanged = rule.ratchet ? [`${value} == ${old}`, ...place.unchanged] : [];
-  const passes = [...unchanged, conditionOf(inlining.policy, rule, (expression) => inline(expression, inlining))].join(
-    ' || ',
-  );
+  const passes = [...unchanged, conditionOf(policy, rule, text)].join(' || ');
   const result = fold.leaf(passes, named(place.field, rule.fieldPath));
   const oldSelf = rule.optionalOldSelf ? `${old} == null ? optional.none() : optional.of(dyn(${old}))` : old;
   const readsOld = [...expressionsOf(rule), rule.messageExpression].some((expression) =>

@@ -1,17 +1,42 @@
-import { groupBy, type KubeObject, type KubeVersion, profileOf } from '../model/index.js';
+import {
+  type Diagnostic,
+  DiagnosticError,
+  diagnosticAt,
+  groupBy,
+  type KubeObject,
+  type KubeVersion,
+  profileOf,
+} from '../model/index.js';
 import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../policy/index.js';
-import { resourceRules, triggerCondition } from '../policy/index.js';
+import { passesWithout, resourceRules, triggerCondition } from '../policy/index.js';
 import { EXPORT_ANNOTATIONS } from '../vap/index.js';
-import { expressionsOf, inline, literal, tidy } from './inline.js';
+import { expressionsOf, type Inlining, inline, literal, tidy } from './inline.js';
 import { Omissions } from './omissions.js';
 import { validationOf } from './vap-rule.js';
+import { allOf, widen } from './widen.js';
 
 export interface VapOptions {
   /** Rules and exemptions to leave out. */
   omit: readonly string[];
-  /** What becomes of a write while the context object does not exist. No rule can run then. */
-  missingContext: 'allow' | 'deny';
+  /** What becomes of a write while a context object does not exist. Needed unless the rules that read it pass then. */
+  missingContext?: 'allow' | 'deny' | undefined;
   kubeVersion?: KubeVersion | undefined;
+}
+
+export interface ExportedVaps {
+  objects: KubeObject[];
+  /** Where the server's verdicts will not be the policy's. */
+  notes: string[];
+}
+
+/** The rules of one ValidatingAdmissionPolicy. */
+interface RuleGroup {
+  policy: CompiledPolicy;
+  name: string;
+  action: Action;
+  rules: readonly CompiledRule[];
+  /** The context entry that is its parameter. */
+  param?: string;
 }
 
 const API_VERSION = 'admissionregistration.k8s.io/v1';
@@ -29,18 +54,62 @@ const REQUEST = `{
 }`;
 
 /** A ValidatingAdmissionPolicy and its binding for each policy and action, since a binding has one action. */
-export function exportVap(policies: readonly CompiledPolicy[], options: VapOptions): KubeObject[] {
+export function exportVap(policies: readonly CompiledPolicy[], options: VapOptions): ExportedVaps {
   const omissions = new Omissions(policies, options.omit, 'a ValidatingAdmissionPolicy');
   omissions.refuseOverTime(omissions.remaining().flatMap(({ overTime }) => overTime));
-  const objects = omissions.remaining().flatMap((policy) =>
-    Object.keys(ACTIONS).flatMap((action) => {
-      const rules = policy.rules.filter((rule) => rule.action === action);
-      return rules.length === 0 ? [] : exportRules(policy, rules, action as Action, omissions, options);
-    }),
-  );
+  const groups = omissions
+    .remaining()
+    .flatMap((policy) =>
+      Object.keys(ACTIONS).flatMap((action) => groupRules(policy, action as Action, omissions, options)),
+    );
   omissions.throwIfRefused();
-  if (objects.length === 0) throw new Error('nothing to export: every rule is left out');
-  return objects;
+  if (groups.length === 0) throw new Error('nothing to export: every rule is left out');
+  for (const [name, [first, second]] of groupBy(groups, (group) => group.name))
+    if (first && second)
+      throw new Error(`${first.policy.name} and ${second.policy.name} would both be exported as ${name}; rename one`);
+  const { missingContext } = options;
+  const undecided = missingContext ? [] : groups.flatMap(needsChoice);
+  if (undecided.length > 0) throw new DiagnosticError(undecided);
+  return {
+    objects: groups.flatMap((group) => objectsOf(group, missingContext)),
+    notes: groups.flatMap((group) => absenceNote(group, groups, missingContext) ?? []),
+  };
+}
+
+/** The rules that the policy may find broken while the parameter is absent, when the server does not run them. */
+function lostWhileAbsent({ policy, rules, param }: RuleGroup): CompiledRule[] {
+  return param === undefined ? [] : rules.filter((rule) => !passesWithout(policy, rule, param));
+}
+
+function whileAbsent({ policy, param = '' }: RuleGroup): string {
+  const { kind, namespace, name } = policy.context[param] ?? {};
+  return `while the ${kind} ${namespace ? `${namespace}/` : ''}${name} does not exist`;
+}
+
+function needsChoice(group: RuleGroup): Diagnostic[] {
+  return lostWhileAbsent(group).map(({ policy, id, origin }) =>
+    diagnosticAt(
+      'export',
+      origin,
+      `a ValidatingAdmissionPolicy cannot judge ${policy}/${id} ${whileAbsent(group)}; choose --missing-context deny to refuse every matched write then, or --missing-context allow to pass the writes whose verdict depends on it`,
+    ),
+  );
+}
+
+function absenceNote(
+  group: RuleGroup,
+  all: readonly RuleGroup[],
+  missingContext: VapOptions['missingContext'],
+): string | undefined {
+  if (group.param === undefined) return undefined;
+  if (missingContext === 'deny') return `${whileAbsent(group)}, ${group.name} refuses every matched write`;
+  const running = all.filter(({ policy, param }) => policy === group.policy && !param).flatMap(({ rules }) => rules);
+  const effects = lostWhileAbsent(group).map(({ policy, id }) =>
+    running.some((rule) => rule.id === id)
+      ? `${policy}/${id} passes each write that the object could exempt`
+      : `${policy}/${id} does not run`,
+  );
+  return effects.length > 0 ? `${whileAbsent(group)}, ${effects.join(', and ')}` : undefined;
 }
 
 function selectorsOf({ namespaceSelector, objectSelector }: Partial<Match> = {}): object {
@@ -59,13 +128,31 @@ function contextNames(policy: CompiledPolicy, rule: CompiledRule, expression: Ex
     .flatMap(({ names }) => names[1] ?? Object.keys(policy.definition.spec.context ?? {}));
 }
 
-function exportRules(
-  policy: CompiledPolicy,
-  all: readonly CompiledRule[],
-  action: Action,
-  omissions: Omissions,
-  options: VapOptions,
-): KubeObject[] {
+function readsContext(expression: Expression | undefined): boolean {
+  return expression?.reads.has('context') ?? false;
+}
+
+function inliningOf(policy: CompiledPolicy, variables: Inlining['variables'], param?: string): Inlining {
+  const names = { request: 'variables.statusgateRequest', ...(param && { context: `{${literal(param)}: params}` }) };
+  return { policy, variables, names, untyped: true };
+}
+
+/** What must hold for an exemption to apply, whatever the context is. */
+function testsWithoutContext(policy: CompiledPolicy, rule: CompiledRule, when: Expression): string[] {
+  return widen(when, rule, ['context'], inliningOf(policy, rule.variables)).tests;
+}
+
+/** Whether some writes break the rule whatever the context is, since its exemptions ask for more than context. */
+function deniesWithoutContext(policy: CompiledPolicy, rule: CompiledRule): boolean {
+  if (rule.action !== 'deny' || [policy.when, rule.when, rule.condition].some(readsContext)) return false;
+  return rule.exemptions.every(
+    ({ when }) => when && (!readsContext(when) || testsWithoutContext(policy, rule, when).length > 0),
+  );
+}
+
+/** The server runs no rule of a policy whose parameter is absent, so the rules that read context stand apart. */
+function groupRules(policy: CompiledPolicy, action: Action, omissions: Omissions, options: VapOptions): RuleGroup[] {
+  const all = policy.rules.filter((rule) => rule.action === action);
   let param: string | undefined;
   // The first context object that a rule reads becomes the parameter.
   const lacks = (rule: CompiledRule, expression: Expression, mayClaim: boolean): string | undefined => {
@@ -79,21 +166,38 @@ function exportRules(
   };
   for (const rule of profileOf(options.kubeVersion).twoVariableLoops ? [] : all)
     if (rule.steps.some(({ kind }) => kind === 'each')) omissions.refuse(rule, 'a path with [*] needs Kubernetes 1.33');
-  const rules = all
-    .filter((rule) => omissions.screen(policy, rule, (expression) => lacks(rule, expression, true)))
-    .map((rule) =>
-      rule.messageExpression && lacks(rule, rule.messageExpression, false)
-        ? { ...rule, messageExpression: undefined }
-        : rule,
-    );
+  const rules = all.filter((rule) => omissions.screen(policy, rule, (expression) => lacks(rule, expression, true)));
+  const fitMessage = (rule: CompiledRule, hasParam: boolean): CompiledRule => {
+    const { messageExpression: message } = rule;
+    const unfit = message && (lacks(rule, message, false) || (!hasParam && readsContext(message)));
+    return unfit ? { ...rule, messageExpression: undefined } : rule;
+  };
+  const reading = rules.filter((rule) => param && [policy.when, ...expressionsOf(rule)].some(readsContext));
+  const always = rules.filter((rule) => !reading.includes(rule) || deniesWithoutContext(policy, rule));
+  const name = policy.name.toLowerCase().replaceAll('_', '-') + (action === 'deny' ? '' : `-${action}`);
+  return [
+    { policy, action, name, rules: always.map((rule) => fitMessage(rule, false)) },
+    {
+      policy,
+      action,
+      name: always.length > 0 ? `${name}-context` : name,
+      rules: reading.map((rule) => fitMessage(rule, true)),
+      param,
+    },
+  ].filter((group) => group.rules.length > 0);
+}
 
-  const names = { request: 'variables.statusgateRequest', ...(param && { context: `{${literal(param)}: params}` }) };
+function objectsOf(
+  { policy, name, action, rules, param }: RuleGroup,
+  missingContext: VapOptions['missingContext'],
+): KubeObject[] {
   const used = rules.flatMap((rule) => [policy.when, rule.messageExpression, ...expressionsOf(rule)]);
   const variables = policy.variables
     .filter(({ name }) => used.some((expression) => expression?.reads.has(`variables.${name}`)))
+    .filter((variable) => param || !readsContext(variable))
     .map((variable) => ({
       name: variable.name,
-      expression: tidy(inline(variable, { policy, variables: [], names, untyped: true })),
+      expression: tidy(inline(variable, inliningOf(policy, [], param))),
     }));
   if (used.some((expression) => expression?.reads.has('request')))
     variables.unshift({ name: 'statusgateRequest', expression: tidy(REQUEST) });
@@ -106,13 +210,17 @@ function exportRules(
     if (!variables.includes(variable)) variables.push(variable);
     return `variables.${variable.name}`;
   };
-  const validations = rules.map((rule) =>
-    validationOf(rule, { policy, variables: rule.variables, names, untyped: true }, share),
-  );
+  const validations = rules.map((rule) => {
+    // In a group with no parameter, only an exemption can read context.
+    const text = (expression: Expression): string =>
+      !param && readsContext(expression)
+        ? allOf(testsWithoutContext(policy, rule, expression))
+        : inline(expression, inliningOf(policy, rule.variables, param));
+    return validationOf(policy, rule, text, share);
+  });
 
   const need = param === undefined ? undefined : policy.context[param];
   const triggers = triggerCondition(policy);
-  const name = policy.name.toLowerCase().replaceAll('_', '-') + (action === 'deny' ? '' : `-${action}`);
   const groups = [...groupBy(policy.matches, (match) => JSON.stringify(selectorsOf(match))).values()];
   const annotations = {
     [EXPORT_ANNOTATIONS.policy]: policy.name,
@@ -129,7 +237,7 @@ function exportRules(
     ...(variables.length > 0 && { variables }),
     validations,
   };
-  const parameterNotFoundAction = options.missingContext === 'deny' ? 'Deny' : 'Allow';
+  const parameterNotFoundAction = missingContext === 'deny' ? 'Deny' : 'Allow';
   const binding = {
     policyName: name,
     validationActions: ACTIONS[action],

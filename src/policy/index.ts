@@ -33,6 +33,7 @@ export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, po
 export type { SettingPlace } from './format/settings.js';
 export { resourceRules, triggerCondition } from './registration/conditions.js';
 export { ADDED_WEBHOOK, type Registration, registrations } from './registration/entries.js';
+export { passesWithout } from './typecheck/context-absent.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';
 export { type VersionFit, versionFits } from './typecheck/versions.js';

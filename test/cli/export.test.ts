@@ -1,9 +1,12 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { compileCrd } from '../../src/crd/index.js';
 import { parseObjects } from '../../src/input/index.js';
+import { rulesNamed } from '../export/sample.js';
+import { SINGLE_NODE_FLAGS } from '../export/single-node.js';
 import { MATCH, policyDocument } from '../policy/widgets.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
-import { widgetPolicy } from '../support/reviews.js';
+import { AFTER_FALLBACK, BEFORE_FALLBACK, node, operator, widgetPolicy } from '../support/reviews.js';
 
 const pem = (label) => `-----BEGIN ${label}-----\nAAAA\n-----END ${label}-----\n`;
 
@@ -24,14 +27,14 @@ it('registers each match, and takes only certificates from --ca-file', async () 
 });
 
 it('prints several objects as a JSON List, and says what a missing parameter means', async () => {
-  const { stdout, stderr } = await statusgate(['export', 'vap', '--format', 'json']);
-  expect(JSON.parse(stdout).items.map(({ kind }) => kind)).toEqual([
-    'ValidatingAdmissionPolicy',
-    'ValidatingAdmissionPolicyBinding',
-    'ValidatingAdmissionPolicy',
-    'ValidatingAdmissionPolicyBinding',
-  ]);
-  expect(stderr).toContain('while the Infrastructure object does not exist');
+  const { stdout, stderr } = await statusgate(['export', 'vap', '--missing-context=allow', '--format=json']);
+  expect(JSON.parse(stdout).items.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).toEqual(
+    ['', '-context', '-warn'].flatMap((suffix) => [
+      `ValidatingAdmissionPolicy static-pod-rollout${suffix}`,
+      `ValidatingAdmissionPolicyBinding static-pod-rollout${suffix}`,
+    ]),
+  );
+  expect(stderr).toContain('while the Infrastructure cluster does not exist');
 });
 
 it.each([
@@ -70,11 +73,26 @@ it('leaves out, with a note, only the parts that the policy calls optional', asy
   expect(denying.stdout).toContain('(static-pod-rollout/latest-available-monotonic)');
 });
 
+it('writes a CRD that passes a fallback on to the policy, and refuses a plain decrease', async () => {
+  const { stdout } = await statusgate([
+    'export',
+    'crd',
+    join(ROOT, 'docs/examples/operator-crd.yaml'),
+    ...SINGLE_NODE_FLAGS,
+  ]);
+  const crd = compileCrd(parseObjects(stdout)[0]);
+  const causesOf = (nodes) =>
+    crd.admit({ object: operator(nodes), oldObject: operator(BEFORE_FALLBACK), subresource: 'status' }).causes;
+  expect(causesOf(AFTER_FALLBACK)).toEqual([]);
+  expect(rulesNamed(causesOf([node('a', 6, 0)]).map(({ message }) => message))).toEqual(['current-follows-target']);
+});
+
 it.each([
   [[], 'Usage'],
   [['crd'], 'name one CRD'],
   [['webhook', '--url', 'http://localhost'], 'only an https URL'],
   [['webhook', '--timeout', '31'], '1 to 30'],
+  [['vap'], 'choose --missing-context'],
   [['vap', '--omit', 'sno-falback'], 'did you mean "sno-fallback"'],
 ])('export %j is a usage error', async (args, message) => {
   expect(await statusgate(['export', ...args])).toMatchObject({

@@ -3,6 +3,8 @@ import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { sharedPath } from '../../scripts/shared.js';
 import { findFiles, readObjects } from '../../src/input/index.js';
 import { rulesNamed } from '../export/sample.js';
+import { expectSingleNodeRoute, SINGLE_NODE_FLAGS } from '../export/single-node.js';
+import { statusgate } from '../support/cli.js';
 import { applyExport } from '../support/exported.js';
 import { node } from '../support/reviews.js';
 import { INFRASTRUCTURE_CRD, patchStatus, resetTo, setTopology, succeeds } from '../support/rollout.js';
@@ -51,8 +53,13 @@ it('the exported admission policy agrees with the webhook on every update that h
   // A denial names only its first rule, so a copy that warns shows the others.
   const warnOnly = ['target-above-current', 'rolling-entry-stays', 'current-within-latest'];
   const removals = [
-    await applyExport(plane, ['vap', ...AS_LABELLED, ...warnOnly.flatMap((id) => ['--omit', id])]),
-    await applyExport(plane, ['vap', '--action', 'warn']),
+    await applyExport(plane, [
+      'vap',
+      '--missing-context=allow',
+      ...AS_LABELLED,
+      ...warnOnly.flatMap((id) => ['--omit', id]),
+    ]),
+    await applyExport(plane, ['vap', '--missing-context=allow', '--action', 'warn']),
   ];
   const fallback = UPDATES.find(({ exemption, allowed }) => exemption && allowed);
 
@@ -96,4 +103,17 @@ it('the server accepts the stock CRD with our rules in it, and then refuses a ju
   await succeeds(patchStatus(plane, { nodeStatuses: [node('a', 2, 0)] }));
   await succeeds(patchStatus(plane, { nodeStatuses: [node('a', 2, 3)] }));
   expect((await patchStatus(plane, { nodeStatuses: [node('a', 2, 0)] })).text).toContain('target-not-abandoned');
+});
+
+it('the rewritten stock CRD leaves a fallback to the webhook, and refuses a plain decrease by itself', () =>
+  expectSingleNodeRoute(plane, stockCrd('KubeAPIServer')));
+
+it.each(['KubeControllerManager', 'KubeScheduler', 'Etcd'])('the stock %s CRD takes the same rewrite', async (kind) => {
+  const input = JSON.stringify(stockCrd(kind));
+  const { stdout } = await succeeds(statusgate(['export', 'crd', '-', ...SINGLE_NODE_FLAGS], { input }));
+  expect(stdout).toContain('OperandFailedFallback');
+  expect(stdout).toContain('static-pod-rollout/target-not-abandoned');
+  await succeeds(
+    plane.run('kubectl', ['apply', '--server-side', '--force-conflicts', '--dry-run=server', '-f', '-'], stdout),
+  );
 });

@@ -3,8 +3,9 @@ import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { describeViolation } from '../../src/policy/index.js';
-import { keyedBy, object, rules } from '../crd/widget.js';
+import { keyedBy, object } from '../crd/widget.js';
 import { rulesNamed, sampleCrd, statuses, WIDE_POLICY } from '../export/sample.js';
+import { expectSingleNodeRoute } from '../export/single-node.js';
 import { CHANGED, KEPT, TYPED_CRD, typedRule, typedStatuses } from '../export/typed-sample.js';
 import { compile, NOW, policyDocument, rulesOf, withStatus } from '../policy/widgets.js';
 import { applyExport } from '../support/exported.js';
@@ -24,8 +25,12 @@ const entry = object(
   {
     nodeName: { type: 'string' },
     nodeUID: { type: 'string', maxLength: 36 },
-    currentRevision: { ...integer, ...rules('self >= oldSelf') },
+    currentRevision: {
+      ...integer,
+      'x-kubernetes-validations': [{ rule: 'self >= oldSelf', message: 'must only increase' }],
+    },
     targetRevision: integer,
+    lastFailedReason: { type: 'string' },
     lastFailedRevision: integer,
     lastFailedCount: integer,
     lastFallbackCount: integer,
@@ -72,14 +77,25 @@ it('the webhook configuration calls only for a write that changes a trigger', as
   await untilJump('the webhook is gone', ({ ok }) => ok);
 });
 
+it('with no parameter, the admission policy still refuses all that the parameter could not exempt', async () => {
+  const remove = await applyExport(plane, ['vap', '--missing-context', 'allow']);
+  await untilJump('the jump is refused', ({ text }) => text.includes('static-pod-rollout/current-follows-target'));
+  expect(rulesNamed([(await tryNodes(node('a', 3, 0), node('b', 3, 0))).text])).toEqual(['new-node-starts-empty']);
+  await succeeds(tryNodes(node('a', 3, 2)));
+  await remove();
+  await untilJump('the policy is gone', ({ ok }) => ok);
+});
+
 it('the admission policy refuses a jump in our words, once its parameter exists', async () => {
   const remove = await applyExport(plane, ['vap', '--missing-context', 'deny']);
-  await untilJump('the missing parameter denies', ({ text }) => text.includes('no params found'));
+  await until('the missing parameter denies', async () =>
+    (await tryNodes(node('a', 3, 2))).text.includes('no params found'),
+  );
   await setTopology(plane, 'HighlyAvailable');
   await untilJump('the rule runs', ({ text }) =>
     text.includes('[nodeName=a].currentRevision: node a cannot change from 3 to 99'),
   );
-  await succeeds(tryNodes(node('a', 3, 2)));
+  await until('the parameter is found', async () => (await tryNodes(node('a', 3, 2))).ok);
   await remove();
   await untilJump('the policy is gone', ({ ok }) => ok);
 });
@@ -87,7 +103,7 @@ it('the admission policy refuses a jump in our words, once its parameter exists'
 it('the admission policy guards targets, lets one above the latest revision heal, and warns of a lower one', async () => {
   await resetTo(plane, ['a', 'b'], 3);
   await succeeds(patchStatus(plane, { latestAvailableRevision: 4, nodeStatuses: [node('a', 3, 99), node('b', 3, 0)] }));
-  const remove = await applyExport(plane, ['vap']);
+  const remove = await applyExport(plane, ['vap', '--missing-context', 'allow']);
   const lower = () => patchStatus(plane, { latestAvailableRevision: 3 }, '?dryRun=All');
   await until('the policy warns', async () =>
     rulesNamed((await lower()).warnings).includes('latest-available-monotonic'),
@@ -183,7 +199,7 @@ it('an admission policy agrees with review() on formats, set lists and nulls', a
 
 it('the exported CRD refuses a jump with no target, and lets a node follow a lower target', async () => {
   await succeeds(patchStatus(plane, { nodeStatuses: [node('a', 3, 2)] }));
-  expect((await tryNodes(node('a', 2, 0))).text).toContain('self \\u003e= oldSelf');
+  expect((await tryNodes(node('a', 2, 0))).text).toContain('must only increase');
   const flags = [
     '--omit',
     'single-target',
@@ -204,3 +220,6 @@ it('the exported CRD refuses a jump with no target, and lets a node follow a low
   await succeeds(tryNodes({ ...node('a', 2, 0), lastFailedRevision: 3, lastFailedCount: 1 }));
   await succeeds(tryNodes({ ...node('a'), nodeUID: 'second' }));
 });
+
+it('the rewritten CRD leaves a fallback to the webhook, and refuses a plain decrease by itself', () =>
+  expectSingleNodeRoute(plane, CRD));

@@ -28,7 +28,7 @@ describe('export crd', () => {
 describe('export vap', () => {
   it.each([...KEPT, ...CHANGED.map(([rule]) => rule)])('keeps the verdicts of %j', (rule) => {
     const set = policiesOf(rule);
-    const [{ spec }] = exportVap(set.policies, { omit: [], missingContext: 'allow' });
+    const [{ spec }] = exportVap(set.policies, { omit: [] }).objects;
     const variables = {};
     for (const name of ['object', 'oldObject']) variables[name] = { type: DYN, read: (write) => write[name] };
     for (const { name, expression } of spec.variables ?? [])

@@ -27,6 +27,12 @@ interface WebhookFlags extends ExportFlags, Pick<WebhookExportOptions, 'name' | 
   timeout: number;
 }
 
+interface CrdFlags extends ExportFlags {
+  crd?: string;
+  leaveToWebhook?: string[];
+  replace?: string[];
+}
+
 const DEFAULT_SERVICE = 'statusgate/statusgate:443';
 
 export function configure(command: Command): void {
@@ -72,28 +78,22 @@ export function configure(command: Command): void {
   target('vap', 'a ValidatingAdmissionPolicy and its binding')
     .addOption(omit())
     .addOption(
-      new Option('--missing-context <verdict>', 'what becomes of a write while the context object does not exist')
-        .choices(['allow', 'deny'])
-        .default('allow'),
+      new Option(
+        '--missing-context <verdict>',
+        'what becomes of a write while a context object does not exist; required if a rule could then be broken',
+      ).choices(['allow', 'deny']),
     )
     .action((options: ExportFlags & Pick<VapOptions, 'missingContext'>) => {
       const policies = policiesOf(options);
-      const { result: objects, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
+      const { result, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
         exportVap(policies, {
           omit,
           missingContext: options.missingContext,
           kubeVersion: options.kubeVersion as KubeVersion | undefined,
         }),
       );
-      leftOut.forEach(note);
-      for (const { spec } of objects) {
-        const { paramKind } = spec as { paramKind?: { kind: string } };
-        if (paramKind)
-          note(
-            `while the ${paramKind.kind} object does not exist, no rule runs and the server will ${options.missingContext} each matched write`,
-          );
-      }
-      print(objects, options);
+      [...leftOut, ...result.notes].forEach(note);
+      print(result.objects, options);
     });
 
   target('crd', 'a CRD with the rules written into it')
@@ -101,9 +101,15 @@ export function configure(command: Command): void {
     .option('--crd <file>', 'the same, as check takes it')
     .addOption(omit())
     .addOption(
+      repeatable(
+        '--leave-to-webhook <id>',
+        'check what a CRD can see of this exemption, and let the webhook decide the rest',
+      ),
+    )
+    .addOption(
       repeatable('--replace <id=cel>', "put the rule with this id in place of the CRD's own rule with this text"),
     )
-    .action((file: string | undefined, options: ExportFlags & { crd?: string; replace?: string[] }) => {
+    .action((file: string | undefined, options: CrdFlags) => {
       const path = file ?? options.crd;
       if (path === undefined || (file && options.crd)) throw new Error('name one CRD: statusgate export crd FILE');
       const policies = policiesOf(options);
@@ -113,8 +119,12 @@ export function configure(command: Command): void {
       );
       const kubeVersion = options.kubeVersion as KubeVersion | undefined;
       compileCrdDocument(document, { kubeVersion });
-      const { result, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
-        exportCrd(policies, objectOf(document), { omit, replace: options.replace ?? [], kubeVersion }),
+      const { leaveToWebhook, replace = [] } = options;
+      const { result, leftOut } = omittingOptional(
+        policies,
+        options.omit ?? [],
+        (omit) => exportCrd(policies, objectOf(document), { omit, leaveToWebhook, replace, kubeVersion }),
+        leaveToWebhook,
       );
       [...leftOut, ...result.notes].forEach(note);
       print([result.crd], options);

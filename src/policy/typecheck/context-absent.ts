@@ -11,9 +11,9 @@ import {
   type Variable,
 } from '../../cel/index.js';
 import type { Diagnostic } from '../../model/index.js';
-import type { CompiledPolicy } from '../compile/compiled.js';
+import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import { referencesIn } from '../compile/references.js';
-import { type Facts, failureIn, PartialEvaluator } from './partial.js';
+import { type Facts, failureIn, isSurely, PartialEvaluator } from './partial.js';
 
 const WRITE_NAMES = ['self', 'oldSelf', 'object', 'oldObject', 'request', 'now'];
 
@@ -45,6 +45,11 @@ function isMembershipTest(node: Expr, entry: string): boolean {
   if (node.kind !== 'binary' || node.op !== 'in') return false;
   const { left, right } = node;
   return left.kind === 'literal' && left.value === entry && right.kind === 'ident' && right.name === 'context';
+}
+
+/** Whether the rule is sure to pass every write while this context entry is absent. */
+export function passesWithout(policy: CompiledPolicy, rule: CompiledRule, entry: string): boolean {
+  return isSurely(new PartialEvaluator(policy, rule, without(entry, policy)).passes(), true);
 }
 
 export function checkContext(policy: CompiledPolicy): Diagnostic[] {

@@ -99,7 +99,7 @@ describe("a policy's suite checks its export", () => {
       exemptions: [{ id: 'huge', rules: ['limit'], reason: 'r', when: 'self == 1000' }],
     });
   const exported = (most) =>
-    exportVap(compilePolicies(parseDocuments(text(most))).policies, { omit: [], missingContext: 'deny' });
+    exportVap(compilePolicies(parseDocuments(text(most))).policies, { omit: [], missingContext: 'deny' }).objects;
   const to = (n, expected) => ({ patch: { status: { n } }, expect: expected });
   const steps = [
     to(10, 'allowed'),
