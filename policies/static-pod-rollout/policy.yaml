@@ -165,6 +165,7 @@ spec:
     - id: target-above-current
       description: The installer never finishes such a target, and no other node can start while it stands.
       action: warn
+      advisory: true
       path: status.nodeStatuses[nodeName,nodeUID?]
       optionalOldSelf: true
       rule: >-
@@ -184,6 +185,7 @@ spec:
         restarts too. The removal of a node that is really gone looks the same. The rule stands at the root so that it
         also sees the list, or the whole status, removed.
       action: warn
+      advisory: true
       variables:
         - name: removed
           expression: >-
@@ -203,6 +205,7 @@ spec:
     - id: current-within-latest
       description: It needs no old object, so a scan and the monitor find what was stored while the webhook was down.
       action: warn
+      advisory: true
       path: status.nodeStatuses[nodeName,nodeUID?]
       rule: self.?currentRevision.orValue(0) <= object.status.?latestAvailableRevision.orValue(0)
       fieldPath: .currentRevision

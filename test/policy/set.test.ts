@@ -118,6 +118,16 @@ describe('settings and overrides', () => {
     });
   });
 
+  it('lets an advisory rule deny only where it is named', () => {
+    const advised = policyDocument({ rules: [{ rule: 'false' }, { rule: 'false', advisory: true }] });
+    expect(actions([advised])).toEqual(['deny', 'warn']);
+    for (const flag of ['deny', 'p=deny']) expect(actions([advised], { actions: [flag] })).toEqual(['deny', 'warn']);
+    expect(actions([advised, override({ action: 'deny' })])).toEqual(['deny', 'warn']);
+    expect(actions([advised], { actions: ['audit'] })).toEqual(['audit', 'audit']);
+    expect(actions([advised], { actions: ['r1=deny'] })).toEqual(['deny', 'deny']);
+    expect(actions([advised, override({ actions: { r1: 'deny' } })])).toEqual(['deny', 'deny']);
+  });
+
   it('lets the more exact action win, and a flag win over an override', () => {
     expect(actions([base], { actions: ['r0=deny', 'warn'] })).toEqual(['deny', 'warn']);
     expect(actions([base], { actions: ['p/r0=warn', 'r0=audit', 'p=deny'] })).toEqual(['warn', 'deny']);

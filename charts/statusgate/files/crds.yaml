@@ -322,6 +322,9 @@ spec:
                         type: string
                         description: 'The field to blame, below self: .name or [''a.b''].'
                         pattern: \S
+                      advisory:
+                        type: boolean
+                        description: A valid write can break it, so it only warns when the whole policy is set to deny.
                       optionalOldSelf:
                         type: boolean
                         description: Runs the rule with no old value too; oldSelf is an optional.
@@ -406,6 +409,9 @@ spec:
                         type: string
                         description: 'The field to blame, below self: .name or [''a.b''].'
                         pattern: \S
+                      advisory:
+                        type: boolean
+                        description: A valid write can break it, so it only warns when the whole policy is set to deny.
                       optionalOldSelf:
                         type: boolean
                         description: Runs the rule with no old value too; oldSelf is an optional.

@@ -104,6 +104,12 @@ export function setRuleAction({ actions, namespaceActions }: Definition, id: str
   for (const earlier of namespaceActions) earlier.actions.delete(id);
 }
 
+/** What a rule gets from an action that is set for many rules at once. */
+export function sharedAction(spec: Spec, id: string, action: Action): Action {
+  const isAdvisory = spec.rules.some((rule) => rule.id === id && 'advisory' in rule && rule.advisory);
+  return action === 'deny' && isAdvisory ? 'warn' : action;
+}
+
 function exemptionsOf({ exemptions }: Spec | OverrideSpec, origin: Origin): Definition['exemptions'] {
   return (exemptions ?? []).map((spec, index) => ({ spec, origin: below(origin, 'exemptions', index) }));
 }
@@ -118,7 +124,10 @@ function define(kind: Definition['kind'], name: string, spec: Spec, origin: Orig
     params: { ...spec.params },
     paramOrigins: new Map(),
     actions: new Map(
-      [...spec.rules, ...(spec.overTime ?? [])].map((rule) => [rule.id, rule.action ?? spec.action ?? 'deny']),
+      [...spec.rules, ...(spec.overTime ?? [])].map((rule) => [
+        rule.id,
+        rule.action ?? sharedAction(spec, rule.id, spec.action ?? 'deny'),
+      ]),
     ),
     namespaceActions: [],
     exemptions: exemptionsOf(spec, origin),
@@ -151,7 +160,7 @@ function override(
   }
   const ids = [...target.actions.keys()];
   const actions = new Map<string, Action>();
-  if (spec.action) for (const id of ids) actions.set(id, spec.action);
+  if (spec.action) for (const id of ids) actions.set(id, sharedAction(target.spec, id, spec.action));
   for (const [id, action] of Object.entries(spec.actions ?? {})) {
     if (target.actions.has(id)) actions.set(id, action);
     else complain(`${target.name} has no rule "${id}"${suggestOrList(id, ids)}`, 'actions', id);

@@ -135,6 +135,9 @@ const ruleEntries = {
 
 const policyRule = v.strictObject({
   ...ruleEntries,
+  advisory: v.optional(
+    described(v.boolean(), 'A valid write can break it, so it only warns when the whole policy is set to deny.'),
+  ),
   optionalOldSelf: v.optional(described(v.boolean(), 'Runs the rule with no old value too; oldSelf is an optional.')),
   scan: v.optional(
     described(

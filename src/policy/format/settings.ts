@@ -1,7 +1,7 @@
 import { type Diagnostic, suggestOrList } from '../../model/index.js';
 import { parseMatch } from '../compile/match.js';
 import type { Action, Settings } from '../types.js';
-import { type Definition, paramMistake, setRuleAction } from './definitions.js';
+import { type Definition, paramMistake, setRuleAction, sharedAction } from './definitions.js';
 import { ACTIONS, type MatchSpec } from './schema.js';
 
 /** The `args` of a diagnostic whose code is `setting`: the option, and the param's name or the entry at fault. */
@@ -137,7 +137,10 @@ function setAction(definitions: readonly Definition[], text: string): string | u
   const { name, word, action } = parseAction(text);
   if (!action) return `"${word}" is not an action${suggestOrList(word, ACTIONS)}`;
   const rules = rulesNamed(definitions, name);
-  for (const { owner, id } of rules) setRuleAction(owner, id, action);
+  for (const { owner, id } of rules) {
+    const isShared = name === undefined || name === owner.name;
+    setRuleAction(owner, id, isShared ? sharedAction(owner.spec, id, action) : action);
+  }
   if (name === undefined || rules.length > 0) return undefined;
   const known = definitions.flatMap(({ name: policy, actions }) =>
     [...actions.keys()].map((id) => (name?.includes('/') ? `${policy}/${id}` : id)),
