@@ -26,7 +26,7 @@ export { describeViolation } from './evaluate/judge.js';
 export { describeNearMiss } from './evaluate/near-miss.js';
 export { type ItemResult, judgeMoment, type MomentResult } from './evaluate/over-time.js';
 export { keyText } from './evaluate/pairing.js';
-export { OUT_OF_TIME, reviewUnread } from './evaluate/review.js';
+export { reviewUnread } from './evaluate/review.js';
 export { type SkippedRule, type StoredJudge, storedJudge } from './evaluate/stored.js';
 export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './format/schema.js';

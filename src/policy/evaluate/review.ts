@@ -20,7 +20,7 @@ import { WriteSubject } from './subject.js';
 
 const STEPS_PER_ITEM = 8;
 
-export const OUT_OF_TIME = 'ran out of time';
+const OUT_OF_TIME = new Failure('ran out of time');
 
 interface Task {
   run: PolicyRun;
@@ -62,7 +62,7 @@ function judgeTask(task: Task, findings: Findings, options?: JudgeOptions): void
 /** A rule that was stopped is not judged, unless its guards or exemptions would lift any failure of it. */
 function recordTimeout(task: Task, findings: Findings, attempt: Attempt): void {
   const { rule } = task;
-  const program = { ...rule.condition.program, run: () => new Failure(OUT_OF_TIME) };
+  const program = { ...rule.condition.program, run: () => OUT_OF_TIME };
   const failing: Task = { ...task, rule: { ...rule, condition: { ...rule.condition, program } } };
   const ifFailed: Findings = { violations: [], exemptions: [] };
   const known = attempt(() => judgeTask(failing, ifFailed), denies(task));
