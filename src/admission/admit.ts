@@ -84,10 +84,11 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
   const subresource = sent.subresource ?? (sent.oldObject ? policies?.defaultSubresource(sent.object) : '');
   const crd = definition.judge({ ...sent, subresource }, options.observeCrd);
   const { allowed, causes, object, warnings } = crd;
-  const write = { ...sent, subresource, object };
+  const hasStatus = definition.model.versions.find(({ apiVersion }) => apiVersion === object.apiVersion)?.hasStatus;
+  const write = { ...sent, subresource, object, hasStatus };
   if (sent.oldObject) write.oldObject = definition.read(sent.oldObject);
   const result: CheckResult = allowed
-    ? policyStage(policies, write, options)
+    ? policyStage(policies, write, { ...options, routeCreates: true })
     : { allowed, violations: [], exemptions: [], causes, refusedBy: 'crd', matched: [] };
   result.warnings = warnings;
   return { result, crd, write };

@@ -8,5 +8,5 @@ export {
   type Pipeline,
 } from './admit.js';
 export { type CrdRegistry, registryOf } from './registry.js';
-export { isBuiltIn, isNamespaced } from './served-kind.js';
+export { isNamespaced } from './served-kind.js';
 export { defaultSubresource, describeParamsNotFound, vapCause, vapsCover } from './vap-stage.js';

@@ -1,36 +1,10 @@
 // What an API server would know of a kind: from its CRD, or for a built-in kind from its name.
 import type { Crd } from '../crd/index.js';
-import { apiVersionOf, type GroupKind, type GroupVersionKind, pluralOf } from '../model/index.js';
+import { apiVersionOf, type GroupKind, type GroupVersionKind, isBuiltIn, pluralOf } from '../model/index.js';
 import type { ServedKind } from '../vap/index.js';
-
-const BUILT_IN_GROUPS = new Set([
-  ...['', 'apps', 'autoscaling', 'batch', 'policy'],
-  ...[
-    'admissionregistration',
-    'apiextensions',
-    'apiregistration',
-    'authentication',
-    'authorization',
-    'certificates',
-    'coordination',
-    'discovery',
-    'events',
-    'flowcontrol.apiserver',
-    'networking',
-    'node',
-    'rbac.authorization',
-    'resource',
-    'scheduling',
-    'storage',
-  ].map((name) => `${name}.k8s.io`),
-]);
 
 const CLUSTER_SCOPED =
   /^(?:Namespace|Node|PersistentVolume|ComponentStatus|Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(?:Binding)?|CustomResourceDefinition|APIService|CertificateSigningRequest|FlowSchema|PriorityLevelConfiguration|IPAddress|ServiceCIDR|ResourceSlice|CSIDriver|CSINode|VolumeAttachment)$/;
-
-export function isBuiltIn({ group }: GroupKind): boolean {
-  return BUILT_IN_GROUPS.has(group);
-}
 
 /** Undefined for a custom kind with no CRD. */
 export function isNamespaced(kind: GroupKind, crd: Crd | undefined): boolean | undefined {

@@ -1,6 +1,6 @@
 // Shows a write to the ValidatingAdmissionPolicies as the API server would, and words their verdict as a policy's.
 import type { Cause } from '../crd/index.js';
-import { formatTime, isObject, type KubeObject, kindOf, oneLine, stringAt } from '../model/index.js';
+import { formatTime, isBuiltIn, isObject, type KubeObject, kindOf, oneLine, stringAt } from '../model/index.js';
 import type { Action, Violation } from '../policy/index.js';
 import {
   coversResource,
@@ -16,7 +16,7 @@ import {
 } from '../vap/index.js';
 import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.js';
 import type { CrdRegistry } from './registry.js';
-import { isBuiltIn, isNamespaced, servedKind } from './served-kind.js';
+import { isNamespaced, servedKind } from './served-kind.js';
 
 /** The server makes these at random. A fixed choice keeps verdicts repeatable. */
 const UID = '00000000-0000-0000-0000-000000000000';

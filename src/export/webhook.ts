@@ -1,5 +1,5 @@
 import type { KubeObject } from '../model/index.js';
-import { type CompiledPolicy, registrations } from '../policy/index.js';
+import { type CompiledPolicy, registrations, sparingOwnWorkload } from '../policy/index.js';
 
 export interface WebhookExportOptions {
   name: string;
@@ -29,7 +29,7 @@ export function exportWebhook(policies: readonly CompiledPolicy[], options: Webh
       matchPolicy: 'Equivalent',
       sideEffects: 'NoneOnDryRun',
       timeoutSeconds,
-      ...registration,
+      ...sparingOwnWorkload(registration, 'service' in target ? target.service.namespace : undefined),
     })),
   };
 }

@@ -1,3 +1,4 @@
+export * from './built-in.js';
 export * from './cache.js';
 export * from './diagnostic.js';
 export * from './diff.js';

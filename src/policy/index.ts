@@ -7,6 +7,7 @@ export {
   type Resolution,
 } from './compile/cluster-store.js';
 export type * from './compile/compiled.js';
+export { guardedStatus, mainMayWriteStatus } from './compile/guarded-status.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
 export { compilePolicies, requireMatches, setOf } from './compile/set.js';
 export {
@@ -31,8 +32,15 @@ export { type SkippedRule, type StoredJudge, storedJudge } from './evaluate/stor
 export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './format/schema.js';
 export type { SettingPlace } from './format/settings.js';
-export { resourceRules, triggerCondition } from './registration/conditions.js';
-export { ADDED_WEBHOOK, type Registration, registrations } from './registration/entries.js';
+export { triggerCondition } from './registration/conditions.js';
+export {
+  ADDED_WEBHOOK,
+  type Registration,
+  registrations,
+  sparingOwnWorkload,
+} from './registration/entries.js';
+export { resourceRules } from './registration/rules.js';
+export { withFittingVersions } from './registration/versions.js';
 export { passesWithout } from './typecheck/context-absent.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';

@@ -112,6 +112,8 @@ export interface Write {
   oldObject?: KubeObject | null;
   /** `''` is the main resource. If absent, an update goes to `status` where a policy matches that. */
   subresource?: string;
+  /** Whether this version of the kind is known to have a status subresource, so that no other write changes its status. */
+  hasStatus?: boolean;
   /** Taken from the object if absent. */
   kind?: { group: string; version: string; kind: string };
   userInfo?: Record<string, unknown>;
@@ -224,7 +226,7 @@ export interface JudgeOptions {
   attempt?: Attempt;
   /** Adds `saw` to each violation. */
   explain?: boolean;
-  /** Shows a create only to the policies on the main resource, as an API server does. By default, all judge it. */
+  /** As in a cluster, shows a create to a policy on `/status` only if it stores guarded status. By default, all judge it. */
   routeCreates?: boolean;
   observe?(evaluation: Evaluation): void;
 }

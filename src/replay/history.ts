@@ -5,6 +5,7 @@ import { type CompiledSet, describeNearMiss } from '../policy/index.js';
 import { changedFields } from './changes.js';
 import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
+import { MainWrites } from './main-writes.js';
 import { precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
 import type { OverTime } from './over-time.js';
 import { afterScaling } from './scale.js';
@@ -19,6 +20,7 @@ export class History {
   /** The latest time that the input has shown. */
   clock = 0;
   private readonly latest = new LatestStates();
+  private readonly mainWrites = new MainWrites();
   /** The objects that kubectl's watch starts from may be years old, so time runs only from its first write. */
   private timeRuns = false;
 
@@ -39,6 +41,7 @@ export class History {
     if (next.source !== 'watch' || (known && type !== 'listed')) this.startTime(millis);
     this.clock = Math.max(this.clock, millis);
     const guarded = next.contextOnly ? new Set<string>() : this.guardedSubresources(next);
+    if (guarded.has('status')) this.mainWrites.observe(next);
     const isContext = this.context.wants(object);
     const previous = known && sameUid(known, next) ? known : undefined;
     // In an audit log, `listed` is a delete that a finalizer holds up.
@@ -97,7 +100,8 @@ export class History {
   }
 
   private hide(next: Observation, known: Observation | undefined, guarded: Set<string>): void {
-    if (!guarded.has(next.subresource ?? '') && !this.overTime.readsSpec(next.object)) return;
+    const viaMain = guarded.has('status') && known?.object.status && this.mainWrites.mayWriteStatus(next, known);
+    if (!viaMain && !guarded.has(next.subresource ?? '') && !this.overTime.readsSpec(next.object)) return;
     this.tally.hidden++;
     this.advanceTo(next.millis, known, true);
     // What follows would be blamed for this write's changes too.
@@ -197,13 +201,22 @@ export class History {
     // Without --output-watch-events, what a watch starts from looks like an update.
     if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !old))) return void tally.states++;
     const possible = subresourcesOf(next, old);
-    const targets = possible.filter((subresource) => guarded.has(subresource));
+    const viaMain =
+      guarded.has('status') && this.mainWrites.mayWriteStatus(next) && !sameJson(object.status, old?.object.status);
+    const targets = possible.filter((subresource) => viaMain || guarded.has(subresource));
     if (targets.length === 0) return void tally.unguarded++;
     tally.writes++;
     const showsThisWrite = old?.type === 'read' && old.version === next.version;
     if (type !== 'created' && (!old || showsThisWrite)) return;
 
-    const write = { object, oldObject: old?.object, userInfo, context: context.lookup, now: next.millis };
+    const write = {
+      object,
+      oldObject: old?.object,
+      hasStatus: !viaMain,
+      userInfo,
+      context: context.lookup,
+      now: next.millis,
+    };
     const verdicts = targets.map(
       (subresource) => admit({ policies: this.set }, { ...write, subresource }, { routeCreates: true }).result,
     );

@@ -1,5 +1,5 @@
 // The CRDs of a run. Each is parsed and compiled only when a manifest of its kind is met.
-import { isBuiltIn } from '../admission/index.js';
+
 import type { Cluster } from '../cluster/index.js';
 import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../crd/index.js';
 import { type Document, parseDocuments, type TextPart } from '../input/index.js';
@@ -7,6 +7,7 @@ import { compileCrdDocument } from '../load/index.js';
 import {
   fieldOf,
   type GroupKind,
+  isBuiltIn,
   type KubeVersion,
   qualifiedKind,
   sameJson,

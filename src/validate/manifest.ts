@@ -1,10 +1,11 @@
 // The verdict on one manifest: a create, through its CRD and the ValidatingAdmissionPolicies.
-import { type AdmitOptions, admit, describeParamsNotFound, isBuiltIn, vapCause } from '../admission/index.js';
+import { type AdmitOptions, admit, describeParamsNotFound, vapCause } from '../admission/index.js';
 import { analyzeCrd, type Cause, unknownField } from '../crd/index.js';
 import { type Document, InputError } from '../input/index.js';
 import { classify } from '../load/index.js';
 import {
   type GroupKind,
+  isBuiltIn,
   isObject,
   type KeyPath,
   type KubeObject,

@@ -8,8 +8,15 @@ import {
   WEBHOOK_CONFIGURATION,
   webhookConfigurationPath,
 } from '../cluster/index.js';
-import { type JsonObject, sameJson } from '../model/index.js';
-import { ADDED_WEBHOOK, type CompiledPolicy, OWN_KINDS, type Registration, registrations } from '../policy/index.js';
+import { type JsonObject, sameJson, stringAt } from '../model/index.js';
+import {
+  ADDED_WEBHOOK,
+  type CompiledPolicy,
+  OWN_KINDS,
+  type Registration,
+  registrations,
+  sparingOwnWorkload,
+} from '../policy/index.js';
 import { WorkLoop } from './work-loop.js';
 
 const IDLE_MS = 60_000;
@@ -37,13 +44,16 @@ function webhooksFor(stored: readonly JsonObject[], wanted: readonly Registratio
   const [first, ...others] = stored.filter(({ name }) => !String(name).endsWith(ADDED_WEBHOOK));
   if (!first) throw new Error('it has no webhook whose clientConfig to use');
   const { rules: _, matchConditions: _conditions, ...pattern } = first;
-  const entries = [...wanted, OWN_OBJECTS].map(({ rules, ...rest }) => ({
-    ...pattern,
-    namespaceSelector: {},
-    objectSelector: {},
-    ...rest,
-    ...(rules.length > 0 && { rules: rules.map((rule) => ({ ...rule, scope: '*' })) }),
-  }));
+  const namespace = stringAt(first, 'clientConfig', 'service', 'namespace');
+  const entries = [...wanted.map((entry) => sparingOwnWorkload(entry, namespace)), OWN_OBJECTS].map(
+    ({ rules, ...rest }) => ({
+      ...pattern,
+      namespaceSelector: {},
+      objectSelector: {},
+      ...rest,
+      ...(rules.length > 0 && { rules: rules.map((rule) => ({ ...rule, scope: '*' })) }),
+    }),
+  );
   return [...entries, ...others];
 }
 

@@ -118,28 +118,3 @@ The one reading of the policies in the values, as JSON:
 {{- with .name }}{{ $_ := set $rule "resourceNames" (list .) }}{{ end -}}
 {{- toJson $rule -}}
 {{- end }}
-
-{{/* CEL that is true when one trigger field changes. */}}
-{{- define "statusgate.triggerChanged" -}}
-{{- $lookup := "" -}}
-{{- range regexFindAll `\['[^']*'\]|\["[^"]*"\]|[^\s.\[\]]+` . -1 -}}
-  {{- $field := ternary (regexReplaceAll `^..(.*)..$` . "${1}") . (hasPrefix "[" .) -}}
-  {{- $lookup = printf "%s[?%s]" $lookup (toRawJson $field) -}}
-{{- end -}}
-object{{ $lookup }} != oldObject{{ $lookup }}
-{{- end }}
-
-{{/* CEL that is true for the writes that one policy judges, in the words of `statusgate export webhook`. */}}
-{{- define "statusgate.policyCondition" -}}
-{{- $matches := list -}}
-{{- range .match -}}
-  {{- $tests := list -}}
-  {{- range $field, $value := dict "group" (.group | default "") "resource" .resource -}}
-    {{- if ne $value "*" }}{{ $tests = append $tests (printf "request.resource.%s == %s" $field (toRawJson $value)) }}{{ end -}}
-  {{- end -}}
-  {{- $matches = append $matches (join " && " $tests | default "true") -}}
-{{- end -}}
-{{- $changes := list (ternary "true" "oldObject == null" (empty .triggers)) -}}
-{{- range .triggers }}{{ $changes = append $changes (include "statusgate.triggerChanged" .) }}{{ end -}}
-({{ join " || " $matches }}) && ({{ join " || " $changes }})
-{{- end }}

@@ -1,7 +1,13 @@
 // The claim that no update that a policy allows takes an object of a CRD's schema from a guarantee's `holds` to not.
 import type { CrdVersion } from '../../crd/index.js';
 import { coversKind, type JsonObject, pathText } from '../../model/index.js';
-import { alwaysDenies, type CompiledGuarantee, type CompiledPolicy, type CompiledRule } from '../../policy/index.js';
+import {
+  alwaysDenies,
+  type CompiledGuarantee,
+  type CompiledPolicy,
+  type CompiledRule,
+  guardedStatus,
+} from '../../policy/index.js';
 import type { Schema } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
@@ -69,10 +75,13 @@ function casesOf({ policy, version, now }: GuaranteeQuestion): UpdateCase[] {
       ['metadata', 'namespace'],
       ...kept.map((name) => [name]),
     ];
-    const isJudged = policy.matches.some((match) => match.subresource === subresource && coversKind(match, version));
-    if (!isJudged) return [{ subresource, rules: [], untouched }];
-    const untriggered = { subresource, rules: [], untouched: [...untouched, ...policy.triggers] };
-    return [{ subresource, rules, untouched }, ...(policy.triggers.length > 0 ? [untriggered] : [])];
+    const matches = policy.matches.filter((match) => coversKind(match, version));
+    const isNamed = matches.some((match) => match.subresource === subresource);
+    if (!isNamed && (version.hasStatus || matches.length === 0)) return [{ subresource, rules: [], untouched }];
+    // An update is skipped if it leaves all of the paths in one of these lists alone.
+    const skipping = [policy.triggers, isNamed ? [] : guardedStatus(policy)].filter(({ length }) => length > 0);
+    const skipped = skipping.map((paths) => ({ subresource, rules: [], untouched: [...untouched, ...paths] }));
+    return [{ subresource, rules, untouched }, ...skipped];
   });
 }
 

@@ -4,14 +4,21 @@ import {
   admit,
   type CheckResult,
   defaultSubresource,
-  isBuiltIn,
   registryOf,
   vapsCover,
 } from '../../admission/index.js';
 import type { Crd } from '../../crd/index.js';
 import { type Document, displayName, InputError, readDocuments } from '../../input/index.js';
 import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../load/index.js';
-import { type KubeObject, type KubeVersion, kindOf, printable, qualifiedKind, sameJson } from '../../model/index.js';
+import {
+  isBuiltIn,
+  type KubeObject,
+  type KubeVersion,
+  kindOf,
+  printable,
+  qualifiedKind,
+  sameJson,
+} from '../../model/index.js';
 import type { CompiledSet } from '../../policy/index.js';
 import { checkLines } from '../../report/check.js';
 import type { VapSet } from '../../vap/index.js';

@@ -119,8 +119,10 @@ export function describeMiss(
   );
   if (selectors.length > 0) return `the object is not among those of its ${selectors.join(', or ')}`;
   const sameKind = matches.find((match) => coversKind(match, kind));
-  if (sameKind)
-    return `it matches updates to ${target(sameKind.subresource)}, and this one goes to ${target(subresource)}`;
+  if (sameKind) {
+    const unchanged = subresource ? '' : ' and changes no status that it guards';
+    return `it matches updates to ${target(sameKind.subresource)}, and this one goes to ${target(subresource)}${unchanged}`;
+  }
   const otherVersion = matches.find((match) => coversKind(match, { ...kind, version: match.version }));
   if (otherVersion) return `it matches version ${otherVersion.version}, not ${kind.version}`;
   const kinds = matches.map((match) => match.kind);

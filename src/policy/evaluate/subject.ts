@@ -9,6 +9,7 @@ import {
   valueAt,
 } from '../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
+import { guardedStatus, mainMayWriteStatus } from '../compile/guarded-status.js';
 import { isOwnKind } from '../compile/own-kinds.js';
 import type { Context, Match, Write } from '../types.js';
 import { Budget, type CostLimits, type Subject } from './scope.js';
@@ -56,10 +57,22 @@ export class WriteSubject implements Subject {
     return this.oldObject !== null || this.routeCreates;
   }
 
-  /** With `unread`, the object's labels are not known, so any objectSelector may take it. */
+  /** A match on `/status` also takes a write to the main resource that changes the status that the policy guards. */
+  private reaches({ subresource }: Match, policy: CompiledPolicy, unread: boolean): boolean {
+    if (!this.routed || subresource === this.subresource) return true;
+    if (this.subresource !== '' || this.write.hasStatus || !mainMayWriteStatus(this.kind, !this.oldObject))
+      return false;
+    return unread || this.changes(guardedStatus(policy));
+  }
+
+  private changes(paths: CompiledPolicy['triggers']): boolean {
+    return paths.some((fields) => !sameJson(valueAt(this.object, fields), valueAt(this.oldObject, fields)));
+  }
+
+  /** With `unread`, the object is not known, so any objectSelector may take it, and its status may have changed. */
   matches(policy: CompiledPolicy, unread = false): boolean {
     for (const match of policy.matches) {
-      if (!coversKind(match, this.kind) || (this.routed && match.subresource !== this.subresource)) continue;
+      if (!coversKind(match, this.kind) || !this.reaches(match, policy, unread)) continue;
       if (policy.definition.inCluster && isOwnKind(this.kind)) return false;
       const selected = selects(unread ? { ...match, objectSelector: undefined } : match, policy, this);
       if (!selected) continue;
@@ -71,9 +84,7 @@ export class WriteSubject implements Subject {
   }
 
   triggers({ triggers }: CompiledPolicy): boolean {
-    const { object, oldObject } = this;
-    if (!oldObject || triggers.length === 0) return true;
-    return triggers.some((fields) => !sameJson(valueAt(object, fields), valueAt(oldObject, fields)));
+    return !this.oldObject || triggers.length === 0 || this.changes(triggers);
   }
 
   // Only what is known offline too, so that a rule cannot tell the webhook from a test.

@@ -1,68 +1,111 @@
-// Which writes the API server is to send for some policies: admission rules, and CEL conditions from their triggers.
+// CEL for the API server that is true for the writes that some policies judge. It must never end in an error, since
+// under `failurePolicy: Ignore` the write would then be stored unjudged.
+import { BUILT_IN_GROUPS } from '../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
+import { guardedStatus } from '../compile/guarded-status.js';
 import { OWN_KINDS } from '../compile/own-kinds.js';
 import type { Match, Policy } from '../types.js';
+import { type Guard, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
 
-export interface ResourceRule {
-  apiGroups: string[];
-  apiVersions: string[];
-  resources: string[];
-  operations: string[];
+export interface MatchCondition {
+  name: string;
+  expression: string;
 }
 
-/** One admission rule for each match entry. A create never carries a status, so `/status` needs only updates. */
-export function resourceRules(policies: readonly Policy[]): ResourceRule[] {
-  return policies.flatMap(({ matches }) =>
-    matches.map(({ group, version, resource, subresource }) => ({
-      apiGroups: [group],
-      apiVersions: [version],
-      resources: [subresource ? `${resource}/${subresource}` : resource],
-      operations: subresource ? ['UPDATE'] : ['CREATE', 'UPDATE'],
-    })),
-  );
-}
-
-// Indexing by a quoted name works for every field name, reserved words included.
-function lookup(root: string, fields: readonly string[]): string {
-  return root + fields.map((name) => `[?${JSON.stringify(name)}]`).join('');
-}
-
-/** CEL that is true for a create, or when a trigger field changes; `undefined` for a policy that has no triggers. */
-export function triggerCondition({ triggers }: Policy): string | undefined {
-  if (triggers.length === 0) return undefined;
-  const changes = triggers.map((fields) => `${lookup('object', fields)} != ${lookup('oldObject', fields)}`);
-  return ['oldObject == null', ...changes].join(' || ');
-}
-
-function matchClause({ group, resource }: Pick<Match, 'group' | 'resource'>): string {
-  const tests = Object.entries({ group, resource }).filter(([, value]) => value !== '*');
-  return tests.map(([field, value]) => `request.resource.${field} == ${JSON.stringify(value)}`).join(' && ') || 'true';
-}
+type TriggersOf = (policy: Policy) => Policy['triggers'];
 
 /** The API server parses no expression longer than 100,000 characters. */
 const LONGEST_CONDITION = 90_000;
 
-/** True for a write to one of statusgate's own kinds, if a wildcard of a policy in a cluster would take one. */
-function ownKindsClause({ matches, definition }: CompiledPolicy): string | undefined {
-  const taken = OWN_KINDS.filter((own) =>
-    matches.some(({ group, resource }) => [own.group, '*'].includes(group) && [own.resource, '*'].includes(resource)),
-  );
-  return definition.inCluster && taken.length > 0 ? taken.map(matchClause).join(' || ') : undefined;
+const SUBRESOURCE = 'request.?subResource.orValue("")';
+const NODE_CREATE = 'request.resource.group == "" && request.resource.resource == "nodes" && oldObject == null';
+const MAIN_TESTS = {
+  any: [],
+  'unless-built-in': [`(!(request.resource.group in ${JSON.stringify([...BUILT_IN_GROUPS])}) || ${NODE_CREATE})`],
+  'node-create': [NODE_CREATE],
+};
+
+// Indexing by a quoted name works for every field name, reserved words included. It gives none for a scalar or a null,
+// but is an error for a list.
+function lookup(root: string, fields: readonly string[]): string {
+  return root + fields.map((name) => `[?${JSON.stringify(name)}]`).join('.optMap(v, type(v) == list ? dyn({}) : v)');
 }
 
-/** One condition for a webhook that serves all these policies, or none if it would pass every write. */
-export function matchConditions(policies: readonly CompiledPolicy[]): { name: string; expression: string }[] {
-  const condition = (withTriggers: boolean): string | undefined => {
-    if (policies.every((policy) => !(withTriggers && triggerCondition(policy)) && !ownKindsClause(policy)))
-      return undefined;
-    const clauses = policies.map((policy) => {
-      const own = ownKindsClause(policy);
-      const triggered = (withTriggers && triggerCondition(policy)) || 'true';
-      return `(${policy.matches.map(matchClause).join(' || ')}) && ${own ? `!(${own}) && ` : ''}(${triggered})`;
-    });
-    return (withTriggers ? clauses : [...new Set(clauses)]).join(' || ');
-  };
-  const whole = condition(true);
-  const expression = whole && whole.length > LONGEST_CONDITION ? condition(false) : whole;
-  return expression ? [{ name: 'triggers', expression }] : [];
+function anyChanged(paths: Policy['triggers']): string {
+  return [...new Set(paths.map((fields) => `${lookup('object', fields)} != ${lookup('oldObject', fields)}`))].join(
+    ' || ',
+  );
+}
+
+function resourceTests({ group, resource }: Pick<Match, 'group' | 'resource'>): string[] {
+  const named = Object.entries({ group, resource }).filter(([, value]) => value !== '*');
+  return named.map(([field, value]) => `request.resource.${field} == ${JSON.stringify(value)}`);
+}
+
+/** One clause for each way in which a write to the target is judged. */
+function routesOf(target: Target, guards: readonly Guard[], triggersOf: TriggersOf): string[] {
+  const [onStatus, onMain] = [policiesOn(guards, 'status').map(triggersOf), policiesOn(guards, '').map(triggersOf)];
+  const triggered = (all: Policy['triggers'][], or = ''): string[] =>
+    all.some(({ length }) => length === 0) ? [] : [`(${or}${anyChanged(all.flat())})`];
+  const routes: string[][] = [];
+  if (onStatus.length > 0) routes.push([`${SUBRESOURCE} == "status"`, ...triggered(onStatus)]);
+  if (onMain.length > 0) routes.push([`${SUBRESOURCE} == ""`, ...triggered(onMain, 'oldObject == null || ')]);
+  const main = statusThroughMain(target);
+  if (onStatus.length > 0 && main !== 'none') {
+    const guarded = onStatus.flatMap((triggers) => guardedStatus({ triggers }));
+    routes.push([`${SUBRESOURCE} == ""`, ...MAIN_TESTS[main], `(${anyChanged(guarded)})`]);
+  }
+  return routes.map((tests) => tests.join(' && '));
+}
+
+/** A wildcard in a policy from the cluster passes statusgate's own kinds over. */
+function clausesOf(target: Target, triggersOf: TriggersOf): string[] {
+  const { group, resource, except } = target;
+  const tests = [
+    ...resourceTests(target),
+    ...except.map((one) => `request.resource.version != ${JSON.stringify(one)}`),
+  ];
+  const own = OWN_KINDS.filter((one) => [one.group, '*'].includes(group) && [one.resource, '*'].includes(resource));
+  const sparesOwn = ({ policy }: Guard): boolean => own.length > 0 && Boolean(policy.definition.inCluster);
+  const clause = (guards: Guard[], more: string[]): string[] =>
+    guards.length > 0
+      ? [[...tests, ...more, `(${routesOf(target, guards, triggersOf).join(' || ')})`].join(' && ')]
+      : [];
+  return [
+    ...clause(
+      target.guards.filter((guard) => !sparesOwn(guard)),
+      [],
+    ),
+    ...clause(
+      target.guards.filter(sparesOwn),
+      own.map((one) => `!(${resourceTests(one).join(' && ')})`),
+    ),
+  ];
+}
+
+/** With too many triggers to list, the policies are taken to have none, and the webhook applies them. */
+export function conditionOf(targets: readonly Target[]): string {
+  const condition = (triggersOf: TriggersOf): string =>
+    targets.flatMap((target) => clausesOf(target, triggersOf)).join(' || ');
+  const whole = condition(({ triggers }) => triggers);
+  return whole.length > LONGEST_CONDITION ? condition(() => []) : whole;
+}
+
+/** True for the writes, among those that `resourceRules` take, that one policy judges. */
+export function triggerCondition(policy: CompiledPolicy): string {
+  return conditionOf(targetsOf([policy]));
+}
+
+/** The groups of Pods, Services, Deployments and EndpointSlices. */
+export const WORKLOAD_GROUPS: readonly string[] = ['', 'apps', 'discovery.k8s.io'];
+
+/** False for the webhook's own pods, and for what makes them and leads to them: none of those may wait on it. */
+export function notOwnWorkload(namespace: string): MatchCondition {
+  const metadata = 'object[?"metadata"]';
+  const tests = [
+    `${metadata}[?"namespace"].orValue("") != ${JSON.stringify(namespace)}`,
+    `${metadata}[?"labels"][?"app.kubernetes.io/name"].orValue("") != "statusgate"`,
+    `!(request.resource.group in ${JSON.stringify(WORKLOAD_GROUPS)})`,
+  ];
+  return { name: 'not-statusgate', expression: tests.join(' || ') };
 }

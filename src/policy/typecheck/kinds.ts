@@ -5,6 +5,7 @@ import {
   type Diagnostic,
   diagnosticAt,
   type GroupVersionKind,
+  isBuiltIn,
   kindOf,
   listed,
   type Origin,
@@ -83,12 +84,17 @@ function misspelling(wanted: KindName, { models, server }: KnownSchemas): KindMi
   return fromServer && ['kind', missing];
 }
 
+function mayHaveStatus({ root: { schema } }: ResourceModel): boolean {
+  return !schema.type || Boolean(schema.properties?.status ?? schema['x-kubernetes-preserve-unknown-fields']);
+}
+
 function subresourceMistake(policy: CompiledPolicy, match: Match, target: ResourceModel): string | undefined {
   const readsStatus = ({ steps: [first] }: CompiledRule): boolean => first?.kind === 'field' && first.name === 'status';
   const both = policy.matches.some((other) => coversKind(other, target) && other.subresource !== match.subresource);
   if (policy.kind === 'StatusGate' || both) return undefined;
-  if (match.subresource === 'status' && !target.hasStatus)
-    return `${target.kind} has no status subresource, so no update can match; say subresource: ""`;
+  // A custom kind with no such subresource has its status judged on the main resource, if it has one.
+  if (match.subresource === 'status' && !target.hasStatus && (isBuiltIn(target) || !mayHaveStatus(target)))
+    return `${target.kind} has no status, so no update can match; say subresource: ""`;
   if (match.subresource === '' && target.hasStatus && policy.rules.some(readsStatus))
     return `the status of ${target.kind} changes only through /status, which subresource: "" does not match`;
   return undefined;

@@ -17,6 +17,10 @@ import { mistakesByVersion } from './types.js';
 export interface VersionFit extends GroupKind {
   /** In the order of the known schemas. It is empty if each version lacks something that another has. */
   fitting: string[];
+  /** The versions that have a status subresource, whether they fit or not. */
+  withStatus: string[];
+  /** Whether the policy is written for several versions, and so fits them all. */
+  readsVersion: boolean;
   /** Each of the others, with what it lacks. */
   unfit: { version: string; mistakes: Diagnostic[] }[];
 }
@@ -35,7 +39,8 @@ function tellsVersionsApart(policy: CompiledPolicy): boolean {
 
 function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known: KnownSchemas): VersionFit {
   const { group, kind } = versions[0] as ResourceModel;
-  const mistakes = versions.length > 1 && !tellsVersionsApart(policy) ? mistakesByVersion(policy, versions, known) : [];
+  const readsVersion = tellsVersionsApart(policy);
+  const mistakes = versions.length > 1 && !readsVersion ? mistakesByVersion(policy, versions, known) : [];
   const all = versions.map(({ version }, at) => ({
     version,
     mistakes: (mistakes[at] ?? []).filter(({ code }) => SHAPE_MISTAKES.includes(code)),
@@ -44,6 +49,8 @@ function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known
     group,
     kind,
     fitting: all.filter((one) => one.mistakes.length === 0).map(({ version }) => version),
+    withStatus: versions.filter(({ hasStatus }) => hasStatus).map(({ version }) => version),
+    readsVersion,
     unfit: all.filter((one) => one.mistakes.length > 0),
   };
 }

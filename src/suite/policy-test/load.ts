@@ -1,5 +1,4 @@
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { isBuiltIn } from '../../admission/index.js';
 import { type Document, InputError } from '../../input/index.js';
 import {
   builtinNames,
@@ -20,6 +19,7 @@ import {
   DiagnosticError,
   diagnosticAt,
   fieldOf,
+  isBuiltIn,
   kindOf,
   type Origin,
   qualifiedKind,

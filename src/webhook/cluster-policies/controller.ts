@@ -15,6 +15,7 @@ import {
   type Resolution,
   type ServedPolicies,
   type Settings,
+  withFittingVersions,
 } from '../../policy/index.js';
 import type { Registrar } from '../registration.js';
 import type { SchemaChecker } from '../schemas/checker.js';
@@ -118,7 +119,7 @@ export class PolicyController {
   }
 
   private async reconcile(signal: AbortSignal): Promise<number> {
-    const { schemas, registrar, log } = this.options;
+    const { schemas, log } = this.options;
     const { known } = this.objects;
     try {
       const candidates: CompiledPolicy[] = [];
@@ -148,7 +149,7 @@ export class PolicyController {
       this.outcomes = outcomes;
       // A replica that has just started must not take away what another has registered.
       this.synced ||= !unsettled;
-      if (this.synced) registrar?.register(this.served ?? [], unsettled);
+      if (this.synced) this.register(unsettled);
       if (this.synced) this.onSynced?.();
       this.writeStatuses();
       return reasons.has('Forbidden') ? FORBIDDEN_MS : IDLE_MS;
@@ -156,6 +157,17 @@ export class PolicyController {
       log.error({ err: error }, 'cannot load the cluster policies');
       return UNKNOWN_MS;
     }
+  }
+
+  /** The versions to register depend on the schemas, so it waits until those are read, or cannot be. */
+  private register(unsettled: boolean): void {
+    const { schemas, registrar } = this.options;
+    const { served = [] } = this;
+    if (schemas.error || served.every((policy) => schemas.fitsOf(policy)))
+      registrar?.register(
+        withFittingVersions(served, (policy) => schemas.fitsOf(policy) ?? []),
+        unsettled,
+      );
   }
 
   private async serve(resolutions: readonly Resolution[]): Promise<void> {
