@@ -2,6 +2,7 @@
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
 import { chartPolicies } from '../../scripts/chart-policies.js';
+import { Random } from '../../src/analysis/generate/random.js';
 import { parseObjects } from '../../src/input/index.js';
 import { loadPolicySet } from '../../src/load/index.js';
 import { scratch, statusgate } from '../support/cli.js';
@@ -42,6 +43,50 @@ const EVERYTHING = {
   tolerations: [{ operator: 'Exists' }],
 };
 
+function randomValues(random) {
+  const some = (items) => items.filter(() => random.chance(0.5));
+  const selector = () => ({
+    matchLabels: Object.fromEntries(
+      some([
+        ['team', 'a'],
+        ['env', random.pick(['', 'on'])],
+      ]),
+    ),
+    matchExpressions: some([
+      { operator: 'In', key: 'tier', values: ['b', 'a'] },
+      { key: 'x.io/y', operator: 'Exists' },
+    ]),
+  });
+  const match = () => ({
+    ...random.pick([
+      THINGS,
+      THINGS,
+      { group: 'example.com', kind: '*', resource: '*' },
+      { kind: 'Node', resource: 'nodes' },
+      { group: '', kind: '*', resource: '*' },
+      { group: 'apps', kind: 'Deployment', resource: 'deployments' },
+      { group: '*', kind: '*', resource: '*' },
+    ]),
+    version: random.pick([undefined, '*', 'v1', 'v2']),
+    subresource: random.pick([undefined, 'status', '']),
+    namespaceSelector: random.chance(0.5) ? selector() : undefined,
+    objectSelector: random.chance(0.5) ? selector() : undefined,
+  });
+  const policy = () => ({
+    match: Array.from({ length: 1 + random.below(3) }, match),
+    triggers: random.chance(0.2)
+      ? undefined
+      : [random.pick(['status.a.b', 'spec']), ...some(['status', "status['<é>'].c"])],
+    rules: RULES,
+  });
+  return { customPolicies: Object.fromEntries(Array.from({ length: 8 }, (_, at) => [`p${at}`, policy()])) };
+}
+
+function manyKinds(length, triggers) {
+  const match = Array.from({ length }, (_, at) => ({ ...THINGS, kind: `Thing${at}`, resource: `things${at}` }));
+  return { customPolicies: { many: { match, triggers, rules: RULES } } };
+}
+
 test.each(['self-managed', 'cert-manager', 'openshift'])(
   'in %s mode it lints, and renders the same twice, with no key or CA',
   (mode) => {
@@ -63,6 +108,15 @@ test.each([
       builtinPolicies: { 'static-pod-rollout': { enabled: false } },
       customPolicies: { a: { match: [THINGS], rules: RULES } },
     },
+  ],
+  ...Array.from({ length: 10 }, (_, seed) => [`the random policies of seed ${seed}`, randomValues(new Random(seed))]),
+  ['more resources than one entry takes', manyKinds(40, [])],
+  [
+    'more triggers than a condition can hold',
+    manyKinds(
+      2,
+      Array.from({ length: 200 }, (_, at) => `status.f${at}`),
+    ),
   ],
 ])('with %s, its webhook is what `export webhook` makes of its policies', async (_what, values) => {
   const { find } = render(values);

@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { readCrd } from '../../crd/index.js';
 import {
   exportApi,
   exportCrd,
@@ -9,9 +10,9 @@ import {
   type WebhookExportOptions,
 } from '../../export/index.js';
 import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../input/index.js';
-import { compileCrdDocument, findCrd } from '../../load/index.js';
+import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../load/index.js';
 import { type KubeObject, type KubeVersion, listed } from '../../model/index.js';
-import type { CompiledPolicy } from '../../policy/index.js';
+import { type CompiledPolicy, versionFits, withFittingVersions } from '../../policy/index.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';
 
@@ -24,6 +25,7 @@ interface WebhookFlags extends ExportFlags, Pick<WebhookExportOptions, 'name' | 
   service: WebhookExportOptions['target'];
   url?: WebhookExportOptions['target'];
   caFile?: string;
+  crd?: string;
   timeout: number;
 }
 
@@ -53,6 +55,7 @@ export function configure(command: Command): void {
         .conflicts('service'),
     )
     .option('--ca-file <file>', "the PEM certificates that the webhook's own is checked against")
+    .option('--crd <path>', 'CRDs of the matched kinds, to register a version that the policies fit')
     .addOption(
       new Option('--failure-policy <policy>', 'what becomes of a write while the webhook is down')
         .choices(['Ignore', 'Fail'])
@@ -64,7 +67,7 @@ export function configure(command: Command): void {
       const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
       print(
         [
-          exportWebhook(judgingWrites(policiesOf(options)), {
+          exportWebhook(fittedTo(options.crd, judgingWrites(policiesOf(options))), {
             ...options,
             target: url ?? service,
             caBundle,
@@ -190,4 +193,15 @@ function readCertificates(path: string): string {
   const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (!certificates) throw new InputError('holds no PEM certificate', displayName(path));
   return `${certificates.join('\n')}\n`;
+}
+
+function fittedTo(path: string | undefined, policies: readonly CompiledPolicy[]): readonly CompiledPolicy[] {
+  if (path === undefined) return policies;
+  const crds = crdsDefining(
+    policies.flatMap(({ matches }) => matches),
+    crdsIn(path),
+  );
+  if (crds.length === 0) throw new InputError('it has no CRD of a kind that the policies match', path);
+  const models = crds.flatMap(({ value }) => readCrd(value).versions);
+  return withFittingVersions(policies, (policy) => versionFits(policy, { models }));
 }

@@ -1,0 +1,209 @@
+// Each route by which a status can be stored reaches its policy, and no other write waits on the webhook.
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer, type Server } from 'node:https';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { WebhookProcess } from '../../scripts/webhook-process.js';
+import { fillCertDir, readCertDir } from '../../src/certs/index.js';
+import { parseObjects } from '../../src/input/index.js';
+import type { KubeObject } from '../../src/model/index.js';
+import { policyDocument } from '../policy/widgets.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { MERGE, succeeds } from '../support/rollout.js';
+
+const CONFIGURATIONS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
+const ANYTHING = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+const counting = (field) => ({
+  type: 'object',
+  properties: { status: { type: 'object', properties: { [field]: { type: 'integer' } } } },
+});
+
+const matchOf = (kind, more = {}) => ({ group: 'example.com', kind, resource: `${kind.toLowerCase()}s`, ...more });
+const crdOf = (kind, versions, conversion?) => ({
+  apiVersion: 'apiextensions.k8s.io/v1',
+  kind: 'CustomResourceDefinition',
+  metadata: { name: `${matchOf(kind).resource}.example.com` },
+  spec: {
+    group: 'example.com',
+    scope: 'Cluster',
+    names: { kind, plural: matchOf(kind).resource },
+    conversion,
+    versions: Object.entries(versions).map(([name, { status = true, schema = ANYTHING }]) => ({
+      name,
+      served: true,
+      storage: name === 'v1',
+      schema: { openAPIV3Schema: schema },
+      ...(status && { subresources: { status: {} } }),
+    })),
+  },
+});
+
+const SMALL = { path: 'status.fired', rule: 'self <= 10' };
+const POLICIES = {
+  pinned: { match: [matchOf('Kiln', { version: 'v1' })], rules: [SMALL] },
+  second: { match: [matchOf('Kiln')], triggers: ['status.other'], rules: [{ path: 'status.other', rule: 'self > 0' }] },
+  pots: { match: ['Vat', 'Urn', 'Oven'].map((kind) => matchOf(kind)), triggers: ['status.fired'], rules: [SMALL] },
+  jugs: { match: [matchOf('Jug')], triggers: ['status.a.b.c'], rules: [{ path: 'status.a.b.c', rule: 'self > 0' }] },
+  nodes: {
+    match: [{ kind: 'Node', resource: 'nodes' }],
+    rules: [{ path: 'status.nodeInfo.architecture', rule: "self != 'abacus'" }],
+  },
+};
+const filesOf = (specs) =>
+  scratch(
+    Object.fromEntries(Object.entries(specs).map(([name, spec]) => [`${name}.json`, policyDocument(spec, { name })])),
+  );
+
+let plane: ControlPlane;
+let webhook: WebhookProcess;
+let converter: Server;
+let exported: KubeObject;
+
+/** In v1beta1, an Oven's `fired` is `firings`. */
+async function convert(incoming, response) {
+  const { request, ...type } = JSON.parse(Buffer.concat(await incoming.toArray()));
+  const apiVersion = request.desiredAPIVersion;
+  const field = apiVersion.endsWith('/v1') ? 'fired' : 'firings';
+  const convertedObjects = request.objects.map(({ status, ...rest }) => ({
+    ...rest,
+    apiVersion,
+    status: status && { [field]: status.fired ?? status.firings },
+  }));
+  response.setHeader('content-type', 'application/json');
+  response.end(
+    JSON.stringify({ ...type, response: { uid: request.uid, result: { status: 'Success' }, convertedObjects } }),
+  );
+}
+
+async function exportWebhook(...flags) {
+  const { stdout, stderr } = await statusgate(['export', 'webhook', '--failure-policy=Fail', '--timeout=30', ...flags]);
+  expect(stderr).not.toContain('error');
+  return parseObjects(stdout)[0];
+}
+
+const pathOf = (kind, version = 'v1') => `/apis/example.com/${version}/${matchOf(kind).resource}`;
+const create = (kind, name, more = {}) =>
+  plane.api('POST', pathOf(kind), { apiVersion: 'example.com/v1', kind, metadata: { name }, ...more });
+const patch = (kind, version, subresource, body) =>
+  plane.api('PATCH', `${pathOf(kind, version)}/a${subresource}`, body, MERGE);
+const node = (name, architecture) => ({ metadata: { name }, status: { nodeInfo: { architecture } } });
+
+beforeAll(async () => {
+  plane = await ControlPlane.start();
+  const certs = scratch({});
+  await fillCertDir(certs);
+  const ca = join(certs, 'ca.crt');
+  converter = createServer(readCertDir(certs), convert).listen(0, '127.0.0.1');
+  await once(converter, 'listening');
+  const clientConfig = { url: `https://127.0.0.1:${converter.address().port}`, caBundle: readFileSync(ca, 'base64') };
+  const crds = {
+    Kiln: crdOf('Kiln', { v1: {}, v1beta1: {} }),
+    Vat: crdOf('Vat', { v1: { status: false } }),
+    Urn: crdOf('Urn', { v1: {}, v1beta1: { status: false } }),
+    Jug: crdOf('Jug', { v1: {} }),
+    Oven: crdOf(
+      'Oven',
+      { v1: { schema: counting('fired') }, v1beta1: { schema: counting('firings') } },
+      { strategy: 'Webhook', webhook: { conversionReviewVersions: ['v1'], clientConfig } },
+    ),
+  };
+  await Promise.all(Object.values(crds).map((crd) => plane.installCrd(crd)));
+  for (const crd of parseObjects((await statusgate(['export', 'api'])).stdout)) await plane.installCrd(crd);
+  for (const kind of Object.keys(crds)) await succeeds(create(kind, 'a'));
+
+  const policy = `--policy=${filesOf(POLICIES)}`;
+  const flags = ['--cluster-policies', '--webhook-configuration=statusgate', `--kubeconfig=${plane.kubeconfig}`];
+  webhook = await WebhookProcess.start([policy, `--cert-dir=${certs}`, ...flags]);
+  const url = `--url=https://127.0.0.1:${webhook.port}`;
+  exported = await exportWebhook(
+    policy,
+    url,
+    `--ca-file=${ca}`,
+    `--crd=${scratch(Object.fromEntries(Object.entries(crds).map(([kind, crd]) => [`${kind}.json`, crd])))}`,
+  );
+  await succeeds(
+    plane.api('POST', CONFIGURATIONS, { ...exported, webhooks: [{ ...exported.webhooks[0], rules: [] }] }),
+  );
+  await until('the replica has registered the version that fits', async () => {
+    const { status } = await patch('Oven', 'v1beta1', '/status?dryRun=All', { status: { firings: 11 } });
+    return status === 422;
+  });
+});
+
+afterAll(async () => {
+  await webhook?.stop();
+  await plane?.stop();
+  converter?.close();
+});
+
+test('the replica registers what export webhook prints', async () => {
+  const { webhooks } = (await plane.api('GET', `${CONFIGURATIONS}/statusgate`)).body;
+  expect(webhooks.slice(0, -1)).toMatchObject(exported.webhooks);
+});
+
+test.each([
+  ['a named version', 'Kiln', 'v1', '/status', 'fired'],
+  ['another version, with a second policy on the kind', 'Kiln', 'v1beta1', '/status', 'fired'],
+  ['a version that names the field differently', 'Oven', 'v1beta1', '/status', 'firings'],
+  ['a kind with no status subresource', 'Vat', 'v1', '', 'fired'],
+  ['a version with no status subresource', 'Urn', 'v1beta1', '', 'fired'],
+])('a write through %s is judged', async (_route, kind, version, subresource, field) => {
+  expect((await patch(kind, version, subresource, { status: { [field]: 11 } })).status).toBe(422);
+  await succeeds(patch(kind, version, subresource, { status: { [field]: 5 } }));
+});
+
+test.each(['v1', 'v1beta1'])('the second policy judges a write through %s', async (version) => {
+  expect((await patch('Kiln', version, '/status', { status: { other: -1 } })).status).toBe(422);
+});
+
+test('a create that stores a status is judged', async () => {
+  expect((await create('Vat', 'b', { status: { fired: 11 } })).status).toBe(422);
+  await succeeds(create('Vat', 'b', { status: { fired: 1 } }));
+  expect((await plane.api('POST', '/api/v1/nodes', node('n', 'abacus'))).status).toBe(422);
+  await succeeds(plane.api('POST', '/api/v1/nodes', node('n', 'amd64')));
+});
+
+const SHAPES = [[1], 'text', 1, 1.5, true, null, {}].flatMap((value) => [value, { b: value }]);
+const setJug = (a) =>
+  plane.api(
+    'PATCH',
+    `${pathOf('Jug')}/a/status`,
+    [{ op: 'add', path: '/status', value: { a } }],
+    'application/json-patch+json',
+  );
+
+test('a write is judged whatever stood on the way to its trigger', async () => {
+  for (const shape of SHAPES) {
+    await succeeds(setJug(shape));
+    expect((await setJug({ b: { c: -1 } })).status, JSON.stringify(shape)).toBe(422);
+  }
+});
+
+test('with the webhook down and failing closed, only writes to guarded status are held up', async () => {
+  await webhook.stop();
+  expect((await patch('Vat', 'v1', '', { status: { fired: 6 } })).status).toBe(500);
+  await succeeds(patch('Vat', 'v1', '', { spec: { size: 1 }, status: { unguarded: 1 } }));
+  await succeeds(create('Vat', 'c'));
+  await succeeds(create('Kiln', 'c', { status: { fired: 11 } }));
+  await succeeds(patch('Kiln', 'v1beta1', '', { spec: { size: 1 }, status: { fired: 11 } }));
+  await succeeds(plane.api('PATCH', '/api/v1/nodes/n', { spec: { unschedulable: true } }, MERGE));
+  for (const shape of SHAPES) await succeeds(setJug(shape));
+});
+
+test("a policy on every kind holds up no pod's creation, and no write to statusgate's own pods", async () => {
+  const all = { match: [{ group: '*', kind: '*', resource: '*' }], rules: [{ rule: 'true' }] };
+  const pods = '/api/v1/namespaces/default/pods';
+  await plane.api('POST', '/api/v1/namespaces/default/serviceaccounts', { metadata: { name: 'default' } });
+  const configuration = await exportWebhook(`--policy=${filesOf({ all })}`, '--name=all', '--service=default/absent');
+  await succeeds(plane.api('POST', CONFIGURATIONS, configuration));
+  const unguarded = { status: { unguarded: 2 } };
+  await until('it is in force', async () => !(await patch('Vat', 'v1', '?dryRun=All', unguarded)).ok);
+  for (const [name, code] of Object.entries({ statusgate: 200, other: 500 })) {
+    const metadata = { name, labels: { 'app.kubernetes.io/name': name } };
+    await succeeds(plane.api('POST', pods, { metadata, spec: { containers: [{ name, image: name }] } }));
+    const { status } = await plane.api('PATCH', `${pods}/${name}/status`, { status: { phase: 'Running' } }, MERGE);
+    expect(status).toBe(code);
+  }
+});
