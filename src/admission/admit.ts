@@ -5,6 +5,7 @@ import { kindOf } from '../model/index.js';
 import type { ExemptionUse, JudgeOptions, PolicySet, Violation, Write } from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
 import type { CrdRegistry } from './registry.js';
+import { hasStatusSubresource } from './served-kind.js';
 import { withVaps } from './vap-stage.js';
 
 export const ONLY_GATES = 'only gates were loaded, and `statusgate gate` runs those';
@@ -81,10 +82,11 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
   const definition = crds?.(sent.kind ?? kindOf(sent.object));
   if (!definition) return { result: policyStage(policies, sent, options), crd: undefined, write: sent };
 
-  const subresource = sent.subresource ?? (sent.oldObject ? policies?.defaultSubresource(sent.object) : '');
+  const hasStatus = hasStatusSubresource(definition, sent.object);
+  const subresource =
+    sent.subresource ?? (sent.oldObject && hasStatus !== false ? policies?.defaultSubresource(sent.object) : '');
   const crd = definition.judge({ ...sent, subresource }, options.observeCrd);
   const { allowed, causes, object, warnings } = crd;
-  const hasStatus = definition.model.versions.find(({ apiVersion }) => apiVersion === object.apiVersion)?.hasStatus;
   const write = { ...sent, subresource, object, hasStatus };
   if (sent.oldObject) write.oldObject = definition.read(sent.oldObject);
   const result: CheckResult = allowed

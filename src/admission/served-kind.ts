@@ -1,6 +1,13 @@
 // What an API server would know of a kind: from its CRD, or for a built-in kind from its name.
 import type { Crd } from '../crd/index.js';
-import { apiVersionOf, type GroupKind, type GroupVersionKind, isBuiltIn, pluralOf } from '../model/index.js';
+import {
+  apiVersionOf,
+  type GroupKind,
+  type GroupVersionKind,
+  isBuiltIn,
+  type KubeObject,
+  pluralOf,
+} from '../model/index.js';
 import type { ServedKind } from '../vap/index.js';
 
 const CLUSTER_SCOPED =
@@ -10,6 +17,11 @@ const CLUSTER_SCOPED =
 export function isNamespaced(kind: GroupKind, crd: Crd | undefined): boolean | undefined {
   if (crd) return crd.model.versions[0]?.namespaced;
   return isBuiltIn(kind) ? !CLUSTER_SCOPED.test(kind.kind) : undefined;
+}
+
+/** Undefined with no CRD, or one that lacks the object's version. */
+export function hasStatusSubresource(crd: Crd | undefined, object: KubeObject): boolean | undefined {
+  return crd?.model.versions.find(({ apiVersion }) => apiVersion === object.apiVersion)?.hasStatus;
 }
 
 /** `hints` has what the request itself tells, which counts where there is no CRD. */

@@ -16,7 +16,7 @@ import {
 } from '../vap/index.js';
 import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.js';
 import type { CrdRegistry } from './registry.js';
-import { isNamespaced, servedKind } from './served-kind.js';
+import { hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
 
 /** The server makes these at random. A fixed choice keeps verdicts repeatable. */
 const UID = '00000000-0000-0000-0000-000000000000';
@@ -157,6 +157,9 @@ export function vapsCover(
 
 /** Where an update goes when the caller does not say: to `status`, if that is where a policy looks. */
 export function defaultSubresource(pipeline: Pipeline, object: KubeObject): string {
-  const onlyStatus = vapsCover(pipeline, object, 'status') && !vapsCover(pipeline, object, '');
+  if (hasStatusSubresource(pipeline.crds?.(kindOf(object)), object) === false) return '';
+  // An exported policy takes the main resource too, but only for a status that is written there.
+  const isExported = pipeline.vaps?.policies.every(({ exportOf }) => exportOf);
+  const onlyStatus = vapsCover(pipeline, object, 'status') && (isExported || !vapsCover(pipeline, object, ''));
   return onlyStatus ? 'status' : (pipeline.policies?.defaultSubresource(object) ?? '');
 }

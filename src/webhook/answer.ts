@@ -129,7 +129,9 @@ export function answerReview(body: string, policies: CompiledSet, context: Conte
       stopped ||= !ended;
       return ended;
     });
-  const answer = answerWith(body, policies, context, (write) => policies.review(write, { attempt: noting }));
+  const answer = answerWith(body, policies, context, (write) =>
+    policies.review(write, { attempt: noting, routeCreates: true }),
+  );
   if (stopped) answer.unfinished = true;
   return answer;
 }

@@ -50,8 +50,10 @@ test('a set of gates alone says that it judged nothing', () => {
   expect(admit({ policies: loadPolicySet(['argocd-ready']) }, update({})).result.skipped).toEqual([ONLY_GATES]);
 });
 
-test('a routed create passes by a policy on /status', () => {
+test('a routed create passes by a policy on /status, unless it may store a status', () => {
   const create = { object: widget({ status: { phase: 'New' } }), now: 0 };
   expect(admit({ policies }, create).result.allowed).toBe(false);
-  expect(admit({ policies }, create, { routeCreates: true }).result).toMatchObject({ allowed: true, matched: [] });
+  expect(admit({ policies }, create, { routeCreates: true }).result.allowed).toBe(false);
+  const routed = admit({ policies }, { ...create, hasStatus: true }, { routeCreates: true });
+  expect(routed.result).toMatchObject({ allowed: true, matched: [] });
 });

@@ -23,7 +23,7 @@ it('registers each match, and takes only certificates from --ca-file', async () 
     { resources: ['widgets'], operations: ['CREATE', 'UPDATE'] },
   ]);
   expect(clientConfig).toEqual({ url: 'https://localhost:8443/validate', caBundle: btoa(pem('CERTIFICATE')) });
-  expect(matchConditions).toBeUndefined();
+  expect(matchConditions).toMatchObject([{ name: 'triggers' }]);
 });
 
 it('prints several objects as a JSON List, and says what a missing parameter means', async () => {

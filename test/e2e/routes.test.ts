@@ -1,6 +1,6 @@
 // Each route by which a status can be stored reaches its policy, and no other write waits on the webhook.
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:https';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -10,7 +10,7 @@ import { fillCertDir, readCertDir } from '../../src/certs/index.js';
 import { parseObjects } from '../../src/input/index.js';
 import type { KubeObject } from '../../src/model/index.js';
 import { policyDocument } from '../policy/widgets.js';
-import { scratch, statusgate } from '../support/cli.js';
+import { statusgate } from '../support/cli.js';
 import { MERGE, succeeds } from '../support/rollout.js';
 
 const CONFIGURATIONS = '/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations';
@@ -51,9 +51,19 @@ const POLICIES = {
     rules: [{ path: 'status.nodeInfo.architecture', rule: "self != 'abacus'" }],
   },
 };
+
+function folderOf(name, documents) {
+  const folder = join(plane.dir, name);
+  mkdirSync(folder);
+  for (const [file, value] of Object.entries(documents))
+    writeFileSync(join(folder, `${file}.json`), JSON.stringify(value));
+  return folder;
+}
+
 const filesOf = (specs) =>
-  scratch(
-    Object.fromEntries(Object.entries(specs).map(([name, spec]) => [`${name}.json`, policyDocument(spec, { name })])),
+  folderOf(
+    Object.keys(specs).join('-'),
+    Object.fromEntries(Object.entries(specs).map(([name, spec]) => [name, policyDocument(spec, { name })])),
   );
 
 let plane: ControlPlane;
@@ -92,7 +102,7 @@ const node = (name, architecture) => ({ metadata: { name }, status: { nodeInfo: 
 
 beforeAll(async () => {
   plane = await ControlPlane.start();
-  const certs = scratch({});
+  const certs = folderOf('serving', {});
   await fillCertDir(certs);
   const ca = join(certs, 'ca.crt');
   converter = createServer(readCertDir(certs), convert).listen(0, '127.0.0.1');
@@ -117,12 +127,7 @@ beforeAll(async () => {
   const flags = ['--cluster-policies', '--webhook-configuration=statusgate', `--kubeconfig=${plane.kubeconfig}`];
   webhook = await WebhookProcess.start([policy, `--cert-dir=${certs}`, ...flags]);
   const url = `--url=https://127.0.0.1:${webhook.port}`;
-  exported = await exportWebhook(
-    policy,
-    url,
-    `--ca-file=${ca}`,
-    `--crd=${scratch(Object.fromEntries(Object.entries(crds).map(([kind, crd]) => [`${kind}.json`, crd])))}`,
-  );
+  exported = await exportWebhook(policy, url, `--ca-file=${ca}`, `--crd=${folderOf('crds', crds)}`);
   await succeeds(
     plane.api('POST', CONFIGURATIONS, { ...exported, webhooks: [{ ...exported.webhooks[0], rules: [] }] }),
   );

@@ -125,10 +125,10 @@ describe('matching', () => {
   const set = (spec) => compile([policyDocument({ rules: [NEVER], ...spec })]);
   const update = { object: withStatus({ n: 1 }), oldObject: withStatus({ n: 1, other: 1 }), now: NOW };
 
-  it('judges /status by default, the main resource on request, and any create', () => {
+  it('judges /status by default, a change of status on the main resource, and any create', () => {
     const writes = [{}, { subresource: 'status' }, { subresource: '' }, { oldObject: null, subresource: '' }];
     const denied = (match) => writes.map((write) => !set({ match: [match] }).review({ ...update, ...write }).allowed);
-    expect(denied(MATCH)).toEqual([true, true, false, true]);
+    expect(denied(MATCH)).toEqual([true, true, true, true]);
     expect(denied({ ...MATCH, subresource: '' })).toEqual([true, false, true, true]);
   });
 

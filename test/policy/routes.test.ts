@@ -1,6 +1,6 @@
 // Which writes to the main resource a policy on /status judges, and which versions are registered.
 import { expect, it } from 'vitest';
-import { admit, registryOf } from '../../src/admission/index.js';
+import { admit, defaultSubresource, registryOf } from '../../src/admission/index.js';
 import { compileCrd } from '../../src/crd/index.js';
 import { registrations, withFittingVersions } from '../../src/policy/index.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
@@ -65,4 +65,12 @@ it.each([
   [[{ fitting: ['v2'], withStatus: ['v1'] }], ['v2', '*']],
 ])('policies that fit %j are registered for %j', (fits, versions) => {
   expect(versionsFor(...fits)).toEqual(versions);
+});
+
+it('an update of a kind with no status subresource goes to the main resource, and is judged there', () => {
+  const crds = registryOf([compileCrd(widgetCrd({ status: object({ size: { type: 'integer' } }) }))]);
+  const pipeline = { crds, policies: compile([policyDocument(REFUSING)]) };
+  const write = { object: widget({ status: { size: 2 } }), oldObject: widget({ status: { size: 1 } }), now: NOW };
+  expect(defaultSubresource(pipeline, write.object)).toBe('');
+  expect(admit(pipeline, write).result.refusedBy).toBe('policy');
 });

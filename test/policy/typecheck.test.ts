@@ -83,7 +83,8 @@ it('reports a trigger or match that can never fire', () => {
   expect(problems({}, { match: [{ ...MATCH, resource: 'widget' }] })).toEqual([
     expect.stringContaining('is "widgets"'),
   ]);
-  expect(problems({}, {}, widgetCrd({ status }))).toEqual([expect.stringContaining('has no status subresource')]);
+  expect(problems({}, {}, widgetCrd({ status }))).toEqual([]);
+  expect(problems({}, {}, widgetCrd({}))).toContainEqual(expect.stringContaining('has no status, so'));
   expect(problems({ path: 'status' }, { match: [{ ...MATCH, subresource: '' }] })).toEqual([
     expect.stringContaining('only through /status'),
   ]);

@@ -83,15 +83,32 @@ describe('lives', () => {
     expect(found(await replayOf([...GOOD, remove(more), audited(state(5, 1))]))).toEqual(['current-follows-target@5']);
   });
 
-  test('a create is judged only by policies on the main resource, and the first status write is compared with it', async () => {
+  test('a create that stores a status is judged by every policy, and the first status write is compared with it', async () => {
     const rules = [{ id: 'small', path: 'status.n', rule: 'self < 5' }];
     const match = [{ group: 'example.com', kind: 'Widget', resource: 'widgets', subresource: '' }];
     const policies = [widgetPolicy(rules), { ...widgetPolicy(rules, { match }), metadata: { name: 'main' } }];
     const log = [audited(stored(widget({ n: 8 }), 1), { verb: 'create' }, MAIN), audited(stored(widget({ n: 9 }), 2))];
     expect((await replayOf(log, { policies })).violations).toMatchObject([
       { policy: 'main', resourceVersion: '1' },
+      { policy: 'widgets', resourceVersion: '1' },
       { policy: 'widgets', resourceVersion: '2' },
     ]);
+  });
+
+  test('a status that changes through the main resource is judged, unless the log shows that it cannot', async () => {
+    const main = (metadata = {}) =>
+      STALE.map((one) => audited(stored(one, one.metadata.resourceVersion, metadata), {}, MAIN));
+    expect(found(await replayOf(main()))).toEqual(STALE_WRITE);
+    expect(found(await replayOf([...GOOD, main()[3]]))).toEqual([]);
+    const managedFields = [{ manager: 'a', apiVersion: STALE[0].apiVersion, subresource: 'status' }];
+    await expect(replayOf(main({ managedFields }))).rejects.toThrow('4 writes to a matched kind, but not');
+  });
+
+  test("a new object's status that nobody wrote is a default, and is not judged", async () => {
+    const policies = [widgetPolicy([{ id: 'small', path: 'status.n', rule: 'self < 5' }])];
+    const managedFields = [{ manager: 'a', fieldsV1: { 'f:spec': {} } }];
+    const created = audited(stored(widget({ n: 8 }), 1, { managedFields }), { verb: 'create' }, MAIN);
+    expect(found(await replayOf([created, audited(stored(widget({ n: 1 }), 2))], { policies }))).toEqual([]);
   });
 
   test('a read supplies the state that the first write is compared with', async () => {
@@ -166,7 +183,11 @@ test.each([
   ['no bodies', LOG.map((event) => ({ ...event, responseObject: undefined })), /no object bodies.*RequestResponse/],
   ['other resources', [audited(stored(widget({}), 1))], /no policy matches.*kubeapiservers.*1 audit event/s],
   ['only refusals', [audited(STALE[0], { responseStatus: { code: 409 } })], /1 refused or dry-run write/],
-  ['only the main resource', STALE.map((object) => audited(object, {}, MAIN)), /4 writes to a matched kind, but not/],
+  [
+    'only the main resource',
+    [1, 2, 3].map((at) => audited(state(at, 6), {}, MAIN)),
+    /2 writes to a matched kind, but not/,
+  ],
   ['a lone write', [LOG[0]], /only one state of each object/],
   ['nothing', [], /holds no audit event/],
   [

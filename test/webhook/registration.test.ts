@@ -17,7 +17,8 @@ const policiesOn = (...resources) =>
       ),
     ),
   ).policies;
-const resourcesOf = ([{ rules = [] }]) => rules.flatMap(({ resources }) => resources).map((one) => one.split('/')[0]);
+const resourcesOf = ([{ rules = [] }]) =>
+  rules.flatMap(({ resources }) => resources).filter((one) => !one.includes('/'));
 
 /** Two replicas that have registered the resource `a`. The clock stands still, so no wait ends by itself. */
 async function replicas() {

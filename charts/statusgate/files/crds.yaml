@@ -90,7 +90,7 @@ spec:
                         pattern: \S
                       subresource:
                         type: string
-                        description: The default is status. Say "" for a kind with no status subresource.
+                        description: The default is status. Say "" for every write to the main resource.
                         enum:
                           - status
                           - ''
@@ -663,7 +663,7 @@ spec:
                         pattern: \S
                       subresource:
                         type: string
-                        description: The default is status. Say "" for a kind with no status subresource.
+                        description: The default is status. Say "" for every write to the main resource.
                         enum:
                           - status
                           - ''

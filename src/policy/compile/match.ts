@@ -76,7 +76,7 @@ export function checkMatches(specs: readonly MatchSpec[], origin: Origin, inClus
 export function parseMatch(text: string): MatchSpec | string {
   const [group, kind, resource, subresource = 'status', ...rest] = text.split('/');
   if (!kind || !resource || rest.length > 0 || (subresource !== 'status' && subresource !== '')) {
-    return 'expected GROUP/KIND/RESOURCE, with a final / for a kind that has no status subresource';
+    return 'expected GROUP/KIND/RESOURCE, with a final / for every write to the main resource';
   }
   const spec: MatchSpec = { group: group === 'core' ? '' : group, kind, resource, subresource };
   return mistakeIn(spec)?.[1] ?? spec;

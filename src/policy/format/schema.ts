@@ -74,7 +74,7 @@ const match = described(
       kind: described(text, 'Such as KubeAPIServer.'),
       resource: described(text, 'The plural, such as kubeapiservers.'),
       subresource: v.optional(
-        described(v.picklist(['status', '']), 'The default is status. Say "" for a kind with no status subresource.'),
+        described(v.picklist(['status', '']), 'The default is status. Say "" for every write to the main resource.'),
       ),
       namespaceSelector: v.optional(
         described(
