@@ -5,6 +5,7 @@ import type { CompiledPolicy, CompiledSet } from '../compile/compiled.js';
 import { checkContext } from './context-absent.js';
 import type { JsonType } from './json-type.js';
 import { checkKinds, type KnownSchemas } from './kinds.js';
+import { checkStatusVersions } from './status-version.js';
 import { checkTriggers } from './triggers.js';
 import { checkTypes } from './types.js';
 import { checkUnsetBypass } from './unset-bypass.js';
@@ -46,6 +47,7 @@ export function typecheckPolicy(
   if (policy.kind === 'StatusPolicy')
     found.push(
       ...checkVersions(policy, known),
+      ...checkStatusVersions(policy, known),
       ...checkTriggers(policy),
       ...checkContext(policy),
       ...unsetBypasses(policy, targets, all),

@@ -21,9 +21,11 @@ const AWAITING_POLL_MS = 3_000;
 /** A policy and its CRD are often applied together, so for this many seconds after a change it looks each second. */
 const EAGER_POLLS = 5;
 
-/** The kinds that a policy names. One that it matches only by a wildcard is not typed. */
+/** The kinds that a policy names, in every version that a write may come in. One that it matches only by a wildcard is not typed. */
 function kindsOf({ matches, context }: CompiledPolicy): GroupVersionKind[] {
-  const named = matches.filter(({ group, kind }) => group !== '*' && kind !== '*');
+  const named = matches
+    .filter(({ group, kind }) => group !== '*' && kind !== '*')
+    .map((match) => ({ ...match, version: '*' }));
   return [...named, ...Object.values(context).map(({ apiVersion, kind }) => kindOf({ apiVersion, kind }))];
 }
 
