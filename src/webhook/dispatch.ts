@@ -7,7 +7,7 @@ import { HttpError } from './http-error.js';
 import { InlineTime } from './inline.js';
 import type { Body } from './receive.js';
 import { type Recorders, record } from './record.js';
-import { type Job, monotonicNow } from './workers/messages.js';
+import { cpuTime, type Job, monotonicNow } from './workers/messages.js';
 import type { WorkerPool } from './workers/pool.js';
 import type { Served } from './workers/thread.js';
 
@@ -26,13 +26,18 @@ const DEFAULT_TIMEOUT_MS = 3_000;
 const LONGEST_TIMEOUT_MS = 30_000;
 /** Between a worker's time being up and the main thread answering without it. */
 const HANDBACK_MS = 100;
+/** A process that gets less of a core than this, while a worker has work, is short of CPU. */
+const STARVED_SHARE = 0.2;
 
 const inlineTime = new InlineTime();
 
-/** How long to work on a review. The caller's clock started before ours, and the answer has to travel. */
-export function timeBudgetFor(timeout: unknown): number {
+/**
+ * How long to work on a review. The caller's clock started before ours, and the answer has to travel. Both take much
+ * longer in a process that is short of CPU, where a TLS handshake alone can take a second.
+ */
+export function timeBudgetFor(timeout: unknown, starved = false): number {
   const given = Math.min(parseDuration(String(timeout)) || DEFAULT_TIMEOUT_MS, LONGEST_TIMEOUT_MS);
-  return given - Math.min(given / 2, 250 + given / 10, 1000);
+  return given - Math.min(given / 2, starved ? 2000 : Math.min(250 + given / 10, 1000));
 }
 
 /** What a review's envelope tells of it. If that cannot be read, it is for a worker to say what the body holds. */
@@ -54,10 +59,16 @@ async function answerInWorker(
   served: Served,
   pool: WorkerPool,
 ): Promise<Answer | undefined> {
-  const left = caller.arrivedAt + timeBudgetFor(caller.timeout) - performance.now();
-  const due = monotonicNow() + left - HANDBACK_MS;
+  const left = (starved: boolean): number =>
+    Math.max(caller.arrivedAt + timeBudgetFor(caller.timeout, starved) - performance.now(), 0);
+  const [startedAt, cpuBefore] = [monotonicNow(), cpuTime()];
+  const due = startedAt + left(false) - HANDBACK_MS;
   const over = new AbortController();
-  const timer = setTimeout(() => over.abort(), Math.max(left, 0));
+  // A late answer leaves the write to the failurePolicy, whereas an early one only has the client try again.
+  let timer = setTimeout(() => {
+    if (cpuTime() - cpuBefore < STARVED_SHARE * (monotonicNow() - startedAt)) over.abort();
+    else timer = setTimeout(() => over.abort(), left(false));
+  }, left(true));
   caller.onGone(() => over.abort());
   try {
     return await pool.answer({ body, due, ...(await preview(body, served)) }, begun, over.signal);

@@ -1,4 +1,5 @@
 // Real worker threads, with deadlines that are either past or days away, so that no result depends on speed.
+import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import pino from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
@@ -40,8 +41,8 @@ function serve(values = [JOBS], settings = {}, context = []) {
   const posted = vi.spyOn(Worker.prototype, 'postMessage');
   const sent = (type) => posted.mock.calls.map(([message]) => message).filter((message) => message.type === type);
   /** `onGone` is given a function that ends the wait, as the deadline does. */
-  async function review(text, { left = DAYS, onGone = (_end) => {} } = {}) {
-    const caller = { arrivedAt: performance.now() + left, timeout: '1s', isGone: () => false, onGone };
+  async function review(text, { left = DAYS, timeout = '1s', onGone = (_end) => {} } = {}) {
+    const caller = { arrivedAt: performance.now() + left, timeout, isGone: () => false, onGone };
     const body = text.length > SMALL_REVIEW ? Buffer.from(text) : text;
     return JSON.parse(await dispatch(body, caller, state, pool)).response;
   }
@@ -107,6 +108,24 @@ test('a denial that one turn found outlives a later turn that did not reach its 
   const answer = { text: '{"response":{"status":{"code":429}}}', allowed: false, unfinished: true, unjudged };
   vi.spyOn(WorkQueue.prototype, 'run').mockResolvedValue({ type: 'answer', answer });
   expect((await serve().review(jobReview({ own: slowPattern(), count: 0 }))).status.code).toBe(422);
+});
+
+test.each([
+  [1, 2_450],
+  [0.05, 1_500],
+])('with %d of a core, a review that waits for a worker is answered after %i ms of 3 s', async (share, expected) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  vi.spyOn(process, 'cpuUsage').mockImplementation(() => ({ user: performance.now() * 1000 * share, system: 0 }));
+  vi.spyOn(WorkQueue.prototype, 'run').mockImplementation((_job, signal) => once(signal, 'abort').then(() => {}));
+  const answered = vi.fn();
+  serve()
+    .review(jobReview({ padding: PADDING }), { left: 0, timeout: '3s' })
+    .then(answered);
+  await vi.advanceTimersByTimeAsync(expected - 1);
+  expect(answered).not.toHaveBeenCalled();
+  await vi.advanceTimersByTimeAsync(1);
+  expect(answered.mock.calls).toMatchObject([[{ status: { code: 429 } }]]);
 });
 
 test('a large review is queued by whether its kind has a rule that denies', async () => {
