@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { Environment } from '@marcbachmann/cel-js';
 import { buildSync } from 'esbuild';
-import type { Value } from '../src/cel/index.js';
+import type { Value } from '../src/engine/cel/index.js';
 import { median, target } from './measure.js';
 
 const RULE = 'size(self.filter(status, status.?targetRevision.orValue(0) != 0)) <= 1';
@@ -31,9 +31,9 @@ function time<T>(run: (input: T) => unknown, given: readonly T[]): number {
 }
 
 // Bundled, as it is shipped. As tsx loads it, the same code takes a quarter longer.
-const entryPoints = [fileURLToPath(new URL('../src/cel/index.ts', import.meta.url))];
+const entryPoints = [fileURLToPath(new URL('../src/engine/cel/index.ts', import.meta.url))];
 const [bundle] = buildSync({ entryPoints, bundle: true, platform: 'node', format: 'esm', write: false }).outputFiles;
-const { compile, DYN }: typeof import('../src/cel/index.js') = await import(
+const { compile, DYN }: typeof import('../src/engine/cel/index.js') = await import(
   `data:text/javascript,${encodeURIComponent(bundle?.text ?? '')}`
 );
 const compiled = compile<Value>(RULE, { variables: { self: { type: DYN, read: (self) => self } } });

@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { Monitor } from '../src/history/index.js';
+import { Monitor } from '../src/engine/history/index.js';
 import { loadPolicySet } from '../src/load/index.js';
 import type { KubeObject } from '../src/model/index.js';
 import { BIN, median, REPORT_PEAK, target } from './measure.js';

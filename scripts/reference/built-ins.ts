@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { isMap, isScalar, parseDocument } from 'yaml';
-import { gateSchema, policySchema } from '../../src/policy/index.js';
+import { gateSchema, policySchema } from '../../src/engine/policy/index.js';
 import { code, page, prose, table } from './markdown.js';
 
 const POLICIES = new URL('../../policies/', import.meta.url);

@@ -1,5 +1,5 @@
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
-import { gateSchema, overrideSchema, policySchema } from '../../src/policy/index.js';
+import { gateSchema, overrideSchema, policySchema } from '../../src/engine/policy/index.js';
 import { suiteSchema } from '../../src/suite/index.js';
 import { code, page, prose, table } from './markdown.js';
 

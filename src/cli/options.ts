@@ -1,5 +1,7 @@
 // The options that several commands share, and what they stand for.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { CompiledSet, Settings } from '../engine/policy/index.js';
+import type { VapSet } from '../engine/vap/index.js';
 import { type Document, findFiles, InputError, objectOf, readDocuments } from '../input/index.js';
 import { loadPipeline, loadPolicySet } from '../load/index.js';
 import {
@@ -9,8 +11,6 @@ import {
   type KubeObject,
   parseKubeVersion,
 } from '../model/index.js';
-import type { CompiledSet, Settings } from '../policy/index.js';
-import type { VapSet } from '../vap/index.js';
 import { diagnosticText, printMessage } from './output.js';
 
 export interface PolicyOptions {

@@ -12,7 +12,7 @@ import {
   typeNameOf,
   type Value,
   type Variable,
-} from '../cel/index.js';
+} from '../engine/cel/index.js';
 import { isObject, type KubeVersion } from '../model/index.js';
 
 export interface EvalInput {

@@ -1,7 +1,7 @@
 // statusgate's own CRDs, made from the JSON Schema of its files.
 import published from '../../schemas/policy.json' with { type: 'json' };
+import type { Schema } from '../engine/schema/index.js';
 import { isObject, type KubeObject } from '../model/index.js';
-import type { Schema } from '../schema/index.js';
 
 /** JSON Schema, as far as the file format uses it. */
 export interface FormatSchema extends Omit<Schema, 'anyOf' | 'items' | 'properties' | 'additionalProperties'> {

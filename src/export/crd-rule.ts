@@ -1,7 +1,7 @@
 // One rule as an entry of `x-kubernetes-validations`.
-import { escapeName } from '../cel/index.js';
-import type { CompiledExemption, CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
-import type { SchemaNode, ValidationRule } from '../schema/index.js';
+import { escapeName } from '../engine/cel/index.js';
+import type { CompiledExemption, CompiledPolicy, CompiledRule, Expression } from '../engine/policy/index.js';
+import type { SchemaNode, ValidationRule } from '../engine/schema/index.js';
 import { conditionOf, expressionsOf, type Inlining, inline, literal, plainMessage, tidy } from './inline.js';
 
 interface Placement {

@@ -1,9 +1,9 @@
 // A rule with exemptions that are left to the webhook. A CRD's rules run before any webhook, so the CRD must pass each
 // write that might be exempt. It still refuses those that it can tell are not.
-import { analyzeCrd } from '../crd/index.js';
+import { analyzeCrd } from '../engine/crd/index.js';
+import type { CompiledExemption } from '../engine/policy/index.js';
+import type { Schema } from '../engine/schema/index.js';
 import { cloneJson, type KubeObject, type KubeVersion, listed, valueAt } from '../model/index.js';
-import type { CompiledExemption } from '../policy/index.js';
-import type { Schema } from '../schema/index.js';
 import { type RulePlace, unseenNames } from './crd-rule.js';
 import { tidy } from './inline.js';
 import type { Omissions } from './omissions.js';

@@ -1,8 +1,8 @@
-import { canonical } from '../cel/index.js';
-import { analyzeCrd, type CrdCause, readCrd } from '../crd/index.js';
+import { canonical } from '../engine/cel/index.js';
+import { analyzeCrd, type CrdCause, readCrd } from '../engine/crd/index.js';
+import type { CompiledPolicy, CompiledRule } from '../engine/policy/index.js';
+import type { CrdRule, Schema, SchemaNode } from '../engine/schema/index.js';
 import { cloneJson, coversKind, type KubeObject, type KubeVersion, suggestOrList, valueAt } from '../model/index.js';
-import type { CompiledPolicy, CompiledRule } from '../policy/index.js';
-import type { CrdRule, Schema, SchemaNode } from '../schema/index.js';
 import { missingName, type PlacedRule, placeRule } from './crd-rule.js';
 import { costTest, shareWithWebhook } from './crd-webhook.js';
 import { changeOfMeaning } from './meaning.js';

@@ -9,9 +9,9 @@ import {
   print,
   typeName,
   unescapeName,
-} from '../cel/index.js';
+} from '../engine/cel/index.js';
+import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../engine/policy/index.js';
 import { DiagnosticError, diagnosticAt, oneLine } from '../model/index.js';
-import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../policy/index.js';
 
 export interface Inlining {
   policy: CompiledPolicy;

@@ -9,9 +9,9 @@ import {
   type Typed,
   type TypedOf,
   unescapeName,
-} from '../cel/index.js';
+} from '../engine/cel/index.js';
+import { asResource, convertedType, isResourceField, SchemaNode, schemaType } from '../engine/schema/index.js';
 import { pathText } from '../model/index.js';
-import { asResource, convertedType, isResourceField, SchemaNode, schemaType } from '../schema/index.js';
 
 /** A place in the object that a value may come from, or be inside `depth` lists or maps that the rule built. */
 interface ValueSource {

@@ -1,5 +1,5 @@
+import type { CompiledPolicy, CompiledRule, Expression } from '../engine/policy/index.js';
 import { type Diagnostic, DiagnosticError, diagnosticAt, suggestOrList } from '../model/index.js';
-import type { CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
 
 /** A policy's annotation that lists the ids to leave out, and not to refuse, where a target cannot express them. */
 const OPTIONAL = 'statusgate.dev/optional-in-export';

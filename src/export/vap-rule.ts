@@ -1,8 +1,8 @@
 // One rule as the CEL of a ValidatingAdmissionPolicy. Such a policy sees only `object` and `oldObject`, so the walk
 // along the rule's path and the pairing of items are written out as loops. Null stands for an absent value.
 
+import type { CompiledPolicy, CompiledRule, Expression } from '../engine/policy/index.js';
 import type { ListKey, PathStep } from '../model/index.js';
-import type { CompiledPolicy, CompiledRule, Expression } from '../policy/index.js';
 import { conditionOf, expressionsOf, literal, optionalField, plainMessage, tidy } from './inline.js';
 
 /** CEL for a value on the path, its old value, its name, and the tests for an unchanged list or map above it. */

@@ -1,3 +1,6 @@
+import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../engine/policy/index.js';
+import { passesWithout, resourceRules, triggerCondition } from '../engine/policy/index.js';
+import { EXPORT_ANNOTATIONS } from '../engine/vap/index.js';
 import {
   type Diagnostic,
   DiagnosticError,
@@ -7,9 +10,6 @@ import {
   type KubeVersion,
   profileOf,
 } from '../model/index.js';
-import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../policy/index.js';
-import { passesWithout, resourceRules, triggerCondition } from '../policy/index.js';
-import { EXPORT_ANNOTATIONS } from '../vap/index.js';
 import { expressionsOf, type Inlining, inline, literal, tidy } from './inline.js';
 import { Omissions } from './omissions.js';
 import { validationOf } from './vap-rule.js';

@@ -1,5 +1,5 @@
+import { type CompiledPolicy, registrations, sparingOwnWorkload } from '../engine/policy/index.js';
 import type { KubeObject } from '../model/index.js';
-import { type CompiledPolicy, registrations, sparingOwnWorkload } from '../policy/index.js';
 
 export interface WebhookExportOptions {
   name: string;

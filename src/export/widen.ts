@@ -1,7 +1,7 @@
 // An exemption for a target that cannot see all that it reads. Each test that the target cannot make is taken to go
 // the writer's way, so the result holds for every write that the policy exempts, and for as few others as it can.
-import { type Expr, print } from '../cel/index.js';
-import type { CompiledRule, Expression } from '../policy/index.js';
+import { type Expr, print } from '../engine/cel/index.js';
+import type { CompiledRule, Expression } from '../engine/policy/index.js';
 import { type Inlining, inline } from './inline.js';
 
 export interface Widened {

@@ -1,5 +1,12 @@
 import type { ListTarget } from '../cluster/index.js';
 import {
+  type Context,
+  describeNearMiss,
+  type GateVerdict,
+  type GateViolation,
+  type PolicySet,
+} from '../engine/policy/index.js';
+import {
   coversKind,
   groupBy,
   inScope,
@@ -10,13 +17,6 @@ import {
   qualifiedKind,
   stringAt,
 } from '../model/index.js';
-import {
-  type Context,
-  describeNearMiss,
-  type GateVerdict,
-  type GateViolation,
-  type PolicySet,
-} from '../policy/index.js';
 
 export interface GateScope extends ObjectScope {
   /** Exactly these objects and kinds, each of which must exist. Without it, all that the gates match. */

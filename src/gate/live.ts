@@ -8,8 +8,8 @@ import {
   takeSnapshot,
   Watch,
 } from '../cluster/index.js';
+import type { GateVerdict, PolicySet } from '../engine/policy/index.js';
 import { apiVersionOf, groupBy, type KubeObject, kindOf, objectName, qualifiedKind } from '../model/index.js';
-import type { GateVerdict, PolicySet } from '../policy/index.js';
 import { type GateScope, judgeObjects, requireGateFor } from './judge.js';
 import type { ResourceArgument } from './targets.js';
 import type { GateWatches } from './wait.js';

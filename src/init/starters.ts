@@ -1,6 +1,7 @@
 // The rules that the Kubernetes API conventions suggest for a status schema, each with a test of both outcomes.
+
+import type { SchemaNode } from '../engine/schema/index.js';
 import type { JsonObject } from '../model/index.js';
-import type { SchemaNode } from '../schema/index.js';
 
 /** A write to the status, and whether it keeps the rule. `null` removes the status. */
 export type StarterStep = [name: string, status: JsonObject | null, passes: boolean];

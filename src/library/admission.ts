@@ -1,5 +1,5 @@
 // `statusgate/admission`: the webhook's answer, for a server of your own.
-import { ONLY_GATES } from '../admission/index.js';
+import { ONLY_GATES } from '../engine/admission/index.js';
 import { type KubeObject, stringifyJson } from '../model/index.js';
 import { answerReview } from '../webhook/answer.js';
 import type { AdmissionResponse } from '../webhook/response.js';

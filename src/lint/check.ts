@@ -1,5 +1,5 @@
 // What a check is. Each is a file in checks/, listed in checks/index.ts.
-import type { CrdCause, CrdVersion } from '../crd/index.js';
+import type { CrdCause, CrdVersion } from '../engine/crd/index.js';
 import type { KeyPath, Severity, SourceDocument } from '../model/index.js';
 import type { ArgoManifest } from './argocd/manifest.js';
 import type { CrdPair, Probe, SchemaPair } from './compat/pair.js';

@@ -1,8 +1,15 @@
 // Lints one CRD alone.
-import { fingerprintOf, type GeneratedWrite } from '../analysis/index.js';
-import { type AnalyzedRule, analyzeCrd, type Crd, type CrdAnalysis, CrdError, compileCrd } from '../crd/index.js';
+import { fingerprintOf, type GeneratedWrite } from '../engine/analysis/index.js';
+import {
+  type AnalyzedRule,
+  analyzeCrd,
+  type Crd,
+  type CrdAnalysis,
+  CrdError,
+  compileCrd,
+} from '../engine/crd/index.js';
+import { itemSchema, mapValueSchema, type Schema } from '../engine/schema/index.js';
 import { EACH, isObject, type KeyPath, type KubeVersion, type SourceDocument } from '../model/index.js';
-import { itemSchema, mapValueSchema, type Schema } from '../schema/index.js';
 import type { LintCheck } from './check.js';
 import { runChecks } from './checks/index.js';
 import { isOn, NO_CONFIG } from './config.js';

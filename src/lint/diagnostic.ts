@@ -1,5 +1,5 @@
 // Lint's diagnostics, and `Finding`, their public form.
-import type { Cause } from '../crd/index.js';
+import type { Cause } from '../engine/crd/index.js';
 import {
   type JsonObject,
   type KeyPath,

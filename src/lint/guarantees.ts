@@ -7,8 +7,10 @@ import {
   type Solver,
   searchCrd,
   shrink,
-} from '../analysis/index.js';
-import { type Crd, CrdError, type CrdModel, compileCrd, readCrd } from '../crd/index.js';
+} from '../engine/analysis/index.js';
+import { type Crd, CrdError, type CrdModel, compileCrd, readCrd } from '../engine/crd/index.js';
+import { allowsUpdate, type CompiledPolicy, guaranteeHolds } from '../engine/policy/index.js';
+import type { Schema } from '../engine/schema/index.js';
 import {
   below,
   cloneJson,
@@ -19,8 +21,6 @@ import {
   type SourceDocument,
   valueAt,
 } from '../model/index.js';
-import { allowsUpdate, type CompiledPolicy, guaranteeHolds } from '../policy/index.js';
-import type { Schema } from '../schema/index.js';
 import { runChecks } from './checks/index.js';
 import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import type { CompareOptions } from './compat/compare.js';

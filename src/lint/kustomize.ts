@@ -1,7 +1,7 @@
 // What a kustomization beside a CRD says of it. In a kubebuilder layout, patches hold parts of CRDs.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type CrdModel, isCrd, isWholeCrd, readCrd } from '../crd/index.js';
+import { type CrdModel, isCrd, isWholeCrd, readCrd } from '../engine/crd/index.js';
 import { type Document, InputError, parseDocuments, readDocuments } from '../input/index.js';
 import { stringAt, valueAt } from '../model/index.js';
 

@@ -1,5 +1,5 @@
 // What lint tried to prove, and how far it got.
-import type { ProofResult } from '../analysis/index.js';
+import type { ProofResult } from '../engine/analysis/index.js';
 import { rangeOf } from '../model/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 

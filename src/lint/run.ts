@@ -1,7 +1,7 @@
 // Lints a set of documents together, and against those of a base.
 import { resolve } from 'node:path';
-import { Solver } from '../analysis/index.js';
-import { type AnalyzedRule, isCrd, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../crd/index.js';
+import { Solver } from '../engine/analysis/index.js';
+import { type AnalyzedRule, isCrd, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../engine/crd/index.js';
 import type { Document } from '../input/index.js';
 import { classify } from '../load/index.js';
 import { rangeOf, type SourceDocument } from '../model/index.js';

@@ -1,6 +1,6 @@
 // Which findings are shown: those that no waiver covers and the base did not have, once for all their versions.
-import { canonical } from '../cel/index.js';
-import { versionNames } from '../crd/index.js';
+import { canonical } from '../engine/cel/index.js';
+import { versionNames } from '../engine/crd/index.js';
 import { groupBy, type SourceDocument, stringAt, valueAt } from '../model/index.js';
 import { isWithin, type LintConfig } from './config.js';
 import { type LintDiagnostic, nameOf, ruleKeysOf } from './diagnostic.js';

@@ -1,7 +1,7 @@
 // Reads what is to be linted, and the base to hold it against.
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isCrd } from '../crd/index.js';
+import { isCrd } from '../engine/crd/index.js';
 import { GitRevision } from '../input/git.js';
 import {
   type Document,

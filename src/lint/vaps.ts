@@ -1,9 +1,9 @@
 // Loads ValidatingAdmissionPolicies and their bindings for the checks that look at them.
-import { readCrd } from '../crd/index.js';
+import { readCrd } from '../engine/crd/index.js';
+import type { ResourceModel } from '../engine/schema/index.js';
+import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../engine/vap/index.js';
 import type { Document } from '../input/index.js';
 import { type Diagnostic, type KubeVersion, stringAt } from '../model/index.js';
-import type { ResourceModel } from '../schema/index.js';
-import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../vap/index.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 

@@ -1,5 +1,5 @@
 // Which versions of a CRD a finding is about, and one finding for all that share it.
-import { type CrdModel, versionNames } from '../crd/index.js';
+import { type CrdModel, versionNames } from '../engine/crd/index.js';
 import { groupBy, listed, type SourceDocument, sameJson } from '../model/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 

@@ -1,8 +1,8 @@
 // How findings spell fields, rules and numbers.
-import { canonical } from '../cel/index.js';
-import type { CrdModel } from '../crd/index.js';
+import { canonical } from '../engine/cel/index.js';
+import type { CrdModel } from '../engine/crd/index.js';
+import type { CrdRule } from '../engine/schema/index.js';
 import { type Diagnostic, type KeyPath, pathText } from '../model/index.js';
-import type { CrdRule } from '../schema/index.js';
 import type { Report } from './check.js';
 import { sharesSchema } from './versions.js';
 

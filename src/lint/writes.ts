@@ -1,8 +1,8 @@
 // Writes that show a finding about one CRD.
-import type { GeneratedWrite } from '../analysis/index.js';
-import type { Crd, RuleEvaluation } from '../crd/index.js';
+import type { GeneratedWrite } from '../engine/analysis/index.js';
+import type { Crd, RuleEvaluation } from '../engine/crd/index.js';
+import type { CrdRule } from '../engine/schema/index.js';
 import { type JsonObject, sameJson } from '../model/index.js';
-import type { CrdRule } from '../schema/index.js';
 import type { Witness } from './diagnostic.js';
 import { sharesSchema } from './versions.js';
 

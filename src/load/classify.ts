@@ -1,7 +1,7 @@
-import { isCrd } from '../crd/index.js';
+import { isCrd } from '../engine/crd/index.js';
+import { isPolicyDocument } from '../engine/policy/index.js';
+import { isVapDocument } from '../engine/vap/index.js';
 import { fieldOf, isObject, kindOf, type SourceDocument } from '../model/index.js';
-import { isPolicyDocument } from '../policy/index.js';
-import { isVapDocument } from '../vap/index.js';
 
 export const API_GROUP = 'statusgate.dev';
 export const SUITE_KIND = 'StatusPolicyTest';

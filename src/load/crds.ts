@@ -1,5 +1,7 @@
 import { sep } from 'node:path';
-import { type Crd, CrdError, type CrdOptions, compileCrd, readCrd } from '../crd/index.js';
+import { type Crd, CrdError, type CrdOptions, compileCrd, readCrd } from '../engine/crd/index.js';
+import { type CompiledSet, typecheck } from '../engine/policy/index.js';
+import type { VapSet } from '../engine/vap/index.js';
 import { type Document, displayName, findFiles, InputError, readDocuments } from '../input/index.js';
 import {
   coversKind,
@@ -10,8 +12,6 @@ import {
   qualifiedKind,
   suggestOrList,
 } from '../model/index.js';
-import { type CompiledSet, typecheck } from '../policy/index.js';
-import type { VapSet } from '../vap/index.js';
 import { classify } from './classify.js';
 import { builtinFolder } from './policies.js';
 

@@ -1,8 +1,9 @@
 // Loads policies together with the ValidatingAdmissionPolicies beside them, for the commands that judge offline.
+
+import { type CompiledSet, compilePolicies, requireMatches, type Settings } from '../engine/policy/index.js';
+import { compileVaps, type VapSet } from '../engine/vap/index.js';
 import { type Document, findFiles, InputError } from '../input/index.js';
 import { isObject, type KubeVersion } from '../model/index.js';
-import { type CompiledSet, compilePolicies, requireMatches, type Settings } from '../policy/index.js';
-import { compileVaps, type VapSet } from '../vap/index.js';
 import { classify } from './classify.js';
 import { documentsIn, holdsNoPolicy, pathsOf } from './policies.js';
 

@@ -2,6 +2,13 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
+  type CompiledSet,
+  compilePolicies,
+  requireMatches,
+  type Settings,
+  type SourceReading,
+} from '../engine/policy/index.js';
+import {
   type Document,
   displayName,
   findFiles,
@@ -11,13 +18,6 @@ import {
   readText,
 } from '../input/index.js';
 import { type KubeObject, suggestOrList } from '../model/index.js';
-import {
-  type CompiledSet,
-  compilePolicies,
-  requireMatches,
-  type Settings,
-  type SourceReading,
-} from '../policy/index.js';
 import { API_GROUP, classify } from './classify.js';
 
 const DEFAULT_POLICY = 'static-pod-rollout';

@@ -1,4 +1,6 @@
 // What a timeline shows of an object: the fields that its policies read, and its conditions.
+
+import { type CompiledPolicy, type CompiledRule, itemsAt } from '../engine/policy/index.js';
 import {
   coversKind,
   type KubeObject,
@@ -8,7 +10,6 @@ import {
   type PathStep,
   truncate,
 } from '../model/index.js';
-import { type CompiledPolicy, type CompiledRule, itemsAt } from '../policy/index.js';
 import { textAt } from './observation.js';
 import type { LaneSpan, TimelineLane } from './types.js';
 

@@ -1,4 +1,3 @@
-import { type GroupKind, type KubeObject, kindOf, objectName, pluralOf, qualifiedKind } from '../model/index.js';
 import {
   isNamespace,
   NAMESPACE,
@@ -7,7 +6,8 @@ import {
   type Vap,
   type VapBinding,
   type VapSet,
-} from '../vap/index.js';
+} from '../engine/vap/index.js';
+import { type GroupKind, type KubeObject, kindOf, objectName, pluralOf, qualifiedKind } from '../model/index.js';
 import type { AuditedResource } from './audit.js';
 import { textAt } from './observation.js';
 import type { Observation } from './types.js';

@@ -1,4 +1,4 @@
-import type { CheckResult } from '../admission/index.js';
+import type { CheckResult } from '../engine/admission/index.js';
 import {
   cyan,
   dim,

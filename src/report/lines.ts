@@ -1,6 +1,7 @@
 // Reporters return lines of raw text, and `renderLines` alone turns those into output, escaping all of it.
+
+import type { ExemptionUse, Violation } from '../engine/policy/index.js';
 import { printable, stringifyJson, truncate } from '../model/index.js';
-import type { ExemptionUse, Violation } from '../policy/index.js';
 
 /** One line of output, or a part of one. A line break in it is printed as `\n`. */
 export type Line = string | readonly Line[] | { on: number; off: number; parts: readonly Line[] };

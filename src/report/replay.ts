@@ -1,5 +1,6 @@
+import type { Policy } from '../engine/policy/index.js';
+import type { Vap } from '../engine/vap/index.js';
 import { counted, type FieldChange, formatDuration, groupBy } from '../model/index.js';
-import type { Policy } from '../policy/index.js';
 import type {
   RefusedWrite,
   ReplayExemption,
@@ -8,7 +9,6 @@ import type {
   ReplayViolation,
   WriteInfo,
 } from '../replay/index.js';
-import type { Vap } from '../vap/index.js';
 import { type JunitCase, renderJunit } from './junit.js';
 import {
   bold,

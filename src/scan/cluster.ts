@@ -10,6 +10,7 @@ import {
   readCatalog,
   takeSnapshot,
 } from '../cluster/index.js';
+import { type ContextNeed, describeNeed } from '../engine/policy/index.js';
 import {
   apiVersionOf,
   coversKind,
@@ -21,7 +22,6 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../model/index.js';
-import { type ContextNeed, describeNeed } from '../policy/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 

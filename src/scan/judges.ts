@@ -1,7 +1,7 @@
 // Policies and CRDs as judges of a stored object.
-import type { Crd } from '../crd/index.js';
+import type { Crd } from '../engine/crd/index.js';
+import { type CompiledPolicy, type Context, type Reason, storedJudge, type Violation } from '../engine/policy/index.js';
 import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../model/index.js';
-import { type CompiledPolicy, type Context, type Reason, storedJudge, type Violation } from '../policy/index.js';
 import type { JudgedObject, ObjectJudge, ScanNotes } from './types.js';
 
 export function policyJudge(policy: CompiledPolicy, context: Context, now: number, notes: ScanNotes): ObjectJudge {

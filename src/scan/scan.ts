@@ -1,7 +1,6 @@
 // Which stored objects break a rule now, and which would a CRD refuse?
 import type { Cluster } from '../cluster/index.js';
-import { type Crd, oldSelfOffset } from '../crd/index.js';
-import { type KubeObject, listed, type ObjectScope, qualifiedKind } from '../model/index.js';
+import { type Crd, oldSelfOffset } from '../engine/crd/index.js';
 import {
   type CompiledPolicy,
   type Context,
@@ -11,7 +10,8 @@ import {
   type SkippedRule,
   storedJudge,
   verdictReads,
-} from '../policy/index.js';
+} from '../engine/policy/index.js';
+import { type KubeObject, listed, type ObjectScope, qualifiedKind } from '../model/index.js';
 import { ClusterSource } from './cluster.js';
 import { FileSource } from './files.js';
 import { crdJudge, policyJudge } from './judges.js';

@@ -1,5 +1,5 @@
+import type { ContextNeed, SkippedRule, Violation } from '../engine/policy/index.js';
 import type { GroupVersionKind, KubeObject } from '../model/index.js';
-import type { ContextNeed, SkippedRule, Violation } from '../policy/index.js';
 
 /** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason. */
 export interface ScanViolation extends Violation {

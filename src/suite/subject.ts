@@ -1,13 +1,13 @@
 // The policies, ValidatingAdmissionPolicies and CRD under test, and the rules in them that coverage counts.
 import { resolve } from 'node:path';
-import { type Pipeline, registryOf } from '../admission/index.js';
-import { parse } from '../cel/index.js';
-import { type Crd, namesOldSelf, type RuleEvaluation } from '../crd/index.js';
+import { type Pipeline, registryOf } from '../engine/admission/index.js';
+import { parse } from '../engine/cel/index.js';
+import { type Crd, namesOldSelf, type RuleEvaluation } from '../engine/crd/index.js';
+import type { CompiledPolicy, CompiledSet, Evaluation } from '../engine/policy/index.js';
+import type { CrdRule } from '../engine/schema/index.js';
+import type { Vap, VapSet } from '../engine/vap/index.js';
 import type { Document } from '../input/index.js';
 import type { Origin } from '../model/index.js';
-import type { CompiledPolicy, CompiledSet, Evaluation } from '../policy/index.js';
-import type { CrdRule } from '../schema/index.js';
-import type { Vap, VapSet } from '../vap/index.js';
 import type { SourceLine } from './types.js';
 
 /** Called for each evaluation of a policy's or a CRD's rule in a test. */

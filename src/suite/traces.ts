@@ -1,5 +1,5 @@
 // Picks, from all that a failed write evaluated, the rules that explain the failure.
-import type { RuleEvaluation } from '../crd/index.js';
+import type { RuleEvaluation } from '../engine/crd/index.js';
 import { outcomeOf, readsOldSelf, type TestObserver } from './subject.js';
 import type { EvaluationTrace } from './types.js';
 

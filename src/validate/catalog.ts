@@ -1,7 +1,7 @@
 // The CRDs of a run. Each is parsed and compiled only when a manifest of its kind is met.
 
 import type { Cluster } from '../cluster/index.js';
-import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../crd/index.js';
+import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../engine/crd/index.js';
 import { type Document, parseDocuments, type TextPart } from '../input/index.js';
 import { compileCrdDocument } from '../load/index.js';
 import {

@@ -1,6 +1,8 @@
 // The verdict on one manifest: a create, through its CRD and the ValidatingAdmissionPolicies.
-import { type AdmitOptions, admit, describeParamsNotFound, vapCause } from '../admission/index.js';
-import { analyzeCrd, type Cause, unknownField } from '../crd/index.js';
+import { type AdmitOptions, admit, describeParamsNotFound, vapCause } from '../engine/admission/index.js';
+import { analyzeCrd, type Cause, unknownField } from '../engine/crd/index.js';
+import type { Violation, Write } from '../engine/policy/index.js';
+import type { VapSet } from '../engine/vap/index.js';
 import { type Document, InputError } from '../input/index.js';
 import { classify } from '../load/index.js';
 import {
@@ -16,8 +18,6 @@ import {
   stringAt,
   stringifyJson,
 } from '../model/index.js';
-import type { Violation, Write } from '../policy/index.js';
-import type { VapSet } from '../vap/index.js';
 import type { CrdCatalog } from './catalog.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 

@@ -1,6 +1,8 @@
 // Reads the manifests twice: for the CRDs and policies among them, wherever those stand, and then to judge each.
-import { isNamespaced } from '../admission/index.js';
+
 import type { Cluster } from '../cluster/index.js';
+import { isNamespaced } from '../engine/admission/index.js';
+import { compileVaps, type VapSet } from '../engine/vap/index.js';
 import {
   type Document,
   displayName,
@@ -12,7 +14,6 @@ import {
 } from '../input/index.js';
 import { classify } from '../load/index.js';
 import { type Diagnostic, isObject, kindOf } from '../model/index.js';
-import { compileVaps, type VapSet } from '../vap/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
 import { inNamespace, type JudgingOptions, ManifestJudge } from './manifest.js';
 import type { ManifestOutcome } from './types.js';

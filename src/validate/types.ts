@@ -1,4 +1,4 @@
-import type { Cause } from '../crd/index.js';
+import type { Cause } from '../engine/crd/index.js';
 import type { Position } from '../model/index.js';
 
 export interface LocatedCause extends Cause, Position {}

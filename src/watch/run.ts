@@ -2,8 +2,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Cluster } from '../cluster/index.js';
+import type { Policy } from '../engine/policy/index.js';
 import type { ObjectScope } from '../model/index.js';
-import type { Policy } from '../policy/index.js';
 import { LiveHistory, type RecordedEvent } from './live.js';
 import { planWatches } from './targets.js';
 

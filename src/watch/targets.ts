@@ -1,5 +1,6 @@
 // Works out which watches a set of policies needs, so that no object comes through two of them.
 import { type Cluster, readCatalog, type WatchTarget } from '../cluster/index.js';
+import type { ContextNeed, Policy } from '../engine/policy/index.js';
 import {
   apiVersionOf,
   coversKind,
@@ -9,7 +10,6 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../model/index.js';
-import type { ContextNeed, Policy } from '../policy/index.js';
 
 export interface WatchPlan {
   target: WatchTarget;

@@ -1,6 +1,5 @@
 // From the text of an AdmissionReview to its answer, with no server, log or metrics. It runs on any thread.
 
-import { fieldOf } from '../model/index.js';
 import {
   type Action,
   type Attempt,
@@ -12,7 +11,8 @@ import {
   type Verdict,
   type Violation,
   type Write,
-} from '../policy/index.js';
+} from '../engine/policy/index.js';
+import { fieldOf } from '../model/index.js';
 import { parseBody } from './parse.js';
 import { type AdmissionRequest, API_VERSION, nameIn, readRequest } from './request.js';
 import {

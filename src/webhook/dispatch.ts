@@ -1,6 +1,7 @@
 // Decides where a review is judged, so that it is answered in time and holds up no other.
+
+import { isOwnKind } from '../engine/policy/index.js';
 import { parseDuration } from '../model/index.js';
-import { isOwnKind } from '../policy/index.js';
 import { type Answer, answerReview, answerUnread } from './answer.js';
 import { envelopeOf, kindWritten } from './envelope.js';
 import { HttpError } from './http-error.js';

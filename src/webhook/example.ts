@@ -1,6 +1,6 @@
 import { createHash, X509Certificate } from 'node:crypto';
 import { isIPv6 } from 'node:net';
-import type { PolicySet } from '../policy/index.js';
+import type { PolicySet } from '../engine/policy/index.js';
 import review from './example-review.json' with { type: 'json' };
 
 /** A shell command that draws a denial from this server, or nothing if its policies would allow the example. */

@@ -1,5 +1,5 @@
 // How much of the main thread the rules of small reviews get.
-import { Allowance, type Attempt } from '../policy/index.js';
+import { Allowance, type Attempt } from '../engine/policy/index.js';
 
 /** How long the rules that deny may keep the main thread for one review. */
 const DENYING_MS = 5;

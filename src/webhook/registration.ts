@@ -8,7 +8,6 @@ import {
   WEBHOOK_CONFIGURATION,
   webhookConfigurationPath,
 } from '../cluster/index.js';
-import { type JsonObject, sameJson, stringAt } from '../model/index.js';
 import {
   ADDED_WEBHOOK,
   type CompiledPolicy,
@@ -16,7 +15,8 @@ import {
   type Registration,
   registrations,
   sparingOwnWorkload,
-} from '../policy/index.js';
+} from '../engine/policy/index.js';
+import { type JsonObject, sameJson, stringAt } from '../model/index.js';
 import { WorkLoop } from './work-loop.js';
 
 const IDLE_MS = 60_000;

@@ -1,4 +1,3 @@
-import { groupBy, truncate } from '../model/index.js';
 import {
   type Action,
   describeViolation,
@@ -8,7 +7,8 @@ import {
   type UnjudgedRule,
   type Verdict,
   type Violation,
-} from '../policy/index.js';
+} from '../engine/policy/index.js';
+import { groupBy, truncate } from '../model/index.js';
 import type { AdmissionRequest } from './request.js';
 
 export interface AdmissionResponse {

@@ -12,8 +12,7 @@ import {
   type SelfManagedSettings,
 } from '../certs/index.js';
 import { type Cluster, ContextWatches, EventRecorder } from '../cluster/index.js';
-import { formatDiagnostic, type KubeObject } from '../model/index.js';
-import { prunedNeeds } from '../policy/evaluate/context-pruning.js';
+import { prunedNeeds } from '../engine/policy/evaluate/context-pruning.js';
 import {
   compilePolicies,
   type PolicySet,
@@ -21,7 +20,8 @@ import {
   type SetAside,
   type Settings,
   type StoreUpdate,
-} from '../policy/index.js';
+} from '../engine/policy/index.js';
+import { formatDiagnostic, type KubeObject } from '../model/index.js';
 import { readClientCa } from './client-certificate.js';
 import { PolicyController } from './cluster-policies/controller.js';
 import { dispatch } from './dispatch.js';

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { admit, ONLY_GATES, registryOf } from '../../src/admission/index.js';
-import { compileCrd } from '../../src/crd/index.js';
+import { admit, ONLY_GATES, registryOf } from '../../src/engine/admission/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
+import { compilePolicies } from '../../src/engine/policy/index.js';
 import { parseDocuments } from '../../src/input/index.js';
 import { loadPolicySet } from '../../src/load/index.js';
-import { compilePolicies } from '../../src/policy/index.js';
 import { policy, widget, widgetCrd } from '../support/suites.js';
 
 const status = {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { compile, DYN, INT, typeName } from '../../src/cel/index.js';
+import { compile, DYN, INT, typeName } from '../../src/engine/cel/index.js';
+import type { Schema } from '../../src/engine/schema/index.js';
 import { KUBE_VERSIONS } from '../../src/model/index.js';
-import type { Schema } from '../../src/schema/index.js';
 import { compileRule } from '../support/cel.js';
 import { FIRST_ACCEPTED, VERSION_SCHEMA } from '../support/cel-versions.js';
 

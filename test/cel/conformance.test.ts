@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseDuration } from '../../src/cel/go/duration.js';
+import { parseDuration } from '../../src/engine/cel/go/duration.js';
 import {
   Bytes,
   children,
@@ -13,12 +13,12 @@ import {
   print,
   typeName,
   Uint,
-} from '../../src/cel/index.js';
-import { findIn, itemsOf, keysOf } from '../../src/cel/values/collections.js';
-import { BuiltMap } from '../../src/cel/values/map.js';
-import { floatOf, narrow, TypeValue, typeNameOf } from '../../src/cel/values/model.js';
-import { toPlain } from '../../src/cel/values/plain.js';
-import { Duration, Timestamp } from '../../src/cel/values/time.js';
+} from '../../src/engine/cel/index.js';
+import { findIn, itemsOf, keysOf } from '../../src/engine/cel/values/collections.js';
+import { BuiltMap } from '../../src/engine/cel/values/map.js';
+import { floatOf, narrow, TypeValue, typeNameOf } from '../../src/engine/cel/values/model.js';
+import { toPlain } from '../../src/engine/cel/values/plain.js';
+import { Duration, Timestamp } from '../../src/engine/cel/values/time.js';
 import { CASES, departure, notInKubernetes } from '../support/conformance.js';
 
 function fromProto(proto) {

@@ -1,6 +1,6 @@
 // Exact costs, so that drift fails here before it needs a server to show it.
 import { describe, expect, test } from 'vitest';
-import { COST_EXCEEDED, compile, DYN, Failure, Meter } from '../../src/cel/index.js';
+import { COST_EXCEEDED, compile, DYN, Failure, Meter } from '../../src/engine/cel/index.js';
 import { compileRule, estimateOf } from '../support/cel.js';
 import { DATA, SCHEMA } from '../support/cel-expressions.js';
 

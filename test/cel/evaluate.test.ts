@@ -1,7 +1,7 @@
 import { Environment } from '@marcbachmann/cel-js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CelError, evaluate } from '../../src/cel/index.js';
+import { CelError, evaluate } from '../../src/engine/cel/index.js';
 
 function failureOf(expression: string, variables = {}) {
   try {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { evaluate } from '../../src/cel/index.js';
-import { findFirst, findLast, splitAt } from '../../src/cel/values/search.js';
+import { evaluate } from '../../src/engine/cel/index.js';
+import { findFirst, findLast, splitAt } from '../../src/engine/cel/values/search.js';
 
 const blocks = (minLength, maxLength) =>
   fc.array(fc.constantFrom('a'.repeat(17), `${'a'.repeat(16)}b`), { minLength, maxLength }).map((all) => all.join(''));

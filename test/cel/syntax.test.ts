@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { children, type Expr, parse, print } from '../../src/cel/index.js';
+import { children, type Expr, parse, print } from '../../src/engine/cel/index.js';
 import { generateRules } from '../support/cel-expressions.js';
 
 function tree(source: string): Expr {

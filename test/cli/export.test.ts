@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { parseObjects } from '../../src/input/index.js';
 import { rulesNamed } from '../export/sample.js';
 import { SINGLE_NODE_FLAGS } from '../export/single-node.js';

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
-import { analyzeCrd } from '../../src/crd/index.js';
+import { analyzeCrd } from '../../src/engine/crd/index.js';
 import { findFiles, parseJson, readObjects } from '../../src/input/index.js';
 import { causeLines, crdCauseLines } from '../crd/widget.js';
 

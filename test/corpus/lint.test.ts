@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ControlPlane, CRDS } from '../../scripts/control-plane.js';
 import { corpusCrdFiles } from '../../scripts/corpus-crds.js';
 import { sharedPath } from '../../scripts/shared.js';
-import { Random, Solver } from '../../src/analysis/index.js';
+import { Random, Solver } from '../../src/engine/analysis/index.js';
 import { parseJson, readObjects } from '../../src/input/index.js';
 import { compareCrds } from '../../src/lint/compat/compare.js';
 import { lintCrd } from '../../src/lint/index.js';

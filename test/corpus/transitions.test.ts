@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { parseJson, readObjects } from '../../src/input/index.js';
 import { causeLines } from '../crd/widget.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from './widget.js';
 
 const text = { type: 'string', maxLength: 20 };

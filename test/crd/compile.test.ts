@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { CrdError, compileCrd } from '../../src/crd/index.js';
+import { CrdError, compileCrd } from '../../src/engine/crd/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from './widget.js';
 
 const port = object(

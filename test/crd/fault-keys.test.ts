@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { array, object, rules, widgetCrd } from './widget.js';
 
 const int = { type: 'integer' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseFieldPath } from '../../src/crd/index.js';
+import { parseFieldPath } from '../../src/engine/crd/index.js';
 import { array, object } from './widget.js';
 
 const int = { type: 'integer' };

@@ -1,7 +1,7 @@
 // What changes after 1.34. The expected values are from the source of the 1.35 and 1.36 libraries.
 import { expect, test } from 'vitest';
-import { compile, DYN, estimateCost, evaluate, Meter } from '../../src/cel/index.js';
-import { analyzeCrd, compileCrd, inEveryWording } from '../../src/crd/index.js';
+import { compile, DYN, estimateCost, evaluate, Meter } from '../../src/engine/cel/index.js';
+import { analyzeCrd, compileCrd, inEveryWording } from '../../src/engine/crd/index.js';
 import { compileRule } from '../support/cel.js';
 import { array, object, rules, widget, widgetCrd } from './widget.js';
 

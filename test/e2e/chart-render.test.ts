@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
 import { chartPolicies } from '../../scripts/chart-policies.js';
-import { Random } from '../../src/analysis/generate/random.js';
+import { Random } from '../../src/engine/analysis/generate/random.js';
 import { parseObjects } from '../../src/input/index.js';
 import { loadPolicySet } from '../../src/load/index.js';
 import { scratch, statusgate } from '../support/cli.js';

@@ -3,7 +3,7 @@
 import { appendFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS } from '../../scripts/control-plane.js';
-import { analyzeCrd, RULE_COST_LIMIT } from '../../src/crd/index.js';
+import { analyzeCrd, RULE_COST_LIMIT } from '../../src/engine/crd/index.js';
 import { canonicalJson } from '../../src/model/index.js';
 import { Dice, runSettings } from '../crd/random/dice.js';
 import { makeMistake } from '../crd/random/mistakes.js';

@@ -3,7 +3,7 @@
 import { appendFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS, collectionOf } from '../../scripts/control-plane.js';
-import { analyzeCrd, compileCrd } from '../../src/crd/index.js';
+import { analyzeCrd, compileCrd } from '../../src/engine/crd/index.js';
 import { parseJson } from '../../src/input/index.js';
 import { canonicalJson } from '../../src/model/index.js';
 import { Dice, runSettings } from '../crd/random/dice.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
-import { describeViolation } from '../../src/policy/index.js';
+import { describeViolation } from '../../src/engine/policy/index.js';
 import { keyedBy, object } from '../crd/widget.js';
 import { rulesNamed, sampleCrd, statuses, WIDE_POLICY } from '../export/sample.js';
 import { expectSingleNodeRoute } from '../export/single-node.js';

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { ControlPlane, collectionOf, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
-import { describeViolation } from '../../src/policy/index.js';
+import { describeViolation } from '../../src/engine/policy/index.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { node } from '../support/reviews.js';
 import {

@@ -1,7 +1,7 @@
 // Changes that break a write without adding a limit or a rule to it, held to a real server.
 import { afterAll, expect, test } from 'vitest';
 import { ControlPlane } from '../../scripts/control-plane.js';
-import { Solver } from '../../src/analysis/index.js';
+import { Solver } from '../../src/engine/analysis/index.js';
 import { compareCrds } from '../../src/lint/compat/compare.js';
 import { object, rules, widget, widgetCrd } from '../crd/widget.js';
 import { confirm } from '../lint/confirm.js';

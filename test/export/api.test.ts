@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CHART_CRDS, chartCrds } from '../../scripts/schemas.js';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { exportApi } from '../../src/export/index.js';
 import { parseDocuments } from '../../src/input/index.js';
 import { lintDocuments, NO_CONFIG } from '../../src/lint/index.js';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { exportCrd } from '../../src/export/index.js';
 import { parseYaml, stringifyYaml } from '../../src/input/index.js';
 import { renderLines } from '../../src/report/lines.js';

@@ -1,7 +1,7 @@
 // Holds the monitor to one that keeps no deadlines: it looks at every second, and reads the whole past each time.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Monitor } from '../../src/history/index.js';
+import { Monitor } from '../../src/engine/history/index.js';
 import { compile, NOW, policyDocument } from '../policy/widgets.js';
 
 const NAMES = ['a', 'b', 'c'];

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it } from 'vitest';
-import { Solver } from '../../src/analysis/index.js';
-import { compileCrd } from '../../src/crd/index.js';
+import { Solver } from '../../src/engine/analysis/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { compareCrds } from '../../src/lint/compat/compare.js';
 import { findingOf } from '../../src/lint/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';

@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
 import { parse } from 'yaml';
-import { Solver } from '../../src/analysis/index.js';
+import { Solver } from '../../src/engine/analysis/index.js';
 import { compareCrds } from '../../src/lint/compat/compare.js';
 import { findingOf } from '../../src/lint/index.js';
 import { array, object, rules, widgetCrd } from '../crd/widget.js';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { parseDocuments } from '../../src/input/index.js';
 import { lintCrd, lintDocuments } from '../../src/lint/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from '../crd/widget.js';

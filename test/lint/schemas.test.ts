@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { compileCrd } from '../../src/crd/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
 import { lintCrd } from '../../src/lint/index.js';
 import { array, object, widget, widgetCrd } from '../crd/widget.js';
 

@@ -1,6 +1,6 @@
 // Seeded edits that make a CRD stricter, of the kinds that API authors make.
-import { escapeName } from '../../src/cel/index.js';
-import { analyzeCrd } from '../../src/crd/index.js';
+import { escapeName } from '../../src/engine/cel/index.js';
+import { analyzeCrd } from '../../src/engine/crd/index.js';
 
 function nodesOf(schema, path = []) {
   const below = Object.entries(schema.properties ?? {})

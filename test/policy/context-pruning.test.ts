@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prunedNeeds } from '../../src/policy/evaluate/context-pruning.js';
+import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
 import { compile, NOW, policyDocument, withStatus } from './widgets.js';
 
 const NODES = { apiVersion: 'v1', kind: 'Node' };

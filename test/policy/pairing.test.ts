@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { itemsAt } from '../../src/engine/policy/evaluate/items.js';
+import { keyText, pairItems } from '../../src/engine/policy/evaluate/pairing.js';
 import { canonicalJson } from '../../src/model/index.js';
-import { itemsAt } from '../../src/policy/evaluate/items.js';
-import { keyText, pairItems } from '../../src/policy/evaluate/pairing.js';
 import { changedFields } from '../../src/replay/changes.js';
 import { compile, fieldsOf, judge, policyDocument, withStatus } from './widgets.js';
 

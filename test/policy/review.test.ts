@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { describeViolation } from '../../src/policy/index.js';
+import { describeViolation } from '../../src/engine/policy/index.js';
 import { compile, fieldsOf, judge, MATCH, NOW, policyDocument, rulesOf, withStatus } from './widgets.js';
 
 const NEVER = { rule: 'false', ratchet: false };

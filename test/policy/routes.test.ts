@@ -1,8 +1,8 @@
 // Which writes to the main resource a policy on /status judges, and which versions are registered.
 import { expect, it } from 'vitest';
-import { admit, defaultSubresource, registryOf } from '../../src/admission/index.js';
-import { compileCrd } from '../../src/crd/index.js';
-import { registrations, withFittingVersions } from '../../src/policy/index.js';
+import { admit, defaultSubresource, registryOf } from '../../src/engine/admission/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
+import { registrations, withFittingVersions } from '../../src/engine/policy/index.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
 import { compile, judge, MATCH, NOW, policyDocument } from './widgets.js';
 

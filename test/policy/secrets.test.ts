@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { judgeMoment } from '../../src/policy/index.js';
+import { judgeMoment } from '../../src/engine/policy/index.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { compile, judge, MATCH, NOW, policyDocument, withStatus } from './widgets.js';
 

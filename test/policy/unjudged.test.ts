@@ -1,6 +1,6 @@
 // A rule that gave no result is neither broken nor passed.
 import { describe, expect, test } from 'vitest';
-import { reviewUnread } from '../../src/policy/index.js';
+import { reviewUnread } from '../../src/engine/policy/index.js';
 import { compile, judge, MATCH, NOW, policyDocument, withStatus } from './widgets.js';
 
 /** Such as `broken r0`, or `context r0` for a rule that was not judged. */

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { readCrd } from '../../src/crd/index.js';
-import { typecheck, versionFits } from '../../src/policy/index.js';
+import { readCrd } from '../../src/engine/crd/index.js';
+import { typecheck, versionFits } from '../../src/engine/policy/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 import { compile, MATCH, policyDocument } from './widgets.js';
 

@@ -1,5 +1,5 @@
 // Policies and objects for tests that care about one feature at a time.
-import { compilePolicies } from '../../src/policy/index.js';
+import { compilePolicies } from '../../src/engine/policy/index.js';
 
 export const MATCH = { group: 'example.com', kind: 'Widget', resource: 'widgets' };
 export const NOW = Date.parse('2030-06-01T00:00:00Z');

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { compilePolicies } from '../../src/engine/policy/index.js';
 import { parseDocuments } from '../../src/input/index.js';
-import { compilePolicies } from '../../src/policy/index.js';
 import { changedFields } from '../../src/replay/changes.js';
 import { policy, widget } from '../support/suites.js';
 

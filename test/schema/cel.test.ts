@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { escapeName, parseSchemaDuration, stringFormat, unescapeName } from '../../src/cel/index.js';
-import type { Schema } from '../../src/schema/index.js';
+import { escapeName, parseSchemaDuration, stringFormat, unescapeName } from '../../src/engine/cel/index.js';
+import type { Schema } from '../../src/engine/schema/index.js';
 import { outcomeOf } from '../support/cel.js';
 import { FORMAT_SAMPLES } from '../support/cel-formats.js';
 

@@ -1,7 +1,7 @@
 // A seeded generator of well-typed (and, through `dyn`, ill-typed) expressions over one schema and its data.
 import fc from 'fast-check';
-import { print } from '../../src/cel/index.js';
-import type { Schema } from '../../src/schema/index.js';
+import { print } from '../../src/engine/cel/index.js';
+import type { Schema } from '../../src/engine/schema/index.js';
 
 const text = (maxLength: number): Schema => ({ type: 'string', maxLength });
 const list = (items: Schema, maxItems: number, more: Schema = {}): Schema => ({

@@ -1,4 +1,4 @@
-import type { Schema } from '../../src/schema/index.js';
+import type { Schema } from '../../src/engine/schema/index.js';
 
 export const VERSION_SCHEMA: Schema = { type: 'object', properties: { namespace: { type: 'string' } } };
 

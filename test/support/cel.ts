@@ -1,6 +1,6 @@
-import { BOOL, compile, estimateCost, Failure } from '../../src/cel/index.js';
+import { BOOL, compile, estimateCost, Failure } from '../../src/engine/cel/index.js';
+import { type Schema, schemaType, schemaValue } from '../../src/engine/schema/index.js';
 import type { KubeVersion } from '../../src/model/index.js';
-import { type Schema, schemaType, schemaValue } from '../../src/schema/index.js';
 
 /** Compiles a rule whose `self` has this schema. */
 export function compileRule(rule: string, schema: Schema = { type: 'object' }, kubeVersion?: KubeVersion) {

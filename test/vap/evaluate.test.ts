@@ -1,8 +1,8 @@
 // What only an offline verdict has: inputs that are not stated. test/e2e/vap.test.ts holds the rest to a server.
 import { describe, expect, test } from 'vitest';
-import { admit, registryOf, vapCause } from '../../src/admission/index.js';
-import { compileCrd } from '../../src/crd/index.js';
-import { compileVaps } from '../../src/vap/index.js';
+import { admit, registryOf, vapCause } from '../../src/engine/admission/index.js';
+import { compileCrd } from '../../src/engine/crd/index.js';
+import { compileVaps } from '../../src/engine/vap/index.js';
 import { binding, CRDS, custom, NAMESPACES, PARAMS, ROLES, rule, USERS, vap } from './cluster.js';
 
 const crds = registryOf(CRDS.map((crd) => compileCrd(crd)));

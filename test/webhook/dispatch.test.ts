@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import pino from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { jobReview, logText, SLOW_POLICY, slowPattern } from '../../scripts/slow-reviews.js';
-import { compilePolicies } from '../../src/policy/index.js';
+import { compilePolicies } from '../../src/engine/policy/index.js';
 import { dispatch } from '../../src/webhook/dispatch.js';
 import { Metrics } from '../../src/webhook/metrics.js';
 import { SMALL_REVIEW } from '../../src/webhook/receive.js';

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { announce } from '../../src/cel/index.js';
+import { announce } from '../../src/engine/cel/index.js';
 import { InlineTime } from '../../src/webhook/inline.js';
 
 beforeEach(() => vi.useFakeTimers());

@@ -6,8 +6,10 @@ import {
   defaultSubresource,
   registryOf,
   vapsCover,
-} from '../../admission/index.js';
-import type { Crd } from '../../crd/index.js';
+} from '../../engine/admission/index.js';
+import type { Crd } from '../../engine/crd/index.js';
+import type { CompiledSet } from '../../engine/policy/index.js';
+import type { VapSet } from '../../engine/vap/index.js';
 import { type Document, displayName, InputError, readDocuments } from '../../input/index.js';
 import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../load/index.js';
 import {
@@ -19,9 +21,7 @@ import {
   qualifiedKind,
   sameJson,
 } from '../../model/index.js';
-import type { CompiledSet } from '../../policy/index.js';
 import { checkLines } from '../../report/check.js';
-import type { VapSet } from '../../vap/index.js';
 import { parseTimeFlag } from '../duration.js';
 import {
   addPolicyOptions,

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { readCrd } from '../../crd/index.js';
+import { readCrd } from '../../engine/crd/index.js';
+import { type CompiledPolicy, versionFits, withFittingVersions } from '../../engine/policy/index.js';
 import {
   exportApi,
   exportCrd,
@@ -12,7 +13,6 @@ import {
 import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../input/index.js';
 import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../load/index.js';
 import { type KubeObject, type KubeVersion, listed } from '../../model/index.js';
-import { type CompiledPolicy, versionFits, withFittingVersions } from '../../policy/index.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';
 

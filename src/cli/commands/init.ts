@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { readCrd } from '../../crd/index.js';
+import { readCrd } from '../../engine/crd/index.js';
 import { startingFiles } from '../../init/index.js';
 import { InputError } from '../../input/index.js';
 import { compileCrdDocument, crdsIn, findCrd } from '../../load/index.js';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { ONLY_GATES } from '../../admission/index.js';
-import type { Crd } from '../../crd/index.js';
+import { ONLY_GATES } from '../../engine/admission/index.js';
+import type { Crd } from '../../engine/crd/index.js';
 import { displayName, InputError } from '../../input/index.js';
 import { compileCrdDocument, crdsIn } from '../../load/index.js';
 import { counted, type KubeVersion, qualifiedKind } from '../../model/index.js';

@@ -3,10 +3,10 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Logger } from 'pino';
 import type { SelfManagedSettings } from '../../certs/index.js';
 import { Cluster, type NamespacedName, runsInPod } from '../../cluster/index.js';
+import { PolicyStore } from '../../engine/policy/index.js';
 import { findFiles } from '../../input/index.js';
 import { PolicyFiles } from '../../load/index.js';
 import { nameChecks } from '../../model/index.js';
-import { PolicyStore } from '../../policy/index.js';
 import { exampleCommand, Webhook, type WebhookSettings } from '../../webhook/index.js';
 import { durationOption } from '../duration.js';
 import {

@@ -1,7 +1,7 @@
 // The `compat/` findings for one CRD and its base.
 
-import { type ProofResult, proveChange, type Solver } from '../../analysis/index.js';
-import { CrdError, readCrd } from '../../crd/index.js';
+import { type ProofResult, proveChange, type Solver } from '../../engine/analysis/index.js';
+import { CrdError, readCrd } from '../../engine/crd/index.js';
 import { canonicalJson, EACH, type KubeVersion, type SourceDocument, sameJson } from '../../model/index.js';
 import type { LintCheck, Reports } from '../check.js';
 import { runChecks } from '../checks/index.js';

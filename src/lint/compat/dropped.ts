@@ -1,7 +1,7 @@
 // The fields that one version's schema keeps and another's prunes.
-import type { CrdVersion } from '../../crd/index.js';
+import type { CrdVersion } from '../../engine/crd/index.js';
+import { propertySchema, RESOURCE_FIELDS } from '../../engine/schema/index.js';
 import { EACH, type KeyPath, listed } from '../../model/index.js';
-import { propertySchema, RESOURCE_FIELDS } from '../../schema/index.js';
 import { named } from '../wording.js';
 import { isOpen, SchemaPair } from './pair.js';
 

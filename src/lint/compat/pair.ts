@@ -1,7 +1,7 @@
 // A CRD and its base side by side, as the `compat/` checks see them.
-import type { CrdCause, CrdModel } from '../../crd/index.js';
+import type { CrdCause, CrdModel } from '../../engine/crd/index.js';
+import { isResourceField, mapValueSchema, propertySchema, type Schema } from '../../engine/schema/index.js';
 import { EACH, type KeyPath, pathText, sameJson } from '../../model/index.js';
-import { isResourceField, mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
 import type { Report } from '../check.js';
 import { named } from '../wording.js';
 

@@ -1,8 +1,8 @@
 // Pairs the rules of a schema node with those that it had in the base.
-import { fieldsRead } from '../../analysis/index.js';
-import { canonical } from '../../cel/index.js';
+import { fieldsRead } from '../../engine/analysis/index.js';
+import { canonical } from '../../engine/cel/index.js';
+import { convertedType, type ValidationRule } from '../../engine/schema/index.js';
 import { EACH, oneLine } from '../../model/index.js';
-import { convertedType, type ValidationRule } from '../../schema/index.js';
 import type { Report } from '../check.js';
 import { named, spanOf } from '../wording.js';
 import type { SchemaPair } from './pair.js';

@@ -1,9 +1,9 @@
 // The search for a write that the base CRD accepts and the new one refuses because of one change.
 
-import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../analysis/index.js';
-import { type Crd, compileCrd, oldSelfOffset } from '../../crd/index.js';
+import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
+import { type Crd, compileCrd, oldSelfOffset } from '../../engine/crd/index.js';
+import { mapValueSchema, propertySchema, type Schema } from '../../engine/schema/index.js';
 import { type JsonObject, type KubeVersion, sameJson, valueAt } from '../../model/index.js';
-import { mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
 import type { Witness } from '../diagnostic.js';
 import type { Probe } from './pair.js';
 

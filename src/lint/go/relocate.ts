@@ -1,6 +1,6 @@
 // Moves a finding about a rule from generated YAML to the marker that the rule came from.
 import { basename, dirname, resolve } from 'node:path';
-import { readCrd, versionNames } from '../../crd/index.js';
+import { readCrd, versionNames } from '../../engine/crd/index.js';
 import { counted, groupBy, type KeyPath, rangeOf, type SourceDocument, stringAt, valueAt } from '../../model/index.js';
 import { type LintDiagnostic, ruleKeysOf } from '../diagnostic.js';
 import { spanOf } from '../wording.js';

@@ -1,10 +1,10 @@
 // The fix for each mistake that the server refuses, other than cost.
 
-import { fieldsRead } from '../../analysis/index.js';
-import { children, type Expr, escapeName, type Issue, parse, type Type, typeName } from '../../cel/index.js';
-import type { CrdCause } from '../../crd/index.js';
+import { fieldsRead } from '../../engine/analysis/index.js';
+import { children, type Expr, escapeName, type Issue, parse, type Type, typeName } from '../../engine/cel/index.js';
+import type { CrdCause } from '../../engine/crd/index.js';
+import { memberSchema, type Schema } from '../../engine/schema/index.js';
 import { suggest } from '../../model/index.js';
-import { memberSchema, type Schema } from '../../schema/index.js';
 
 function undeclaredHelp(name: string): string | undefined {
   if (name === 'now') return 'a CRD rule has no clock; a StatusPolicy rule can read `now`';

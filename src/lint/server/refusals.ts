@@ -1,8 +1,8 @@
 // Makes a `server/` check of each kind of cause for which the API server would refuse a CRD.
-import { escapeName, RESERVED_WORDS } from '../../cel/index.js';
-import type { CrdCause, CrdCauseKind } from '../../crd/index.js';
+import { escapeName, RESERVED_WORDS } from '../../engine/cel/index.js';
+import type { CrdCause, CrdCauseKind } from '../../engine/crd/index.js';
+import type { Schema } from '../../engine/schema/index.js';
 import { KUBE_VERSIONS, type KubeVersion, profileOf, valueAt } from '../../model/index.js';
-import type { Schema } from '../../schema/index.js';
 import type { CheckDocs, LintCheck, Report } from '../check.js';
 import type { CrdContext } from '../crd.js';
 import { spanOf } from '../wording.js';

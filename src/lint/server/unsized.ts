@@ -1,6 +1,6 @@
 // An expression that is over the limit however tight the schema is, because a part of it has no known size.
-import { children, type Expr, print, typeName } from '../../cel/index.js';
-import type { CostedExpression } from '../../crd/index.js';
+import { children, type Expr, print, typeName } from '../../engine/cel/index.js';
+import type { CostedExpression } from '../../engine/crd/index.js';
 
 const ADVICE = new Map([
   ['string', "build the text with format, as in '%d'.format([n])"],

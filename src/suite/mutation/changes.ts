@@ -1,5 +1,13 @@
 // The small changes that are made to an expression. Each edits the text, so a diff keeps the author's layout.
-import { type BinaryOperator, canonical, children, type Expr, type ExprOf, parse, print } from '../../cel/index.js';
+import {
+  type BinaryOperator,
+  canonical,
+  children,
+  type Expr,
+  type ExprOf,
+  parse,
+  print,
+} from '../../engine/cel/index.js';
 import { changedPatterns } from './patterns.js';
 
 export interface Mutation {

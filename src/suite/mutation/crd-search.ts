@@ -1,5 +1,5 @@
-import { type GeneratedWrite, searchCrd } from '../../analysis/index.js';
-import type { Admission, Crd } from '../../crd/index.js';
+import { type GeneratedWrite, searchCrd } from '../../engine/analysis/index.js';
+import type { Admission, Crd } from '../../engine/crd/index.js';
 import type { TestSubject } from '../subject.js';
 import type { MutantSearch } from '../suite.js';
 import { withoutKeyword } from './keywords.js';

@@ -1,8 +1,8 @@
 // Tells the generator which fields of an example a mutated expression depends on.
-import type { Guide } from '../../analysis/index.js';
+import type { Guide } from '../../engine/analysis/index.js';
+import type { CompiledPolicy, CompiledRule } from '../../engine/policy/index.js';
+import type { Vap } from '../../engine/vap/index.js';
 import { EACH, type KeyPath, stringifyJson } from '../../model/index.js';
-import type { CompiledPolicy, CompiledRule } from '../../policy/index.js';
-import type { Vap } from '../../vap/index.js';
 import type { MutantSearch } from '../suite.js';
 
 function rootsOf(policy: CompiledPolicy, { steps }: CompiledRule): Record<string, KeyPath> {

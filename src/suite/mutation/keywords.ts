@@ -1,6 +1,7 @@
 // Small changes to the keywords of a CRD's schema: its bounds, patterns and enums.
+
+import type { Schema, SchemaNode } from '../../engine/schema/index.js';
 import { type KeyPath, own, stringifyJson } from '../../model/index.js';
-import type { Schema, SchemaNode } from '../../schema/index.js';
 import { changedPatterns } from './patterns.js';
 
 /** Each keyword as CEL, with `?` for its value. That tells the search for a killing test what values to try. */

@@ -1,6 +1,6 @@
 // The entries under `equivalent`, each of which excuses one mutant for as long as it exists and survives.
 
-import { canonical } from '../../cel/index.js';
+import { canonical } from '../../engine/cel/index.js';
 import { stringifyYaml } from '../../input/index.js';
 import { cached, type Diagnostic, diagnosticAt } from '../../model/index.js';
 import { type EquivalenceMark, type Suite, subjectsOf } from '../suite.js';

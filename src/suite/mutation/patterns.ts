@@ -1,5 +1,5 @@
 // Small changes to a regular expression: each makes it take a little more, or a little less.
-import { compileRegex, Failure } from '../../cel/index.js';
+import { compileRegex, Failure } from '../../engine/cel/index.js';
 
 /** An escape, a character class, the opening of a group with flags or a name, a count, or any other character. */
 const TOKEN =

@@ -1,4 +1,4 @@
-import { placesOf } from '../../analysis/index.js';
+import { placesOf } from '../../engine/analysis/index.js';
 import { cached, type Diagnostic, kindOf } from '../../model/index.js';
 import type { CoverageRecorder } from '../coverage.js';
 import { readsOldSelf, servedVersions, type TestSubject } from '../subject.js';

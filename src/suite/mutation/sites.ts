@@ -1,10 +1,10 @@
 // The places in a subject that can be mutated: expressions of policies, VAPs and CRDs, and keywords of schemas.
-import { CrdError, compileCrd } from '../../crd/index.js';
+import { CrdError, compileCrd } from '../../engine/crd/index.js';
+import type { CompiledPolicy, CompiledSet, ExpressionInfo } from '../../engine/policy/index.js';
+import { pathOf } from '../../engine/schema/index.js';
+import type { Vap, VapExpression, VapSet } from '../../engine/vap/index.js';
 import { parseJson } from '../../input/index.js';
 import { DiagnosticError, type KeyPath, pathText, stringifyJson } from '../../model/index.js';
-import type { CompiledPolicy, CompiledSet, ExpressionInfo } from '../../policy/index.js';
-import { pathOf } from '../../schema/index.js';
-import type { Vap, VapExpression, VapSet } from '../../vap/index.js';
 import { applyJsonPatch } from '../openshift/json-patch.js';
 import { type CoveragePoint, type CrdUnderTest, keyOf, ownerName, placeOf, type TestSubject } from '../subject.js';
 import type { SourceLine } from '../types.js';

@@ -1,6 +1,7 @@
 // The durations and counts of `overTime` rules, as places to mutate.
+
+import { type CompiledPolicy, type OverTimeRule, setOf } from '../../engine/policy/index.js';
 import { below, formatDuration, valueAt } from '../../model/index.js';
-import { type CompiledPolicy, type OverTimeRule, setOf } from '../../policy/index.js';
 import { keyOf, placeOf, type TestSubject } from '../subject.js';
 import type { MutationSite } from './sites.js';
 

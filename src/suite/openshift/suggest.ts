@@ -1,7 +1,7 @@
 // Turns a write that kills a mutant into an onCreate or onUpdate test.
 
-import { type GeneratedWrite, searchExamples } from '../../analysis/index.js';
-import { type Crd, causeText } from '../../crd/index.js';
+import { type GeneratedWrite, searchExamples } from '../../engine/analysis/index.js';
+import { type Crd, causeText } from '../../engine/crd/index.js';
 import { type Document, parseDocuments, stringifyYaml } from '../../input/index.js';
 import type { JsonObject } from '../../model/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';

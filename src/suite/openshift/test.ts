@@ -1,5 +1,5 @@
-import type { Crd } from '../../crd/index.js';
-import { inEveryWording } from '../../crd/index.js';
+import type { Crd } from '../../engine/crd/index.js';
+import { inEveryWording } from '../../engine/crd/index.js';
 import { InputError, parseYaml } from '../../input/index.js';
 import { fieldOf, isObject, type JsonObject } from '../../model/index.js';
 import { differences } from '../difference.js';

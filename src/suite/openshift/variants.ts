@@ -1,7 +1,7 @@
 // The layout of openshift/api: GROUP/VERSION/tests/FOLDER/SUITE.yaml, beside a folder of CRD variants.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { type Crd, versionNames, withOnlyVersion } from '../../crd/index.js';
+import { type Crd, versionNames, withOnlyVersion } from '../../engine/crd/index.js';
 import { type Document, findFiles, InputError, readDocuments, readText } from '../../input/index.js';
 import { compileCrdDocument } from '../../load/index.js';
 import { cached, sameJson, stringifyJson, suggest, valueAt } from '../../model/index.js';

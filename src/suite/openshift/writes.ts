@@ -1,5 +1,5 @@
 // The writes of one onCreate or onUpdate test, in the order that upstream's generator makes them.
-import type { Crd, CrdVerdict, CrdWrite, RuleObserver } from '../../crd/index.js';
+import type { Crd, CrdVerdict, CrdWrite, RuleObserver } from '../../engine/crd/index.js';
 import { isObject, type JsonObject } from '../../model/index.js';
 import type { Variant } from './variants.js';
 

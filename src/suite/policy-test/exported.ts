@@ -1,7 +1,7 @@
 // Holds the output of `export vap` to the policies that it was made from.
-import { type AdmissionOutcome, admit, type Pipeline } from '../../admission/index.js';
-import type { Violation } from '../../policy/index.js';
-import type { VapSet } from '../../vap/index.js';
+import { type AdmissionOutcome, admit, type Pipeline } from '../../engine/admission/index.js';
+import type { Violation } from '../../engine/policy/index.js';
+import type { VapSet } from '../../engine/vap/index.js';
 
 /** What each side finds, if they differ on a write. Only the rules that were exported count. */
 export function exportDifference(

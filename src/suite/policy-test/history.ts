@@ -1,9 +1,9 @@
 // Shows one run of a test to the monitor of `overTime` rules, and adds what comes due to each step's outcome.
 import { sep } from 'node:path';
-import { type Due, Monitor } from '../../history/index.js';
+import { type Due, Monitor } from '../../engine/history/index.js';
+import { type CompiledPolicy, type CompiledSet, type Context, describeViolation } from '../../engine/policy/index.js';
 import { builtinFolder } from '../../load/index.js';
 import { formatDuration, type KubeObject, objectName } from '../../model/index.js';
-import { type CompiledPolicy, type CompiledSet, type Context, describeViolation } from '../../policy/index.js';
 import type { TestObserver } from '../subject.js';
 import { contextOf, type StepOutcome } from './outcome.js';
 import type { TestSpec } from './schema.js';

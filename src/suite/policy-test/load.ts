@@ -1,4 +1,6 @@
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
+import { type CompiledSet, compilePolicies, type SettingPlace, type Settings } from '../../engine/policy/index.js';
+import type { Vap, VapSet } from '../../engine/vap/index.js';
 import { type Document, InputError } from '../../input/index.js';
 import {
   builtinNames,
@@ -27,8 +29,6 @@ import {
   suggestOrList,
   valueAt,
 } from '../../model/index.js';
-import { type CompiledSet, compilePolicies, type SettingPlace, type Settings } from '../../policy/index.js';
-import type { Vap, VapSet } from '../../vap/index.js';
 import { type CrdUnderTest, type SubjectParts, servedVersions, TestSubject } from '../subject.js';
 import type { Suite } from '../suite.js';
 import type { TestOptions } from '../types.js';

@@ -1,15 +1,15 @@
 // Judges one step, and sorts what it finds into the sets that an expectation names.
-import { type AdmitOptions, admit, vapsCover } from '../../admission/index.js';
-import { causeText } from '../../crd/index.js';
-import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
+import { type AdmitOptions, admit, vapsCover } from '../../engine/admission/index.js';
+import { causeText } from '../../engine/crd/index.js';
 import {
   type CompiledSet,
   type Context,
   describeViolation,
   type ExemptionUse,
   type Violation,
-} from '../../policy/index.js';
-import type { VapSet } from '../../vap/index.js';
+} from '../../engine/policy/index.js';
+import type { VapSet } from '../../engine/vap/index.js';
+import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
 import type { TestObserver, TestSubject } from '../subject.js';
 import type { EvaluationTrace, TestFailure } from '../types.js';
 import { exportDifference } from './exported.js';

@@ -1,9 +1,9 @@
 // The shape of a StatusPolicyTest. The loader checks files against it, and the published JSON Schema is generated
 // from it, so it uses only what JSON Schema can say.
 import * as v from 'valibot';
+import { ACTIONS, API_VERSION, described, listOf, policySchema } from '../../engine/policy/index.js';
 import { SUITE_KIND } from '../../load/index.js';
 import { DiagnosticError, diagnosticAt, type Origin, suggest } from '../../model/index.js';
-import { ACTIONS, API_VERSION, described, listOf, policySchema } from '../../policy/index.js';
 
 const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
 const object = v.record(v.string(), v.unknown());

@@ -1,6 +1,6 @@
 // The state of a test, and how each step changes it.
-import { defaultSubresource } from '../../admission/index.js';
-import type { CrdVersion } from '../../crd/index.js';
+import { defaultSubresource } from '../../engine/admission/index.js';
+import type { CrdVersion } from '../../engine/crd/index.js';
 import {
   below,
   type KubeObject,

@@ -1,7 +1,7 @@
 // Finds an input on which a mutant and the original differ, and writes it as a test of a StatusPolicyTest.
 
-import { searchExamples } from '../../analysis/index.js';
-import { parseSchemaDuration } from '../../cel/index.js';
+import { searchExamples } from '../../engine/analysis/index.js';
+import { parseSchemaDuration } from '../../engine/cel/index.js';
 import { parseYaml, stringifyYaml } from '../../input/index.js';
 import { cloneJson, type KubeObject, kindOf, objectName, stringifyJson, valueAt } from '../../model/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';

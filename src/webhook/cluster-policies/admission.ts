@@ -1,5 +1,5 @@
 // Refuses a StatusPolicy or a StatusPolicyOverride that would not load.
-import { type Diagnostic, formatDiagnostic, kindOf, oneLine, problemOf, sameJson } from '../../model/index.js';
+
 import {
   type Action,
   type ClusterInputs,
@@ -12,7 +12,8 @@ import {
   type Verdict,
   type Violation,
   type Write,
-} from '../../policy/index.js';
+} from '../../engine/policy/index.js';
+import { type Diagnostic, formatDiagnostic, kindOf, oneLine, problemOf, sameJson } from '../../model/index.js';
 import { documentOf } from './document.js';
 
 function judgeDefinition({ object, oldObject }: Write, { settings, files: inputs, objects }: ClusterInputs): Verdict {

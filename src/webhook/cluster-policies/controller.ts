@@ -16,7 +16,7 @@ import {
   type ServedPolicies,
   type Settings,
   withFittingVersions,
-} from '../../policy/index.js';
+} from '../../engine/policy/index.js';
 import type { Registrar } from '../registration.js';
 import type { SchemaChecker } from '../schemas/checker.js';
 import { WorkLoop } from '../work-loop.js';

@@ -1,6 +1,7 @@
 // A policy object as a document to compile: only its name and spec count.
+
+import { API_VERSION, type PolicyDocument } from '../../engine/policy/index.js';
 import { type KubeObject, stringAt } from '../../model/index.js';
-import { API_VERSION, type PolicyDocument } from '../../policy/index.js';
 
 export function documentOf({ kind, metadata }: KubeObject, spec: unknown): PolicyDocument {
   const name = stringAt(metadata, 'name');

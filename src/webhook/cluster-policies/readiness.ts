@@ -1,4 +1,6 @@
 // The Ready condition of a policy object, and which of the type check's findings keep a version out of force.
+
+import type { CompiledPolicy, ContextNeed, PolicyDocument, Rejection } from '../../engine/policy/index.js';
 import {
   type Diagnostic,
   diagnosticAt,
@@ -7,7 +9,6 @@ import {
   kindOf,
   problemOf,
 } from '../../model/index.js';
-import type { CompiledPolicy, ContextNeed, PolicyDocument, Rejection } from '../../policy/index.js';
 
 export interface Readiness {
   status: 'True' | 'False' | 'Unknown';

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import { type Cluster, LeaderElection } from '../../cluster/index.js';
-import type { ServedPolicies } from '../../policy/index.js';
+import type { ServedPolicies } from '../../engine/policy/index.js';
 import type { Metrics } from '../metrics.js';
 import { heapScale } from '../workers/pool.js';
 import { BUNDLE } from '../workers/thread.js';

@@ -10,15 +10,15 @@ import {
   type WatchHandlers,
   type WatchTarget,
 } from '../../cluster/index.js';
-import { type Due, Monitor, type SavedStretch, type Stretch } from '../../history/index.js';
-import { groupBy, type KubeObject, type ObjectEvent } from '../../model/index.js';
+import { type Due, Monitor, type SavedStretch, type Stretch } from '../../engine/history/index.js';
 import {
   type CompiledPolicy,
   type Context,
   type StoredJudge,
   storedJudge,
   type Violation,
-} from '../../policy/index.js';
+} from '../../engine/policy/index.js';
+import { groupBy, type KubeObject, type ObjectEvent } from '../../model/index.js';
 
 /** A rule that one object breaks. Only one from `overTime` has times. */
 export interface Breach {

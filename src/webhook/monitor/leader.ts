@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Cluster, ContextWatches, EventRecorder, type ObjectReference } from '../../cluster/index.js';
+import { prunedNeeds } from '../../engine/policy/evaluate/context-pruning.js';
+import { type CompiledPolicy, type Match, storedJudge } from '../../engine/policy/index.js';
 import { apiVersionOf, formatTime, groupBy, kindOf, qualifiedKind } from '../../model/index.js';
-import { prunedNeeds } from '../../policy/evaluate/context-pruning.js';
-import { type CompiledPolicy, type Match, storedJudge } from '../../policy/index.js';
 import { type Breach, KindMonitor } from './kind.js';
 import type { FromMonitor, MonitorSettings, MonitorStatus, RuleCount } from './messages.js';
 import { reportOn } from './report.js';

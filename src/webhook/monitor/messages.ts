@@ -1,6 +1,6 @@
 // What the main thread and the monitor's thread say to each other.
 import type { ConnectOptions, NamespacedName } from '../../cluster/index.js';
-import type { ServedPolicies } from '../../policy/index.js';
+import type { ServedPolicies } from '../../engine/policy/index.js';
 
 export interface MonitorSettings {
   /** Also names the ConfigMap of the monitor's state, and starts the name of each report. */

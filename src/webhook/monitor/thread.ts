@@ -3,7 +3,7 @@ import { getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { pino } from 'pino';
 import { Cluster } from '../../cluster/index.js';
-import { compilePolicies } from '../../policy/index.js';
+import { compilePolicies } from '../../engine/policy/index.js';
 import { Leader } from './leader.js';
 import type { FromMonitor, ToMonitor } from './messages.js';
 

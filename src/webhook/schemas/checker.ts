@@ -2,6 +2,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type Cluster, type DiscoveredKind, readCatalog, readSchemaDocument } from '../../cluster/index.js';
+import { type CompiledPolicy, typecheckPolicy, type VersionFit, versionFits } from '../../engine/policy/index.js';
+import { type ResourceModel, SchemaNode } from '../../engine/schema/index.js';
 import {
   coversKind,
   type Diagnostic,
@@ -10,8 +12,6 @@ import {
   groupBy,
   kindOf,
 } from '../../model/index.js';
-import { type CompiledPolicy, typecheckPolicy, type VersionFit, versionFits } from '../../policy/index.js';
-import { type ResourceModel, SchemaNode } from '../../schema/index.js';
 import { WorkLoop } from '../work-loop.js';
 import { BUNDLE } from '../workers/thread.js';
 import { SchemaParser } from './parser.js';

@@ -1,8 +1,8 @@
 // Parses OpenAPI documents in a thread of their own, which holds up no review and gives all its memory back.
 import { once } from 'node:events';
 import { parentPort, Worker } from 'node:worker_threads';
+import { type Schema, schemasOfKinds } from '../../engine/schema/index.js';
 import type { GroupVersionKind } from '../../model/index.js';
-import { type Schema, schemasOfKinds } from '../../schema/index.js';
 
 interface ParseRequest {
   document: Uint8Array;

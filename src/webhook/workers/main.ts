@@ -1,7 +1,6 @@
 // What a worker thread runs.
 import { createContext, Script } from 'node:vm';
 import { parentPort } from 'node:worker_threads';
-import type { KubeObject } from '../../model/index.js';
 import {
   type Attempt,
   type CompiledSet,
@@ -11,7 +10,8 @@ import {
   compilePolicies,
   loadRe2,
   resetAfterTermination,
-} from '../../policy/index.js';
+} from '../../engine/policy/index.js';
+import type { KubeObject } from '../../model/index.js';
 import { type Answer, answerReview } from '../answer.js';
 import { withDefinitionReview } from '../cluster-policies/admission.js';
 import { kindWritten } from '../envelope.js';

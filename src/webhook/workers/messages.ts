@@ -1,6 +1,7 @@
 // What the main thread and a worker say to each other.
+
+import type { ContextObjects, ServedPolicies } from '../../engine/policy/index.js';
 import type { GroupKind, KubeObject } from '../../model/index.js';
-import type { ContextObjects, ServedPolicies } from '../../policy/index.js';
 import type { Answer } from '../answer.js';
 import type { HttpErrorCause } from '../http-error.js';
 import type { Body } from '../receive.js';

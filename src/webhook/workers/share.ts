@@ -1,8 +1,9 @@
 // The part of the served policies that a worker needs for one kind.
+
+import { policyName } from '../../engine/policy/compile/store.js';
+import { settingsInForce } from '../../engine/policy/format/settings.js';
+import { type CompiledPolicy, isOwnKind, type ServedPolicies } from '../../engine/policy/index.js';
 import { coversKind, type GroupKind } from '../../model/index.js';
-import { policyName } from '../../policy/compile/store.js';
-import { settingsInForce } from '../../policy/format/settings.js';
-import { type CompiledPolicy, isOwnKind, type ServedPolicies } from '../../policy/index.js';
 
 export interface Share {
   /** Equal for two kinds that need the same. */

@@ -2,8 +2,8 @@ import { realpathSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import { Worker } from 'node:worker_threads';
+import type { Context, ContextNeed, ContextObjects, ServedPolicies } from '../../engine/policy/index.js';
 import type { KubeObject } from '../../model/index.js';
-import type { Context, ContextNeed, ContextObjects, ServedPolicies } from '../../policy/index.js';
 import type { FromWorker, Job, JobResult, ToWorker } from './messages.js';
 import { type Share, shareFor } from './share.js';
 

@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import { samplerFor } from '../../../src/analysis/generate/pattern.js';
-import { FORMAT_SAMPLES } from '../../../src/analysis/generate/samples.js';
-import { fieldsRead, Random, searchCrd, searchExamples, shrink } from '../../../src/analysis/index.js';
-import { compileRegex } from '../../../src/cel/index.js';
-import { compileCrd } from '../../../src/crd/index.js';
+import { samplerFor } from '../../../src/engine/analysis/generate/pattern.js';
+import { FORMAT_SAMPLES } from '../../../src/engine/analysis/generate/samples.js';
+import { fieldsRead, Random, searchCrd, searchExamples, shrink } from '../../../src/engine/analysis/index.js';
+import { compileRegex } from '../../../src/engine/cel/index.js';
+import { compileCrd } from '../../../src/engine/crd/index.js';
 import { EACH } from '../../../src/model/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from '../../crd/widget.js';
 

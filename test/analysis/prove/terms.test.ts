@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readLiteral } from '../../../src/analysis/prove/terms.js';
+import { readLiteral } from '../../../src/engine/analysis/prove/terms.js';
 
 test.each([
   ['""', ''],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { analyzeCrd } from '../../../src/crd/index.js';
+import { analyzeCrd } from '../../../src/engine/crd/index.js';
 import { CHECKS } from '../../../src/lint/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../widget.js';
 

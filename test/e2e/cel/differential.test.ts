@@ -1,8 +1,8 @@
 // Generated expressions, judged by us and by a real server. CEL_CASES and CEL_SEED widen the search.
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane } from '../../../scripts/control-plane.js';
-import { estimateCost, Meter, PER_CALL_LIMIT } from '../../../src/cel/index.js';
-import type { Schema } from '../../../src/schema/index.js';
+import { estimateCost, Meter, PER_CALL_LIMIT } from '../../../src/engine/cel/index.js';
+import type { Schema } from '../../../src/engine/schema/index.js';
 import { compileRule, outcomeOf } from '../../support/cel.js';
 import { DATA, generateRules, SCHEMA } from '../../support/cel-expressions.js';
 import { install, outcomes, refusals } from './server.js';

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { ControlPlane } from '../../../scripts/control-plane.js';
-import { stringFormat } from '../../../src/cel/index.js';
+import { stringFormat } from '../../../src/engine/cel/index.js';
 import { FORMAT_SAMPLES } from '../../support/cel-formats.js';
 import { install } from './server.js';
 

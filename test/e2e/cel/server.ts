@@ -1,6 +1,6 @@
 // Asks a real API server about many rules at once.
 import { type ControlPlane, CRDS } from '../../../scripts/control-plane.js';
-import type { Schema } from '../../../src/schema/index.js';
+import type { Schema } from '../../../src/engine/schema/index.js';
 
 export interface Cause {
   field: string;

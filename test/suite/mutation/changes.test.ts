@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parse } from '../../../src/cel/index.js';
+import { parse } from '../../../src/engine/cel/index.js';
 import { changesTo } from '../../../src/suite/mutation/changes.js';
 import { changedPatterns } from '../../../src/suite/mutation/patterns.js';
 

@@ -1,4 +1,4 @@
-import { isCrd } from '../../../crd/index.js';
+import { isCrd } from '../../../engine/crd/index.js';
 import { FORCE, REPLACE, SERVER_SIDE, USE_SERVER_SIDE, withOptions } from '../../argocd/manifest.js';
 import type { LintCheck } from '../../check.js';
 

@@ -1,4 +1,4 @@
-import { isCrd } from '../../../crd/index.js';
+import { isCrd } from '../../../engine/crd/index.js';
 import type { Document } from '../../../input/index.js';
 import { stringifyJson, valueAt } from '../../../model/index.js';
 import { REPLACE, SERVER_SIDE, USE_SERVER_SIDE, withOptions } from '../../argocd/manifest.js';

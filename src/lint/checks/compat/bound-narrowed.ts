@@ -1,8 +1,8 @@
-import { fitsBounds } from '../../../analysis/index.js';
-import { codePointLength, stringFormat } from '../../../cel/index.js';
-import { INT_OR_STRING } from '../../../crd/index.js';
+import { fitsBounds } from '../../../engine/analysis/index.js';
+import { codePointLength, stringFormat } from '../../../engine/cel/index.js';
+import { INT_OR_STRING } from '../../../engine/crd/index.js';
+import { propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { canonicalJson, isObject, sameJson } from '../../../model/index.js';
-import { propertySchema, type Schema } from '../../../schema/index.js';
 import type { LintCheck } from '../../check.js';
 
 /** A keyword that allows less than it did. */

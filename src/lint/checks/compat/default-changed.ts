@@ -1,5 +1,5 @@
+import { mapValueSchema, propertySchema } from '../../../engine/schema/index.js';
 import { canonicalJson } from '../../../model/index.js';
-import { mapValueSchema, propertySchema } from '../../../schema/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { isOpen, type SchemaPair } from '../../compat/pair.js';
 

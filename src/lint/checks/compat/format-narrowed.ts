@@ -1,5 +1,5 @@
-import { fitsFormat, numericFormatOf } from '../../../crd/index.js';
-import type { Schema } from '../../../schema/index.js';
+import { fitsFormat, numericFormatOf } from '../../../engine/crd/index.js';
+import type { Schema } from '../../../engine/schema/index.js';
 import type { LintCheck } from '../../check.js';
 
 function staysWithin({ minimum = -Infinity, maximum = Infinity, enum: values }: Schema, next: Schema): boolean {

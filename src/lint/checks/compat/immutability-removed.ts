@@ -1,8 +1,8 @@
-import { fieldsRead, pathOf } from '../../../analysis/index.js';
-import { canonical } from '../../../cel/index.js';
-import { type CrdVersion, oldSelfOffset } from '../../../crd/index.js';
+import { fieldsRead, pathOf } from '../../../engine/analysis/index.js';
+import { canonical } from '../../../engine/cel/index.js';
+import { type CrdVersion, oldSelfOffset } from '../../../engine/crd/index.js';
+import type { CrdRule, SchemaNode } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, oneLine } from '../../../model/index.js';
-import type { CrdRule, SchemaNode } from '../../../schema/index.js';
 import { type LintCheck, withRule } from '../../check.js';
 import { named } from '../../wording.js';
 

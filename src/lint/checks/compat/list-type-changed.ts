@@ -1,5 +1,5 @@
+import type { Schema } from '../../../engine/schema/index.js';
 import { canonicalJson, valueAt } from '../../../model/index.js';
-import type { Schema } from '../../../schema/index.js';
 import type { LintCheck } from '../../check.js';
 
 const LIST_TYPE = 'x-kubernetes-list-type';

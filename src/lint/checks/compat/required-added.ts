@@ -1,5 +1,5 @@
+import { propertySchema } from '../../../engine/schema/index.js';
 import { isObject } from '../../../model/index.js';
-import { propertySchema } from '../../../schema/index.js';
 import type { LintCheck } from '../../check.js';
 
 export const requiredAdded: LintCheck = {

@@ -1,7 +1,7 @@
-import type { FieldTerm } from '../../../analysis/index.js';
-import { assumeReached, executeRule, onSomePath } from '../../../analysis/index.js';
-import { children, type Expr, evaluate } from '../../../cel/index.js';
-import type { AnalyzedRule } from '../../../crd/index.js';
+import type { FieldTerm } from '../../../engine/analysis/index.js';
+import { assumeReached, executeRule, onSomePath } from '../../../engine/analysis/index.js';
+import { children, type Expr, evaluate } from '../../../engine/cel/index.js';
+import type { AnalyzedRule } from '../../../engine/crd/index.js';
 import { canonicalJson, listed, pathText, suggest } from '../../../model/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import { aboutRule, named } from '../../wording.js';

@@ -1,4 +1,4 @@
-import { type AnalyzedRule, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../../../crd/index.js';
+import { type AnalyzedRule, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../../../engine/crd/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import { BOUND_EXPENSIVE_RULES, blameCost, totalOf } from '../../server/budget.js';
 import { aboutRule, grouped, named, percent, spanOf } from '../../wording.js';

@@ -1,8 +1,15 @@
-import { fieldsRead, type GeneratedWrite, largestValue, pathOf, placesOf, searchCrd } from '../../../analysis/index.js';
-import { COST_EXCEEDED, Meter, Optional, PER_CALL_LIMIT, type Result, type Value } from '../../../cel/index.js';
-import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../crd/index.js';
+import {
+  fieldsRead,
+  type GeneratedWrite,
+  largestValue,
+  pathOf,
+  placesOf,
+  searchCrd,
+} from '../../../engine/analysis/index.js';
+import { COST_EXCEEDED, Meter, Optional, PER_CALL_LIMIT, type Result, type Value } from '../../../engine/cel/index.js';
+import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../engine/crd/index.js';
+import { schemaValue } from '../../../engine/schema/index.js';
 import { cloneJson, isObject, type JsonObject, setOwn, valueAt } from '../../../model/index.js';
-import { schemaValue } from '../../../schema/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { blameCost } from '../../server/budget.js';

@@ -12,9 +12,19 @@ import {
   pathOf,
   placesOf,
   searchCrd,
-} from '../../../analysis/index.js';
-import { children, type Expr, escapeName, Meter, macroOf, Optional, print, type Value } from '../../../cel/index.js';
-import type { AnalyzedRule, Crd, RuleEvaluation } from '../../../crd/index.js';
+} from '../../../engine/analysis/index.js';
+import {
+  children,
+  type Expr,
+  escapeName,
+  Meter,
+  macroOf,
+  Optional,
+  print,
+  type Value,
+} from '../../../engine/cel/index.js';
+import type { AnalyzedRule, Crd, RuleEvaluation } from '../../../engine/crd/index.js';
+import { memberSchema, propertySchema, type Schema, schemaValue } from '../../../engine/schema/index.js';
 import {
   cloneJson,
   counted,
@@ -25,7 +35,6 @@ import {
   setOwn,
   valueAt,
 } from '../../../model/index.js';
-import { memberSchema, propertySchema, type Schema, schemaValue } from '../../../schema/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { aboutRule, named } from '../../wording.js';

@@ -6,11 +6,11 @@ import {
   onSomePath,
   type PathCondition,
   pathOf,
-} from '../../../analysis/index.js';
-import { children, dottedName, type Expr, escapeName, presenceTestOf } from '../../../cel/index.js';
-import type { AnalyzedRule } from '../../../crd/index.js';
+} from '../../../engine/analysis/index.js';
+import { children, dottedName, type Expr, escapeName, presenceTestOf } from '../../../engine/cel/index.js';
+import type { AnalyzedRule } from '../../../engine/crd/index.js';
+import { mayLack } from '../../../engine/schema/index.js';
 import { canonicalJson, EACH, type KeyPath, pathText } from '../../../model/index.js';
-import { mayLack } from '../../../schema/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { aboutRule, named } from '../../wording.js';

@@ -1,5 +1,5 @@
+import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, suggest } from '../../../model/index.js';
-import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../../schema/index.js';
 import type { LintCheck } from '../../check.js';
 import { isOpen } from '../../compat/pair.js';
 import { named, spanOf } from '../../wording.js';

@@ -1,4 +1,4 @@
-import { fitsBounds, Random, ValueGenerator } from '../../../analysis/index.js';
+import { fitsBounds, Random, ValueGenerator } from '../../../engine/analysis/index.js';
 import { pathText } from '../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import type { SchemaPlace } from '../../crd.js';

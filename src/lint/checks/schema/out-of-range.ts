@@ -1,6 +1,6 @@
-import { fitsFormat, numericFormatOf } from '../../../crd/index.js';
+import { fitsFormat, numericFormatOf } from '../../../engine/crd/index.js';
+import { itemSchema, mapValueSchema, memberSchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, isObject, type KeyPath, pathText, profileOf } from '../../../model/index.js';
-import { itemSchema, mapValueSchema, memberSchema, type Schema } from '../../../schema/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { named } from '../../wording.js';
 

@@ -1,6 +1,6 @@
-import { fitsBounds } from '../../../analysis/index.js';
+import { fitsBounds } from '../../../engine/analysis/index.js';
+import { isResourceField, propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { canonicalJson, listed, pathText, suggest } from '../../../model/index.js';
-import { isResourceField, propertySchema, type Schema } from '../../../schema/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { hasType, isOpen, typeText } from '../../compat/pair.js';
 import type { SchemaPlace } from '../../crd.js';

@@ -6,7 +6,7 @@ import {
   type CrdCause,
   RULE_COST_LIMIT,
   SCHEMA_COST_LIMIT,
-} from '../../../crd/index.js';
+} from '../../../engine/crd/index.js';
 import type { KeyPath } from '../../../model/index.js';
 import { type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';

@@ -1,5 +1,5 @@
 // Refusals of a CRD's names, versions and schema. The messages are the server's.
-import type { DefinitionCauseKind } from '../../../crd/index.js';
+import type { DefinitionCauseKind } from '../../../engine/crd/index.js';
 import { withRule } from '../../check.js';
 import { refusalChecks } from '../../server/refusals.js';
 

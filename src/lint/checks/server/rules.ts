@@ -1,5 +1,5 @@
 // Refusals of an entry of x-kubernetes-validations. The messages are the server's.
-import type { RuleCauseKind } from '../../../crd/index.js';
+import type { RuleCauseKind } from '../../../engine/crd/index.js';
 import { withRule } from '../../check.js';
 import { refusalChecks } from '../../server/refusals.js';
 

@@ -1,8 +1,8 @@
-import { DYN, type Issue, objectType, type Type } from '../../../cel/index.js';
+import { DYN, type Issue, objectType, type Type } from '../../../engine/cel/index.js';
+import { type JsonType, typeOfSchema } from '../../../engine/policy/index.js';
+import type { ResourceModel } from '../../../engine/schema/index.js';
+import { compileVap, type Vap } from '../../../engine/vap/index.js';
 import { coversKind, type Diagnostic, pathText, suggest } from '../../../model/index.js';
-import { type JsonType, typeOfSchema } from '../../../policy/index.js';
-import type { ResourceModel } from '../../../schema/index.js';
-import { compileVap, type Vap } from '../../../vap/index.js';
 import { type LintCheck, type Report, vapExample } from '../../check.js';
 import type { VapContext } from '../../vaps.js';
 import { reportOf } from '../../wording.js';

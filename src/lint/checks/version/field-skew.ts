@@ -1,4 +1,4 @@
-import type { CrdVersion } from '../../../crd/index.js';
+import type { CrdVersion } from '../../../engine/crd/index.js';
 import { type KeyPath, pathText } from '../../../model/index.js';
 import { type LintCheck, type Report, withVersionsOf } from '../../check.js';
 import { droppedFields, someFields, versionPairs } from '../../compat/dropped.js';

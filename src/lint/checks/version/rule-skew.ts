@@ -1,5 +1,5 @@
-import { type GeneratedWrite, placesOf, searchCrd } from '../../../analysis/index.js';
-import type { Crd, CrdVersion } from '../../../crd/index.js';
+import { type GeneratedWrite, placesOf, searchCrd } from '../../../engine/analysis/index.js';
+import type { Crd, CrdVersion } from '../../../engine/crd/index.js';
 import { groupBy, sameJson, valueAt } from '../../../model/index.js';
 import { type LintCheck, type Report, withRule, withVersionsOf } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';

@@ -1,0 +1,108 @@
+// The admission pipeline. As in a cluster, a write goes through its CRD, and then through the
+// ValidatingAdmissionPolicies and the policies.
+
+import { kindOf } from '../../model/index.js';
+import type { Cause, CrdVerdict, RuleObserver } from '../crd/index.js';
+import type { ExemptionUse, JudgeOptions, PolicySet, Violation, Write } from '../policy/index.js';
+import type { VapSet } from '../vap/index.js';
+import type { CrdRegistry } from './registry.js';
+import { hasStatusSubresource } from './served-kind.js';
+import { withVaps } from './vap-stage.js';
+
+export const ONLY_GATES = 'only gates were loaded, and `statusgate gate` runs those';
+
+export interface Pipeline {
+  crds?: CrdRegistry | undefined;
+  vaps?: VapSet | undefined;
+  policies?: PolicySet | undefined;
+}
+
+/** A write, with what only a ValidatingAdmissionPolicy reads. */
+export interface AdmitRequest extends Write {
+  /** For a delete, `object` is the stored object. No CRD or policy judges one. */
+  operation?: 'DELETE' | undefined;
+  /** The plural. Without it, or a CRD, it is made from the kind. */
+  resource?: string | undefined;
+}
+
+export interface AdmitOptions extends JudgeOptions {
+  observeCrd?: RuleObserver | undefined;
+  /** Fills `skipped` even when some policy matches. */
+  explainSkips?: boolean;
+  /** Lists in `unjudged` the ValidatingAdmissionPolicies that only warn or audit too. */
+  everyAction?: boolean;
+  /** The answer to each `authorizer` check. Without one, the RBAC objects in the input decide. */
+  authorizer?: 'allow' | 'deny' | undefined;
+}
+
+/** The verdict on one write, as `check --format json` prints it and the library returns it. */
+export interface CheckResult {
+  allowed: boolean;
+  violations: Violation[];
+  exemptions: ExemptionUse[];
+  /** Why the CRD refused the write. The policies then never see it. */
+  causes: Cause[];
+  refusedBy?: 'crd' | 'policy';
+  /** The policies that match the write. */
+  matched: string[];
+  /** The API server's own warnings, such as for fields that the CRD prunes. */
+  warnings?: string[];
+  /** Why policies passed the write over. */
+  skipped?: string[];
+  /** The ValidatingAdmissionPolicies that might deny the write, but need more input. The write is then not `allowed`. */
+  unjudged?: string[];
+  /** Limits of the verdict, such as that a built-in kind was judged without its defaults. */
+  notes?: string[];
+  /** The bindings that let the write through because the input has no params for them. A cluster may have some. */
+  paramsNotFound?: string[];
+  /** What ValidatingAdmissionPolicies would add to the audit event, by `POLICY/KEY`. */
+  auditAnnotations?: Record<string, string>;
+}
+
+export interface AdmissionOutcome {
+  result: CheckResult;
+  /** Absent if the kind has no CRD. */
+  crd: CrdVerdict | undefined;
+  /** The write as the policies see it: pruned and defaulted by the CRD. */
+  write: Write;
+}
+
+export function admit(pipeline: Pipeline, sent: AdmitRequest, options: AdmitOptions = {}): AdmissionOutcome {
+  const { crds, vaps } = pipeline;
+  const outcome = sent.operation === 'DELETE' ? deletion(pipeline, sent) : admitWrite(pipeline, sent, options);
+  if (!vaps?.policies.length || outcome.result.refusedBy === 'crd') return outcome;
+  return { ...outcome, result: withVaps(outcome.result, vaps, crds, outcome.write, options) };
+}
+
+function deletion({ crds }: Pipeline, sent: AdmitRequest): AdmissionOutcome {
+  const object = crds?.(sent.kind ?? kindOf(sent.object))?.read(sent.object) ?? sent.object;
+  return { result: policyStage(undefined, sent, {}), crd: undefined, write: { ...sent, object, subresource: '' } };
+}
+
+function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOptions): AdmissionOutcome {
+  const definition = crds?.(sent.kind ?? kindOf(sent.object));
+  if (!definition) return { result: policyStage(policies, sent, options), crd: undefined, write: sent };
+
+  const hasStatus = hasStatusSubresource(definition, sent.object);
+  const subresource =
+    sent.subresource ?? (sent.oldObject && hasStatus !== false ? policies?.defaultSubresource(sent.object) : '');
+  const crd = definition.judge({ ...sent, subresource }, options.observeCrd);
+  const { allowed, causes, object, warnings } = crd;
+  const write = { ...sent, subresource, object, hasStatus };
+  if (sent.oldObject) write.oldObject = definition.read(sent.oldObject);
+  const result: CheckResult = allowed
+    ? policyStage(policies, write, { ...options, routeCreates: true })
+    : { allowed, violations: [], exemptions: [], causes, refusedBy: 'crd', matched: [] };
+  result.warnings = warnings;
+  return { result, crd, write };
+}
+
+function policyStage(set: PolicySet | undefined, write: Write, options: AdmitOptions): CheckResult {
+  if (!set) return { allowed: true, violations: [], exemptions: [], causes: [], matched: [] };
+  const { allowed, violations, exemptions, matched } = set.review(write, options);
+  const refusal = allowed ? undefined : ({ refusedBy: 'policy' } as const);
+  const result: CheckResult = { allowed, violations, exemptions, causes: [], ...refusal, matched };
+  if (options.explainSkips || matched.length === 0)
+    result.skipped = set.policies.length === 0 && set.gates.length > 0 ? [ONLY_GATES] : set.explainSkips(write);
+  return result;
+}

@@ -1,0 +1,50 @@
+// What an API server would know of a kind: from its CRD, or for a built-in kind from its name.
+
+import {
+  apiVersionOf,
+  type GroupKind,
+  type GroupVersionKind,
+  isBuiltIn,
+  type KubeObject,
+  pluralOf,
+} from '../../model/index.js';
+import type { Crd } from '../crd/index.js';
+import type { ServedKind } from '../vap/index.js';
+
+const CLUSTER_SCOPED =
+  /^(?:Namespace|Node|PersistentVolume|ComponentStatus|Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(?:Binding)?|CustomResourceDefinition|APIService|CertificateSigningRequest|FlowSchema|PriorityLevelConfiguration|IPAddress|ServiceCIDR|ResourceSlice|CSIDriver|CSINode|VolumeAttachment)$/;
+
+/** Undefined for a custom kind with no CRD. */
+export function isNamespaced(kind: GroupKind, crd: Crd | undefined): boolean | undefined {
+  if (crd) return crd.model.versions[0]?.namespaced;
+  return isBuiltIn(kind) ? !CLUSTER_SCOPED.test(kind.kind) : undefined;
+}
+
+/** Undefined with no CRD, or one that lacks the object's version. */
+export function hasStatusSubresource(crd: Crd | undefined, object: KubeObject): boolean | undefined {
+  return crd?.model.versions.find(({ apiVersion }) => apiVersion === object.apiVersion)?.hasStatus;
+}
+
+/** `hints` has what the request itself tells, which counts where there is no CRD. */
+export function servedKind(
+  kind: GroupVersionKind,
+  crd: Crd | undefined,
+  hints: { plural: string | undefined; namespaced: boolean },
+): ServedKind {
+  const namespaced = isNamespaced(kind, crd) ?? hints.namespaced;
+  if (!crd) {
+    // Of the built-in kinds, only HorizontalPodAutoscaler is served in two versions by default.
+    const builtIn = kind.kind === 'HorizontalPodAutoscaler' ? ['v2', 'v1'] : [kind.version];
+    const versions = isBuiltIn(kind) ? builtIn : undefined;
+    return { ...kind, plural: hints.plural ?? pluralOf(kind.kind), namespaced, versions, convert: () => undefined };
+  }
+  const { names, conversion } = crd.model.definition.spec;
+  return {
+    ...kind,
+    plural: names.plural,
+    namespaced,
+    versions: crd.model.versions.map(({ version }) => version),
+    convert: (object, version) =>
+      conversion?.strategy === 'Webhook' ? undefined : { ...object, apiVersion: apiVersionOf({ ...kind, version }) },
+  };
+}

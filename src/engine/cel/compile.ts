@@ -1,0 +1,77 @@
+import type { KubeVersion } from '../../model/index.js';
+import { admissionEnvironment } from './admission.js';
+import { Checker } from './check/checker.js';
+import { literalIssues } from './check/literals.js';
+import { macroIssues } from './check/macros.js';
+import type { Typed } from './check/typed.js';
+import { environmentFor, withFunctions } from './environment.js';
+import type { Overload } from './library/overload.js';
+import type { Meter, Variable } from './plan/frame.js';
+import { Planner } from './plan/planner.js';
+import { runner } from './plan/run.js';
+import type { Expr } from './syntax/ast.js';
+import { Malformed, type ParseFailure, refuse } from './syntax/issues.js';
+import { parse } from './syntax/parser.js';
+import { DYN, type Type } from './types.js';
+import type { Result } from './values/model.js';
+
+export interface ProgramOptions<S> {
+  /** A name may have dots in it, such as `params.root`. */
+  variables: Readonly<Record<string, Variable<S>>>;
+  kubeVersion?: KubeVersion;
+  /**
+   * Lets a CRD's rule work on data with no schema: `self.a__dash__b` reads the key `a-b`, and to `has` and `.?`
+   * a null is absent.
+   */
+  schemaless?: boolean;
+  /** For an admission policy, which has the functions of `authorizer` too. */
+  admission?: boolean;
+  /** Functions beside the server's, each with a name of its own. */
+  functions?: readonly Overload[];
+}
+
+/** An expression compiled to closures. `S` is what its variables are read from. */
+export interface Program<S> {
+  readonly source: string;
+  readonly ast: Expr;
+  readonly checked: Typed;
+  readonly type: Type;
+  /** The declared variables that it names. */
+  readonly uses: ReadonlySet<string>;
+  /** The type of a node of `ast`. The argument of `has` is a bool. */
+  typeOf(node: Expr): Type;
+  /** Adds what it costs to the meter, and gives COST_EXCEEDED if that passes the meter's limit. */
+  run(scope: S, meter?: Meter): Result;
+}
+
+/** `instantiate` is a bad literal that shows only when constants are folded, such as `int('x')`. */
+export type CompileFailure = ParseFailure & { stage: 'parse' | 'check' | 'instantiate' };
+
+export function compile<S>(
+  source: string,
+  options: ProgramOptions<S>,
+): { ok: true; program: Program<S> } | CompileFailure {
+  const { variables, schemaless = false } = options;
+  const base = options.admission ? admissionEnvironment : environmentFor;
+  const environment = withFunctions(base(options.kubeVersion), options.functions);
+  const parsed = parse(source);
+  if (!parsed.ok) return { ...parsed, stage: 'parse' };
+  const { ast } = parsed;
+  const malformed = macroIssues(ast, environment.profile);
+  if (malformed.length > 0) return { ...refuse(source, malformed), stage: 'parse' };
+
+  const checker = new Checker({ environment, variables, schemaless });
+  const checked = checker.whole(ast);
+  const issues = checker.issues.length > 0 ? checker.issues : literalIssues(checked);
+  if (issues.length > 0) return { ...refuse(source, issues), stage: 'check' };
+
+  try {
+    const run = runner<S>(new Planner(environment, variables, schemaless).plan(checked).run, checker.hasLoops);
+    const types = checker.checked;
+    const typeOf = (node: Expr): Type => types.get(node)?.type ?? DYN;
+    return { ok: true, program: { source, ast, checked, type: checked.type, uses: checker.uses, typeOf, run } };
+  } catch (error) {
+    if (!(error instanceof Malformed)) throw error;
+    return { ok: false, stage: 'instantiate', issues: [error], message: error.message };
+  }
+}

@@ -1,0 +1,102 @@
+// What a rule may call on each version of Kubernetes.
+import { type Feature, type KubeVersion, type Profile, profileOf } from '../../model/index.js';
+import { conversions } from './library/conversions.js';
+import { listExtension } from './library/list-extension.js';
+import { lists } from './library/lists.js';
+import { namedFormats } from './library/named-formats.js';
+import { CIDR, IP, network } from './library/network.js';
+import { operators } from './library/operators.js';
+import { optionalLists, optionals } from './library/optionals.js';
+import type { Overload } from './library/overload.js';
+import { quantities } from './library/quantity.js';
+import { regex } from './library/regex.js';
+import { semver } from './library/semver.js';
+import { sets } from './library/sets.js';
+import { stringFormatting } from './library/string-format.js';
+import { strings } from './library/strings.js';
+import { time } from './library/time.js';
+import { urls } from './library/url.js';
+import {
+  BOOL,
+  BYTES,
+  DOUBLE,
+  DURATION,
+  DYN,
+  INT,
+  listOf,
+  mapOf,
+  NULL,
+  opaqueType,
+  STRING,
+  TIMESTAMP,
+  type Type,
+  typeOfType,
+  UINT,
+} from './types.js';
+
+export interface Environment {
+  readonly functions: ReadonlyMap<string, readonly Overload[]>;
+  /** The types that an expression can name, as in `type(x) == int`. */
+  readonly types: ReadonlyMap<string, Type>;
+  readonly profile: Profile;
+}
+
+const BASE_LIBRARIES = [
+  operators,
+  conversions,
+  time,
+  urls,
+  regex,
+  lists,
+  optionals,
+  quantities,
+  strings,
+  stringFormatting,
+  sets,
+];
+const LATER_LIBRARIES: readonly (readonly [Feature, (profile: Profile) => Overload[]])[] = [
+  ['networkLibrary', network],
+  ['formatLibrary', namedFormats],
+  ['optionalListsLibrary', optionalLists],
+  ['semverLibrary', semver],
+  ['listExtension', listExtension],
+];
+
+function build(profile: Profile): Environment {
+  const later = LATER_LIBRARIES.flatMap(([feature, library]) => (profile[feature] ? [library] : []));
+  const functions = new Map<string, Overload[]>();
+  for (const overload of [...BASE_LIBRARIES, ...later].flatMap((library) => library(profile))) {
+    functions.set(overload.name, [...(functions.get(overload.name) ?? []), overload]);
+  }
+  const named: Type[] = [
+    BOOL,
+    BYTES,
+    DOUBLE,
+    DURATION,
+    INT,
+    NULL,
+    STRING,
+    TIMESTAMP,
+    UINT,
+    listOf(DYN),
+    mapOf(DYN, DYN),
+  ];
+  named.push(typeOfType(), opaqueType('optional_type'), ...(profile.networkLibrary ? [IP, CIDR] : []));
+  return { functions, types: new Map(named.map((type) => [type.name, type])), profile };
+}
+
+const built = new Map<Profile, Environment>();
+
+export function environmentFor(version?: KubeVersion): Environment {
+  const profile = profileOf(version);
+  const environment = built.get(profile) ?? build(profile);
+  built.set(profile, environment);
+  return environment;
+}
+
+export function withFunctions(environment: Environment, added: readonly Overload[] | undefined): Environment {
+  if (!added) return environment;
+  const functions = new Map(environment.functions);
+  for (const overload of added) functions.set(overload.name, [overload]);
+  return { ...environment, functions };
+}

@@ -1,0 +1,69 @@
+import type { KubeObject } from '../../model/index.js';
+import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../policy/index.js';
+
+/**
+ * A time for which one `overTime` rule has failed on one item. For `atMost`, it is the window of failing writes. Exactly
+ * one of `violation` and `exemption` is set, from the last evaluation that failed.
+ */
+export interface Stretch<Source = unknown> {
+  policy: string;
+  rule: string;
+  field: string;
+  /** Only its type, namespace, name and uid. */
+  object: KubeObject;
+  /** Milliseconds since the epoch. */
+  since: number;
+  /** It spans a gap in the history, in which the rule may have held. */
+  afterGap?: true;
+  /** What the caller gave with the state that began it; for `atMost`, with the last failing write. */
+  source?: Source;
+  violation?: Violation;
+  exemption?: ExemptionUse;
+}
+
+/** A stretch that has come due: a violation, unless an exemption lifts it. */
+export interface Due<Source = unknown> extends Stretch<Source> {
+  at: number;
+}
+
+export interface EventDetails<Source> {
+  source?: Source;
+  /** What `atMost` rules read as `request`. With it, an ADDED event is a create. */
+  write?: Pick<Write, 'userInfo' | 'subresource'>;
+}
+
+export interface MonitorOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
+  /** Read at each evaluation. Tell the monitor of a change with `contextChanged`. */
+  context?: Context;
+  /** What `save` gave. Each stretch waits until its object is observed again. */
+  resume?: readonly SavedStretch[];
+  /** A stretch that came due as a violation is over. `due` is the very value that was returned then. */
+  onEnd?(due: Due<Source>, at: number): void;
+}
+
+/** What the monitor remembers of one rule on one item. It is plain JSON. */
+export interface StretchState {
+  /** When the rule became false, or `when` true. */
+  since: number;
+  /** The values of the item's optional keys, with null for an absent one. When one changes, the item is another. */
+  keys: readonly unknown[];
+  /** How many gaps the monitor had seen at `since`, or -1 after a gap in this object alone. */
+  gaps: number;
+  violation?: Violation | undefined;
+  exemption?: ExemptionUse | undefined;
+  /** What it has been reported as, and when. */
+  reported?: { as: 'violation' | 'exemption'; at: number } | undefined;
+  /** For `eventually`: the rule has been true. */
+  satisfied?: boolean;
+  /** For `atMost`: the last failing writes, the oldest first, each with the count of gaps before it. */
+  failures?: { at: number; gaps: number }[];
+}
+
+export interface SavedStretch extends StretchState {
+  policy: string;
+  rule: string;
+  kind: 'within' | 'atMost' | 'eventually';
+  object: KubeObject;
+  /** Names the item among the object's. */
+  item: string;
+}

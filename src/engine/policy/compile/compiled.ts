@@ -1,0 +1,86 @@
+import type { Origin, PathStep } from '../../../model/index.js';
+import type { Program } from '../../cel/index.js';
+import type { Scope } from '../evaluate/scope.js';
+import type { Definition } from '../format/definitions.js';
+import type { Action, ExemptionInfo, MatchSelector, Policy, PolicySet, Reason, RuleInfo } from '../types.js';
+import type { DefinitionOptions } from './compile.js';
+import type { Reference } from './references.js';
+
+export interface Expression {
+  program: Program<Scope>;
+  origin: Origin;
+  /** What its own text reads. */
+  references: readonly Reference[];
+  /** The names that it reads, itself or through variables: `self`, `context`, `variables.current` and so on. */
+  reads: ReadonlySet<string>;
+  /** Whether it can read a Secret other than the object that is judged, itself or through variables. */
+  readsSecret: boolean;
+}
+
+export interface CompiledVariable extends Expression {
+  name: string;
+}
+
+export interface CompiledExemption {
+  info: ExemptionInfo;
+  when: Expression | undefined;
+}
+
+export interface CompiledRule extends RuleInfo {
+  /** In place of `action`, in some namespaces. The last that applies wins. */
+  namespaceActions: readonly { selector: MatchSelector; action: Action }[];
+  steps: readonly PathStep[];
+  /** Equal for the rules of a policy that have the same path, which share one walk of the object. */
+  pathSlot: number;
+  kinds: readonly string[] | undefined;
+  onSet: boolean;
+  variables: readonly CompiledVariable[];
+  when: Expression | undefined;
+  condition: Expression;
+  message: string | undefined;
+  messageExpression: Expression | undefined;
+  /** Where a messageExpression stands that was left out because it can read a Secret. */
+  secretMessage: Origin | undefined;
+  reason: Reason;
+  fieldPath: readonly string[];
+  optionalOldSelf: boolean;
+  /** A transition rule: it is skipped where there is no old value. */
+  needsOld: boolean;
+  ratchet: boolean;
+  /** As written: whether it is to run on stored objects. */
+  scan: boolean | undefined;
+  exemptions: readonly CompiledExemption[];
+}
+
+/** Durations are in milliseconds. */
+export type Timing =
+  | { kind: 'within'; within: number }
+  | { kind: 'atMost'; times: number; per: number }
+  | { kind: 'eventually'; grace: number };
+
+export interface OverTimeRule extends CompiledRule {
+  timing: Timing;
+}
+
+export interface CompiledGuarantee {
+  id: string;
+  holds: Expression;
+  origin: Origin;
+}
+
+export interface CompiledPolicy extends Policy {
+  rules: readonly CompiledRule[];
+  overTime: readonly OverTimeRule[];
+  guarantees: readonly CompiledGuarantee[];
+  variables: readonly CompiledVariable[];
+  when: Expression | undefined;
+  /** What it was compiled from. */
+  definition: Definition;
+  options: DefinitionOptions;
+}
+
+/** A policy set with its compiled rules, for code that analyses or translates them. */
+export interface CompiledSet extends PolicySet {
+  readonly policies: readonly CompiledPolicy[];
+  readonly gates: readonly CompiledPolicy[];
+}

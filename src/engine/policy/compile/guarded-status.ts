@@ -1,0 +1,16 @@
+// A status can also be written through the main resource. This says where, and which part of it a policy guards.
+import { type GroupKind, isBuiltIn } from '../../../model/index.js';
+import type { Policy } from '../types.js';
+
+const WHOLE_STATUS = [['status']];
+
+/** The triggers within `status`, or all of it if there are none. */
+export function guardedStatus({ triggers }: Pick<Policy, 'triggers'>): Policy['triggers'] {
+  const within = triggers.filter(([top]) => top === 'status');
+  return within.length > 0 ? within : WHOLE_STATUS;
+}
+
+/** Any version of a custom kind may lack a status subresource. Of the built-in kinds, only a new Node keeps its status. */
+export function mainMayWriteStatus(kind: GroupKind, isCreate: boolean): boolean {
+  return !isBuiltIn(kind) || (isCreate && kind.group === '' && kind.kind === 'Node');
+}

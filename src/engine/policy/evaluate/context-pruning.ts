@@ -1,0 +1,82 @@
+import { fieldOf, isObject, type KubeObject, sameJson } from '../../../model/index.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
+import { NAMESPACES } from '../compile/context.js';
+import { contextFields, FieldTree } from '../compile/context-fields.js';
+import type { ContextNeed } from '../types.js';
+
+/** A context need that can prune its objects to the fields that the policies read. */
+export interface PrunedNeed extends ContextNeed {
+  /** Equal for two needs that keep the same fields. */
+  fields: string;
+  /** What to keep of an object. It shares what it can with `previous`, and is `previous` if nothing kept differs. */
+  prune<T extends KubeObject>(object: T, previous: T | undefined): T;
+}
+
+/** Far enough to share `status.images` when only `status.conditions` changed. */
+const SHARED_DEPTH = 2;
+
+/** What the trees read of the field `key`, or with no key, of a list's items. */
+function below(trees: readonly FieldTree[], key?: string): FieldTree[] {
+  const found: FieldTree[] = [];
+  for (const tree of trees) {
+    const named = key === undefined ? undefined : tree.named.get(key);
+    if (tree.whole) return [tree];
+    if (named) found.push(named);
+    if (tree.each) found.push(tree.each);
+  }
+  return found;
+}
+
+function pick(value: unknown, trees: readonly FieldTree[]): unknown {
+  if (trees.some(({ whole }) => whole)) return value;
+  if (Array.isArray(value)) {
+    const items = below(trees);
+    return items.length > 0 ? value.map((item) => pick(item, items)) : [];
+  }
+  if (!isObject(value)) return value;
+  const entries: [string, unknown][] = [];
+  for (const key of Object.keys(value)) {
+    const read = below(trees, key);
+    if (read.length > 0) entries.push([key, pick(value[key], read)]);
+  }
+  return Object.fromEntries(entries);
+}
+
+function share(value: unknown, previous: unknown, depth: number): unknown {
+  if (sameJson(value, previous)) return previous;
+  if (depth === 0 || !isObject(value) || !isObject(previous)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, field]) => [key, share(field, fieldOf(previous, key), depth - 1)]),
+  );
+}
+
+/** The fields that selecting and sorting read. A named object is kept whole, so a policy reload needs no relist. */
+function baseFields({ name, labelSelector }: ContextNeed): FieldTree {
+  const tree = new FieldTree();
+  tree.whole = name !== undefined;
+  for (const key of ['apiVersion', 'kind']) tree.field(key);
+  for (const key of ['name', 'namespace']) tree.field('metadata').field(key);
+  if (labelSelector !== undefined) tree.field('metadata').field('labels').whole = true;
+  return tree;
+}
+
+/** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, but for `saw`. */
+export function prunedNeeds(policies: readonly CompiledPolicy[]): PrunedNeed[] {
+  const byKey = new Map<string, { need: ContextNeed; trees: FieldTree[] }>();
+  for (const policy of policies) {
+    let context: FieldTree | undefined;
+    for (const [name, need] of Object.entries(policy.context)) {
+      const entry = byKey.get(need.key) ?? { need, trees: [baseFields(need)] };
+      byKey.set(need.key, entry);
+      if (need.name !== undefined) continue;
+      context ??= contextFields(policy);
+      if (name === NAMESPACES) context.field(name).items().field('metadata').field('labels').whole = true;
+      entry.trees.push(...below(below([context], name)));
+    }
+  }
+  return [...byKey.values()].map(({ need, trees }) => ({
+    ...need,
+    fields: [...new Set(trees.map((tree) => JSON.stringify(tree)))].sort().join(),
+    prune: (object, previous) => share(pick(object, trees), previous, SHARED_DEPTH) as typeof object,
+  }));
+}

@@ -1,0 +1,169 @@
+import { appendField, formatTime, oneLine } from '../../../model/index.js';
+import { announce, Failure } from '../../cel/index.js';
+import type { CompiledExemption, CompiledRule, Expression } from '../compile/compiled.js';
+import { readsSecret } from '../compile/secrets.js';
+import type { Evaluation, JudgeOptions, Violation } from '../types.js';
+import { type Findings, RuleFindings } from './findings.js';
+import type { Item } from './items.js';
+import { type PolicyRun, Scope, type Subject, UNLISTED } from './scope.js';
+import { valuesRead } from './values-read.js';
+
+/** The API server's limit for the result of a messageExpression, in bytes. */
+const LONGEST_MESSAGE = 5120;
+const STEPS_PER_FAILURE = 200;
+
+/** A violation as one line, as in a denial. */
+export function describeViolation({
+  field,
+  message,
+  policy,
+  rule,
+}: Pick<Violation, 'field' | 'message' | 'policy' | 'rule'>): string {
+  return `${field && `${field}: `}${message} (${policy}/${rule})`;
+}
+
+export function byRule(a: { policy: string; rule: string }, b: { policy: string; rule: string }): number {
+  if (a.policy !== b.policy) return a.policy < b.policy ? -1 : 1;
+  return a.rule === b.rule ? 0 : a.rule < b.rule ? -1 : 1;
+}
+
+/** Runs one rule on each of the items, and adds what it finds. False if some item's result awaits context. */
+export function judgeRule(
+  run: PolicyRun,
+  subject: Subject,
+  rule: CompiledRule,
+  items: readonly Item[],
+  findings: Findings,
+  options: JudgeOptions | undefined,
+): boolean {
+  const observe = options?.observe;
+  let judged = true;
+  let found: RuleFindings | undefined;
+  for (const item of items) {
+    if (rule.needsOld && item.old === undefined && item.problem === undefined) continue;
+    // A ratcheted rule is run only for an observer, which is told whether the unchanged value would have failed.
+    const ratcheted = rule.ratchet && item.isUnchanged();
+    if (ratcheted && !observe) continue;
+    const scope = new Scope(run, subject, rule, item);
+    let guard = run.guard();
+    if (rule.when && (guard === true || guard === UNLISTED)) {
+      const own = scope.test(rule.when);
+      if (guard === true || own === false) guard = own;
+    }
+    let result = guard;
+    if (guard === true || guard === UNLISTED) {
+      result = item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
+      // A rule that holds passes whatever its guard turns out to be.
+      if (guard === UNLISTED && result !== true) result = UNLISTED;
+    }
+    const failed = result !== true && guard !== false;
+    if (observe) {
+      const outcome = guard === false ? 'guarded' : failed && ratcheted ? 'ratcheted' : outcomeOf(result);
+      observe(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
+    }
+    if (!failed || ratcheted) continue;
+    found ??= new RuleFindings(subject.budget);
+    const recorded = recordFailure(
+      scope,
+      rule,
+      result instanceof Failure ? result : undefined,
+      findings,
+      found,
+      options,
+    );
+    if (recorded === 'unjudged') judged = false;
+    // With no budget left, every further item would fail in the same words.
+    if (recorded !== 'exempted' && subject.budget.exhausted) break;
+  }
+  found?.finish();
+  return judged;
+}
+
+export function outcomeOf(result: boolean | Failure): 'pass' | 'fail' | 'error' {
+  return result === true ? 'pass' : result === false ? 'fail' : 'error';
+}
+
+export function evaluationOf(
+  scope: Scope,
+  rule: CompiledRule,
+  outcome: Evaluation['outcome'],
+  shown: (Expression | undefined)[],
+): Evaluation {
+  return {
+    policy: rule.policy,
+    rule: rule.id,
+    field: scope.item?.field() ?? '',
+    outcome,
+    values: () => valuesRead(scope, shown),
+  };
+}
+
+/** Records a failure as a violation or as the use of an exemption, unless that depends on unlisted context. */
+export function recordFailure(
+  scope: Scope,
+  rule: CompiledRule,
+  error: Failure | undefined,
+  { violations, exemptions }: Findings,
+  found: RuleFindings,
+  options: JudgeOptions | undefined,
+): 'broken' | 'exempted' | 'unjudged' {
+  announce(STEPS_PER_FAILURE);
+  const { policy, id } = rule;
+  // As in a CRD, `fieldPath` and `reason` describe a rule that is false, not one that could not run.
+  const field = (): string => oneLine((error ? [] : rule.fieldPath).reduce(appendField, scope.item?.field() ?? ''));
+  const lapsed: CompiledExemption[] = [];
+  let open = error === UNLISTED;
+  for (const exemption of rule.exemptions) {
+    const { info, when } = exemption;
+    const holds = scope.test(when);
+    const expired = info.expires !== undefined && scope.subject.now > info.expires;
+    options?.observe?.({
+      ...evaluationOf(scope, rule, holds === true && expired ? 'lapsed' : outcomeOf(holds), [when]),
+      exemption: info.id,
+    });
+    open ||= holds === UNLISTED && !expired;
+    if (holds !== true) continue;
+    if (!expired) {
+      found.add(exemptions, info.id, () => ({
+        policy,
+        exemption: info.id,
+        rule: id,
+        field: field(),
+        reason: oneLine(info.reason),
+      }));
+      return 'exempted';
+    }
+    lapsed.push(exemption);
+  }
+  if (open) return 'unjudged';
+  // Evaluated even for a finding that is only counted, so that the cap on output does not change the cost.
+  const stated = error
+    ? `${error.message} evaluating rule: ${rule.message ?? rule.condition.program.source}`
+    : messageOf(scope, rule);
+  announce(stated.length);
+  found.add(violations, error !== undefined, () => {
+    const notes = lapsed.map(({ info }) => `; the exemption ${info.id} expired at ${formatTime(info.expires ?? 0)}`);
+    const message = oneLine(stated) + notes.join('');
+    const violation: Violation = {
+      policy,
+      rule: id,
+      action: scope.run.actionOf(rule, scope.subject.object),
+      field: field(),
+      message,
+      reason: error ? 'FieldValueInvalid' : rule.reason,
+    };
+    if (error) violation.error = error.message;
+    if (lapsed.length > 0) violation.lapsed = lapsed.map(({ info }) => info.id);
+    if (options?.explain) violation.saw = valuesRead(scope, [rule.when, rule.condition]);
+    return violation;
+  });
+  return 'broken';
+}
+
+function messageOf(scope: Scope, { message, messageExpression, condition }: CompiledRule): string {
+  const mayShow = messageExpression && !readsSecret(messageExpression, scope.subject.object);
+  const result = mayShow && scope.evaluate(messageExpression);
+  const text = typeof result === 'string' ? result.trim() : '';
+  const usable = text !== '' && !/[\r\n]/.test(text) && Buffer.byteLength(text) <= LONGEST_MESSAGE;
+  return usable ? text : (message ?? `failed rule: ${condition.program.source}`);
+}

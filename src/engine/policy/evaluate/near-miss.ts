@@ -1,0 +1,26 @@
+import { coversKind, type KubeObject, kindOf, qualifiedKind } from '../../../model/index.js';
+import type { Policy } from '../types.js';
+
+function normalized(name: string): string {
+  return name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, '');
+}
+
+/**
+ * Says so if an object escapes these policies only by the case, spacing or punctuation of its kind or group. No server
+ * serves both spellings, and to pass the object over as some other kind could turn a failure into a pass.
+ */
+export function describeNearMiss(policies: readonly Policy[], object: KubeObject): string | undefined {
+  const kind = kindOf(object);
+  const matches = policies.flatMap((policy) => policy.matches);
+  if (matches.some((match) => coversKind(match, { ...kind, version: match.version }))) return undefined;
+  const meant = matches.find(
+    (match) => normalized(match.kind) === normalized(kind.kind) && normalized(match.group) === normalized(kind.group),
+  );
+  return (
+    meant &&
+    `the kind is ${JSON.stringify(qualifiedKind(kind))}, but the policy matches "${qualifiedKind(meant)}"; correct the spelling`
+  );
+}

@@ -1,0 +1,60 @@
+// Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
+import { type GroupVersionKind, type KubeObject, stringAt } from '../../../model/index.js';
+import { NAMESPACES, objectsFor } from '../compile/context.js';
+import type { Context, Match, MatchSelector, Policy } from '../types.js';
+
+/** The API server sets it on every Namespace, so a selector on it alone needs no Namespace object. */
+export const NAME_LABEL = 'kubernetes.io/metadata.name';
+
+/** Frozen arrays do not change, so each is indexed once. */
+const indexes = new WeakMap<readonly KubeObject[], Map<unknown, KubeObject>>();
+
+function findNamespace(name: string, policy: Policy, context: Context = []): KubeObject | undefined {
+  const need = policy.context[NAMESPACES];
+  const objects = need && objectsFor(need, context);
+  if (!need || !objects || objects === 'unlisted') return undefined;
+  const index =
+    indexes.get(objects) ??
+    new Map(objects.filter(need.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));
+  if (Object.isFrozen(objects)) indexes.set(objects, index);
+  return index.get(name);
+}
+
+function withNameLabel(name: string | undefined, namespace: KubeObject | undefined): KubeObject {
+  const { labels } = (namespace?.metadata ?? {}) as { labels?: object };
+  return { metadata: { labels: { ...labels, [NAME_LABEL]: name } } };
+}
+
+export interface Selected {
+  kind: GroupVersionKind;
+  object: KubeObject;
+  oldObject?: KubeObject | null;
+  context: Context | undefined;
+}
+
+/** Whether the selector takes the object's Namespace, or the object itself if it is one. */
+export function selectsNamespace(
+  selector: MatchSelector,
+  policy: Policy,
+  { kind, object, context }: Selected,
+): boolean | 'unknown' | 'cluster-scoped' {
+  if (kind.kind === 'Namespace' && kind.group === '')
+    return selector.matches(withNameLabel(stringAt(object, 'metadata', 'name'), object));
+  const name = stringAt(object, 'metadata', 'namespace');
+  if (!name) return 'cluster-scoped';
+  const namespace = selector.readsLabels ? findNamespace(name, policy, context) : undefined;
+  return selector.readsLabels && !namespace ? 'unknown' : selector.matches(withNameLabel(name, namespace));
+}
+
+/** Either object may have the labels. An object whose Namespace is not known is not let off. */
+export function selects(
+  { objectSelector, namespaceSelector }: Match,
+  policy: Policy,
+  subject: Selected,
+): boolean | 'unknown' {
+  const { object, oldObject } = subject;
+  if (objectSelector && !objectSelector.matches(object) && !(oldObject && objectSelector.matches(oldObject)))
+    return false;
+  const selected = !namespaceSelector || selectsNamespace(namespaceSelector, policy, subject);
+  return selected === 'cluster-scoped' || selected;
+}

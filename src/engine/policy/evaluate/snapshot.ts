@@ -1,0 +1,88 @@
+import { coversKind, type KubeObject, kindOf, objectName } from '../../../model/index.js';
+import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
+import type { GateVerdict, GateViolation, JudgeOptions, Snapshot } from '../types.js';
+import type { Findings } from './findings.js';
+import { Item, itemsAt } from './items.js';
+import { byRule, judgeRule } from './judge.js';
+import { Budget, type CostLimits, PolicyRun, type Subject } from './scope.js';
+import { selects } from './selection.js';
+
+/** Ten times a review's, and for each object: no request waits on a gate, and its rules may range over a cluster. */
+const LIMITS: CostLimits = { expression: 10_000_000, total: 100_000_000 };
+
+export function judgeSnapshot(
+  gates: readonly CompiledPolicy[],
+  snapshot: Snapshot,
+  options?: JudgeOptions,
+): GateVerdict {
+  const verdict: GateVerdict = { ready: true, terminal: false, violations: [], exemptions: [], objects: 0 };
+  const matched = new Set<KubeObject>();
+  for (const gate of gates) {
+    const objects = snapshot.objects.filter((object) => {
+      const kind = kindOf(object);
+      return gate.matches.some(
+        (match) => coversKind(match, kind) && selects(match, gate, { kind, object, context: snapshot.context }),
+      );
+    });
+    for (const object of objects) matched.add(object);
+    if (objects.length === 0) verdict.violations.push(emptyViolation(gate));
+    else judgeGate(gate, { ...snapshot, objects }, verdict, options);
+  }
+  verdict.violations.sort(byRule);
+  verdict.exemptions.sort(byRule);
+  verdict.objects = matched.size;
+  verdict.ready = gates.length > 0 && verdict.violations.every(({ action }) => action !== 'deny');
+  verdict.terminal = verdict.violations.some(({ terminal }) => terminal);
+  return verdict;
+}
+
+function emptyViolation({ name, matches }: CompiledPolicy): GateViolation {
+  const message = `found no ${matches.map(({ kind }) => kind).join(' or ') || 'matching object'}; an empty set is never ready`;
+  return {
+    policy: name,
+    rule: 'not-empty',
+    action: 'deny',
+    field: '',
+    message,
+    reason: 'FieldValueRequired',
+    object: '',
+    terminal: false,
+  };
+}
+
+function judgeGate(
+  gate: CompiledPolicy,
+  { objects, context, now }: Snapshot,
+  verdict: GateVerdict,
+  options: JudgeOptions | undefined,
+): void {
+  const subjectOf = (object: KubeObject | null, among = objects): Subject => ({
+    object,
+    oldObject: null,
+    objects: among,
+    context,
+    now,
+    budget: new Budget(LIMITS),
+    request: () => null,
+  });
+  const run = new PolicyRun(gate, subjectOf(null));
+  if (run.guard() === false) return;
+
+  const judge = (rule: CompiledRule, subject: Subject, items: Item[]): void => {
+    const findings: Findings = { violations: [], exemptions: [] };
+    judgeRule(run, subject, rule, items, findings, options);
+    if (findings.violations.length + findings.exemptions.length === 0) return;
+    const object = subject.object ? objectName(subject.object) : '';
+    for (const use of findings.exemptions) verdict.exemptions.push({ ...use, object });
+    for (const violation of findings.violations) {
+      // A rule that cannot run, as on a field that is not set yet, may still come true.
+      const terminal = rule.terminal && violation.action === 'deny' && violation.error === undefined;
+      verdict.violations.push({ ...violation, object, terminal });
+    }
+  };
+  for (const rule of gate.rules) {
+    const chosen = rule.kinds ? objects.filter(({ kind }) => rule.kinds?.includes(kind as string)) : objects;
+    if (rule.onSet) judge(rule, subjectOf(null, chosen), [new Item(null, undefined)]);
+    else for (const object of chosen) judge(rule, subjectOf(object), itemsAt(rule.steps, object, undefined, true));
+  }
+}

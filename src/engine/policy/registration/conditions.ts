@@ -1,0 +1,111 @@
+// CEL for the API server that is true for the writes that some policies judge. It must never end in an error, since
+// under `failurePolicy: Ignore` the write would then be stored unjudged.
+import { BUILT_IN_GROUPS } from '../../../model/index.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
+import { guardedStatus } from '../compile/guarded-status.js';
+import { OWN_KINDS } from '../compile/own-kinds.js';
+import type { Match, Policy } from '../types.js';
+import { type Guard, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
+
+export interface MatchCondition {
+  name: string;
+  expression: string;
+}
+
+type TriggersOf = (policy: Policy) => Policy['triggers'];
+
+/** The API server parses no expression longer than 100,000 characters. */
+const LONGEST_CONDITION = 90_000;
+
+const SUBRESOURCE = 'request.?subResource.orValue("")';
+const NODE_CREATE = 'request.resource.group == "" && request.resource.resource == "nodes" && oldObject == null';
+const MAIN_TESTS = {
+  any: [],
+  'unless-built-in': [`(!(request.resource.group in ${JSON.stringify([...BUILT_IN_GROUPS])}) || ${NODE_CREATE})`],
+  'node-create': [NODE_CREATE],
+};
+
+// Indexing by a quoted name works for every field name, reserved words included. It gives none for a scalar or a null,
+// but is an error for a list.
+function lookup(root: string, fields: readonly string[]): string {
+  return root + fields.map((name) => `[?${JSON.stringify(name)}]`).join('.optMap(v, type(v) == list ? dyn({}) : v)');
+}
+
+function anyChanged(paths: Policy['triggers']): string {
+  return [...new Set(paths.map((fields) => `${lookup('object', fields)} != ${lookup('oldObject', fields)}`))].join(
+    ' || ',
+  );
+}
+
+function resourceTests({ group, resource }: Pick<Match, 'group' | 'resource'>): string[] {
+  const named = Object.entries({ group, resource }).filter(([, value]) => value !== '*');
+  return named.map(([field, value]) => `request.resource.${field} == ${JSON.stringify(value)}`);
+}
+
+/** One clause for each way in which a write to the target is judged. */
+function routesOf(target: Target, guards: readonly Guard[], triggersOf: TriggersOf): string[] {
+  const [onStatus, onMain] = [policiesOn(guards, 'status').map(triggersOf), policiesOn(guards, '').map(triggersOf)];
+  const triggered = (all: Policy['triggers'][], or = ''): string[] =>
+    all.some(({ length }) => length === 0) ? [] : [`(${or}${anyChanged(all.flat())})`];
+  const routes: string[][] = [];
+  if (onStatus.length > 0) routes.push([`${SUBRESOURCE} == "status"`, ...triggered(onStatus)]);
+  if (onMain.length > 0) routes.push([`${SUBRESOURCE} == ""`, ...triggered(onMain, 'oldObject == null || ')]);
+  const main = statusThroughMain(target);
+  if (onStatus.length > 0 && main !== 'none') {
+    const guarded = onStatus.flatMap((triggers) => guardedStatus({ triggers }));
+    routes.push([`${SUBRESOURCE} == ""`, ...MAIN_TESTS[main], `(${anyChanged(guarded)})`]);
+  }
+  return routes.map((tests) => tests.join(' && '));
+}
+
+/** A wildcard in a policy from the cluster passes statusgate's own kinds over. */
+function clausesOf(target: Target, triggersOf: TriggersOf): string[] {
+  const { group, resource, except } = target;
+  const tests = [
+    ...resourceTests(target),
+    ...except.map((one) => `request.resource.version != ${JSON.stringify(one)}`),
+  ];
+  const own = OWN_KINDS.filter((one) => [one.group, '*'].includes(group) && [one.resource, '*'].includes(resource));
+  const sparesOwn = ({ policy }: Guard): boolean => own.length > 0 && Boolean(policy.definition.inCluster);
+  const clause = (guards: Guard[], more: string[]): string[] =>
+    guards.length > 0
+      ? [[...tests, ...more, `(${routesOf(target, guards, triggersOf).join(' || ')})`].join(' && ')]
+      : [];
+  return [
+    ...clause(
+      target.guards.filter((guard) => !sparesOwn(guard)),
+      [],
+    ),
+    ...clause(
+      target.guards.filter(sparesOwn),
+      own.map((one) => `!(${resourceTests(one).join(' && ')})`),
+    ),
+  ];
+}
+
+/** With too many triggers to list, the policies are taken to have none, and the webhook applies them. */
+export function conditionOf(targets: readonly Target[]): string {
+  const condition = (triggersOf: TriggersOf): string =>
+    targets.flatMap((target) => clausesOf(target, triggersOf)).join(' || ');
+  const whole = condition(({ triggers }) => triggers);
+  return whole.length > LONGEST_CONDITION ? condition(() => []) : whole;
+}
+
+/** True for the writes, among those that `resourceRules` take, that one policy judges. */
+export function triggerCondition(policy: CompiledPolicy): string {
+  return conditionOf(targetsOf([policy]));
+}
+
+/** The groups of Pods, Services, Deployments and EndpointSlices. */
+export const WORKLOAD_GROUPS: readonly string[] = ['', 'apps', 'discovery.k8s.io'];
+
+/** False for the webhook's own pods, and for what makes them and leads to them: none of those may wait on it. */
+export function notOwnWorkload(namespace: string): MatchCondition {
+  const metadata = 'object[?"metadata"]';
+  const tests = [
+    `${metadata}[?"namespace"].orValue("") != ${JSON.stringify(namespace)}`,
+    `${metadata}[?"labels"][?"app.kubernetes.io/name"].orValue("") != "statusgate"`,
+    `!(request.resource.group in ${JSON.stringify(WORKLOAD_GROUPS)})`,
+  ];
+  return { name: 'not-statusgate', expression: tests.join(' || ') };
+}

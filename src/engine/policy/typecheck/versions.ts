@@ -1,0 +1,88 @@
+// Which served versions of a kind have the fields that a policy's rules read.
+import {
+  below,
+  coversKind,
+  type Diagnostic,
+  diagnosticAt,
+  type GroupKind,
+  groupBy,
+  listed,
+  qualifiedKind,
+} from '../../../model/index.js';
+import type { ResourceModel } from '../../schema/index.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
+import type { KnownSchemas } from './kinds.js';
+import { mistakesByVersion } from './types.js';
+
+export interface VersionFit extends GroupKind {
+  /** In the order of the known schemas. It is empty if each version lacks something that another has. */
+  fitting: string[];
+  /** The versions that have a status subresource, whether they fit or not. */
+  withStatus: string[];
+  /** Whether the policy is written for several versions, and so fits them all. */
+  readsVersion: boolean;
+  /** Each of the others, with what it lacks. */
+  unfit: { version: string; mistakes: Diagnostic[] }[];
+}
+
+const SHAPE_MISTAKES = ['crd-path', 'crd-field', 'crd-type'];
+
+/** Such a policy is written for several versions, and must see each write in the version that it came in. */
+function tellsVersionsApart(policy: CompiledPolicy): boolean {
+  const expressions = [policy, ...policy.rules].flatMap(({ when, variables }) => [when, ...variables]);
+  return [...expressions, ...policy.rules.map(({ condition }) => condition)].some((expression) =>
+    expression?.references.some(({ names: [root, first, second] }) =>
+      root === 'request' ? second === 'version' : (root === 'object' || root === 'oldObject') && first === 'apiVersion',
+    ),
+  );
+}
+
+function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known: KnownSchemas): VersionFit {
+  const { group, kind } = versions[0] as ResourceModel;
+  const readsVersion = tellsVersionsApart(policy);
+  const mistakes = versions.length > 1 && !readsVersion ? mistakesByVersion(policy, versions, known) : [];
+  const all = versions.map(({ version }, at) => ({
+    version,
+    mistakes: (mistakes[at] ?? []).filter(({ code }) => SHAPE_MISTAKES.includes(code)),
+  }));
+  return {
+    group,
+    kind,
+    fitting: all.filter((one) => one.mistakes.length === 0).map(({ version }) => version),
+    withStatus: versions.filter(({ hasStatus }) => hasStatus).map(({ version }) => version),
+    readsVersion,
+    unfit: all.filter((one) => one.mistakes.length > 0),
+  };
+}
+
+/**
+ * For each known kind that the policy names, the served versions that it matches, by whether it fits them. A mistake that
+ * every version shows counts against none.
+ */
+export function versionFits(policy: CompiledPolicy, known: KnownSchemas): VersionFit[] {
+  const matched = known.models.filter(
+    (model) => model.served !== false && policy.matches.some((match) => match.kind !== '*' && coversKind(match, model)),
+  );
+  // The same CRD may be among the inputs twice.
+  const distinct = new Map(matched.map((model) => [`${qualifiedKind(model)}/${model.version}`, model]));
+  return [...groupBy([...distinct.values()], qualifiedKind).values()].map((same) => fitOf(policy, same, known));
+}
+
+export function checkVersions(policy: CompiledPolicy, known: KnownSchemas): Diagnostic[] {
+  return versionFits(policy, known).flatMap(({ fitting: [fitting], unfit, ...kind }) =>
+    unfit.map(({ version, mistakes }) => {
+      const index = policy.matches.findIndex((match) => match.kind !== '*' && coversKind(match, { ...kind, version }));
+      const causes = listed([...new Set(mistakes.map(({ message }) => message))].slice(0, 3));
+      const message = `the policy does not fit ${version} of ${qualifiedKind(kind)}, which is served: ${causes}`;
+      return {
+        ...diagnosticAt('crd-version', below(policy.definition.match.origin, index), message),
+        notes: [`a rule cannot judge an object in ${version} by a field that only another version has`],
+        help: [
+          fitting
+            ? `match only "version: ${fitting}"; the API server then converts each write to it`
+            : 'write a policy for each version, with "version" in its match; the API server then converts each write for each',
+        ],
+      };
+    }),
+  );
+}

@@ -1,0 +1,61 @@
+// The steps from a schema to those directly below it.
+import { isObject, own } from '../../model/index.js';
+import type { Schema } from './schema.js';
+
+const ANYTHING: Schema = {};
+const TEXT: Schema = { type: 'string' };
+const METADATA: Schema = { type: 'object', properties: { name: TEXT, generateName: TEXT } };
+
+export function propertySchema({ properties }: Schema, name: string): Schema | undefined {
+  return own(properties, name);
+}
+
+/** The schema of a map's values. `additionalProperties: true` gives none. */
+export function mapValueSchema({ additionalProperties }: Schema): Schema | undefined {
+  return isObject(additionalProperties) ? additionalProperties : undefined;
+}
+
+/** The schema of a list's items. A CRD that is not structural may have a list of schemas there, which gives none. */
+export function itemSchema({ items }: Schema): Schema | undefined {
+  return isObject(items) ? items : undefined;
+}
+
+/** The schema of one item, property or map value. Where there is none, one that takes anything. */
+export function memberSchema(schema: Schema, key: string | number): Schema {
+  if (schema.type === 'array') return schema.items ?? ANYTHING;
+  return propertySchema(schema, String(key)) ?? mapValueSchema(schema) ?? ANYTHING;
+}
+
+/** Every resource has these, whatever its schema says. */
+export const RESOURCE_FIELDS: readonly string[] = ['apiVersion', 'kind', 'metadata'];
+
+export function isResourceField(key: string): boolean {
+  return RESOURCE_FIELDS.includes(key);
+}
+
+const withMetadata = new WeakMap<Schema, Schema>();
+
+/** The schema of a whole resource, with the fields that a CRD's rules can always see. */
+export function asResource(schema: Schema): Schema {
+  let resource = withMetadata.get(schema);
+  if (!resource) {
+    const { kind, apiVersion, metadata } = schema.properties ?? {};
+    const texts = [kind, apiVersion, metadata?.properties?.name, metadata?.properties?.generateName];
+    // Unless all are declared, the declared ones are replaced too, and lose their bounds.
+    const declared = metadata?.type === 'object' && texts.every((text) => text?.type === 'string');
+    resource = declared
+      ? schema
+      : { ...schema, properties: { ...schema.properties, kind: TEXT, apiVersion: TEXT, metadata: METADATA } };
+    withMetadata.set(schema, resource);
+  }
+  return resource;
+}
+
+/** Whether the schema lets an object be without this property. A null counts as absent. */
+export function mayLack(holder: Schema, name: string): boolean {
+  const property = propertySchema(holder, name);
+  if (property?.nullable) return true;
+  if (holder.required?.includes(name) || (property?.default ?? null) !== null) return false;
+  if (holder.allOf?.some(({ required }) => required?.includes(name))) return false;
+  return !property || (holder.minProperties ?? 0) < Object.keys(holder.properties ?? {}).length;
+}
