@@ -8,8 +8,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { Monitor } from '../src/engine/history/index.js';
-import { loadPolicySet } from '../src/load/index.js';
 import type { KubeObject } from '../src/model/index.js';
+import { loadPolicySet } from '../src/sources/load/index.js';
 import { BIN, median, REPORT_PEAK, target } from './measure.js';
 
 const OBJECTS = 100_000;

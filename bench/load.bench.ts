@@ -1,7 +1,7 @@
 // Reads and compiles a policy of 300 rules and one of 3,000, each rule with its own path, variable and exemption.
 
 import { compilePolicies } from '../src/engine/policy/index.js';
-import { parseDocuments } from '../src/input/index.js';
+import { parseDocuments } from '../src/sources/files/index.js';
 import { median, target } from './measure.js';
 
 const ROUNDS = 9;

@@ -1,8 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { readObjects } from '../src/input/index.js';
 import { valueAt } from '../src/model/index.js';
+import { readObjects } from '../src/sources/files/index.js';
 
 /** The built command. */
 export const BIN: string = fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));

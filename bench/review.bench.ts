@@ -1,8 +1,8 @@
 // review() must be linear in the number of list items: 1,000 nodes may cost at most 12 times what 100 do.
 
 import type { Write } from '../src/engine/policy/index.js';
-import { loadPolicySet } from '../src/load/index.js';
 import type { KubeObject } from '../src/model/index.js';
+import { loadPolicySet } from '../src/sources/load/index.js';
 import { median, target } from './measure.js';
 
 const ROUNDS = 15;

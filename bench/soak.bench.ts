@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { sharedPath } from '../scripts/shared.js';
 import { type HttpAnswer, WebhookProcess } from '../scripts/webhook-process.js';
-import { readObjects } from '../src/input/index.js';
+import { readObjects } from '../src/sources/files/index.js';
 import { median, target } from './measure.js';
 
 interface Case {

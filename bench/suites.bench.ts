@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { ControlPlane } from '../scripts/control-plane.js';
 import { sharedPath } from '../scripts/shared.js';
-import { findFiles } from '../src/input/index.js';
+import { findFiles } from '../src/sources/files/index.js';
 import { BIN, median, target } from './measure.js';
 
 interface Timed {

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { sharedPath } from '../scripts/shared.js';
 import { WebhookProcess } from '../scripts/webhook-process.js';
-import { readObjects } from '../src/input/index.js';
+import { readObjects } from '../src/sources/files/index.js';
 import { cpuTime, target } from './measure.js';
 
 const ROUNDS = Number(process.env.STATUSGATE_BENCH_ROUNDS ?? 10);

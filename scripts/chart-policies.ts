@@ -2,8 +2,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { stringifyYaml } from '../src/input/index.js';
-import { builtinNames, readPolicyDocuments } from '../src/load/index.js';
+import { stringifyYaml } from '../src/sources/files/index.js';
+import { builtinNames, readPolicyDocuments } from '../src/sources/load/index.js';
 
 export const CHART_POLICIES: string = fileURLToPath(new URL('../charts/statusgate/policies', import.meta.url));
 

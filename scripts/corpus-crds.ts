@@ -1,4 +1,4 @@
-import { findFiles, readText } from '../src/input/index.js';
+import { findFiles, readText } from '../src/sources/files/index.js';
 import { sharedPath } from './shared.js';
 
 /** The files of the corpus that hold a CRD. */

@@ -5,7 +5,7 @@ import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { gateSchema, overrideSchema, policySchema } from '../src/engine/policy/index.js';
 import { exportApi } from '../src/export/index.js';
-import { stringifyYaml } from '../src/input/index.js';
+import { stringifyYaml } from '../src/sources/files/index.js';
 import { suiteSchema } from '../src/suite/index.js';
 
 export const SCHEMA_FOLDER: URL = new URL('../schemas/', import.meta.url);

@@ -1,6 +1,6 @@
 /// <reference types="node" preserve="true" />
 
-import { parseObjects as parseInput } from './input/index.js';
+import { parseObjects as parseInput } from './sources/files/index.js';
 
 export type { CheckResult } from './engine/admission/index.js';
 export { CelError, evaluate } from './engine/cel/index.js';
@@ -13,11 +13,11 @@ export {
   compileCrd,
 } from './engine/crd/index.js';
 export type { Action, ExemptionUse, Settings, Violation } from './engine/policy/index.js';
-export { InputError } from './input/index.js';
 export { loadPolicies, type Policies, PolicyError, type ReviewRequest } from './library/policies.js';
 export { type Finding, lintCrd, type Witness } from './lint/index.js';
-export type { PolicySource } from './load/index.js';
 export type { KubeObject, Problem } from './model/index.js';
+export { InputError } from './sources/files/index.js';
+export type { PolicySource } from './sources/load/index.js';
 
 /** The objects in a YAML or JSON text, read as kubectl reads them. An integer past 2^53 is a bigint. */
 export const parseObjects = (text: string): Record<string, unknown>[] => parseInput(text);

@@ -1,6 +1,7 @@
 // docs/reference/lint-checks.md, from the checks themselves.
-import { parseObjects, stringifyYaml } from '../../src/input/index.js';
+
 import { CHECKS, type LintCheck } from '../../src/lint/index.js';
+import { parseObjects, stringifyYaml } from '../../src/sources/files/index.js';
 
 export const EXAMPLE_CRD = `apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition

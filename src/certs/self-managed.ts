@@ -6,7 +6,7 @@ import {
   readWebhookConfiguration,
   Watch,
   WEBHOOK_CONFIGURATION,
-} from '../cluster/index.js';
+} from '../sources/cluster/index.js';
 import { certificatesIn, type KeyPair } from './pem.js';
 import { nextStep, type SecretEntries, workingLeaf } from './rotation.js';
 

@@ -1,7 +1,7 @@
 // The flags of the commands that read a cluster: which one, and which of its objects.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Cluster } from '../cluster/index.js';
 import { type ObjectScope, parseSelector, type Selector } from '../model/index.js';
+import { Cluster } from '../sources/cluster/index.js';
 import { repeatable } from './options.js';
 
 export interface ClusterFlags {

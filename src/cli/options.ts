@@ -2,8 +2,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CompiledSet, Settings } from '../engine/policy/index.js';
 import type { VapSet } from '../engine/vap/index.js';
-import { type Document, findFiles, InputError, objectOf, readDocuments } from '../input/index.js';
-import { loadPipeline, loadPolicySet } from '../load/index.js';
 import {
   DEFAULT_KUBE_VERSION,
   type Diagnostic,
@@ -11,6 +9,8 @@ import {
   type KubeObject,
   parseKubeVersion,
 } from '../model/index.js';
+import { type Document, findFiles, InputError, objectOf, readDocuments } from '../sources/files/index.js';
+import { loadPipeline, loadPolicySet } from '../sources/load/index.js';
 import { diagnosticText, printMessage } from './output.js';
 
 export interface PolicyOptions {

@@ -1,7 +1,6 @@
 // The only way to standard output and standard error, so that all text from the input is escaped.
 import { once } from 'node:events';
 import type { SettingPlace } from '../engine/policy/index.js';
-import { InputError } from '../input/error.js';
 import {
   type Diagnostic,
   DiagnosticError,
@@ -11,6 +10,7 @@ import {
   printable,
   stringifyJson,
 } from '../model/index.js';
+import { InputError } from '../model/input-error.js';
 import { type Line, renderLines } from '../report/lines.js';
 
 const ITEMS_PER_WRITE = 200;

@@ -1,4 +1,3 @@
-import type { ListTarget } from '../cluster/index.js';
 import {
   type Context,
   describeNearMiss,
@@ -17,6 +16,7 @@ import {
   qualifiedKind,
   stringAt,
 } from '../model/index.js';
+import type { ListTarget } from '../sources/cluster/index.js';
 
 export interface GateScope extends ObjectScope {
   /** Exactly these objects and kinds, each of which must exist. Without it, all that the gates match. */

@@ -1,4 +1,7 @@
 // A gate's verdict on a cluster: from fresh lists, or from watches.
+
+import type { GateVerdict, PolicySet } from '../engine/policy/index.js';
+import { apiVersionOf, groupBy, type KubeObject, kindOf, objectName, qualifiedKind } from '../model/index.js';
 import {
   type Cluster,
   hasStatus,
@@ -7,9 +10,7 @@ import {
   resolveResources,
   takeSnapshot,
   Watch,
-} from '../cluster/index.js';
-import type { GateVerdict, PolicySet } from '../engine/policy/index.js';
-import { apiVersionOf, groupBy, type KubeObject, kindOf, objectName, qualifiedKind } from '../model/index.js';
+} from '../sources/cluster/index.js';
 import { type GateScope, judgeObjects, requireGateFor } from './judge.js';
 import type { ResourceArgument } from './targets.js';
 import type { GateWatches } from './wait.js';

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '../cluster/index.js';
 import type { GateVerdict } from '../engine/policy/index.js';
+import { ApiError } from '../sources/cluster/index.js';
 import { commandViolation } from './judge.js';
 
 /** The verdict on the last snapshot. With `error`, the last attempt got none, and there is no verdict. */

@@ -1,7 +1,7 @@
 // `statusgate init`: a first policy and its suite for one kind.
 import type { CrdModel } from '../engine/crd/index.js';
 import { API_VERSION } from '../engine/policy/index.js';
-import { stringifyYaml } from '../input/index.js';
+import { stringifyYaml } from '../sources/files/index.js';
 import { GENERATION, startersFor } from './starters.js';
 
 export interface StartingFiles {

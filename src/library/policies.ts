@@ -1,6 +1,5 @@
 import { admit, type CheckResult } from '../engine/admission/index.js';
 import type { CompiledSet, Settings } from '../engine/policy/index.js';
-import { loadPolicySet, type PolicySource } from '../load/index.js';
 import {
   DiagnosticError,
   firstLines,
@@ -10,6 +9,7 @@ import {
   type Problem,
   problemOf,
 } from '../model/index.js';
+import { loadPolicySet, type PolicySource } from '../sources/load/index.js';
 
 /** The mistakes that keep policies from loading. The message has one line for each. */
 export class PolicyError extends Error {

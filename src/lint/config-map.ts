@@ -1,7 +1,8 @@
 // Policies inside a ConfigMap, which is how the chart delivers them.
-import { type Document, InputError, parseDocuments } from '../input/index.js';
-import { API_GROUP, classify } from '../load/index.js';
+
 import { fieldOf, isObject, type Position } from '../model/index.js';
+import { type Document, InputError, parseDocuments } from '../sources/files/index.js';
+import { API_GROUP, classify } from '../sources/load/index.js';
 
 function parseEntry(map: Document, key: string, text: string): Document[] {
   const outer = ({ line, column }: Position): Position => {

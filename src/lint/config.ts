@@ -1,8 +1,8 @@
 // The lint section of a configuration file: which checks to turn on or off, and why.
 import { dirname, relative, resolve, sep } from 'node:path';
 import * as v from 'valibot';
-import type { Document } from '../input/index.js';
 import { checkShape, DiagnosticError, diagnosticAt, suggest } from '../model/index.js';
+import type { Document } from '../sources/files/index.js';
 import { CHECKS } from './checks/index.js';
 
 const text = v.pipe(v.string(), v.regex(/\S/, 'must not be blank'));

@@ -2,9 +2,9 @@
 
 import { readCrd } from '../engine/crd/index.js';
 import { type CompiledPolicy, type CompiledSet, compilePolicies, typecheck } from '../engine/policy/index.js';
-import type { Document } from '../input/index.js';
-import { builtinNames, readPolicyDocuments } from '../load/index.js';
 import { type Diagnostic, DiagnosticError, groupBy, type KubeVersion, rangeOf, valueAt } from '../model/index.js';
+import type { Document } from '../sources/files/index.js';
+import { builtinNames, readPolicyDocuments } from '../sources/load/index.js';
 import type { Report } from './check.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';

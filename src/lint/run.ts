@@ -2,9 +2,9 @@
 import { resolve } from 'node:path';
 import { Solver } from '../engine/analysis/index.js';
 import { type AnalyzedRule, isCrd, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../engine/crd/index.js';
-import type { Document } from '../input/index.js';
-import { classify } from '../load/index.js';
 import { rangeOf, type SourceDocument } from '../model/index.js';
+import type { Document } from '../sources/files/index.js';
+import { classify } from '../sources/load/index.js';
 import { applicationOf } from './argocd/applications.js';
 import { ArgoManifest, isArgoManifest, namesArgo } from './argocd/manifest.js';
 import type { LintCheck } from './check.js';

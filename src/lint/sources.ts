@@ -2,7 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isCrd } from '../engine/crd/index.js';
-import { GitRevision } from '../input/git.js';
+import { GitRevision } from '../sources/files/git.js';
 import {
   type Document,
   findFiles,
@@ -11,7 +11,7 @@ import {
   parseDocuments,
   readDocuments,
   readText,
-} from '../input/index.js';
+} from '../sources/files/index.js';
 import { isWithin } from './config.js';
 import { nameOf } from './diagnostic.js';
 import { withoutPatches } from './kustomize.js';

@@ -2,8 +2,8 @@
 import { readCrd } from '../engine/crd/index.js';
 import type { ResourceModel } from '../engine/schema/index.js';
 import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../engine/vap/index.js';
-import type { Document } from '../input/index.js';
 import { type Diagnostic, type KubeVersion, stringAt } from '../model/index.js';
+import type { Document } from '../sources/files/index.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 

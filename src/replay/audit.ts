@@ -1,7 +1,8 @@
 // Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
 // so only the response says what was stored.
-import { InputError, type StreamRecord } from '../input/index.js';
+
 import { fieldOf, isObject, type KubeObject, kindOf, listAt, objectName, valueAt } from '../model/index.js';
+import { InputError, type StreamRecord } from '../sources/files/index.js';
 import { scopeOf } from './gaps.js';
 import { identify, isNamedObject, textAt, versionOf } from './observation.js';
 import { refusalOf } from './refused.js';

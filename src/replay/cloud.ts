@@ -1,6 +1,7 @@
 // Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure Monitor (AKS) and Cloud Logging (GKE).
-import { hasAuditField, parseJson } from '../input/index.js';
+
 import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, valueAt } from '../model/index.js';
+import { hasAuditField, parseJson } from '../sources/files/index.js';
 import { textAt } from './observation.js';
 
 /** `aws logs filter-log-events`, a CloudWatch subscription, `aws logs get-query-results`, and an Azure event hub. */

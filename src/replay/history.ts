@@ -1,7 +1,7 @@
 import { admit } from '../engine/admission/index.js';
 import { type CompiledSet, describeNearMiss } from '../engine/policy/index.js';
-import { InputError } from '../input/index.js';
 import { coversKind, type KubeObject, kindOf, listAt, objectName, sameJson, valueAt } from '../model/index.js';
+import { InputError } from '../sources/files/index.js';
 import { changedFields } from './changes.js';
 import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';

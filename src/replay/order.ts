@@ -1,7 +1,8 @@
 // Puts observations in the order in which they were stored, however the input has them: an external merge sort by time,
 // and then each object's by resourceVersion. Only small entries are sorted; the objects wait in a spool.
-import { parseJson } from '../input/index.js';
+
 import { stringifyJson } from '../model/index.js';
+import { parseJson } from '../sources/files/index.js';
 import { RESTORE_SILENCE_MS, serialize } from './observation.js';
 import { type Extent, Spool } from './spool.js';
 import type { Observation } from './types.js';

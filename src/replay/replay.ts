@@ -1,8 +1,8 @@
 import { ONLY_GATES } from '../engine/admission/index.js';
 import { type CompiledSet, describeNeed } from '../engine/policy/index.js';
 import type { VapSet } from '../engine/vap/index.js';
-import { readRecords, type StreamRecord } from '../input/index.js';
 import { formatTime, type KubeObject, kindOf } from '../model/index.js';
+import { readRecords, type StreamRecord } from '../sources/files/index.js';
 import { type AuditedResource, type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { StreamContext } from './context.js';

@@ -1,7 +1,6 @@
 // Watch streams as observations. None names a user. One from `kubectl get --watch` has no times either, so those come
 // from the objects; a recording by `statusgate watch` has its own.
 
-import { InputError, type StreamRecord } from '../input/index.js';
 import {
   fieldOf,
   formatTime,
@@ -12,6 +11,7 @@ import {
   parseTime,
   sameJson,
 } from '../model/index.js';
+import { InputError, type StreamRecord } from '../sources/files/index.js';
 import { identify, isNamedObject, textAt } from './observation.js';
 import type { Tally } from './tally.js';
 import type { Observation } from './types.js';

@@ -1,15 +1,5 @@
 // The objects of a cluster, a page at a time.
-import {
-  ApiError,
-  type ApiResource,
-  type Cluster,
-  discover,
-  hasStatus,
-  ignoreNotFound,
-  listPages,
-  readCatalog,
-  takeSnapshot,
-} from '../cluster/index.js';
+
 import { type ContextNeed, describeNeed } from '../engine/policy/index.js';
 import {
   apiVersionOf,
@@ -22,6 +12,17 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../model/index.js';
+import {
+  ApiError,
+  type ApiResource,
+  type Cluster,
+  discover,
+  hasStatus,
+  ignoreNotFound,
+  listPages,
+  readCatalog,
+  takeSnapshot,
+} from '../sources/cluster/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 

@@ -1,7 +1,6 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
 import { type ContextNeed, describeNearMiss, type Policy } from '../engine/policy/index.js';
-import { type Document, findFiles, InputError, StreamedFile, type TextPart } from '../input/index.js';
 import {
   fieldOf,
   inScope,
@@ -12,6 +11,7 @@ import {
   qualifiedKind,
   stringAt,
 } from '../model/index.js';
+import { type Document, findFiles, InputError, StreamedFile, type TextPart } from '../sources/files/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 

@@ -1,5 +1,5 @@
 // Which stored objects break a rule now, and which would a CRD refuse?
-import type { Cluster } from '../cluster/index.js';
+
 import { type Crd, oldSelfOffset } from '../engine/crd/index.js';
 import {
   type CompiledPolicy,
@@ -12,6 +12,7 @@ import {
   verdictReads,
 } from '../engine/policy/index.js';
 import { type KubeObject, listed, type ObjectScope, qualifiedKind } from '../model/index.js';
+import type { Cluster } from '../sources/cluster/index.js';
 import { ClusterSource } from './cluster.js';
 import { FileSource } from './files.js';
 import { crdJudge, policyJudge } from './judges.js';

@@ -6,8 +6,8 @@ import { type Crd, namesOldSelf, type RuleEvaluation } from '../engine/crd/index
 import type { CompiledPolicy, CompiledSet, Evaluation } from '../engine/policy/index.js';
 import type { CrdRule } from '../engine/schema/index.js';
 import type { Vap, VapSet } from '../engine/vap/index.js';
-import type { Document } from '../input/index.js';
 import type { Origin } from '../model/index.js';
+import type { Document } from '../sources/files/index.js';
 import type { SourceLine } from './types.js';
 
 /** Called for each evaluation of a policy's or a CRD's rule in a test. */

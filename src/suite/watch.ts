@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { findFiles, fingerprint } from '../input/index.js';
+import { findFiles, fingerprint } from '../sources/files/index.js';
 
 const INTERVAL_MS = 250;
 

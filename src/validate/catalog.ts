@@ -1,9 +1,6 @@
 // The CRDs of a run. Each is parsed and compiled only when a manifest of its kind is met.
 
-import type { Cluster } from '../cluster/index.js';
 import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../engine/crd/index.js';
-import { type Document, parseDocuments, type TextPart } from '../input/index.js';
-import { compileCrdDocument } from '../load/index.js';
 import {
   fieldOf,
   type GroupKind,
@@ -14,6 +11,9 @@ import {
   stringifyJson,
   suggest,
 } from '../model/index.js';
+import type { Cluster } from '../sources/cluster/index.js';
+import { type Document, parseDocuments, type TextPart } from '../sources/files/index.js';
+import { compileCrdDocument } from '../sources/load/index.js';
 
 const CRD_KIND = /kind["']?\s*:\s*["']?CustomResourceDefinition/;
 
@@ -71,7 +71,7 @@ export class CrdCatalog {
 
   async fetch(kind: GroupKind, connecting: Promise<Cluster>): Promise<void> {
     try {
-      const [cluster, { readCrdOf }] = await Promise.all([connecting, import('../cluster/index.js')]);
+      const [cluster, { readCrdOf }] = await Promise.all([connecting, import('../sources/cluster/index.js')]);
       const crd = await readCrdOf(cluster, kind);
       const [document] = crd ? parseDocuments(stringifyJson(crd), `${cluster.server} ${crd.metadata.name}`) : [];
       this.keep(qualifiedKind(kind), () => document && [document, 'reached']);

@@ -3,8 +3,6 @@ import { type AdmitOptions, admit, describeParamsNotFound, vapCause } from '../e
 import { analyzeCrd, type Cause, unknownField } from '../engine/crd/index.js';
 import type { Violation, Write } from '../engine/policy/index.js';
 import type { VapSet } from '../engine/vap/index.js';
-import { type Document, InputError } from '../input/index.js';
-import { classify } from '../load/index.js';
 import {
   type GroupKind,
   isBuiltIn,
@@ -18,6 +16,8 @@ import {
   stringAt,
   stringifyJson,
 } from '../model/index.js';
+import { type Document, InputError } from '../sources/files/index.js';
+import { classify } from '../sources/load/index.js';
 import type { CrdCatalog } from './catalog.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 

@@ -1,8 +1,9 @@
 // Reads the manifests twice: for the CRDs and policies among them, wherever those stand, and then to judge each.
 
-import type { Cluster } from '../cluster/index.js';
 import { isNamespaced } from '../engine/admission/index.js';
 import { compileVaps, type VapSet } from '../engine/vap/index.js';
+import { type Diagnostic, isObject, kindOf } from '../model/index.js';
+import type { Cluster } from '../sources/cluster/index.js';
 import {
   type Document,
   displayName,
@@ -11,9 +12,8 @@ import {
   isTemplate,
   StreamedFile,
   type TextPart,
-} from '../input/index.js';
-import { classify } from '../load/index.js';
-import { type Diagnostic, isObject, kindOf } from '../model/index.js';
+} from '../sources/files/index.js';
+import { classify } from '../sources/load/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
 import { inNamespace, type JudgingOptions, ManifestJudge } from './manifest.js';
 import type { ManifestOutcome } from './types.js';

@@ -1,5 +1,5 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
-import { type ApiObject, type Cluster, hasStatus, PackedObjects, Watch, type WatchTiming } from '../cluster/index.js';
+
 import {
   counted,
   formatTime,
@@ -10,6 +10,14 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../model/index.js';
+import {
+  type ApiObject,
+  type Cluster,
+  hasStatus,
+  PackedObjects,
+  Watch,
+  type WatchTiming,
+} from '../sources/cluster/index.js';
 import type { WatchPlan } from './targets.js';
 
 /** One line of a recording. */

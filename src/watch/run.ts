@@ -1,9 +1,9 @@
 // One run of `watch`: from the first lists, through a command or a span of time, until the watches have caught up.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
-import type { Cluster } from '../cluster/index.js';
 import type { Policy } from '../engine/policy/index.js';
 import type { ObjectScope } from '../model/index.js';
+import type { Cluster } from '../sources/cluster/index.js';
 import { LiveHistory, type RecordedEvent } from './live.js';
 import { planWatches } from './targets.js';
 

@@ -1,5 +1,5 @@
 // Works out which watches a set of policies needs, so that no object comes through two of them.
-import { type Cluster, readCatalog, type WatchTarget } from '../cluster/index.js';
+
 import type { ContextNeed, Policy } from '../engine/policy/index.js';
 import {
   apiVersionOf,
@@ -10,6 +10,7 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../model/index.js';
+import { type Cluster, readCatalog, type WatchTarget } from '../sources/cluster/index.js';
 
 export interface WatchPlan {
   target: WatchTarget;

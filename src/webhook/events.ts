@@ -1,7 +1,8 @@
 // The Events for a verdict. More people can read an Event than the log, and they take it for statusgate's own word.
-import { EVENT_MESSAGE_LIMIT, type KubeEvent, type ObjectReference } from '../cluster/index.js';
+
 import { API_VERSION, type CompiledSet, describeViolation, type Violation } from '../engine/policy/index.js';
 import { apiVersionOf, oneLine } from '../model/index.js';
+import { EVENT_MESSAGE_LIMIT, type KubeEvent, type ObjectReference } from '../sources/cluster/index.js';
 import type { VerdictSummary, WriteSummary } from './answer.js';
 import { exemptionOf, ruleOf } from './response.js';
 

@@ -1,6 +1,6 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { ContextHealth } from '../cluster/index.js';
 import { ACTIONS, type Policy, type PolicySet, type SetAside, type UnjudgedCause } from '../engine/policy/index.js';
+import type { ContextHealth } from '../sources/cluster/index.js';
 import { HTTP_ERROR_CAUSES, type HttpErrorCause } from './http-error.js';
 import { MonitorGauges } from './monitor/gauges.js';
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { parseJson } from '../input/index.js';
 import { fieldOf, valueAt } from '../model/index.js';
+import { parseJson } from '../sources/files/index.js';
 import { HttpError } from './http-error.js';
 import { checkStructure } from './structure.js';
 

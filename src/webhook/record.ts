@@ -1,8 +1,8 @@
 // Logs a verdict, counts it, and writes its Events. None of them holds the object.
 import type { Logger } from 'pino';
-import type { EventRecorder } from '../cluster/index.js';
 import type { UnjudgedRule, Violation } from '../engine/policy/index.js';
 import { groupBy } from '../model/index.js';
+import type { EventRecorder } from '../sources/cluster/index.js';
 import type { Answer, VerdictSummary, WriteSummary } from './answer.js';
 import { type EventSettings, eventsOf } from './events.js';
 import type { Metrics } from './metrics.js';

@@ -1,14 +1,6 @@
 // Keeps a ValidatingWebhookConfiguration's rules, selectors and matchConditions equal to the policies in force.
 import type { Logger } from 'pino';
 import {
-  type ApiObject,
-  type Cluster,
-  hasStatus,
-  Watch,
-  WEBHOOK_CONFIGURATION,
-  webhookConfigurationPath,
-} from '../cluster/index.js';
-import {
   ADDED_WEBHOOK,
   type CompiledPolicy,
   OWN_KINDS,
@@ -17,6 +9,14 @@ import {
   sparingOwnWorkload,
 } from '../engine/policy/index.js';
 import { type JsonObject, sameJson, stringAt } from '../model/index.js';
+import {
+  type ApiObject,
+  type Cluster,
+  hasStatus,
+  Watch,
+  WEBHOOK_CONFIGURATION,
+  webhookConfigurationPath,
+} from '../sources/cluster/index.js';
 import { WorkLoop } from './work-loop.js';
 
 const IDLE_MS = 60_000;

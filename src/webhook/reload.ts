@@ -1,4 +1,4 @@
-import { fingerprint } from '../input/index.js';
+import { fingerprint } from '../sources/files/index.js';
 import type { Recorders } from './record.js';
 
 export interface Reloadable {

@@ -11,7 +11,6 @@ import {
   SelfManagedCertificate,
   type SelfManagedSettings,
 } from '../certs/index.js';
-import { type Cluster, ContextWatches, EventRecorder } from '../cluster/index.js';
 import { prunedNeeds } from '../engine/policy/evaluate/context-pruning.js';
 import {
   compilePolicies,
@@ -22,6 +21,7 @@ import {
   type StoreUpdate,
 } from '../engine/policy/index.js';
 import { formatDiagnostic, type KubeObject } from '../model/index.js';
+import { type Cluster, ContextWatches, EventRecorder } from '../sources/cluster/index.js';
 import { readClientCa } from './client-certificate.js';
 import { PolicyController } from './cluster-policies/controller.js';
 import { dispatch } from './dispatch.js';

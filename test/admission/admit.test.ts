@@ -2,8 +2,8 @@ import { expect, test } from 'vitest';
 import { admit, ONLY_GATES, registryOf } from '../../src/engine/admission/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { parseDocuments } from '../../src/input/index.js';
-import { loadPolicySet } from '../../src/load/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { policy, widget, widgetCrd } from '../support/suites.js';
 
 const status = {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import manifest from '../../package.json' with { type: 'json' };
 import { CHART_POLICIES, chartPolicies } from '../../scripts/chart-policies.js';
-import { readObjects } from '../../src/input/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 
 test("the chart's copy of the built-in policies is current", () => {
   const copies = readdirSync(CHART_POLICIES).map((name) => [name, readFileSync(join(CHART_POLICIES, name), 'utf8')]);

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { parseObjects } from '../../src/input/index.js';
+import { parseObjects } from '../../src/sources/files/index.js';
 import { rulesNamed } from '../export/sample.js';
 import { SINGLE_NODE_FLAGS } from '../export/single-node.js';
 import { MATCH, policyDocument } from '../policy/widgets.js';

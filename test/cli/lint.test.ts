@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv';
 import addFormats from 'ajv-formats';
 import { describe, expect, it } from 'vitest';
-import { parseYaml, stringifyYaml } from '../../src/input/index.js';
+import { parseYaml, stringifyYaml } from '../../src/sources/files/index.js';
 import { object, rules, widgetCrd } from '../crd/widget.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { ContextWatches } from '../../src/cluster/index.js';
 import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
+import { ContextWatches } from '../../src/sources/cluster/index.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 

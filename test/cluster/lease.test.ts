@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ApiError, LeaderElection } from '../../src/cluster/index.js';
+import { ApiError, LeaderElection } from '../../src/sources/cluster/index.js';
 import { stopClock } from '../support/clock.js';
 
 vi.mock('node:timers/promises', async () => (await import('../support/clock.js')).promisedTimers);

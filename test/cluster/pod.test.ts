@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { openConnection } from '../../src/cluster/connection.js';
+import { openConnection } from '../../src/sources/cluster/connection.js';
 
 const mounted = vi.hoisted(() => new Map());
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { proxyFromEnvironment } from '../../src/cluster/proxy.js';
+import { proxyFromEnvironment } from '../../src/sources/cluster/proxy.js';
 
 test.each([
   ['api.example.com', 'example.com', false],

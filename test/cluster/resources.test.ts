@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { discover, listPages } from '../../src/cluster/index.js';
+import { discover, listPages } from '../../src/sources/cluster/index.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 
 const PODS = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };

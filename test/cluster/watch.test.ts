@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { Watch } from '../../src/cluster/index.js';
+import { Watch } from '../../src/sources/cluster/index.js';
 import { stopClock } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
 import { analyzeCrd } from '../../src/engine/crd/index.js';
-import { findFiles, parseJson, readObjects } from '../../src/input/index.js';
+import { findFiles, parseJson, readObjects } from '../../src/sources/files/index.js';
 import { causeLines, crdCauseLines } from '../crd/widget.js';
 
 const recorded = readFileSync(sharedPath('corpus', 'crd-lint.jsonl'), 'utf8')

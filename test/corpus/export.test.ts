@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { sharedPath } from '../../scripts/shared.js';
-import { findFiles, readObjects } from '../../src/input/index.js';
+import { findFiles, readObjects } from '../../src/sources/files/index.js';
 import { rulesNamed } from '../export/sample.js';
 import { expectSingleNodeRoute, SINGLE_NODE_FLAGS } from '../export/single-node.js';
 import { statusgate } from '../support/cli.js';

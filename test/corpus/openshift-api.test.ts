@@ -2,7 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
-import { findFiles } from '../../src/input/index.js';
+import { findFiles } from '../../src/sources/files/index.js';
 import type { TestReport } from '../../src/suite/index.js';
 import { scratch, statusgate } from '../support/cli.js';
 

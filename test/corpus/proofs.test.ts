@@ -13,8 +13,8 @@ import { is, isBool } from '../../src/engine/analysis/prove/values.js';
 import { Failure, Meter, Optional } from '../../src/engine/cel/index.js';
 import { isCrd, readCrd, rulesRunAt } from '../../src/engine/crd/index.js';
 import { schemaValue } from '../../src/engine/schema/index.js';
-import { readObjects } from '../../src/input/index.js';
 import { stringifyJson } from '../../src/model/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 import { statusgate } from '../support/cli.js';
 
 const changes = readFileSync(sharedPath('corpus/changes/index.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);

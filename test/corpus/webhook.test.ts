@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { ControlPlane } from '../../scripts/control-plane.js';
 import { sharedPath } from '../../scripts/shared.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
-import { readObjects } from '../../src/input/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 import { scratch } from '../support/cli.js';
 import { Controllers } from '../support/controllers.js';
 import { infrastructure, node, reviewOf } from '../support/reviews.js';

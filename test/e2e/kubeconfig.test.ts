@@ -10,7 +10,7 @@ import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { findProgram } from '../../scripts/programs.js';
 import { DAY_MS, issueCa, issueLeaf } from '../../src/certs/issue.js';
-import { Cluster } from '../../src/cluster/index.js';
+import { Cluster } from '../../src/sources/cluster/index.js';
 import { scratch } from '../support/cli.js';
 
 const ca = await issueCa(Date.now());

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
-import { parseObjects } from '../../src/input/index.js';
+import { parseObjects } from '../../src/sources/files/index.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { Controllers } from '../support/controllers.js';
 import { AFTER_FALLBACK, IDLE, node, ONE_TARGET, TWO_TARGETS, widget, widgetPolicy } from '../support/reviews.js';

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { CHART_CRDS, chartCrds } from '../../scripts/schemas.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
 import { exportApi } from '../../src/export/index.js';
-import { parseDocuments } from '../../src/input/index.js';
 import { lintDocuments, NO_CONFIG } from '../../src/lint/index.js';
-import { builtinNames, readPolicyDocuments } from '../../src/load/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
+import { builtinNames, readPolicyDocuments } from '../../src/sources/load/index.js';
 
 test("the chart's CRDs follow the file format", () => {
   expect(readFileSync(CHART_CRDS, 'utf8'), 'they are stale: run `npx tsx scripts/schemas.ts`').toBe(chartCrds());

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { compileCrd } from '../../src/engine/crd/index.js';
 import { exportCrd } from '../../src/export/index.js';
-import { parseYaml, stringifyYaml } from '../../src/input/index.js';
 import { renderLines } from '../../src/report/lines.js';
+import { parseYaml, stringifyYaml } from '../../src/sources/files/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';
 import { compile, NOW, policyDocument, rulesOf, withStatus } from '../policy/widgets.js';
 import { LOCAL_POLICY, rulesNamed, sampleCrd, statuses } from './sample.js';

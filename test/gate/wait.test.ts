@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { expect, test, vi } from 'vitest';
-import { ApiError } from '../../src/cluster/index.js';
 import { waitUntilReady } from '../../src/gate/index.js';
+import { ApiError } from '../../src/sources/cluster/index.js';
 import { stopClock } from '../support/clock.js';
 
 vi.mock('node:timers/promises', async () => (await import('../support/clock.js')).promisedTimers);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseDocuments, parseObjects, parseYaml, stringifyYaml } from '../../src/input/index.js';
+import { parseDocuments, parseObjects, parseYaml, stringifyYaml } from '../../src/sources/files/index.js';
 import { SCALARS, STRUCTURES } from './scalar-table.js';
 
 describe('values', () => {

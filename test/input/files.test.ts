@@ -1,7 +1,7 @@
 import { symlinkSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, it } from 'vitest';
-import { findFiles, readObjects } from '../../src/input/index.js';
+import { findFiles, readObjects } from '../../src/sources/files/index.js';
 import { scratch } from '../support/cli.js';
 
 const TEXT = 'a: café\r\n';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { parseJson } from '../../src/input/index.js';
 import { stringifyJson } from '../../src/model/index.js';
+import { parseJson } from '../../src/sources/files/index.js';
 
 it('keeps every digit of an int64, wherever it falls in the text', () => {
   for (let pad = 0; pad < 40; pad++) {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parseDocuments, StreamedFile, stringifyYaml } from '../../src/input/index.js';
-import { splitParts } from '../../src/input/parts.js';
+import { parseDocuments, StreamedFile, stringifyYaml } from '../../src/sources/files/index.js';
+import { splitParts } from '../../src/sources/files/parts.js';
 import { scratch } from '../support/cli.js';
 
 // Long enough to be cut into items, and short enough for `parseDocuments` to read it whole.

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readRecords, stringifyYaml } from '../../src/input/index.js';
-import { Splitter } from '../../src/input/splitter.js';
+import { readRecords, stringifyYaml } from '../../src/sources/files/index.js';
+import { Splitter } from '../../src/sources/files/splitter.js';
 import { scratch } from '../support/cli.js';
 import { jsonLines } from '../support/history.js';
 

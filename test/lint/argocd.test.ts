@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { parseDocuments } from '../../src/input/index.js';
 import { findingOf, lintDocuments } from '../../src/lint/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 
 const OPTIONS = 'argocd.argoproj.io/sync-options';

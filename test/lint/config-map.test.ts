@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseDocuments } from '../../src/input/index.js';
 import { findingOf, lintDocuments } from '../../src/lint/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
 
 const rendered = (rule, key = 'sizes.yaml') => `apiVersion: v1
 kind: ConfigMap

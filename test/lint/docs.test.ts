@@ -3,8 +3,8 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLE_CRD, EXAMPLE_POLICY } from '../../scripts/reference/lint-checks.js';
-import { parseDocuments, parseObjects } from '../../src/input/index.js';
 import { CHECKS, lintDocuments, NO_CONFIG } from '../../src/lint/index.js';
+import { parseDocuments, parseObjects } from '../../src/sources/files/index.js';
 import { ROOT } from '../support/cli.js';
 
 const [skeleton, policy] = parseObjects(`${EXAMPLE_CRD}\n---\n${EXAMPLE_POLICY}`);

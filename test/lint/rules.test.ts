@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { parseDocuments } from '../../src/input/index.js';
 import { lintCrd, lintDocuments } from '../../src/lint/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from '../crd/widget.js';
 
 const text = { type: 'string', maxLength: 20 };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classify } from '../../src/load/index.js';
+import { classify } from '../../src/sources/load/index.js';
 
 const ours = (kind, spec = {}) => ({ apiVersion: 'statusgate.dev/v1', kind, spec });
 

@@ -1,7 +1,7 @@
 // What the packs' own suites cannot say.
 import { expect, test } from 'vitest';
-import { builtinNames, loadPolicySet } from '../../src/load/index.js';
 import { KUBE_VERSIONS } from '../../src/model/index.js';
+import { builtinNames, loadPolicySet } from '../../src/sources/load/index.js';
 import { application } from '../support/applications.js';
 import { widget } from '../support/reviews.js';
 

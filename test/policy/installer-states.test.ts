@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { ROOT, scratch } from '../support/cli.js';
 
 /** What the installer may write for one node, going by this view of the status and by the node's real operand. */

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { advance, broken, copy, MOVES, seeded } from './installer-model.js';
 
 const ROLLOUTS = 10_000;

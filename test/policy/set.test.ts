@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { parseDocuments } from '../../src/input/index.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
 import { compile, MATCH, NOW, policyDocument, withStatus } from './widgets.js';
 
 const GOOD = `apiVersion: statusgate.dev/v1

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { storedJudge } from '../../src/engine/policy/index.js';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { node, operator } from '../support/reviews.js';
 import { compile, NOW, policyDocument, rulesOf, withStatus } from './widgets.js';
 

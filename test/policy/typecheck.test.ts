@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { readCrd } from '../../src/engine/crd/index.js';
 import { compilePolicies, typecheck } from '../../src/engine/policy/index.js';
-import { builtinNames, readPolicyDocuments } from '../../src/load/index.js';
+import { builtinNames, readPolicyDocuments } from '../../src/sources/load/index.js';
 import { array, keyedBy, object, widgetCrd } from '../crd/widget.js';
 import { compile, judge, MATCH, policyDocument } from './widgets.js';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { parseDocuments } from '../../src/input/index.js';
 import { changedFields } from '../../src/replay/changes.js';
+import { parseDocuments } from '../../src/sources/files/index.js';
 import { policy, widget } from '../support/suites.js';
 
 const [A, B] = [

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stringifyYaml } from '../../src/input/index.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
 import { audited, found, jsonLines, replayOf, STALE, state, stored, watched } from '../support/history.js';
 import { widget, widgetPolicy } from '../support/reviews.js';
 

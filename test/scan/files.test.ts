@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { stringifyYaml } from '../../src/input/index.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 import { MATCH } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';

@@ -1,4 +1,4 @@
-import { stringifyYaml } from '../../src/input/index.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
 import { MATCH, policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
 

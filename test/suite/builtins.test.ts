@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { readPolicyDocuments } from '../../src/load/index.js';
+import { readPolicyDocuments } from '../../src/sources/load/index.js';
 import type { TestReport } from '../../src/suite/index.js';
 import { ROOT, statusgate } from '../support/cli.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { SCHEMA_FOLDER, schemaFiles } from '../../scripts/schemas.js';
-import { findFiles, parseYaml, readDocuments } from '../../src/input/index.js';
+import { findFiles, parseYaml, readDocuments } from '../../src/sources/files/index.js';
 import { ROOT } from '../support/cli.js';
 import { policy, suite } from '../support/suites.js';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Cluster } from '../../src/cluster/index.js';
+import { Cluster } from '../../src/sources/cluster/index.js';
 import { scratch } from './cli.js';
 
 /**

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect } from 'vitest';
 import { findProgram } from '../../scripts/programs.js';
-import { parseObjects } from '../../src/input/index.js';
+import { parseObjects } from '../../src/sources/files/index.js';
 import { CHART } from './release.js';
 
 export function helm(args, values) {

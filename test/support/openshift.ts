@@ -1,4 +1,4 @@
-import { stringifyYaml } from '../../src/input/index.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
 import { widgetCrd } from './suites.js';
 
 export const SUITE = 'example/v1/tests/widgets.example.com/Suite.yaml';

@@ -1,5 +1,5 @@
 import { sharedPath } from '../../scripts/shared.js';
-import { readObjects } from '../../src/input/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 
 /** The labels know only five rules, and have each of them deny. */
 export const AS_LABELLED = ['--action', 'latest-available-monotonic=deny'];

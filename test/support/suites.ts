@@ -1,4 +1,4 @@
-import { stringifyYaml } from '../../src/input/index.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
 import { runSuites, type TestOptions } from '../../src/suite/index.js';
 import { scratch } from './cli.js';
 

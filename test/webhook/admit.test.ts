@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { answerReview } from '../../src/webhook/answer.js';
 import { Metrics } from '../../src/webhook/metrics.js';
 import { record } from '../../src/webhook/record.js';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { logText } from '../../scripts/slow-reviews.js';
 import { Allowance, compilePolicies } from '../../src/engine/policy/index.js';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { answerReview } from '../../src/webhook/answer.js';
 import { timeBudgetFor } from '../../src/webhook/dispatch.js';
 import { envelopeOf } from '../../src/webhook/envelope.js';

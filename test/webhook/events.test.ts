@@ -1,6 +1,6 @@
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { EventRecorder } from '../../src/cluster/index.js';
+import { EventRecorder } from '../../src/sources/cluster/index.js';
 import { answerReview } from '../../src/webhook/answer.js';
 import { eventsOf } from '../../src/webhook/events.js';
 import { compile, policyDocument } from '../policy/widgets.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { loadPolicySet } from '../../src/load/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
 import { KindMonitor } from '../../src/webhook/monitor/kind.js';
 import { reportOn } from '../../src/webhook/monitor/report.js';
 import { StateStore } from '../../src/webhook/monitor/state.js';

@@ -10,8 +10,6 @@ import {
 import type { Crd } from '../../engine/crd/index.js';
 import type { CompiledSet } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
-import { type Document, displayName, InputError, readDocuments } from '../../input/index.js';
-import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../load/index.js';
 import {
   isBuiltIn,
   type KubeObject,
@@ -22,6 +20,8 @@ import {
   sameJson,
 } from '../../model/index.js';
 import { checkLines } from '../../report/check.js';
+import { type Document, displayName, InputError, readDocuments } from '../../sources/files/index.js';
+import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../sources/load/index.js';
 import { parseTimeFlag } from '../duration.js';
 import {
   addPolicyOptions,

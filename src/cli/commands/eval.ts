@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { type EvalResult, evalExpression, UnsetVariable } from '../../eval/index.js';
-import { displayName, parseYaml, readText } from '../../input/index.js';
 import { type KubeVersion, stringifyJson } from '../../model/index.js';
+import { displayName, parseYaml, readText } from '../../sources/files/index.js';
 import { formatOption, kubeVersionOption } from '../options.js';
 import { print, printJson } from '../output.js';
 

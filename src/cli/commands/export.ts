@@ -10,9 +10,9 @@ import {
   type VapOptions,
   type WebhookExportOptions,
 } from '../../export/index.js';
-import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../input/index.js';
-import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../load/index.js';
 import { type KubeObject, type KubeVersion, listed } from '../../model/index.js';
+import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
+import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../sources/load/index.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';
 

@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { readCrd } from '../../engine/crd/index.js';
 import { startingFiles } from '../../init/index.js';
-import { InputError } from '../../input/index.js';
-import { compileCrdDocument, crdsIn, findCrd } from '../../load/index.js';
 import { suggestOrList } from '../../model/index.js';
+import { InputError } from '../../sources/files/index.js';
+import { compileCrdDocument, crdsIn, findCrd } from '../../sources/load/index.js';
 import { print } from '../output.js';
 
 interface InitFlags {

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import { type Document, displayName, stringifyYaml } from '../../input/index.js';
 import {
   type Base,
   CHECKS,
@@ -21,6 +20,7 @@ import type { KubeVersion } from '../../model/index.js';
 import { diagnosticsJunit, githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
 import { diagnosticLines } from '../../report/diagnostics-text.js';
 import { costLines, lintSummary, proofLines, witnessLines } from '../../report/lint-text.js';
+import { type Document, displayName, stringifyYaml } from '../../sources/files/index.js';
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';
 import { print, printDocument, printJson, printMessage, printWorkflowCommands } from '../output.js';

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { ONLY_GATES } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
-import { displayName, InputError } from '../../input/index.js';
-import { compileCrdDocument, crdsIn } from '../../load/index.js';
 import { counted, type KubeVersion, qualifiedKind } from '../../model/index.js';
 import type { Line } from '../../report/lines.js';
 import { scanSummaryLines, scanViolationLine } from '../../report/scan.js';
 import { Scan, type ScanSummary, type ScanViolation } from '../../scan/index.js';
+import { displayName, InputError } from '../../sources/files/index.js';
+import { compileCrdDocument, crdsIn } from '../../sources/load/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseTimeFlag } from '../duration.js';
 import { JsonStream } from '../json-stream.js';

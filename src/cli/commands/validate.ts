@@ -1,7 +1,5 @@
 import { type Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
-import type { Cluster } from '../../cluster/index.js';
-import { displayName } from '../../input/index.js';
 import { counted, groupBy, type KubeVersion, type LocatedDiagnostic } from '../../model/index.js';
 import { githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
 import { type JunitCase, renderJunit } from '../../report/junit.js';
@@ -12,6 +10,8 @@ import {
   manifestLines,
   summaryLines,
 } from '../../report/validate.js';
+import type { Cluster } from '../../sources/cluster/index.js';
+import { displayName } from '../../sources/files/index.js';
 import {
   type ManifestResult,
   type SkippedManifest,

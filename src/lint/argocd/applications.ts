@@ -1,8 +1,8 @@
 // Argo CD's sync options, and which Application a manifest belongs to.
 
 import { dirname, posix, resolve, sep } from 'node:path';
-import type { Document } from '../../input/index.js';
 import { stringAt, valueAt } from '../../model/index.js';
+import type { Document } from '../../sources/files/index.js';
 
 export const SYNC_OPTIONS = ['metadata', 'annotations', 'argocd.argoproj.io/sync-options'];
 

@@ -1,6 +1,7 @@
 // A resource as Argo CD syncs it: its own sync options, and those of its Application.
-import type { Document } from '../../input/index.js';
+
 import { isObject, listed, stringAt, valueAt } from '../../model/index.js';
+import type { Document } from '../../sources/files/index.js';
 import type { Report } from '../check.js';
 import { type Application, applicationOf, optionsOf, ownersOf, SYNC_OPTIONS } from './applications.js';
 

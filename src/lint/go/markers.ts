@@ -1,6 +1,6 @@
 // Reads the kubebuilder rule markers of Go files, and enough of the types to tell which field each is for.
 import { relative, sep } from 'node:path';
-import { findFiles, InputError, readText } from '../../input/index.js';
+import { findFiles, InputError, readText } from '../../sources/files/index.js';
 
 /** A field of a struct. `json` is empty for one that is inlined. */
 export interface GoField {

@@ -1,8 +1,8 @@
 // The entries under `equivalent`, each of which excuses one mutant for as long as it exists and survives.
 
 import { canonical } from '../../engine/cel/index.js';
-import { stringifyYaml } from '../../input/index.js';
 import { cached, type Diagnostic, diagnosticAt } from '../../model/index.js';
+import { stringifyYaml } from '../../sources/files/index.js';
 import { type EquivalenceMark, type Suite, subjectsOf } from '../suite.js';
 import type { MutantName } from '../types.js';
 import { type MutationSite, sitesOf } from './sites.js';

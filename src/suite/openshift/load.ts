@@ -1,5 +1,5 @@
-import type { Document } from '../../input/index.js';
 import { checkShape, DiagnosticError, type JsonObject } from '../../model/index.js';
+import type { Document } from '../../sources/files/index.js';
 import { marksSchema } from '../policy-test/schema.js';
 import type { Suite } from '../suite.js';
 import { PHASES, Section, SUITE_KEYS, TEST_KEYS, type TestKey } from './section.js';

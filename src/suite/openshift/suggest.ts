@@ -2,8 +2,8 @@
 
 import { type GeneratedWrite, searchExamples } from '../../engine/analysis/index.js';
 import { type Crd, causeText } from '../../engine/crd/index.js';
-import { type Document, parseDocuments, stringifyYaml } from '../../input/index.js';
 import type { JsonObject } from '../../model/index.js';
+import { type Document, parseDocuments, stringifyYaml } from '../../sources/files/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
 import type { TestSubject } from '../subject.js';

@@ -2,8 +2,8 @@
 import { sep } from 'node:path';
 import { type Due, Monitor } from '../../engine/history/index.js';
 import { type CompiledPolicy, type CompiledSet, type Context, describeViolation } from '../../engine/policy/index.js';
-import { builtinFolder } from '../../load/index.js';
 import { formatDuration, type KubeObject, objectName } from '../../model/index.js';
+import { builtinFolder } from '../../sources/load/index.js';
 import type { TestObserver } from '../subject.js';
 import { contextOf, type StepOutcome } from './outcome.js';
 import type { TestSpec } from './schema.js';

@@ -1,18 +1,6 @@
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
 import { type CompiledSet, compilePolicies, type SettingPlace, type Settings } from '../../engine/policy/index.js';
 import type { Vap, VapSet } from '../../engine/vap/index.js';
-import { type Document, InputError } from '../../input/index.js';
-import {
-  builtinNames,
-  compileCrdDocument,
-  crdsDefining,
-  crdsIn,
-  findCrd,
-  type LoadedPolicies,
-  paramCrdsIn,
-  readPolicyInputs,
-  requireFit,
-} from '../../load/index.js';
 import {
   below,
   cached,
@@ -29,6 +17,18 @@ import {
   suggestOrList,
   valueAt,
 } from '../../model/index.js';
+import { type Document, InputError } from '../../sources/files/index.js';
+import {
+  builtinNames,
+  compileCrdDocument,
+  crdsDefining,
+  crdsIn,
+  findCrd,
+  type LoadedPolicies,
+  paramCrdsIn,
+  readPolicyInputs,
+  requireFit,
+} from '../../sources/load/index.js';
 import { type CrdUnderTest, type SubjectParts, servedVersions, TestSubject } from '../subject.js';
 import type { Suite } from '../suite.js';
 import type { TestOptions } from '../types.js';

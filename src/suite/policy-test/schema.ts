@@ -2,8 +2,8 @@
 // from it, so it uses only what JSON Schema can say.
 import * as v from 'valibot';
 import { ACTIONS, API_VERSION, described, listOf, policySchema } from '../../engine/policy/index.js';
-import { SUITE_KIND } from '../../load/index.js';
 import { DiagnosticError, diagnosticAt, type Origin, suggest } from '../../model/index.js';
+import { SUITE_KIND } from '../../sources/load/index.js';
 
 const text = v.pipe(v.string(), v.regex(/\S/, 'must not be empty'));
 const object = v.record(v.string(), v.unknown());

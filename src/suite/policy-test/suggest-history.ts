@@ -1,8 +1,8 @@
 // Finds a test that kills a mutant of an `overTime` rule, by playing the suite's own steps at other speeds.
 
 import type { Timing } from '../../engine/policy/index.js';
-import { parseYaml, stringifyYaml } from '../../input/index.js';
 import { cloneJson, formatDuration } from '../../model/index.js';
+import { parseYaml, stringifyYaml } from '../../sources/files/index.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
 import { differingIds, specOf } from './expectation.js';
 import type { StepSpec, TestSpec } from './schema.js';

@@ -2,8 +2,8 @@
 
 import { searchExamples } from '../../engine/analysis/index.js';
 import { parseSchemaDuration } from '../../engine/cel/index.js';
-import { parseYaml, stringifyYaml } from '../../input/index.js';
 import { cloneJson, type KubeObject, kindOf, objectName, stringifyJson, valueAt } from '../../model/index.js';
+import { parseYaml, stringifyYaml } from '../../sources/files/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
 import type { TestSubject } from '../subject.js';

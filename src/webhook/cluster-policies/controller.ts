@@ -1,7 +1,6 @@
 // Puts a cluster's policy objects in force beside the policies from files, and says in each one's status what came of it.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Cluster, type ContextWatches, isWatchForbidden } from '../../cluster/index.js';
 import {
   type ClusterInputs,
   type ClusterObject,
@@ -17,6 +16,7 @@ import {
   type Settings,
   withFittingVersions,
 } from '../../engine/policy/index.js';
+import { type Cluster, type ContextWatches, isWatchForbidden } from '../../sources/cluster/index.js';
 import type { Registrar } from '../registration.js';
 import type { SchemaChecker } from '../schemas/checker.js';
 import { WorkLoop } from '../work-loop.js';

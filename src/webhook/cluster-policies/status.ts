@@ -1,8 +1,8 @@
 // Writes the status of policy objects. Every replica does, with no leader: they agree, so the first write is the last.
 import type { Logger } from 'pino';
-import { type Cluster, hasStatus } from '../../cluster/index.js';
 import { API_VERSION, OWN_KINDS } from '../../engine/policy/index.js';
 import { formatTime, type JsonObject, sameJson, stringifyJson, truncate, valueAt } from '../../model/index.js';
+import { type Cluster, hasStatus } from '../../sources/cluster/index.js';
 import { WorkLoop } from '../work-loop.js';
 import { specOf } from './document.js';
 import type { PolicyObject } from './objects.js';

@@ -1,15 +1,5 @@
 // The objects of one kind, and what is wrong with them now.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import {
-  type ApiObject,
-  type Cluster,
-  hasStatus,
-  type ObjectReference,
-  PackedObjects,
-  Watch,
-  type WatchHandlers,
-  type WatchTarget,
-} from '../../cluster/index.js';
 import { type Due, Monitor, type SavedStretch, type Stretch } from '../../engine/history/index.js';
 import {
   type CompiledPolicy,
@@ -19,6 +9,16 @@ import {
   type Violation,
 } from '../../engine/policy/index.js';
 import { groupBy, type KubeObject, type ObjectEvent } from '../../model/index.js';
+import {
+  type ApiObject,
+  type Cluster,
+  hasStatus,
+  type ObjectReference,
+  PackedObjects,
+  Watch,
+  type WatchHandlers,
+  type WatchTarget,
+} from '../../sources/cluster/index.js';
 
 /** A rule that one object breaks. Only one from `overTime` has times. */
 export interface Breach {

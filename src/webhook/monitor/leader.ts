@@ -1,10 +1,10 @@
 // What the replica that holds the Lease does: follow each kind, store the state, and publish what is wrong.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Cluster, ContextWatches, EventRecorder, type ObjectReference } from '../../cluster/index.js';
 import { prunedNeeds } from '../../engine/policy/evaluate/context-pruning.js';
 import { type CompiledPolicy, type Match, storedJudge } from '../../engine/policy/index.js';
 import { apiVersionOf, formatTime, groupBy, kindOf, qualifiedKind } from '../../model/index.js';
+import { type Cluster, ContextWatches, EventRecorder, type ObjectReference } from '../../sources/cluster/index.js';
 import { type Breach, KindMonitor } from './kind.js';
 import type { FromMonitor, MonitorSettings, MonitorStatus, RuleCount } from './messages.js';
 import { reportOn } from './report.js';

@@ -1,6 +1,7 @@
 // What the main thread and the monitor's thread say to each other.
-import type { ConnectOptions, NamespacedName } from '../../cluster/index.js';
+
 import type { ServedPolicies } from '../../engine/policy/index.js';
+import type { ConnectOptions, NamespacedName } from '../../sources/cluster/index.js';
 
 export interface MonitorSettings {
   /** Also names the ConfigMap of the monitor's state, and starts the name of each report. */

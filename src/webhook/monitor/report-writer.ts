@@ -1,5 +1,6 @@
 // Keeps the cluster's policy reports equal to the desired ones: one for each object that breaks a rule.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stringAt } from '../../model/index.js';
 import {
   type ApiObject,
   type ApiResource,
@@ -9,8 +10,7 @@ import {
   ignoreNotFound,
   type ObjectReference,
   Watch,
-} from '../../cluster/index.js';
-import { stringAt } from '../../model/index.js';
+} from '../../sources/cluster/index.js';
 import type { DesiredReport } from './report.js';
 
 /** Policy Reporter reads both APIs. The first that is served is written: OpenReports is the successor of the other. */

@@ -1,7 +1,7 @@
 // One object's breaches as the body of a policy report.
 import { createHash } from 'node:crypto';
-import type { ObjectReference } from '../../cluster/index.js';
 import { formatTime, truncate } from '../../model/index.js';
+import type { ObjectReference } from '../../sources/cluster/index.js';
 import type { Breach } from './kind.js';
 
 /** With the limits on text, a report stays under 400 kB even if each character takes three bytes. */

@@ -2,8 +2,8 @@
 import { getPriority, setPriority } from 'node:os';
 import { parentPort } from 'node:worker_threads';
 import { pino } from 'pino';
-import { Cluster } from '../../cluster/index.js';
 import { compilePolicies } from '../../engine/policy/index.js';
+import { Cluster } from '../../sources/cluster/index.js';
 import { Leader } from './leader.js';
 import type { FromMonitor, ToMonitor } from './messages.js';
 

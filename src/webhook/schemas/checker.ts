@@ -1,7 +1,6 @@
 // Checks the served policies against the API server's own schemas, again whenever either changes.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Cluster, type DiscoveredKind, readCatalog, readSchemaDocument } from '../../cluster/index.js';
 import { type CompiledPolicy, typecheckPolicy, type VersionFit, versionFits } from '../../engine/policy/index.js';
 import { type ResourceModel, SchemaNode } from '../../engine/schema/index.js';
 import {
@@ -12,6 +11,7 @@ import {
   groupBy,
   kindOf,
 } from '../../model/index.js';
+import { type Cluster, type DiscoveredKind, readCatalog, readSchemaDocument } from '../../sources/cluster/index.js';
 import { WorkLoop } from '../work-loop.js';
 import { BUNDLE } from '../workers/thread.js';
 import { SchemaParser } from './parser.js';

@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { until } from '../../../scripts/control-plane.js';
 import { WebhookProcess } from '../../../scripts/webhook-process.js';
 import { compilePolicies, PolicyStore } from '../../../src/engine/policy/index.js';
-import { loadPolicySet, PolicyFiles } from '../../../src/load/index.js';
+import { loadPolicySet, PolicyFiles } from '../../../src/sources/load/index.js';
 import { scratch, statusgate } from '../../support/cli.js';
 import { reviewOf, widget, widgetPolicy } from '../../support/reviews.js';
 import { writeVolume } from '../../support/volume.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { parseYaml } from '../../../src/input/index.js';
+import { parseYaml } from '../../../src/sources/files/index.js';
 import type { TestReport } from '../../../src/suite/index.js';
 import { body, repository } from '../../support/openshift.js';
 import { policy, run, suite, widget, widgetCrd } from '../../support/suites.js';

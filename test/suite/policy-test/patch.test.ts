@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseYaml } from '../../../src/input/index.js';
+import { parseYaml } from '../../../src/sources/files/index.js';
 import { patchObject, patchObjects } from '../../../src/suite/policy-test/patch.js';
 
 const keys = (fields: readonly string[]) => ({ l: ['k'], 'l.sub': ['k'], two: ['a', 'b'] })[fields.join('.')];

@@ -1,6 +1,6 @@
 import { isCrd } from '../../../engine/crd/index.js';
-import type { Document } from '../../../input/index.js';
 import { stringifyJson, valueAt } from '../../../model/index.js';
+import type { Document } from '../../../sources/files/index.js';
 import { REPLACE, SERVER_SIDE, USE_SERVER_SIDE, withOptions } from '../../argocd/manifest.js';
 import type { LintCheck } from '../../check.js';
 import { grouped } from '../../wording.js';

@@ -1,0 +1,87 @@
+import { sep } from 'node:path';
+import { type Crd, CrdError, type CrdOptions, compileCrd, readCrd } from '../../engine/crd/index.js';
+import { type CompiledSet, typecheck } from '../../engine/policy/index.js';
+import type { VapSet } from '../../engine/vap/index.js';
+import {
+  coversKind,
+  type Diagnostic,
+  DiagnosticError,
+  formatDiagnostic,
+  type GroupKind,
+  qualifiedKind,
+  suggestOrList,
+} from '../../model/index.js';
+import { type Document, displayName, findFiles, InputError, readDocuments } from '../files/index.js';
+import { classify } from './classify.js';
+import { builtinFolder } from './policies.js';
+
+/** The CRDs in a file or folder. */
+export function crdsIn(path: string): Document[] {
+  return findFiles([path])
+    .flatMap(readDocuments)
+    .filter((document) => classify(document) === 'crd');
+}
+
+const definedKinds = new WeakMap<Document, GroupKind>();
+
+function definedKind(crd: Document): GroupKind {
+  const { group, kind } = definedKinds.get(crd) ?? readCrd(crd.value);
+  definedKinds.set(crd, { group, kind });
+  return { group, kind };
+}
+
+/** The CRDs that define any of these kinds, whose group may be `*`. */
+export function crdsDefining(kinds: readonly GroupKind[], crds: readonly Document[]): Document[] {
+  return crds.filter((crd) =>
+    kinds.some((kind) => coversKind({ ...kind, version: '*' }, { ...definedKind(crd), version: '' })),
+  );
+}
+
+/** The CRDs of the policies' params, which give those their scope and defaults. */
+export function paramCrdsIn(crds: readonly Document[], { policies }: VapSet): Document[] {
+  return crdsDefining(
+    policies.flatMap(({ paramKind }) => paramKind ?? []),
+    crds,
+  );
+}
+
+/** The one CRD in a file or folder that defines any of these kinds. With no kinds, the one CRD there. */
+export function findCrd(path: string, kinds: readonly GroupKind[], crds: readonly Document[] = crdsIn(path)): Document {
+  const [found, another] = kinds.length === 0 ? crds : crdsDefining(kinds, crds);
+  const wanted = kinds.map(qualifiedKind).join(' or ');
+  const forKinds = wanted && ` for ${wanted}`;
+  if (another) {
+    const reason = `a second CRD${forKinds}, after the one in ${found?.file}; give just one`;
+    throw new InputError(reason, another.file, another.locate([]));
+  }
+  if (found) return found;
+  const hint = suggestOrList(wanted, crds.slice(0, 10).map(definedKind).map(qualifiedKind));
+  throw new InputError(`holds no CustomResourceDefinition${forKinds}${hint}`, displayName(path));
+}
+
+/**
+ * What the CRD shows to be wrong with the policies, beyond their warnings at load. Throws if a rule cannot work as
+ * written, unless it is a built-in's: that serves many releases of a CRD, and a user cannot mend it.
+ */
+export function requireFit(set: CompiledSet, crd: Document): Diagnostic[] {
+  const shown = new Set(set.warnings.map(formatDiagnostic));
+  const found = typecheck(set, { models: readCrd(crd.value).versions });
+  const errors = found.filter(
+    ({ severity, at }) => severity === 'error' && !at?.source.file?.startsWith(builtinFolder() + sep),
+  );
+  if (errors.length > 0) throw new DiagnosticError(errors);
+  return found.filter((one) => !shown.has(formatDiagnostic(one)));
+}
+
+/** Compiles a CRD. If the API server would refuse it, the error gives each cause its line. */
+export function compileCrdDocument({ value, file, locate }: Document, options: CrdOptions): Crd {
+  try {
+    return compileCrd(value, options);
+  } catch (error) {
+    if (!(error instanceof CrdError)) throw error;
+    const lines = error.causes.map(
+      ({ keys, offset, detail, field }) => new InputError(`${field}: ${detail}`, file, locate(keys, offset)).message,
+    );
+    throw new Error(['the API server would refuse this CRD:', ...lines].join('\n'));
+  }
+}
