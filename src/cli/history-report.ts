@@ -3,9 +3,9 @@ import { accessSync, constants, existsSync, realpathSync, statSync, writeFileSyn
 import { dirname } from 'node:path';
 import type { CompiledSet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
-import { type ReplayOptions, type ReplayResult, TimelineRecorder } from '../replay/index.js';
 import { renderReplayJunit, stepLines, summaryLines } from '../report/replay.js';
 import { renderTimelinePage } from '../report/timeline/page.js';
+import { type ReplayOptions, type ReplayResult, TimelineRecorder } from '../sources/logs/index.js';
 import { print, printDocument, printLongJson, printMessage } from './output.js';
 import { Progress } from './progress.js';
 

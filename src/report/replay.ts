@@ -8,7 +8,7 @@ import type {
   ReplayStep,
   ReplayViolation,
   WriteInfo,
-} from '../replay/index.js';
+} from '../sources/logs/index.js';
 import { type JunitCase, renderJunit } from './junit.js';
 import {
   bold,

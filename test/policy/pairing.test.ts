@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { changedFields } from '../../src/engine/history/replay/changes.js';
 import { itemsAt } from '../../src/engine/policy/evaluate/items.js';
 import { keyText, pairItems } from '../../src/engine/policy/evaluate/pairing.js';
 import { canonicalJson } from '../../src/model/index.js';
-import { changedFields } from '../../src/replay/changes.js';
 import { compile, fieldsOf, judge, policyDocument, withStatus } from './widgets.js';
 
 const KEYS = [

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { changedFields } from '../../src/engine/history/replay/changes.js';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { changedFields } from '../../src/replay/changes.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 import { policy, widget } from '../support/suites.js';
 

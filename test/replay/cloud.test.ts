@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { auditEventsIn } from '../../src/replay/cloud.js';
+import { auditEventsIn } from '../../src/sources/logs/cloud.js';
 import { audited, found, jsonLines, replayOf, STALE, stored } from '../support/history.js';
 import { widget, widgetPolicy } from '../support/reviews.js';
 

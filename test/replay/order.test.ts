@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { StoredOrder } from '../../src/replay/order.js';
-import { Spool } from '../../src/replay/spool.js';
-import { LatestStates } from '../../src/replay/states.js';
+import { LatestStates } from '../../src/engine/history/replay/states.js';
+import { StoredOrder } from '../../src/sources/logs/order.js';
+import { Spool } from '../../src/sources/logs/spool.js';
 import { scratch } from '../support/cli.js';
 import { audited, found, MAIN, replayOf, stored, timeAt, watched } from '../support/history.js';
 import { widget, widgetPolicy } from '../support/reviews.js';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { Replay } from '../../src/replay/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
+import { Replay } from '../../src/sources/logs/index.js';
 import { audited, MAIN, replayOf, stored, timeAt, watched } from '../support/history.js';
 import { widget, widgetPolicy } from '../support/reviews.js';
 

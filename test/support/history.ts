@@ -1,7 +1,7 @@
 // Audit logs and watch streams, made up for tests.
 import { join } from 'node:path';
-import { findLogs, replay } from '../../src/replay/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
+import { findLogs, replay } from '../../src/sources/logs/index.js';
 import { scratch } from './cli.js';
 import { node, operator } from './reviews.js';
 

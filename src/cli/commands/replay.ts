@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { findLogs, replay } from '../../replay/index.js';
+import { findLogs, replay } from '../../sources/logs/index.js';
 import { parseTimeFlag } from '../duration.js';
 import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
 import {

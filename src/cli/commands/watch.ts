@@ -2,7 +2,7 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { counted, formatDuration, stringifyJson } from '../../model/index.js';
-import { Replay } from '../../replay/index.js';
+import { Replay } from '../../sources/logs/index.js';
 import { runWatch } from '../../watch/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseDurationFlag } from '../duration.js';

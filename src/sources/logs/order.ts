@@ -1,11 +1,11 @@
 // Puts observations in the order in which they were stored, however the input has them: an external merge sort by time,
 // and then each object's by resourceVersion. Only small entries are sorted; the objects wait in a spool.
 
-import { stringifyJson } from '../model/index.js';
-import { parseJson } from '../sources/files/index.js';
-import { RESTORE_SILENCE_MS, serialize } from './observation.js';
+import { RESTORE_SILENCE_MS, serialize } from '../../engine/history/replay/observation.js';
+import type { Observation } from '../../engine/history/replay/types.js';
+import { stringifyJson } from '../../model/index.js';
+import { parseJson } from '../files/index.js';
 import { type Extent, Spool } from './spool.js';
-import type { Observation } from './types.js';
 
 interface OrderEntry extends Pick<Observation, 'type' | 'source' | 'key' | 'uid' | 'version' | 'millis' | 'auditId'> {
   /** A number stands for an observation that is held in memory. */

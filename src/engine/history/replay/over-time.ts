@@ -1,7 +1,8 @@
 // Feeds the history to the monitor of `overTime` rules, and words what comes due as steps of the replay.
-import { type Due, Monitor, type Stretch } from '../engine/history/index.js';
-import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../engine/policy/index.js';
-import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../model/index.js';
+
+import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../../../model/index.js';
+import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
+import { type Due, Monitor, type Stretch } from '../index.js';
 import type { StreamContext } from './context.js';
 import { contextLacks, lacksOf, type UnjudgedRules } from './lacking.js';
 import type { Observation, PendingStretch, ReplayStep, ReplayViolation, WriteInfo } from './types.js';

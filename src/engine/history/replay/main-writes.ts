@@ -1,7 +1,7 @@
 // A log does not say whether a kind has a status subresource. This tells from what the log has shown so far.
 
-import { mainMayWriteStatus } from '../engine/policy/index.js';
-import { apiVersionOf, isBuiltIn, kindOf, listAt, stringAt, valueAt } from '../model/index.js';
+import { apiVersionOf, isBuiltIn, kindOf, listAt, stringAt, valueAt } from '../../../model/index.js';
+import { mainMayWriteStatus } from '../../policy/index.js';
 import type { Observation } from './types.js';
 
 export class MainWrites {

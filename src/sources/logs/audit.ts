@@ -1,12 +1,12 @@
 // Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
 // so only the response says what was stored.
 
-import { fieldOf, isObject, type KubeObject, kindOf, listAt, objectName, valueAt } from '../model/index.js';
-import { InputError, type StreamRecord } from '../sources/files/index.js';
-import { scopeOf } from './gaps.js';
-import { identify, isNamedObject, textAt, versionOf } from './observation.js';
+import { scopeOf } from '../../engine/history/replay/gaps.js';
+import { identify, isNamedObject, textAt, versionOf } from '../../engine/history/replay/observation.js';
+import type { Observation, RefusedWrite } from '../../engine/history/replay/types.js';
+import { fieldOf, isObject, type KubeObject, kindOf, listAt, objectName, valueAt } from '../../model/index.js';
+import { InputError, type StreamRecord } from '../files/index.js';
 import { refusalOf } from './refused.js';
-import type { Observation, RefusedWrite } from './types.js';
 
 /** A resource whose events matter. Each part may be `*`. */
 export interface AuditedResource {

@@ -1,4 +1,4 @@
-import { fieldOf, isObject } from '../model/index.js';
+import { fieldOf, isObject } from '../../../model/index.js';
 import type { Observation } from './types.js';
 
 /**

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
-import { findFiles } from '../sources/files/index.js';
+import { findFiles } from '../files/index.js';
 
 /** Rotation puts a number or a date after `.log`. */
 const LOG_NAME = /\.(?:log(?:[.-][\w.-]*)?|jsonl?|ndjson|ya?ml|gz)$/i;

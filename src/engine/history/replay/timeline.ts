@@ -1,5 +1,5 @@
-import type { CompiledPolicy } from '../engine/policy/index.js';
-import type { KubeObject } from '../model/index.js';
+import type { KubeObject } from '../../../model/index.js';
+import type { CompiledPolicy } from '../../policy/index.js';
 import { type LaneValue, laneReader } from './lanes.js';
 import type { ReplayStep, Timeline, TimelineLane } from './types.js';
 

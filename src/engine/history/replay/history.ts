@@ -1,7 +1,8 @@
-import { admit } from '../engine/admission/index.js';
-import { type CompiledSet, describeNearMiss } from '../engine/policy/index.js';
-import { coversKind, type KubeObject, kindOf, listAt, objectName, sameJson, valueAt } from '../model/index.js';
-import { InputError } from '../sources/files/index.js';
+import { coversKind, type KubeObject, kindOf, listAt, objectName, sameJson, valueAt } from '../../../model/index.js';
+import { InputError } from '../../../sources/files/index.js';
+import { isTruncationOf, managerOf } from '../../../sources/logs/watch.js';
+import { admit } from '../../admission/index.js';
+import { type CompiledSet, describeNearMiss } from '../../policy/index.js';
 import { changedFields } from './changes.js';
 import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
@@ -13,7 +14,6 @@ import { LatestStates } from './states.js';
 import type { Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
-import { isTruncationOf, managerOf } from './watch.js';
 
 /** Follows each object from state to state. The policies judge each write, and their `overTime` rules each state. */
 export class History {

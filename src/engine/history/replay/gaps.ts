@@ -1,5 +1,5 @@
 // Tells when a write did not replace the state that the input shows before it, as after a restore of etcd.
-import { diffJson, fieldOf, isObject, pairByIndex, sameJson, valueAt } from '../model/index.js';
+import { diffJson, fieldOf, isObject, pairByIndex, sameJson, valueAt } from '../../../model/index.js';
 import { precedes, textAt } from './observation.js';
 import type { Observation, PatchScope } from './types.js';
 

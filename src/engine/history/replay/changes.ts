@@ -1,4 +1,3 @@
-import { type CompiledPolicy, keyText } from '../engine/policy/index.js';
 import {
   coversKind,
   type DiffOptions,
@@ -10,7 +9,8 @@ import {
   kindOf,
   listKeysAt,
   pairByIndex,
-} from '../model/index.js';
+} from '../../../model/index.js';
+import { type CompiledPolicy, keyText } from '../../policy/index.js';
 
 /** Tried in turn for a list whose keys no policy declares. */
 const COMMON_KEYS = [['type'], ['nodeName'], ['name']];

@@ -1,5 +1,5 @@
-import type { ExemptionUse, SkippedRule, Violation } from '../engine/policy/index.js';
-import type { FieldChange, KubeObject } from '../model/index.js';
+import type { FieldChange, KubeObject } from '../../../model/index.js';
+import type { ExemptionUse, SkippedRule, Violation } from '../../policy/index.js';
 
 /** The fields of `status` that a patch names. */
 export interface PatchScope {

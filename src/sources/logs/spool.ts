@@ -2,7 +2,7 @@
 
 import { appendFileSync, closeSync, readSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { openScratchFile } from '../sources/files/index.js';
+import { openScratchFile } from '../files/index.js';
 
 /** Where a text is in a spool, in bytes. */
 export type Extent = readonly [start: number, length: number];

@@ -1,7 +1,8 @@
 // The writes that validation, admission or authorization refused. Their events need no bodies.
-import { fieldOf, type KubeObject } from '../model/index.js';
-import { textAt } from './observation.js';
-import type { RefusedWrite, WriteInfo } from './types.js';
+
+import { textAt } from '../../engine/history/replay/observation.js';
+import type { RefusedWrite, WriteInfo } from '../../engine/history/replay/types.js';
+import { fieldOf, type KubeObject } from '../../model/index.js';
 
 const REFUSING_CODES = new Set([400, 403, 413, 422]);
 /** The API server's words, whatever code the webhook chose. */

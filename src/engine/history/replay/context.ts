@@ -1,5 +1,5 @@
-import type { ContextNeed } from '../engine/policy/index.js';
-import { type KubeObject, kindOf } from '../model/index.js';
+import { type KubeObject, kindOf } from '../../../model/index.js';
+import type { ContextNeed } from '../../policy/index.js';
 import { identify } from './observation.js';
 
 /** The objects that rules read as `context`, as they stand at the current point of the stream. */

@@ -1,6 +1,5 @@
 // What a timeline shows of an object: the fields that its policies read, and its conditions.
 
-import { type CompiledPolicy, type CompiledRule, itemsAt } from '../engine/policy/index.js';
 import {
   coversKind,
   type KubeObject,
@@ -9,7 +8,8 @@ import {
   type PathPattern,
   type PathStep,
   truncate,
-} from '../model/index.js';
+} from '../../../model/index.js';
+import { type CompiledPolicy, type CompiledRule, itemsAt } from '../../policy/index.js';
 import { textAt } from './observation.js';
 import type { LaneSpan, TimelineLane } from './types.js';
 

@@ -1,3 +1,5 @@
+import { type GroupKind, type KubeObject, kindOf, objectName, pluralOf, qualifiedKind } from '../../../model/index.js';
+import type { AuditedResource } from '../../../sources/logs/audit.js';
 import {
   isNamespace,
   NAMESPACE,
@@ -6,9 +8,7 @@ import {
   type Vap,
   type VapBinding,
   type VapSet,
-} from '../engine/vap/index.js';
-import { type GroupKind, type KubeObject, kindOf, objectName, pluralOf, qualifiedKind } from '../model/index.js';
-import type { AuditedResource } from './audit.js';
+} from '../../vap/index.js';
 import { textAt } from './observation.js';
 import type { Observation } from './types.js';
 

@@ -1,5 +1,5 @@
-import type { CompiledSet, PolicySet } from '../engine/policy/index.js';
-import { counted, groupBy, type KubeObject, kindOf, qualifiedKind, sameJson } from '../model/index.js';
+import { counted, groupBy, type KubeObject, kindOf, qualifiedKind, sameJson } from '../../../model/index.js';
+import type { CompiledSet, PolicySet } from '../../policy/index.js';
 import { UnjudgedRules } from './lacking.js';
 import type {
   HistoryGap,

@@ -1,5 +1,5 @@
 // Keeps a rule from giving a verdict on input that lacks what the rule reads.
-import type { CheckResult } from '../engine/admission/index.js';
+import type { CheckResult } from '../../admission/index.js';
 import {
   type CompiledPolicy,
   type CompiledRule,
@@ -8,7 +8,7 @@ import {
   readsOf,
   type SkippedRule,
   verdictReads,
-} from '../engine/policy/index.js';
+} from '../../policy/index.js';
 import type { Observation } from './types.js';
 
 /** A name that rules may read, and why they cannot. */

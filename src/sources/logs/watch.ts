@@ -1,6 +1,9 @@
 // Watch streams as observations. None names a user. One from `kubectl get --watch` has no times either, so those come
 // from the objects; a recording by `statusgate watch` has its own.
 
+import { identify, isNamedObject, textAt } from '../../engine/history/replay/observation.js';
+import type { Tally } from '../../engine/history/replay/tally.js';
+import type { Observation } from '../../engine/history/replay/types.js';
 import {
   fieldOf,
   formatTime,
@@ -10,11 +13,8 @@ import {
   listAt,
   parseTime,
   sameJson,
-} from '../model/index.js';
-import { InputError, type StreamRecord } from '../sources/files/index.js';
-import { identify, isNamedObject, textAt } from './observation.js';
-import type { Tally } from './tally.js';
-import type { Observation } from './types.js';
+} from '../../model/index.js';
+import { InputError, type StreamRecord } from '../files/index.js';
 
 /** A watch starts, and starts again, with ADDED for what is there already, so ADDED does not show a create. */
 const TYPES = new Map<unknown, Observation['type']>([

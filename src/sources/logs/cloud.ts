@@ -1,8 +1,8 @@
 // Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure Monitor (AKS) and Cloud Logging (GKE).
 
-import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, valueAt } from '../model/index.js';
-import { hasAuditField, parseJson } from '../sources/files/index.js';
-import { textAt } from './observation.js';
+import { textAt } from '../../engine/history/replay/observation.js';
+import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, valueAt } from '../../model/index.js';
+import { hasAuditField, parseJson } from '../files/index.js';
 
 /** `aws logs filter-log-events`, a CloudWatch subscription, `aws logs get-query-results`, and an Azure event hub. */
 const BATCHES = ['events', 'logEvents', 'results', 'records'];

@@ -1,4 +1,12 @@
-import { fieldOf, isObject, type KubeObject, kindOf, qualifiedKind, stringAt, stringifyJson } from '../model/index.js';
+import {
+  fieldOf,
+  isObject,
+  type KubeObject,
+  kindOf,
+  qualifiedKind,
+  stringAt,
+  stringifyJson,
+} from '../../../model/index.js';
 import type { Observation } from './types.js';
 
 /**
