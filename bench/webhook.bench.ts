@@ -11,7 +11,7 @@ import { promisify } from 'node:util';
 import { until } from '../scripts/control-plane.js';
 import { findProgram, freePort } from '../scripts/programs.js';
 import { sharedPath } from '../scripts/shared.js';
-import { fillCertDir, pairFiles } from '../src/certs/index.js';
+import { fillCertDir, pairFiles } from '../src/commands/serve/certs/index.js';
 import { BIN, cpuTime, median, residentMiB, target } from './measure.js';
 
 interface Round {

@@ -3,10 +3,10 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
+import { exportApi } from '../src/commands/export/index.js';
+import { suiteSchema } from '../src/commands/test/index.js';
 import { gateSchema, overrideSchema, policySchema } from '../src/engine/policy/index.js';
-import { exportApi } from '../src/export/index.js';
 import { stringifyYaml } from '../src/sources/files/index.js';
-import { suiteSchema } from '../src/suite/index.js';
 
 export const SCHEMA_FOLDER: URL = new URL('../schemas/', import.meta.url);
 

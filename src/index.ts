@@ -2,6 +2,7 @@
 
 import { parseObjects as parseInput } from './sources/files/index.js';
 
+export { type Finding, lintCrd, type Witness } from './commands/lint/index.js';
 export type { CheckResult } from './engine/admission/index.js';
 export { CelError, evaluate } from './engine/cel/index.js';
 export {
@@ -14,7 +15,6 @@ export {
 } from './engine/crd/index.js';
 export type { Action, ExemptionUse, Settings, Violation } from './engine/policy/index.js';
 export { loadPolicies, type Policies, PolicyError, type ReviewRequest } from './library/policies.js';
-export { type Finding, lintCrd, type Witness } from './lint/index.js';
 export type { KubeObject, Problem } from './model/index.js';
 export { InputError } from './sources/files/index.js';
 export type { PolicySource } from './sources/load/index.js';

@@ -1,6 +1,6 @@
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
+import { suiteSchema } from '../../src/commands/test/index.js';
 import { gateSchema, overrideSchema, policySchema } from '../../src/engine/policy/index.js';
-import { suiteSchema } from '../../src/suite/index.js';
 import { code, page, prose, table } from './markdown.js';
 
 /** The forms that a value may take, less null. */

@@ -1,6 +1,6 @@
 // docs/reference/lint-checks.md, from the checks themselves.
 
-import { CHECKS, type LintCheck } from '../../src/lint/index.js';
+import { CHECKS, type LintCheck } from '../../src/commands/lint/index.js';
 import { parseObjects, stringifyYaml } from '../../src/sources/files/index.js';
 
 export const EXAMPLE_CRD = `apiVersion: apiextensions.k8s.io/v1
@@ -26,7 +26,7 @@ metadata: { name: sizes }
 spec:
   match: [{ group: example.com, kind: Widget, resource: widgets, subresource: "" }]`;
 
-const INTRODUCTION = `<!-- Generated from src/lint/checks by scripts/lint-checks.ts. -->
+const INTRODUCTION = `<!-- Generated from src/commands/lint/checks by scripts/lint-checks.ts. -->
 
 # Lint checks
 

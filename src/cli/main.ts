@@ -23,9 +23,10 @@ const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
 };
 
 async function main(): Promise<void> {
-  if (workerData === 'schema-parser') return (await import('../webhook/schemas/parser.js')).parseSchemas();
-  if (workerData === 'monitor') return (await import('../webhook/monitor/thread.js')).runMonitor();
-  if (!isMainThread) return (await import('../webhook/workers/main.js')).serveMainThread();
+  if (workerData === 'schema-parser')
+    return (await import('../commands/serve/controllers/schemas/parser.js')).parseSchemas();
+  if (workerData === 'monitor') return (await import('../commands/serve/controllers/monitor/thread.js')).runMonitor();
+  if (!isMainThread) return (await import('../commands/serve/admission/workers/main.js')).serveMainThread();
   return runProgram((name) => COMMANDS[name]());
 }
 

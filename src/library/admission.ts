@@ -1,8 +1,9 @@
 // `statusgate/admission`: the webhook's answer, for a server of your own.
+
+import { answerReview } from '../commands/serve/admission/answer.js';
+import type { AdmissionResponse } from '../commands/serve/admission/response.js';
 import { ONLY_GATES } from '../engine/admission/index.js';
 import { type KubeObject, stringifyJson } from '../model/index.js';
-import { answerReview } from '../webhook/answer.js';
-import type { AdmissionResponse } from '../webhook/response.js';
 import { compiledSets, type Policies } from './policies.js';
 
 export type { AdmissionResponse };

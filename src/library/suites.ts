@@ -1,2 +1,2 @@
 // `statusgate/suites`: what `statusgate test` runs.
-export { type CaseResult, runSuites, type TestOptions, type TestReport } from '../suite/index.js';
+export { type CaseResult, runSuites, type TestOptions, type TestReport } from '../commands/test/index.js';

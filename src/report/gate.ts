@@ -1,4 +1,4 @@
-import type { GateResult } from '../gate/index.js';
+import type { GateResult } from '../commands/gate/index.js';
 import { counted } from '../model/index.js';
 import { exemptionLine, green, type Line, red, violationLine } from './lines.js';
 

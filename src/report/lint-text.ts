@@ -1,5 +1,5 @@
 // What lint prints beside its diagnostics: witnesses, costs and a summary.
-import type { LintResult, ProofRecord, RuleCost, Witness } from '../lint/index.js';
+import type { LintResult, ProofRecord, RuleCost, Witness } from '../commands/lint/index.js';
 import { counted, groupBy, truncate } from '../model/index.js';
 import { bold, dim, type Line } from './lines.js';
 

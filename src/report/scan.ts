@@ -1,5 +1,5 @@
+import type { ScanSummary, ScanViolation } from '../commands/scan/index.js';
 import { counted, groupBy } from '../model/index.js';
-import type { ScanSummary, ScanViolation } from '../scan/index.js';
 import { dim, green, type Line, red, tableLines, violationLine, yellow } from './lines.js';
 
 /** A CRD may have hundreds of transition rules. */

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { CaseResult, Mutant, TestReport } from '../suite/index.js';
+import type { CaseResult, Mutant, TestReport } from '../commands/test/index.js';
 import { type JunitCase, type JunitSuite, renderJunit } from './junit.js';
 import { renderLines } from './lines.js';
 import { coverageSummary, failureDetail, placeText, survivorDetail } from './test-text.js';

@@ -1,5 +1,5 @@
+import type { CaseResult, Coverage, Mutant, SourceLine, TestFailure, TestReport } from '../commands/test/index.js';
 import { counted, groupBy, truncate } from '../model/index.js';
-import type { CaseResult, Coverage, Mutant, SourceLine, TestFailure, TestReport } from '../suite/index.js';
 import { bold, dim, green, type Line, red, valueLines } from './lines.js';
 
 const LONGEST_NAME = 100;

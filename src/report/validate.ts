@@ -1,6 +1,7 @@
 // What `validate` prints of each manifest, and of the run.
+
+import type { LocatedCause, ManifestResult, SkippedManifest, Summary } from '../commands/validate/index.js';
 import { type LocatedDiagnostic, objectName, type Severity } from '../model/index.js';
-import type { LocatedCause, ManifestResult, SkippedManifest, Summary } from '../validate/index.js';
 import type { SarifRule } from './diagnostics-ci.js';
 import type { JunitCase } from './junit.js';
 import { bold, dim, green, type Line, red, yellow } from './lines.js';

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { DAY_MS } from '../../src/certs/issue.js';
-import { certificatesIn } from '../../src/certs/pem.js';
-import { nextStep, workingLeaf } from '../../src/certs/rotation.js';
+import { DAY_MS } from '../../src/commands/serve/certs/issue.js';
+import { certificatesIn } from '../../src/commands/serve/certs/pem.js';
+import { nextStep, workingLeaf } from '../../src/commands/serve/certs/rotation.js';
 
 const names = ['statusgate.ns.svc', '127.0.0.1'];
 const START = Date.UTC(2030, 0, 1);

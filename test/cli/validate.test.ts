@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { validateFiles } from '../../src/commands/validate/index.js';
 import { stringifyYaml } from '../../src/sources/files/index.js';
-import { validateFiles } from '../../src/validate/index.js';
 import { array, object, rules, widget, widgetCrd } from '../crd/widget.js';
 import { scratch, statusgate } from '../support/cli.js';
 

@@ -2,8 +2,8 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
+import type { TestReport } from '../../src/commands/test/index.js';
 import { findFiles } from '../../src/sources/files/index.js';
-import type { TestReport } from '../../src/suite/index.js';
 import { scratch, statusgate } from '../support/cli.js';
 
 const CORPUS = sharedPath('corpus/openshift-api');

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { findProgram } from '../../scripts/programs.js';
-import { Metrics } from '../../src/webhook/metrics.js';
+import { Metrics } from '../../src/commands/serve/metrics.js';
 import { scratch } from '../support/cli.js';
 import { render } from '../support/helm.js';
 

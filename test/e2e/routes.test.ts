@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
-import { fillCertDir, readCertDir } from '../../src/certs/index.js';
+import { fillCertDir, readCertDir } from '../../src/commands/serve/certs/index.js';
 import type { KubeObject } from '../../src/model/index.js';
 import { parseObjects } from '../../src/sources/files/index.js';
 import { policyDocument } from '../policy/widgets.js';

@@ -1,8 +1,8 @@
 // Changes that break a write without adding a limit or a rule to it, held to a real server.
 import { afterAll, expect, test } from 'vitest';
 import { ControlPlane } from '../../scripts/control-plane.js';
+import { compareCrds } from '../../src/commands/lint/compat/compare.js';
 import { Solver } from '../../src/engine/analysis/index.js';
-import { compareCrds } from '../../src/lint/compat/compare.js';
 import { object, rules, widget, widgetCrd } from '../crd/widget.js';
 import { confirm } from '../lint/confirm.js';
 

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CHART_CRDS, chartCrds } from '../../scripts/schemas.js';
+import { exportApi } from '../../src/commands/export/index.js';
+import { lintDocuments, NO_CONFIG } from '../../src/commands/lint/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { exportApi } from '../../src/export/index.js';
-import { lintDocuments, NO_CONFIG } from '../../src/lint/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 import { builtinNames, readPolicyDocuments } from '../../src/sources/load/index.js';
 

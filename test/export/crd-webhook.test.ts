@@ -1,7 +1,7 @@
 // Exemptions that a CRD cannot see in full, and leaves to the webhook.
 import { describe, expect, it } from 'vitest';
+import { exportCrd, omittingOptional } from '../../src/commands/export/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { exportCrd, omittingOptional } from '../../src/export/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';
 import { compile, NOW, policyDocument, withStatus } from '../policy/widgets.js';
 

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
+import { exportCrd } from '../../src/commands/export/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { exportCrd } from '../../src/export/index.js';
 import { renderLines } from '../../src/report/lines.js';
 import { parseYaml, stringifyYaml } from '../../src/sources/files/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';

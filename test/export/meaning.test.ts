@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { exportCrd, exportVap } from '../../src/commands/export/index.js';
 import { compile as compileCel, DYN } from '../../src/engine/cel/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { exportCrd, exportVap } from '../../src/export/index.js';
 import { compile, NOW, policyDocument, withStatus } from '../policy/widgets.js';
 import { CHANGED, KEPT, TYPED_CRD, typedRule, typedStatuses } from './typed-sample.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { exportVap } from '../../src/export/index.js';
+import { exportVap } from '../../src/commands/export/index.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 
 const map = (name?) => ({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'ns', name });

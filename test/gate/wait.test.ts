@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test, vi } from 'vitest';
-import { waitUntilReady } from '../../src/gate/index.js';
+import { waitUntilReady } from '../../src/commands/gate/index.js';
 import { ApiError } from '../../src/sources/cluster/index.js';
 import { stopClock } from '../support/clock.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { exportCrd, exportVap } from '../../src/commands/export/index.js';
 import { Monitor } from '../../src/engine/history/index.js';
-import { exportCrd, exportVap } from '../../src/export/index.js';
 import { compile, judge, MATCH, NOW, policyDocument, withStatus } from '../policy/widgets.js';
 import { widgetCrd } from '../support/suites.js';
 

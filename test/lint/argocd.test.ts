@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findingOf, lintDocuments } from '../../src/lint/index.js';
+import { findingOf, lintDocuments } from '../../src/commands/lint/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 

@@ -1,8 +1,8 @@
 import { afterAll, describe, expect, it } from 'vitest';
+import { compareCrds } from '../../src/commands/lint/compat/compare.js';
+import { findingOf } from '../../src/commands/lint/index.js';
 import { Solver } from '../../src/engine/analysis/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { compareCrds } from '../../src/lint/compat/compare.js';
-import { findingOf } from '../../src/lint/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';
 
 const int = { type: 'integer' };

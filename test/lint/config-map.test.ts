@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { findingOf, lintDocuments } from '../../src/lint/index.js';
+import { findingOf, lintDocuments } from '../../src/commands/lint/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 
 const rendered = (rule, key = 'sizes.yaml') => `apiVersion: v1

@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLE_CRD, EXAMPLE_POLICY } from '../../scripts/reference/lint-checks.js';
-import { CHECKS, lintDocuments, NO_CONFIG } from '../../src/lint/index.js';
+import { CHECKS, lintDocuments, NO_CONFIG } from '../../src/commands/lint/index.js';
 import { parseDocuments, parseObjects } from '../../src/sources/files/index.js';
 import { ROOT } from '../support/cli.js';
 
@@ -48,7 +48,7 @@ function found({ code, base }, example) {
 }
 
 test('each file of a check is listed, under the code that its name spells', () => {
-  const files = readdirSync(join(ROOT, 'src/lint/checks'), { recursive: true, encoding: 'utf8' });
+  const files = readdirSync(join(ROOT, 'src/commands/lint/checks'), { recursive: true, encoding: 'utf8' });
   const ours = (code) => code.includes('/') && !code.startsWith('server/');
   const named = files.map((file) => file.replace(/\.ts$/, '').replaceAll('\\', '/'));
   expect([...CHECKS.keys()].filter(ours).sort()).toEqual(named.filter(ours).sort());

@@ -1,8 +1,8 @@
 // Seeded pairs of schemas, each held to a pool of values: where the base takes a write that the change refuses, lint speaks.
 import { afterAll, expect, test } from 'vitest';
+import { compareCrds } from '../../src/commands/lint/compat/compare.js';
 import { Random, Solver } from '../../src/engine/analysis/index.js';
 import { CrdError, compileCrd } from '../../src/engine/crd/index.js';
-import { compareCrds } from '../../src/lint/compat/compare.js';
 import { object, rules, widget, widgetCrd } from '../crd/widget.js';
 
 const SEED = Number(process.env.PROOF_SEED ?? 1);

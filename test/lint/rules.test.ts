@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { lintCrd, lintDocuments } from '../../src/commands/lint/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { lintCrd, lintDocuments } from '../../src/lint/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 import { array, keyedBy, object, rules, widget, widgetCrd } from '../crd/widget.js';
 

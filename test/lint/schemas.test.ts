@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { lintCrd } from '../../src/commands/lint/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { lintCrd } from '../../src/lint/index.js';
 import { array, object, widget, widgetCrd } from '../crd/widget.js';
 
 const int = { type: 'integer' };

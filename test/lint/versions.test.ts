@@ -1,7 +1,7 @@
 // CRDs with several versions, and which findings are shown for them.
 import { describe, expect, it } from 'vitest';
+import { findingOf, lintDocuments, readConfig } from '../../src/commands/lint/index.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { findingOf, lintDocuments, readConfig } from '../../src/lint/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
 import { object, rules, widgetCrd } from '../crd/widget.js';
 

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
+import { exportCrd, exportVap } from '../../src/commands/export/index.js';
 import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
 import { registrations, reviewUnread } from '../../src/engine/policy/index.js';
-import { exportCrd, exportVap } from '../../src/export/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 import { compile, MATCH, NOW, policyDocument, withStatus } from './widgets.js';
 

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import type { TestReport } from '../../src/commands/test/index.js';
 import { compilePolicies } from '../../src/engine/policy/index.js';
 import { readPolicyDocuments } from '../../src/sources/load/index.js';
-import type { TestReport } from '../../src/suite/index.js';
 import { ROOT, statusgate } from '../support/cli.js';
 
 const folders = readdirSync(join(ROOT, 'policies'), { withFileTypes: true }).filter((entry) => entry.isDirectory());

@@ -1,5 +1,5 @@
+import { runSuites, type TestOptions } from '../../src/commands/test/index.js';
 import { stringifyYaml } from '../../src/sources/files/index.js';
-import { runSuites, type TestOptions } from '../../src/suite/index.js';
 import { scratch } from './cli.js';
 
 const apiVersion = 'statusgate.dev/v1';

@@ -1,9 +1,9 @@
 import { describe, expect, test, vi } from 'vitest';
+import { answerReview } from '../../src/commands/serve/admission/answer.js';
+import { record } from '../../src/commands/serve/admission/record.js';
+import { Metrics } from '../../src/commands/serve/metrics.js';
 import { compilePolicies } from '../../src/engine/policy/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
-import { answerReview } from '../../src/webhook/answer.js';
-import { Metrics } from '../../src/webhook/metrics.js';
-import { record } from '../../src/webhook/record.js';
 import {
   bad,
   fallback,

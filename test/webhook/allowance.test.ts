@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { logText } from '../../scripts/slow-reviews.js';
+import { answerReview } from '../../src/commands/serve/admission/answer.js';
+import { timeBudgetFor } from '../../src/commands/serve/admission/dispatch.js';
+import { envelopeOf } from '../../src/commands/serve/admission/envelope.js';
 import { Allowance, compilePolicies } from '../../src/engine/policy/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
-import { answerReview } from '../../src/webhook/answer.js';
-import { timeBudgetFor } from '../../src/webhook/dispatch.js';
-import { envelopeOf } from '../../src/webhook/envelope.js';
 import { good, reviewOf, widget, widgetPolicy } from '../support/reviews.js';
 
 function inline(policies, review, milliseconds = Number.POSITIVE_INFINITY) {

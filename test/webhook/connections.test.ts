@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:https';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { issueForLocalhost } from '../../src/certs/index.js';
-import { Connections } from '../../src/webhook/connections.js';
+import { Connections } from '../../src/commands/serve/admission/connections.js';
+import { issueForLocalhost } from '../../src/commands/serve/certs/index.js';
 
 async function limitedTo(limit) {
   const { cert, key } = await issueForLocalhost();

@@ -4,12 +4,12 @@ import { Worker } from 'node:worker_threads';
 import pino from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { jobReview, logText, SLOW_POLICY, slowPattern } from '../../scripts/slow-reviews.js';
+import { dispatch } from '../../src/commands/serve/admission/dispatch.js';
+import { SMALL_REVIEW } from '../../src/commands/serve/admission/receive.js';
+import { WorkerPool } from '../../src/commands/serve/admission/workers/pool.js';
+import { WorkQueue } from '../../src/commands/serve/admission/workers/queue.js';
+import { Metrics } from '../../src/commands/serve/metrics.js';
 import { compilePolicies } from '../../src/engine/policy/index.js';
-import { dispatch } from '../../src/webhook/dispatch.js';
-import { Metrics } from '../../src/webhook/metrics.js';
-import { SMALL_REVIEW } from '../../src/webhook/receive.js';
-import { WorkerPool } from '../../src/webhook/workers/pool.js';
-import { WorkQueue } from '../../src/webhook/workers/queue.js';
 
 // A worker runs the program that the process was started with.
 await vi.hoisted(async () => {

@@ -1,8 +1,8 @@
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
+import { answerReview } from '../../src/commands/serve/admission/answer.js';
+import { eventsOf } from '../../src/commands/serve/admission/events.js';
 import { EventRecorder } from '../../src/sources/cluster/index.js';
-import { answerReview } from '../../src/webhook/answer.js';
-import { eventsOf } from '../../src/webhook/events.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 

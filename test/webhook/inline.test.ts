@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { InlineTime } from '../../src/commands/serve/admission/inline.js';
 import { announce } from '../../src/engine/cel/index.js';
-import { InlineTime } from '../../src/webhook/inline.js';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());

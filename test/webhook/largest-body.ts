@@ -1,6 +1,6 @@
 // Run with a small heap: parses the largest list of each item that checkStructure lets through, and prints its length.
-import { parseBody } from '../../src/webhook/parse.js';
-import { checkStructure } from '../../src/webhook/structure.js';
+import { parseBody } from '../../src/commands/serve/admission/parse.js';
+import { checkStructure } from '../../src/commands/serve/admission/structure.js';
 
 // The long integer has it parsed twice, and the wide character doubles the size of its text.
 const listOf = (item, count) => `["Ā",${`${item},`.repeat(count)}9007199254740993]`;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
+import { KindMonitor } from '../../src/commands/serve/controllers/monitor/kind.js';
+import { reportOn } from '../../src/commands/serve/controllers/monitor/report.js';
+import { StateStore } from '../../src/commands/serve/controllers/monitor/state.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
-import { KindMonitor } from '../../src/webhook/monitor/kind.js';
-import { reportOn } from '../../src/webhook/monitor/report.js';
-import { StateStore } from '../../src/webhook/monitor/state.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 import { widgetPolicy } from '../support/reviews.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseBody } from '../../src/webhook/parse.js';
+import { parseBody } from '../../src/commands/serve/admission/parse.js';
 
 const managedFields = [{ manager: 'é\n', fieldsV1: { 'f:status': { 'k:{"type":"A"}': { '.': {} } } } }, {}];
 const withFields = (fields = managedFields) => ({ metadata: { managedFields: fields, name: 'a' }, status: { n: 1 } });

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { monotonicNow } from '../../src/webhook/workers/messages.js';
-import { WorkQueue } from '../../src/webhook/workers/queue.js';
+import { monotonicNow } from '../../src/commands/serve/admission/workers/messages.js';
+import { WorkQueue } from '../../src/commands/serve/admission/workers/queue.js';
 
 /** The process has this share of a core. */
 function useCore(share) {

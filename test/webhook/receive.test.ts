@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { bodyReceiver } from '../../src/webhook/receive.js';
+import { bodyReceiver } from '../../src/commands/serve/admission/receive.js';
 
 function begin(receive) {
   const request = Object.assign(new EventEmitter(), { headers: {}, outcomes: [] });

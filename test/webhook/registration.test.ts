@@ -2,7 +2,7 @@
 import { pino } from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { Registrar } from '../../src/webhook/registration.js';
+import { Registrar } from '../../src/commands/serve/controllers/registration.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 import { fakeApi } from '../support/fake-api.js';
 

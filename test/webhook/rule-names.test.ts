@@ -1,10 +1,10 @@
 // The API server cuts warnings to 256 characters once all of a request's pass 4,096, and an Event holds 1,024.
 import { expect, test } from 'vitest';
-import { answerReview } from '../../src/webhook/answer.js';
-import { Metrics } from '../../src/webhook/metrics.js';
-import { record } from '../../src/webhook/record.js';
-import { readRequest } from '../../src/webhook/request.js';
-import { respond } from '../../src/webhook/response.js';
+import { answerReview } from '../../src/commands/serve/admission/answer.js';
+import { record } from '../../src/commands/serve/admission/record.js';
+import { readRequest } from '../../src/commands/serve/admission/request.js';
+import { respond } from '../../src/commands/serve/admission/response.js';
+import { Metrics } from '../../src/commands/serve/metrics.js';
 import { judge } from '../policy/widgets.js';
 import { good } from '../support/reviews.js';
 

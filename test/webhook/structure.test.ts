@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { checkStructure, DEPTH_LIMIT, VALUE_LIMIT } from '../../src/webhook/structure.js';
+import { checkStructure, DEPTH_LIMIT, VALUE_LIMIT } from '../../src/commands/serve/admission/structure.js';
 
 const MIB = 1024 * 1024;
 const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type EvalResult, evalExpression, UnsetVariable } from '../../eval/index.js';
+import { type EvalResult, evalExpression, UnsetVariable } from '../../commands/eval/index.js';
 import { type KubeVersion, stringifyJson } from '../../model/index.js';
 import { displayName, parseYaml, readText } from '../../sources/files/index.js';
 import { formatOption, kubeVersionOption } from '../options.js';

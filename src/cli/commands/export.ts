@@ -1,6 +1,4 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { readCrd } from '../../engine/crd/index.js';
-import { type CompiledPolicy, versionFits, withFittingVersions } from '../../engine/policy/index.js';
 import {
   exportApi,
   exportCrd,
@@ -9,7 +7,9 @@ import {
   omittingOptional,
   type VapOptions,
   type WebhookExportOptions,
-} from '../../export/index.js';
+} from '../../commands/export/index.js';
+import { readCrd } from '../../engine/crd/index.js';
+import { type CompiledPolicy, versionFits, withFittingVersions } from '../../engine/policy/index.js';
 import { type KubeObject, type KubeVersion, listed } from '../../model/index.js';
 import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../sources/load/index.js';

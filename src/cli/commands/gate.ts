@@ -1,5 +1,4 @@
 import type { Command } from 'commander';
-import type { PolicySet } from '../../engine/policy/index.js';
 import {
   type GateResult,
   type GateScope,
@@ -10,7 +9,8 @@ import {
   readManifestTargets,
   resolveAmong,
   waitUntilReady,
-} from '../../gate/index.js';
+} from '../../commands/gate/index.js';
+import type { PolicySet } from '../../engine/policy/index.js';
 import { gateLines, waitingLine } from '../../report/gate.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { durationOption } from '../duration.js';

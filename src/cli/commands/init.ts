@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { startingFiles } from '../../commands/init/index.js';
 import { readCrd } from '../../engine/crd/index.js';
-import { startingFiles } from '../../init/index.js';
 import { suggestOrList } from '../../model/index.js';
 import { InputError } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsIn, findCrd } from '../../sources/load/index.js';

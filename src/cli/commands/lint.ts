@@ -15,7 +15,7 @@ import {
   readGo,
   readSources,
   unknownCheck,
-} from '../../lint/index.js';
+} from '../../commands/lint/index.js';
 import type { KubeVersion } from '../../model/index.js';
 import { diagnosticsJunit, githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
 import { diagnosticLines } from '../../report/diagnostics-text.js';

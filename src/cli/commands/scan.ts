@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
+import { Scan, type ScanSummary, type ScanViolation } from '../../commands/scan/index.js';
 import { ONLY_GATES } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
 import { counted, type KubeVersion, qualifiedKind } from '../../model/index.js';
 import type { Line } from '../../report/lines.js';
 import { scanSummaryLines, scanViolationLine } from '../../report/scan.js';
-import { Scan, type ScanSummary, type ScanViolation } from '../../scan/index.js';
 import { displayName, InputError } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsIn } from '../../sources/load/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';

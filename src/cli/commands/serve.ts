@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Logger } from 'pino';
-import type { SelfManagedSettings } from '../../certs/index.js';
+import type { SelfManagedSettings } from '../../commands/serve/certs/index.js';
+import { exampleCommand, Webhook, type WebhookSettings } from '../../commands/serve/index.js';
 import { PolicyStore } from '../../engine/policy/index.js';
 import { nameChecks } from '../../model/index.js';
 import { Cluster, type NamespacedName, runsInPod } from '../../sources/cluster/index.js';
 import { findFiles } from '../../sources/files/index.js';
 import { PolicyFiles } from '../../sources/load/index.js';
-import { exampleCommand, Webhook, type WebhookSettings } from '../../webhook/index.js';
 import { durationOption } from '../duration.js';
 import {
   addPolicyOptions,

@@ -1,5 +1,12 @@
 import { type Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
+import {
+  type ManifestResult,
+  type SkippedManifest,
+  Summary,
+  type ValidateOptions,
+  validateFiles,
+} from '../../commands/validate/index.js';
 import { counted, groupBy, type KubeVersion, type LocatedDiagnostic } from '../../model/index.js';
 import { githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
 import { type JunitCase, renderJunit } from '../../report/junit.js';
@@ -12,13 +19,6 @@ import {
 } from '../../report/validate.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { displayName } from '../../sources/files/index.js';
-import {
-  type ManifestResult,
-  type SkippedManifest,
-  Summary,
-  type ValidateOptions,
-  validateFiles,
-} from '../../validate/index.js';
 import { JsonStream } from '../json-stream.js';
 import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable } from '../options.js';
 import {

@@ -1,9 +1,9 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { runWatch } from '../../commands/watch/index.js';
 import { counted, formatDuration, stringifyJson } from '../../model/index.js';
 import { Replay } from '../../sources/logs/index.js';
-import { runWatch } from '../../watch/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseDurationFlag } from '../duration.js';
 import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';

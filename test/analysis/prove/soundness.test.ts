@@ -1,8 +1,8 @@
 // The solver is asked directly, since lint's own search would hide a false proof by finding the witness first.
 import { afterAll, expect, test } from 'vitest';
+import { WitnessSearch } from '../../../src/commands/lint/compat/witness.js';
 import { proveChange, Random, Solver } from '../../../src/engine/analysis/index.js';
 import { compileCrd, readCrd, rulesRunAt } from '../../../src/engine/crd/index.js';
-import { WitnessSearch } from '../../../src/lint/compat/witness.js';
 import { stringifyJson } from '../../../src/model/index.js';
 import { randomPair } from './pairs.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { evalExpression } from '../../../src/eval/index.js';
+import { evalExpression } from '../../../src/commands/eval/index.js';
 import { scratch, statusgate } from '../../support/cli.js';
 
 test.each([

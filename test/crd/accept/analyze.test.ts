@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { CHECKS } from '../../../src/commands/lint/index.js';
 import { analyzeCrd } from '../../../src/engine/crd/index.js';
-import { CHECKS } from '../../../src/lint/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../widget.js';
 
 const int = { type: 'integer' };

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { changesTo } from '../../../src/commands/test/mutation/changes.js';
+import { changedPatterns } from '../../../src/commands/test/mutation/patterns.js';
 import { parse } from '../../../src/engine/cel/index.js';
-import { changesTo } from '../../../src/suite/mutation/changes.js';
-import { changedPatterns } from '../../../src/suite/mutation/patterns.js';
 
 const texts = (source: string, condition = false) => changesTo(source, condition).map(({ text }) => text);
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import type { TestReport } from '../../../src/commands/test/index.js';
 import { parseYaml } from '../../../src/sources/files/index.js';
-import type { TestReport } from '../../../src/suite/index.js';
 import { body, repository } from '../../support/openshift.js';
 import { policy, run, suite, widget, widgetCrd } from '../../support/suites.js';
 import { binding, rule, vap } from '../../vap/cluster.js';

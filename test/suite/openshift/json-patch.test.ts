@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { applyJsonPatch } from '../../../src/suite/openshift/json-patch.js';
+import { applyJsonPatch } from '../../../src/commands/test/openshift/json-patch.js';
 
 const start = () => ({ l: [1, 2], 'a/~': { b: 1 } });
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { patchObject, patchObjects } from '../../../src/commands/test/policy-test/patch.js';
 import { parseYaml } from '../../../src/sources/files/index.js';
-import { patchObject, patchObjects } from '../../../src/suite/policy-test/patch.js';
 
 const keys = (fields: readonly string[]) => ({ l: ['k'], 'l.sub': ['k'], two: ['a', 'b'] })[fields.join('.')];
 const origin = { source: { value: {} }, path: [] };

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { exportVap } from '../../../src/commands/export/index.js';
 import { compilePolicies } from '../../../src/engine/policy/index.js';
-import { exportVap } from '../../../src/export/index.js';
 import { parseDocuments } from '../../../src/sources/files/index.js';
 import { policy, run, suite, widget } from '../../support/suites.js';
 import { binding, namespace, rule, vap } from '../../vap/cluster.js';

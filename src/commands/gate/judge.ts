@@ -1,0 +1,76 @@
+import {
+  type Context,
+  describeNearMiss,
+  type GateVerdict,
+  type GateViolation,
+  type PolicySet,
+} from '../../engine/policy/index.js';
+import {
+  coversKind,
+  groupBy,
+  inScope,
+  type KubeObject,
+  kindOf,
+  type ObjectScope,
+  objectName,
+  qualifiedKind,
+  stringAt,
+} from '../../model/index.js';
+import type { ListTarget } from '../../sources/cluster/index.js';
+
+export interface GateScope extends ObjectScope {
+  /** Exactly these objects and kinds, each of which must exist. Without it, all that the gates match. */
+  targets?: readonly ListTarget[];
+}
+
+/** A reason to wait that comes from the command's flags, and from no rule. */
+export function commandViolation(rule: string, message: string, object = ''): GateViolation {
+  const reason = 'FieldValueRequired';
+  return { policy: 'gate', rule, action: 'deny', field: '', message, reason, object, terminal: false };
+}
+
+/** A named object that no gate matches would pass unjudged. */
+export function requireGateFor({ gates }: PolicySet, target: ListTarget): void {
+  const covered = gates.some(({ matches }) =>
+    matches.some((match) => coversKind(match, target.version === '*' ? { ...target, version: match.version } : target)),
+  );
+  if (!covered) throw new Error(`no gate matches ${qualifiedKind(target)}; add --policy ready, which takes any kind`);
+}
+
+function selectTargets(
+  objects: readonly KubeObject[],
+  targets: readonly ListTarget[],
+): { found: KubeObject[]; missing: GateViolation[] } {
+  const byKind = groupBy(objects, (object) => qualifiedKind(kindOf(object)));
+  const byName = groupBy(objects, (object) => stringAt(object, 'metadata', 'name') ?? '');
+  const found = new Set<KubeObject>();
+  const missing = new Map<string, GateViolation>();
+  for (const target of targets) {
+    const { kind, name, namespace } = target;
+    const selected = (name ? byName.get(name) : byKind.get(qualifiedKind(target)))?.filter(
+      (object) => qualifiedKind(kindOf(object)) === qualifiedKind(target) && inScope({ namespace }, object),
+    );
+    for (const object of selected ?? []) found.add(object);
+    const label = objectName({ kind, metadata: { namespace, name } });
+    if (!selected?.length) missing.set(label, commandViolation('exists', name ? 'not found' : 'none found', label));
+  }
+  return { found: [...found], missing: [...missing.values()] };
+}
+
+export function judgeObjects(
+  set: PolicySet,
+  objects: readonly KubeObject[],
+  scope: GateScope,
+  context: Context,
+): GateVerdict {
+  for (const object of objects) {
+    const misspelt = describeNearMiss(set.gates, object);
+    if (misspelt) throw new Error(`${objectName(object)}: ${misspelt}`);
+  }
+  const scoped = objects.filter((object) => inScope(scope, object));
+  const { found, missing } = scope.targets ? selectTargets(scoped, scope.targets) : { found: scoped, missing: [] };
+  if (scope.targets) for (const object of found) requireGateFor(set, kindOf(object));
+  const verdict = set.judgeSnapshot({ objects: found, context, now: Date.now() });
+  if (missing.length === 0) return verdict;
+  return { ...verdict, ready: false, violations: [...missing, ...(found.length > 0 ? verdict.violations : [])] };
+}

@@ -1,0 +1,137 @@
+// The search for a write that the base CRD accepts and the new one refuses because of one change.
+
+import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../../engine/analysis/index.js';
+import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.js';
+import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
+import { type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
+import type { Witness } from '../diagnostic.js';
+import type { Probe } from './pair.js';
+
+export interface Sought {
+  witness: Witness;
+  /** Whether the old object is a state that the refusal turns on, and not merely something to write a status to. */
+  isTransition: boolean;
+}
+
+const PATIENCE = 10;
+/** Enough to repair a solver's counterexample, or to find an object to build it on. */
+const BRIEF_EFFORT = 600;
+
+/** No rule runs on an object that lacks a required field, so a rule's witness needs the newly required ones too. */
+function withNewlyRequired(base: Schema, next: Schema | undefined): Schema {
+  if (!next || base.type !== next.type) return base;
+  const filled = { ...base };
+  if (base.properties) {
+    const own = Object.entries(base.properties).map(([name, one]) => [
+      name,
+      withNewlyRequired(one, propertySchema(next, name)),
+    ]);
+    const added = (next.required ?? []).filter((name) => propertySchema(base, name));
+    filled.properties = Object.fromEntries(own);
+    filled.required = [...new Set([...(base.required ?? []), ...added])];
+  }
+  if (base.items) filled.items = withNewlyRequired(base.items, next.items);
+  const values = mapValueSchema(base);
+  if (values) filled.additionalProperties = withNewlyRequired(values, mapValueSchema(next));
+  return filled;
+}
+
+export class WitnessSearch {
+  private readonly base: Crd;
+  private readonly next: Crd;
+
+  /** Throws a `CrdError`, here or in `find`, if the server would refuse either CRD. */
+  constructor(
+    baseCrd: object,
+    nextCrd: unknown,
+    kubeVersion: KubeVersion | undefined,
+    private readonly seed: number | undefined,
+  ) {
+    this.base = compileCrd(baseCrd, { verify: 'reached' });
+    this.next = compileCrd(nextCrd, { verify: 'reached', kubeVersion });
+  }
+
+  /** With a `model`, the search starts from the solver's counterexample. That one is `brief` too. */
+  find(probe: Probe, { model, brief }: { model?: ModelWrite; brief?: boolean } = {}): Sought | undefined {
+    const { version, path, expressions } = probe;
+    const isTransition = 'rule' in probe && oldSelfOffset(expressions[0] ?? '') !== undefined;
+    const next = this.next.model.versions.find((one) => one.version === version);
+    const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
+    // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
+    let patience = model ? 0 : PATIENCE;
+    const from = (model || brief) && { start: model?.(this.exampleFor(probe)), effort: BRIEF_EFFORT };
+    const search = (): GeneratedWrite | undefined => {
+      const found = (write: GeneratedWrite): boolean =>
+        promising(write) && this.tellsApart(write) && (patience <= 0 || this.isStorable(write) || --patience <= 0);
+      return searchCrd({
+        shape: (schema) => ('rule' in probe ? withNewlyRequired(schema, next?.root.schema) : schema),
+        compiled: this.base,
+        version,
+        path,
+        expressions,
+        promising,
+        found,
+        seed: this.seed,
+        ...from,
+      });
+    };
+    let write = search();
+    if (write === undefined && !model && patience < PATIENCE) {
+      patience = 0;
+      write = search();
+    }
+    return write && { witness: this.witnessOf(write), isTransition: isTransition && write.oldObject !== undefined };
+  }
+
+  /** An object that the base accepts and that has the field. */
+  private exampleFor({ version, path }: Probe): JsonObject | undefined {
+    const found = (write: GeneratedWrite): boolean =>
+      placesOf(write.object, path).length > 0 && this.base.admit(write).allowed;
+    return searchCrd({ compiled: this.base, version, path, expressions: [], found, effort: BRIEF_EFFORT })?.object;
+  }
+
+  private shows(probe: Probe, write: GeneratedWrite): boolean {
+    if ('rule' in probe) {
+      let refuses = false;
+      this.next.admit(write, ({ rule, outcome, ratcheted }) => {
+        refuses ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
+      });
+      return refuses;
+    }
+    // Ratcheting forgives what the old object already had.
+    const isNew = (place: readonly (string | number)[]): boolean => {
+      const value = valueAt(write.object, place);
+      return probe.breaks(value) && !sameJson(value, valueAt(write.oldObject, place));
+    };
+    if (!placesOf(write.object, probe.path).some(isNew)) return false;
+    return probe.shownBy === undefined || this.next.judge(write).faults.some(({ code }) => code === probe.shownBy);
+  }
+
+  /** The old object may have been stored under either CRD, and so hold the defaults of either. */
+  private tellsApart(write: GeneratedWrite): boolean {
+    const { allowed, pruned } = this.base.judge(write);
+    // kubectl asks for strict field validation, which refuses a field that the base does not know.
+    if (!allowed || pruned.length > 0 || this.next.admit(write).allowed) return false;
+    return !write.oldObject || !this.next.admit({ ...write, oldObject: this.base.read(write.oldObject) }).allowed;
+  }
+
+  private isStorable({ oldObject, subresource }: GeneratedWrite): boolean {
+    if (oldObject === undefined) return true;
+    const created = this.next.admit({ object: oldObject });
+    if (!created.allowed || subresource === undefined) return created.allowed;
+    return this.next.admit({ object: oldObject, oldObject: created.object, subresource }).allowed;
+  }
+
+  private witnessOf(write: GeneratedWrite): Witness {
+    const { object, oldObject, subresource } = write;
+    const stored = this.base.admit(write).object;
+    const labelled = { ...stored, metadata: { ...(stored.metadata as JsonObject), labels: { touched: 'true' } } };
+    return {
+      ...(oldObject && { old: oldObject }),
+      new: object,
+      ...(subresource && { subresource }),
+      causes: this.next.admit(write).causes,
+      ratcheted: this.next.admit({ object: labelled, oldObject: stored }).allowed,
+    };
+  }
+}

@@ -1,0 +1,68 @@
+// Loads policies for the checks that look at them.
+
+import { readCrd } from '../../engine/crd/index.js';
+import { type CompiledPolicy, type CompiledSet, compilePolicies, typecheck } from '../../engine/policy/index.js';
+import { type Diagnostic, DiagnosticError, groupBy, type KubeVersion, rangeOf, valueAt } from '../../model/index.js';
+import type { Document } from '../../sources/files/index.js';
+import { builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
+import type { Report } from './check.js';
+import { runChecks } from './checks/index.js';
+import type { LintDiagnostic } from './diagnostic.js';
+import { reportOf } from './wording.js';
+
+/** One policy with an override, or alone. It has either a `set` or `errors`. */
+export interface PolicyContext {
+  set?: CompiledSet;
+  errors?: readonly Diagnostic[];
+  /** What the type check found, with the CRDs among the inputs, that has one of these codes. */
+  findings(...codes: string[]): Report[];
+}
+
+function load(group: readonly Document[], kubeVersion?: KubeVersion): Omit<PolicyContext, 'findings'> {
+  try {
+    return { set: compilePolicies(group, { kubeVersion }) };
+  } catch (error) {
+    if (error instanceof DiagnosticError) return { errors: error.diagnostics };
+    throw error;
+  }
+}
+
+function builtin(name: string): Document[] {
+  return builtinNames().includes(name) ? readPolicyDocuments([name]) : [];
+}
+
+/**
+ * Each policy is loaded with its overrides and apart from the others, so that one mistake hides nothing else.
+ * `policies` has each one that loads: alone, with each of its overrides, and with all of them.
+ */
+export function lintPolicies(
+  documents: readonly Document[],
+  crds: readonly Document[],
+  kubeVersion: KubeVersion | undefined,
+): { diagnostics: LintDiagnostic[]; policies: CompiledPolicy[] } {
+  const isOverride = ({ value }: Document): boolean => valueAt(value, ['kind']) === 'StatusPolicyOverride';
+  const nameOf = (document: Document): unknown =>
+    valueAt(document.value, isOverride(document) ? ['spec', 'policy'] : ['metadata', 'name']);
+  const policies = documents.filter((document) => !isOverride(document));
+  const withOverrides = (name: unknown, overrides: readonly Document[]): Document[] => {
+    const target = policies.findLast((policy) => nameOf(policy) === name);
+    return [...(target ? [target] : builtin(String(name))), ...overrides];
+  };
+  const loaded = documents.map((document) => {
+    const group = isOverride(document) ? withOverrides(nameOf(document), [document]) : [document];
+    return { document, ...load(group, kubeVersion) };
+  });
+  const models = loaded.length > 0 ? crds.flatMap(({ value }) => readCrd(value).versions) : [];
+  const peers = loaded.flatMap(({ set }) => set?.policies ?? []);
+  const found = loaded.flatMap(({ document, set, errors }) => {
+    const all = set ? typecheck(set, { models }, peers) : [];
+    const findings = (...codes: string[]): Report[] => all.filter(({ code }) => codes.includes(code)).map(reportOf);
+    return runChecks(document, (check) => check.policy?.({ set, errors, findings }));
+  });
+  const combined = [...groupBy(documents.filter(isOverride), (one) => String(nameOf(one)))].flatMap(
+    ([name, overrides]) =>
+      overrides.length > 1 ? (load(withOverrides(name, overrides), kubeVersion).set?.policies ?? []) : [],
+  );
+  const diagnostics = [...new Map(found.map((one) => [JSON.stringify([rangeOf(one), one.message]), one])).values()];
+  return { diagnostics, policies: [...peers, ...combined] };
+}

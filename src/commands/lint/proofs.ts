@@ -1,0 +1,37 @@
+// What lint tried to prove, and how far it got.
+import type { ProofResult } from '../../engine/analysis/index.js';
+import { rangeOf } from '../../model/index.js';
+import type { LintDiagnostic } from './diagnostic.js';
+
+export type ProofRecord = {
+  check: string;
+  file: string;
+  line: number;
+  /** The field of a change, or `POLICY/ID` for a guarantee. */
+  path: string;
+  /** The CRD and the version that it is about. */
+  crd?: string;
+  version?: string;
+} & ProofResult;
+
+/** What a part of lint that uses the solver gives. */
+export interface Proven {
+  diagnostics: LintDiagnostic[];
+  proofs: ProofRecord[];
+}
+
+export function proofRecord(
+  about: Pick<LintDiagnostic, 'code' | 'at' | 'path'>,
+  subject: { crd?: string; version?: string },
+  result: ProofResult,
+): ProofRecord {
+  const { file, start } = rangeOf(about);
+  return { check: about.code, file, line: start.line, path: about.path ?? '', ...subject, ...result };
+}
+
+export function joined(parts: readonly Proven[]): Proven {
+  return {
+    diagnostics: parts.flatMap(({ diagnostics }) => diagnostics),
+    proofs: parts.flatMap(({ proofs }) => proofs),
+  };
+}

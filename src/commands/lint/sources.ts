@@ -1,0 +1,128 @@
+// Reads what is to be linted, and the base to hold it against.
+import { existsSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { isCrd } from '../../engine/crd/index.js';
+import { GitRevision } from '../../sources/files/git.js';
+import {
+  type Document,
+  findFiles,
+  InputError,
+  isTemplate,
+  parseDocuments,
+  readDocuments,
+  readText,
+} from '../../sources/files/index.js';
+import { isWithin } from './config.js';
+import { nameOf } from './diagnostic.js';
+import { withoutPatches } from './kustomize.js';
+import type { Base } from './run.js';
+
+export type Warn = (message: string) => void;
+
+const MANIFEST = /\.(?:ya?ml|json)$/i;
+/** A text with none of these holds nothing that lint looks at. */
+const LINTED = /CustomResourceDefinition|statusgate\.dev|argoproj\.io|ValidatingAdmissionPolicy|\bJob\b/;
+const PASSED_OVER = /(?:^|[\\/])(?:\.[^\\/.]|node_modules[\\/])/;
+
+function crdNames(documents: readonly Document[]): Set<string> {
+  return new Set(documents.filter(({ value }) => isCrd(value)).map(nameOf));
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+function* readFiles(
+  paths: readonly string[],
+  exclude: readonly string[],
+  warn: Warn,
+  anyFiles: boolean,
+): Generator<Document> {
+  for (const file of findFiles(paths)) {
+    if (file !== '-' && isWithin(file, exclude)) continue;
+    try {
+      yield* readDocuments(file);
+    } catch (error) {
+      // A pipe cannot be read again.
+      if (!(error instanceof InputError) || file === '-' || !statSync(file).isFile()) throw error;
+      if (!anyFiles && (error.line === undefined || paths.includes(file))) throw error;
+      const text = readText(file);
+      const unrelated = anyFiles ? !LINTED.test(text) : /\.json$/i.test(file) && !text.includes('"kind"');
+      if (isTemplate(text)) warn(`${file}: passed over, as it is a template; lint what it renders`);
+      else if (unrelated) warn(`${error.message}; passed over`);
+      else throw error;
+    }
+  }
+}
+
+/**
+ * Reads each file only when its documents are wanted. A folder may hold a chart's templates, or JSON with comments,
+ * but a file that is named must be readable. With `anyFiles`, as from pre-commit, the names say nothing of that.
+ */
+export function readSources(
+  paths: readonly string[],
+  exclude: readonly string[],
+  warn: Warn,
+  anyFiles = false,
+): Iterable<Document> {
+  return withoutPatches(readFiles(paths, exclude, warn, anyFiles));
+}
+
+function fromGit(
+  ref: string,
+  paths: readonly string[],
+  current: readonly Document[],
+  exclude: readonly string[],
+  warn: Warn,
+): Base {
+  const places = paths.filter((path) => path !== '-' && existsSync(path));
+  const [first = '.'] = places;
+  const revision = GitRevision.open(ref, isFolder(first) ? first : dirname(first));
+  const read = (files: readonly string[]): Document[] =>
+    revision.read(files.filter((file) => !isWithin(file, exclude))).flatMap(({ file, text }) => {
+      try {
+        return parseDocuments(text, file);
+      } catch (error) {
+        // The change under review may be the one that mends the file.
+        if (!(error instanceof InputError)) throw error;
+        if (text.includes('CustomResourceDefinition')) warn(`in ${ref}, ${error.message}; nothing is compared with it`);
+        return [];
+      }
+    });
+  const files = places.flatMap((place) =>
+    revision.filesAt(place).filter((file) => {
+      const below = resolve(file).slice(resolve(place).length);
+      return below === '' || (MANIFEST.test(below) && !PASSED_OVER.test(below));
+    }),
+  );
+  const expected = [...withoutPatches(read([...new Set(files)]))];
+  // A CRD may have moved, or be coming from standard input.
+  const had = crdNames(expected);
+  const lacking = new Set([...crdNames(current)].filter((name) => !had.has(name)));
+  const elsewhere = revision.filesWith([...lacking]).filter((file) => MANIFEST.test(file) && !files.includes(file));
+  const moved = [...withoutPatches(read(elsewhere))].filter(
+    (document) => isCrd(document.value) && lacking.has(nameOf(document)),
+  );
+  return { documents: [...expected, ...moved], expected };
+}
+
+function fromPath(base: string, paths: readonly string[], warn: Warn): Base {
+  const documents = [...readSources([base], [], warn)];
+  return { documents, expected: isFolder(base) && paths.every(isFolder) ? documents : [] };
+}
+
+/** `base` is a path if there is one by that name, and otherwise a git ref. */
+export function readBase(
+  base: string,
+  paths: readonly string[],
+  current: readonly Document[],
+  exclude: readonly string[],
+  warn: Warn,
+): Base {
+  const read =
+    base === '-' || existsSync(base) ? fromPath(base, paths, warn) : fromGit(base, paths, current, exclude, warn);
+  const had = crdNames(read.documents);
+  for (const name of crdNames(current))
+    if (!had.has(name)) warn(`${base} has no CRD ${name}, so it is taken to be new`);
+  return read;
+}

@@ -1,0 +1,70 @@
+// How findings spell fields, rules and numbers.
+import { canonical } from '../../engine/cel/index.js';
+import type { CrdModel } from '../../engine/crd/index.js';
+import type { CrdRule } from '../../engine/schema/index.js';
+import { type Diagnostic, type KeyPath, pathText } from '../../model/index.js';
+import type { Report } from './check.js';
+import { sharesSchema } from './versions.js';
+
+/** A field of an object, in a sentence. */
+export function named(path: KeyPath | string): string {
+  const text = typeof path === 'string' ? path : pathText(path);
+  return text === '' ? 'the whole object' : `\`${text}\``;
+}
+
+export function grouped(count: number | bigint): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+export function percent(part: bigint, whole: bigint): string {
+  return `${Number((part * 1000n) / whole) / 10}%`;
+}
+
+export function keysText(keys: KeyPath): string {
+  let text = '';
+  let isName = false;
+  for (const key of keys) {
+    text += isName || typeof key === 'number' || /[./]/.test(key) ? `[${key}]` : `${text && '.'}${key}`;
+    isName = !isName && key === 'properties';
+  }
+  return text;
+}
+
+/** Spells places in a CRD as the server does. It has one name for a schema that every version shares. */
+export function crdFields(model: CrdModel): (keys: KeyPath) => string {
+  return (keys) => {
+    const inSchema = keys[1] === 'versions' && keys[3] === 'schema';
+    return keysText(inSchema && sharesSchema(model) ? ['spec', 'validation', ...keys.slice(4)] : keys);
+  };
+}
+
+export function spanOf(source: string): { start: number; end: number } {
+  return { start: 0, end: source.trimEnd().length };
+}
+
+/** The parts of a report that say which rule it is about. */
+export function aboutRule({ keys, field, entry }: CrdRule, detail = ''): Omit<Report, 'message'> {
+  const identity = [field, canonical(entry.rule), detail].join(' ');
+  return { keys: [...keys, 'rule'], path: field, span: spanOf(entry.rule), identity };
+}
+
+/** Reports a diagnostic from the policy compiler. The lines of its message after the first become notes. */
+export function reportOf({
+  message: text,
+  at,
+  field = pathText(at?.path ?? []),
+  notes = [],
+  help,
+}: Diagnostic): Report {
+  const [message = '', ...rest] = text.split('\n');
+  return {
+    message,
+    notes: [...rest, ...notes],
+    help,
+    field,
+    source: at?.source,
+    keys: at?.path ?? [],
+    span: at?.span,
+    identity: text,
+  };
+}

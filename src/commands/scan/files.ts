@@ -1,0 +1,131 @@
+// The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
+
+import { type ContextNeed, describeNearMiss, type Policy } from '../../engine/policy/index.js';
+import {
+  fieldOf,
+  inScope,
+  isObject,
+  type KubeObject,
+  kindOf,
+  type ObjectScope,
+  qualifiedKind,
+  stringAt,
+} from '../../model/index.js';
+import { type Document, findFiles, InputError, StreamedFile, type TextPart } from '../../sources/files/index.js';
+import { judgeObject } from './judges.js';
+import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
+
+interface ObjectDocument extends Document {
+  value: KubeObject;
+}
+
+const NOT_AN_OBJECT = 'expected an object with an apiVersion and a kind, or a whole List';
+
+/** Matches any text that may hold one of these kinds, however it is spelt. */
+function mentionOf(kinds: readonly { kind: string }[]): RegExp {
+  const names = kinds.map(({ kind }) => (kind === '*' ? '' : kind.replace(/\W/g, '.')));
+  return new RegExp(`kind\\b.{0,40}(?:${names.join('|')})`, 'is');
+}
+
+function mentions(file: StreamedFile, pattern: RegExp): boolean {
+  for (const { text } of file.parts()) if (pattern.test(text)) return true;
+  return false;
+}
+
+export class FileSource implements ObjectSource {
+  /** With whether each was named, rather than found in a folder. */
+  private readonly files: Map<StreamedFile, boolean>;
+
+  constructor(
+    paths: readonly string[],
+    private readonly scope: ObjectScope,
+    private readonly policies: readonly Policy[],
+    private readonly notes: ScanNotes,
+  ) {
+    this.files = new Map(findFiles(paths).map((path) => [new StreamedFile(path), paths.includes(path)]));
+    if (this.files.size === 0) throw new Error(`${paths.join(', ')}: found no .yaml, .yml or .json file`);
+  }
+
+  /** Files that show no object of a kind do not say that there is none. */
+  async readContext(needs: readonly ContextNeed[]): Promise<Map<string, KubeObject[]>> {
+    const found = new Map<string, KubeObject[]>();
+    for (const { value } of needs.length > 0 ? this.objectsOf(needs) : []) {
+      for (const need of needs) {
+        if (qualifiedKind(kindOf({ ...need })) !== qualifiedKind(kindOf(value))) continue;
+        const objects = found.get(need.key) ?? [];
+        if (need.selects(value)) objects.push(value);
+        found.set(need.key, objects);
+      }
+    }
+    return found;
+  }
+
+  /** A must-gather holds many objects twice, so of several files the copy with the highest resourceVersion counts. */
+  *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
+    const newest = new Map<string, { version: number; judged: JudgedObject }>();
+    for (const document of this.objectsOf(judges.flatMap(({ kinds }) => kinds))) {
+      const judged = this.judge(document, judges);
+      if (!judged) continue;
+      if (this.files.size === 1) yield [judged];
+      else {
+        const { metadata } = document.value;
+        const key = `${kindOf(document.value).group}/${judged.object}/${stringAt(metadata, 'uid')}`;
+        const version = Number(fieldOf(metadata, 'resourceVersion'));
+        const known = newest.get(key);
+        // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
+        const isNewer =
+          !known || version > known.version || (!(version <= known.version) && judged.violations.length > 0);
+        if (isNewer) newest.set(key, { version, judged });
+      }
+    }
+    for (const { judged } of newest.values()) yield [judged];
+  }
+
+  private judge({ value, file, locate }: ObjectDocument, judges: readonly ObjectJudge[]): JudgedObject | undefined {
+    if (!inScope(this.scope, value)) return undefined;
+    const judged = judgeObject(judges, value);
+    const misspelt = !judged && describeNearMiss(this.policies, value);
+    if (misspelt) this.notes.markIncomplete(new InputError(misspelt, file, locate([])).message);
+    if (!judged?.violations.length) return judged;
+    const { line } = locate([]);
+    return { ...judged, violations: judged.violations.map((violation) => ({ ...violation, file, line })) };
+  }
+
+  /** A folder may hold anything, so a file there is parsed only if its text names one of these kinds. */
+  private *objectsOf(kinds: readonly { kind: string }[]): Generator<ObjectDocument> {
+    const mention = mentionOf(kinds);
+    for (const [file, isNamed] of this.files) {
+      try {
+        if (isNamed || mentions(file, mention)) for (const part of file.parts()) yield* this.objectsIn(part, isNamed);
+      } catch (error) {
+        this.noteUnread(error);
+      }
+    }
+  }
+
+  private objectsIn(part: TextPart, isNamed: boolean): ObjectDocument[] {
+    try {
+      const documents = part.documents();
+      const stray = documents.find((document) => !isTyped(document) && (isNamed || looksCut(document.value)));
+      if (stray) this.noteUnread(new InputError(NOT_AN_OBJECT, stray.file, stray.locate([])));
+      return documents.filter(isTyped);
+    } catch (error) {
+      this.noteUnread(error);
+      return [];
+    }
+  }
+
+  private noteUnread(error: unknown): void {
+    if (!(error instanceof InputError)) throw error;
+    this.notes.markIncomplete(error.message);
+  }
+}
+
+function isTyped(document: Document): document is ObjectDocument {
+  return Boolean(stringAt(document.value, 'apiVersion') && stringAt(document.value, 'kind'));
+}
+
+/** kubectl writes a List's `kind` after its items. */
+function looksCut(value: unknown): boolean {
+  return isObject(value) && ('apiVersion' in value || ('kind' in value && 'metadata' in value));
+}

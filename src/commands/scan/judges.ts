@@ -1,0 +1,90 @@
+// Policies and CRDs as judges of a stored object.
+import type { Crd } from '../../engine/crd/index.js';
+import {
+  type CompiledPolicy,
+  type Context,
+  type Reason,
+  storedJudge,
+  type Violation,
+} from '../../engine/policy/index.js';
+import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
+import type { JudgedObject, ObjectJudge, ScanNotes } from './types.js';
+
+export function policyJudge(policy: CompiledPolicy, context: Context, now: number, notes: ScanNotes): ObjectJudge {
+  const { name, matches } = policy;
+  const stored = storedJudge([policy]);
+  return {
+    name,
+    kinds: matches,
+    judge(object) {
+      const kind = kindOf(object);
+      const ofKind = matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
+      if (ofKind.length === 0) return undefined;
+      // A server would convert the object for the policy.
+      if (!ofKind.some((match) => coversKind(match, kind)))
+        notes.markIncomplete(
+          `${name} did not judge ${qualifiedKind(kind)} in version ${kind.version}: it matches ${ofKind[0]?.version}`,
+        );
+      const { matched, violations, exemptions } = stored.judge(object, { context, now });
+      return matched.length > 0 ? { violations, exempted: exemptions.length } : undefined;
+    },
+  };
+}
+
+/** Judges an object as a create that keeps its status, so that ratcheting forgives nothing. */
+export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
+  const { name, group, kind, versions, definition } = crd.model;
+  const served = versions
+    .filter((one) => one.definition.served)
+    .sort((a, b) => Number(b.definition.storage ?? false) - Number(a.definition.storage ?? false));
+  const anyVersion = { group, kind, version: '*' };
+  const inServedVersion = (object: KubeObject): KubeObject | undefined => {
+    if (served.some(({ apiVersion }) => apiVersion === object.apiVersion)) return object;
+    if (served[0] && definition.spec.conversion?.strategy !== 'Webhook')
+      return { ...object, apiVersion: served[0].apiVersion };
+    const why = served[0] ? ', and only its conversion webhook can convert them' : '';
+    notes.markIncomplete(
+      `${name} did not judge the objects in ${object.apiVersion}: it does not serve that version${why}`,
+    );
+    return undefined;
+  };
+  return {
+    name,
+    kinds: [...served, anyVersion],
+    judge(stored) {
+      const object = coversKind(anyVersion, kindOf(stored)) && inServedVersion(stored);
+      if (!object) return undefined;
+      const { causes, pruned, rulesNotChecked } = crd.judge({ object, keepStatus: true });
+      for (const { field } of pruned)
+        notes.warn(`${name} would drop the stored field ${field.replace(/\[\d+\]/g, '[*]')}`);
+      if (rulesNotChecked)
+        notes.warn(
+          `${name} ran no validation rule on some objects that do not fit its schema; scan again once they do`,
+        );
+      const violations = causes
+        .filter((cause) => cause !== rulesNotChecked)
+        .map(
+          ({ reason, field, message }): Violation => ({
+            policy: name,
+            rule: reason,
+            action: 'deny',
+            field,
+            message,
+            reason: reason as Reason,
+          }),
+        );
+      return { violations, exempted: 0 };
+    },
+  };
+}
+
+/** Undefined if no judge applies. */
+export function judgeObject(judges: readonly ObjectJudge[], object: KubeObject): JudgedObject | undefined {
+  const found = judges.flatMap(({ judge }) => judge(object) ?? []);
+  if (found.length === 0) return undefined;
+  return {
+    object: objectName(object),
+    violations: found.flatMap(({ violations }) => violations),
+    exempted: found.reduce((sum, { exempted }) => sum + exempted, 0),
+  };
+}

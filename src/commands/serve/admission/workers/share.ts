@@ -1,0 +1,36 @@
+// The part of the served policies that a worker needs for one kind.
+
+import { policyName } from '../../../../engine/policy/compile/store.js';
+import { settingsInForce } from '../../../../engine/policy/format/settings.js';
+import { type CompiledPolicy, isOwnKind, type ServedPolicies } from '../../../../engine/policy/index.js';
+import { coversKind, type GroupKind } from '../../../../model/index.js';
+
+export interface Share {
+  /** Equal for two kinds that need the same. */
+  key: string;
+  policies: readonly CompiledPolicy[];
+  inputs(): ServedPolicies['inputs'];
+}
+
+/** It goes by group and kind alone, and leaves the rest of matching to the review. With no kind, it is empty. */
+export function shareFor({ policies: all, inputs }: ServedPolicies, kind: GroupKind | undefined): Share {
+  const policies = all.filter(({ matches }) =>
+    matches.some((match) => kind && coversKind(match, { ...kind, version: match.version })),
+  );
+  // An edit to a policy object is judged against all the others.
+  const cluster = kind?.group === 'statusgate.dev' && isOwnKind(kind) ? inputs.cluster : undefined;
+  return {
+    key: JSON.stringify([cluster !== undefined, ...policies.map(({ name }) => name)]),
+    policies,
+    inputs() {
+      // The rank of the setting `NAME=ACTION` depends on whether a policy has that name, even where it names a rule.
+      const names = new Set(policies.flatMap(({ name, definition }) => [name, ...definition.actions.keys()]));
+      const definitions = all.filter(({ name }) => names.has(name)).map(({ definition }) => definition);
+      return {
+        documents: inputs.documents.filter((document) => names.has(policyName(document))),
+        settings: settingsInForce(definitions, inputs.settings, {}),
+        cluster,
+      };
+    },
+  };
+}

@@ -1,0 +1,156 @@
+import type { Logger } from 'pino';
+import {
+  type Cluster,
+  hasStatus,
+  readSecret,
+  readWebhookConfiguration,
+  Watch,
+  WEBHOOK_CONFIGURATION,
+} from '../../../sources/cluster/index.js';
+import { certificatesIn, type KeyPair } from './pem.js';
+import { nextStep, type SecretEntries, workingLeaf } from './rotation.js';
+
+export interface SelfManagedSettings {
+  secret: { namespace: string; name: string };
+  /** The ValidatingWebhookConfiguration whose `caBundle` to keep. */
+  configuration: string;
+  /** The names that the API server dials. */
+  names: readonly string[];
+  overlapMs: number;
+}
+
+interface CertificateListeners {
+  log: Logger;
+  onPair(pair: KeyPair): void;
+  onError(): void;
+}
+
+const RECHECK_MS = 60_000;
+const RETRY_MS = 2_000;
+/** More than a rotation needs, so that reaching it means a fight with some other writer. */
+const ROUNDS = 10;
+
+/**
+ * Keeps one Secret and one `caBundle` right. Every replica runs this, with no leader: each write names the
+ * resourceVersion it read, and whoever loses reads again and finds the work done.
+ */
+export class SelfManagedCertificate {
+  /** Resolves once `onPair` has been called. */
+  readonly first: Promise<void>;
+  private onServed: (() => void) | undefined;
+  private readonly watches: Watch[];
+  private readonly stopping = new AbortController();
+  private timer: NodeJS.Timeout | undefined;
+  private running = false;
+  private again = false;
+  private lastError = '';
+  private serving: SecretEntries | undefined;
+  private trusted: { bundle: string; since: number } | undefined;
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly settings: SelfManagedSettings,
+    private readonly listeners: CertificateListeners,
+  ) {
+    this.first = new Promise((resolve) => {
+      this.onServed = resolve;
+    });
+    const secret = { apiVersion: 'v1', kind: 'Secret', ...settings.secret };
+    this.watches = [secret, { ...WEBHOOK_CONFIGURATION, name: settings.configuration }].map(
+      (target) =>
+        new Watch(cluster, target, {
+          onChange: () => void this.requeue(),
+          onTrouble: (error) =>
+            error && listeners.log.warn({ cause: error.message }, `cannot watch the ${target.kind}`),
+        }),
+    );
+    void this.requeue();
+  }
+
+  stop(): void {
+    this.stopping.abort();
+    clearTimeout(this.timer);
+    for (const watch of this.watches) watch.stop();
+  }
+
+  private async requeue(): Promise<void> {
+    const { signal } = this.stopping;
+    this.again = true;
+    if (this.running || signal.aborted) return;
+    this.running = true;
+    clearTimeout(this.timer);
+    const settled = await this.reconcileUntilStable();
+    this.running = false;
+    if (signal.aborted) return;
+    const rotating = certificatesIn(this.serving?.['ca.crt']).length > 1;
+    const idle = rotating ? Math.min(RECHECK_MS, Math.max(this.settings.overlapMs / 4, 250)) : RECHECK_MS;
+    this.timer = setTimeout(() => void this.requeue(), settled ? idle : RETRY_MS);
+  }
+
+  private async reconcileUntilStable(): Promise<boolean> {
+    for (let round = 0; round < ROUNDS && this.again; round++) {
+      this.again = false;
+      try {
+        await this.reconcile();
+        this.lastError = '';
+      } catch (error) {
+        if (hasStatus(error, 409)) this.again = true;
+        else return this.fail(error as Error);
+      }
+    }
+    return !this.again;
+  }
+
+  private fail({ message }: Error): false {
+    if (this.stopping.signal.aborted) return false;
+    this.listeners.onError();
+    if (message !== this.lastError) this.listeners.log.error({ cause: message }, 'cannot maintain the certificate');
+    this.lastError = message;
+    return false;
+  }
+
+  private async reconcile(): Promise<void> {
+    const { names, overlapMs } = this.settings;
+    const { log } = this.listeners;
+    const { signal } = this.stopping;
+    // Read in this order, a bundle from an older Secret can never overwrite one from a newer.
+    const configuration = await readWebhookConfiguration(this.cluster, this.settings.configuration, signal);
+    const secret = await readSecret(this.cluster, this.settings.secret, signal);
+    const restored = this.restore(secret.entries);
+    const stored: SecretEntries = { ...secret.entries, ...restored };
+    const bundle = stored['ca.crt'] ?? '';
+
+    if (workingLeaf(stored, names, Date.now())) {
+      try {
+        if (await configuration?.injectCaBundle(bundle)) {
+          log.info({ configuration: this.settings.configuration }, 'injected the caBundle');
+          this.trusted = undefined;
+        }
+        if (this.trusted?.bundle !== bundle) this.trusted = { bundle, since: Date.now() };
+      } finally {
+        // Someone else may be able to set the bundle, so a replica that cannot still serves.
+        this.serve(stored);
+      }
+    }
+
+    const now = Date.now();
+    const trustedSince = this.trusted?.bundle === bundle ? this.trusted.since : now;
+    const step = await nextStep(stored, { names, now, overlapMs, trustedSince });
+    if (!step) return;
+    await secret.update({ ...restored, ...step.entries } as Record<string, string>);
+    log.info({ secret: this.settings.secret.name }, step.what);
+    this.again = true;
+  }
+
+  /** A deleted or emptied Secret is refilled with what is being served, so that it rotates with no gap. */
+  private restore(stored: SecretEntries): SecretEntries {
+    if (!this.serving || certificatesIn(stored['ca.crt']).length > 0) return {};
+    return { ...this.serving, 'ca.key': '' };
+  }
+
+  private serve({ 'ca.crt': bundle, 'tls.crt': cert = '', 'tls.key': key = '' }: SecretEntries): void {
+    if (cert !== this.serving?.['tls.crt']) this.listeners.onPair({ cert, key });
+    this.serving = { 'ca.crt': bundle, 'tls.crt': cert, 'tls.key': key };
+    this.onServed?.();
+  }
+}

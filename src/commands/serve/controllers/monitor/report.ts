@@ -1,0 +1,68 @@
+// One object's breaches as the body of a policy report.
+import { createHash } from 'node:crypto';
+import { formatTime, truncate } from '../../../../model/index.js';
+import type { ObjectReference } from '../../../../sources/cluster/index.js';
+import type { Breach } from './kind.js';
+
+/** With the limits on text, a report stays under 400 kB even if each character takes three bytes. */
+const MOST_RESULTS = 50;
+const LONGEST_MESSAGE = 1024;
+const LONGEST_FIELD = 512;
+
+export interface ReportBody {
+  scope: ObjectReference;
+  summary: Record<'pass' | 'fail' | 'warn' | 'error' | 'skip', number>;
+  results: object[];
+}
+
+export interface DesiredReport {
+  scope: ObjectReference;
+  /** Equal for two reports that say the same. */
+  digest: string;
+  body(now: number): ReportBody;
+}
+
+const OUTCOMES = ['fail', 'error', 'warn'] as const;
+
+function outcomeOf({ violation }: Breach): (typeof OUTCOMES)[number] {
+  return violation.error !== undefined ? 'error' : violation.action === 'deny' ? 'fail' : 'warn';
+}
+
+function resultOf(breach: Breach, now: number): object {
+  const { violation, since, at = now, afterGap } = breach;
+  const field = truncate(violation.field, LONGEST_FIELD);
+  return {
+    source: 'statusgate',
+    policy: violation.policy,
+    rule: violation.rule,
+    category: since === undefined ? 'scan' : 'overTime',
+    result: outcomeOf(breach),
+    scored: true,
+    message: truncate(violation.message, LONGEST_MESSAGE),
+    timestamp: { seconds: Math.floor(at / 1000), nanos: 0 },
+    properties: {
+      ...(field && { field }),
+      ...(since !== undefined && { since: formatTime(since) }),
+      ...(afterGap && { afterGap: 'true' }),
+    },
+  };
+}
+
+/** The worst come first, so that they are the ones listed. The summary counts the rest too. */
+export function reportOn(scope: ObjectReference, breaches: readonly Breach[]): DesiredReport {
+  const body = (now: number): ReportBody => {
+    const [fail = [], error = [], warn = []] = OUTCOMES.map((one) => breaches.filter((it) => outcomeOf(it) === one));
+    return {
+      scope,
+      summary: { pass: 0, fail: fail.length, warn: warn.length, error: error.length, skip: 0 },
+      results: [...fail, ...error, ...warn].slice(0, MOST_RESULTS).map((breach) => resultOf(breach, now)),
+    };
+  };
+  return {
+    scope,
+    body,
+    digest: createHash('sha256')
+      .update(JSON.stringify(body(0)))
+      .digest('base64url'),
+  };
+}

@@ -1,0 +1,128 @@
+// Finds an input on which a mutant and the original differ, and writes it as a test of a StatusPolicyTest.
+
+import { searchExamples } from '../../../engine/analysis/index.js';
+import { parseSchemaDuration } from '../../../engine/cel/index.js';
+import { cloneJson, type KubeObject, kindOf, objectName, stringifyJson, valueAt } from '../../../model/index.js';
+import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
+import { distinguishingWrite } from '../mutation/crd-search.js';
+import { guidesFor } from '../mutation/guides.js';
+import type { TestSubject } from '../subject.js';
+import type { MutantSearch, SuggestedTest } from '../suite.js';
+import { testSpecFor } from './example.js';
+import { differingIds, specOf } from './expectation.js';
+import { judge, type StepOutcome } from './outcome.js';
+import type { TestSpec } from './schema.js';
+import type { StepInput } from './state.js';
+import { suggestHistory } from './suggest-history.js';
+import type { PolicyTest } from './test.js';
+
+const MOST_TIMES = 40;
+/** Examples that killed earlier mutants. They are small, and so are good seeds for the next search. */
+const killers = new WeakMap<TestSubject, StepInput[]>();
+
+/** The generator does not move the clock, so this tries each time in an example plus each duration in the policies. */
+function atOtherTimes(example: StepInput, source: string): StepInput[] {
+  const durations = (source.match(/(?<=['"])(?:[\d.]+[hms])+(?=['"])/g) ?? []).map(
+    (text) => Number(parseSchemaDuration(text) ?? 0) / 1e6,
+  );
+  const times = (stringifyJson(example).match(/\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+)/g) ?? [])
+    .map(Date.parse)
+    .filter(Number.isFinite);
+  const moments = new Set(times.flatMap((time) => [0, ...durations].map((duration) => time + duration)));
+  return [...moments].slice(0, MOST_TIMES).map((now) => ({ ...example, now }));
+}
+
+function isListOfObjects(objects: readonly KubeObject[] = []): boolean {
+  const whole = (object: KubeObject): boolean =>
+    [['apiVersion'], ['kind'], ['metadata', 'name']].every((path) => typeof valueAt(object, path) === 'string');
+  return objects.every(whole) && new Set(objects.map(objectName)).size === objects.length;
+}
+
+/** The original's outcome, and the messages that only it gives, if the example would make a sound test that kills. */
+function distinguish(
+  example: StepInput,
+  { subject, mutant }: MutantSearch,
+  byMessage: boolean,
+): { outcome: StepOutcome; messages: string[] } | undefined {
+  if (!isListOfObjects(example.objects) || !isListOfObjects(example.context)) return undefined;
+  try {
+    const outcome = judge(subject, example);
+    const { unmatched, pruned, ids, ruleErrors, failure } = outcome;
+    if (failure || unmatched.length + pruned.length + ids.errored.length + ruleErrors.size > 0) return undefined;
+    const other = judge(mutant, example);
+    const refusedByOne = (outcome.invalid.length === 0) !== (other.invalid.length === 0);
+    if (refusedByOne || differingIds(outcome, other).length > 0) return { outcome, messages: [] };
+    const messages = byMessage ? outcome.messages.filter((message) => !other.messages.includes(message)) : [];
+    return messages.length > 0 ? { outcome, messages } : undefined;
+  } catch {
+    // The CRD has no URL for such a write.
+    return undefined;
+  }
+}
+
+/** `testsOf` gives the tests that one more entry in the suite would make. */
+export function suggestPolicyTest(
+  target: MutantSearch,
+  all: readonly PolicyTest[],
+  file: string,
+  testsOf: (spec: TestSpec) => PolicyTest[],
+): SuggestedTest | undefined {
+  const { subject, mutant, site, name, effort } = target;
+  const tests = all.filter((test) => test.subject === subject);
+  if (site.in.startsWith('overTime.')) return suggestHistory(target, tests, file, testsOf);
+  const like = tests.find(({ builder }) => builder.version === site.inCrd?.version) ?? (tests[0] as PolicyTest);
+  const policies = subject.all();
+  const source = policies
+    .flatMap(({ expressions, params }) => [stringifyJson(params), ...expressions.map(({ text }) => text)])
+    .join('\n');
+  const timed =
+    /\bnow\b/.test(source) ||
+    policies.some(({ exemptions }) => exemptions.some(({ expires }) => expires !== undefined));
+  const earlier = killers.get(subject) ?? [];
+  const examples = [...tests.flatMap(({ inputs }) => cloneJson(inputs)), ...earlier];
+
+  const fromSchema = (): StepInput | undefined => {
+    const write = distinguishingWrite(target);
+    return write && { subresource: '', ...write, now: like.base.now };
+  };
+  const fromExamples = (byMessage: boolean, start: StepInput[], tries: number): StepInput | undefined =>
+    searchExamples({
+      examples: start,
+      guides: guidesFor(target),
+      found: (one) => distinguish(one, target, byMessage) !== undefined,
+      effort: tries,
+    });
+  const searches = [
+    fromSchema,
+    () => fromExamples(false, timed ? examples.flatMap((example) => atOtherTimes(example, source)) : [], 0),
+    () => fromExamples(false, examples, effort),
+    // A variable may matter only to a message.
+    () => (site.role === 'variable' ? fromExamples(true, examples, effort / 2) : undefined),
+  ];
+  for (const search of searches) {
+    const example = search();
+    const difference = example && distinguish(example, target, true);
+    if (!difference) continue;
+    const sets = {
+      ...specOf(difference.outcome, subject),
+      ...(difference.messages.length > 0 && { messages: difference.messages }),
+    };
+    const expect = Object.keys(sets).length > 0 ? sets : example.objects ? 'ready' : 'allowed';
+    const spec = testSpecFor(example, expect, like, name, timed);
+    // A suite that runs on several versions gets a test for all of them, if they agree.
+    const only = like.builder.version && example.object ? [{ name, versions: [kindOf(example.object).version] }] : [];
+    for (const lead of [{}, ...only]) {
+      const yaml = stringifyYaml([{ ...lead, ...spec }]);
+      // It is checked as it will be read once pasted.
+      const added = testsOf((parseYaml(yaml) as [TestSpec])[0]);
+      if (
+        added.some((test) => test.subject !== subject || test.run(subject)) ||
+        !added.some((test) => test.run(mutant))
+      )
+        continue;
+      killers.set(subject, [...earlier, example]);
+      return { suggestion: { file, under: 'spec.tests', yaml }, tests: added };
+    }
+  }
+  return suggestHistory(target, tests, file, testsOf);
+}
