@@ -1,9 +1,10 @@
 // Draws the README's picture from the example log: `npx tsx scripts/timeline-picture.ts`. It needs Chromium.
 import { readFileSync } from 'node:fs';
 import { chromium } from 'playwright-core';
+import { TimelineRecorder } from '../src/engine/history/index.js';
 import { renderTimelinePage } from '../src/report/timeline/page.js';
 import { loadPolicySet } from '../src/sources/load/index.js';
-import { Replay, TimelineRecorder } from '../src/sources/logs/index.js';
+import { Replay } from '../src/sources/logs/index.js';
 import { findProgram } from './programs.js';
 
 const set = loadPolicySet(['static-pod-rollout'], { params: { rolloutWithin: '5m' } });

@@ -1,66 +1,80 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { dirname, join, sep } from 'node:path';
+import { posix, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 
-const SCHEMA = ['model', 'cel', 'schema'];
-const ADMISSION = [...SCHEMA, 'crd', 'policy', 'vap', 'admission'];
-const SHARED = [...ADMISSION, 'history', 'analysis', 'input', 'load', 'cluster', 'certs'];
-const COMMANDS = ['webhook', 'suite', 'lint', 'validate', 'replay', 'scan', 'watch', 'gate', 'export', 'init', 'eval'];
-
-/** What each folder of src/ may import. One that is not listed may import nothing. */
-const ALLOWED = {
-  cel: ['model'],
-  input: ['model'],
-  schema: SCHEMA,
-  crd: SCHEMA,
-  policy: SCHEMA,
-  vap: SCHEMA,
-  admission: ADMISSION,
-  history: ADMISSION,
-  analysis: ADMISSION,
-  load: [...ADMISSION, 'input'],
-  cluster: ['model', 'input'],
-  certs: ['model', 'input', 'cluster'],
-  ...Object.fromEntries(COMMANDS.map((command) => [command, SHARED])),
-  report: ['model'],
-  cli: [...SHARED, ...COMMANDS, 'report'],
-  library: [...SHARED, ...COMMANDS, 'report'],
+/** What each group of src/ may import, besides its own folders. */
+const GROUPS = {
+  model: [],
+  engine: ['model'],
+  sources: ['model', 'engine'],
+  commands: ['model', 'engine', 'sources'],
+  front: ['model', 'engine', 'sources', 'commands'],
 };
 
-const SRC = join(import.meta.dirname, '..', 'src');
-const folderOf = (file) => (file.includes(sep) ? file.split(sep)[0] : 'library');
+/** Within a group, a folder may import those of the rows before its own. No command imports another. */
+const ORDER = {
+  engine: [['cel'], ['schema'], ['crd', 'policy', 'vap'], ['admission'], ['history', 'analysis']],
+  sources: [['files'], ['store'], ['load', 'cluster', 'logs']],
+  front: [['report'], ['cli', 'library']],
+};
+
+/** A thread starts here, as a program does at its main file. */
+const ENTRY_POINTS = ['commands/serve/threads.js'];
+
+function placeOf(file) {
+  const [first, second, third] = file.split('/');
+  if (second === undefined) return { group: 'front', folder: 'library', root: '' };
+  if (first === 'model') return { group: first, folder: first, root: first };
+  if (first in GROUPS && third !== undefined) return { group: first, folder: second, root: `${first}/${second}` };
+  return { group: 'front', folder: first, root: first };
+}
+
+const rowOf = ({ group, folder }) => ORDER[group]?.findIndex((row) => row.includes(folder));
+
+const SRC = fileURLToPath(new URL('../src/', import.meta.url));
 const sources = readdirSync(SRC, { recursive: true })
   .filter((file) => file.endsWith('.ts'))
-  .map((file) => ({ file, text: readFileSync(join(SRC, file), 'utf8') }));
+  .map((file) => ({ file: file.replaceAll(sep, '/'), text: readFileSync(SRC + file, 'utf8') }));
+const IMPORT = /(?:^(?:import|export) (type )?[^;']*?from |^import |\b(?:import|getBuiltinModule)\()'([^']+)'/gm;
 const imports = sources.flatMap(({ file, text }) =>
-  Array.from(
-    text.matchAll(/(?:^(?:import|export) (type )?[^;']*?from |^import |\bimport\()'([^']+)'/gm),
-    ([, type, name]) => {
-      const ours = name.startsWith('.') && name.endsWith('.js');
-      return { file, from: folderOf(file), name, to: ours ? folderOf(join(dirname(file), name)) : undefined, type };
-    },
-  ),
+  Array.from(text.matchAll(IMPORT), ([, type, name]) => {
+    const target = name.startsWith('.') && name.endsWith('.js') ? posix.join(posix.dirname(file), name) : undefined;
+    return { file, name, type, target, from: placeOf(file), to: target && placeOf(target) };
+  }),
 );
-const offenders = (breaks) => imports.filter(breaks).map(({ file, name }) => `${file}: ${name}`);
+const crossing = imports.filter(({ from, to }) => to && (from.group !== to.group || from.folder !== to.folder));
+const named = (found) => found.map(({ file, name }) => `${file}: ${name}`);
 
-test('a folder imports only what the table allows, and report/ any type', () => {
-  expect(imports.length).toBeGreaterThan(sources.length);
-  expect(
-    offenders(
-      ({ from, to, type }) => to && to !== from && !ALLOWED[from]?.includes(to) && !(from === 'report' && type),
-    ),
-  ).toEqual([]);
+test('every folder has a place in the table', () => {
+  expect(sources.filter(({ file }) => rowOf(placeOf(file)) === -1).map(({ file }) => file)).toEqual([]);
 });
 
-test('the folders that judge do no I/O', () => {
-  const pure = [...ADMISSION, 'history'];
-  expect(
-    offenders(({ from, name }) => pure.includes(from) && /^node:(fs|child_process|https?|net)/.test(name)),
-  ).toEqual([]);
+test('a folder imports only what the table allows', () => {
+  expect(crossing.length).toBeGreaterThan(sources.length / 2);
+  const allowed = ({ from, to }) =>
+    from.group === to.group ? rowOf(to) < rowOf(from) : GROUPS[from.group].includes(to.group);
+  expect(named(crossing.filter((one) => !allowed(one)))).toEqual([]);
 });
 
-test('only cluster/ uses the Kubernetes client', () => {
-  expect(offenders(({ from, name }) => from !== 'cluster' && name.startsWith('@kubernetes/'))).toEqual([]);
+test("no import reaches past a folder's index", () => {
+  const past = ({ target, to }) => target !== `${to.root}/index.js` && !ENTRY_POINTS.includes(target);
+  expect(named(crossing.filter(past))).toEqual([]);
+});
+
+test('report/ takes only types from the layers between it and the model', () => {
+  const runs = ({ from, to, type }) => from.folder === 'report' && to.group !== 'model' && !type;
+  expect(named(crossing.filter(runs))).toEqual([]);
+});
+
+test('the model and the engine do no I/O', () => {
+  const pure = imports.filter(({ from }) => from.group === 'model' || from.group === 'engine');
+  expect(named(pure.filter(({ name }) => /^node:(fs|child_process|https?|net|tls)/.test(name)))).toEqual([]);
+});
+
+test('only sources/cluster uses the Kubernetes client', () => {
+  const others = imports.filter(({ from }) => from.root !== 'sources/cluster');
+  expect(named(others.filter(({ name }) => name.startsWith('@kubernetes/')))).toEqual([]);
 });
 
 test('no two types have one name', () => {

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
 import * as v from 'valibot';
-import { checkShape, DiagnosticError, KUBE_VERSIONS, parseKubeVersion } from '../model/index.js';
-import { type Document, InputError, readDocuments } from '../sources/files/index.js';
+import { checkShape, DiagnosticError, InputError, KUBE_VERSIONS, parseKubeVersion } from '../model/index.js';
+import { type Document, readDocuments } from '../sources/files/index.js';
 
 export const DEFAULT_CONFIG = '.statusgate.yaml';
 

@@ -1,11 +1,11 @@
 // Prints the verdict on a history, for `replay` and `watch`.
 import { accessSync, constants, existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { type ReplayResult, TimelineRecorder } from '../engine/history/index.js';
 import type { CompiledSet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
-import { renderReplayJunit, stepLines, summaryLines } from '../report/replay.js';
-import { renderTimelinePage } from '../report/timeline/page.js';
-import { type ReplayOptions, type ReplayResult, TimelineRecorder } from '../sources/logs/index.js';
+import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines } from '../report/index.js';
+import type { ReplayOptions } from '../sources/logs/index.js';
 import { print, printDocument, printLongJson, printMessage } from './output.js';
 import { Progress } from './progress.js';
 

@@ -1,5 +1,5 @@
 // Every command, and the webhook's threads.
-import { isMainThread, workerData } from 'node:worker_threads';
+import { isMainThread } from 'node:worker_threads';
 import { type CommandModule, type CommandName, fail, runProgram } from './program.js';
 import { tuneForServing } from './v8-flags.js';
 
@@ -23,10 +23,7 @@ const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
 };
 
 async function main(): Promise<void> {
-  if (workerData === 'schema-parser')
-    return (await import('../commands/serve/controllers/schemas/parser.js')).parseSchemas();
-  if (workerData === 'monitor') return (await import('../commands/serve/controllers/monitor/thread.js')).runMonitor();
-  if (!isMainThread) return (await import('../commands/serve/admission/workers/main.js')).serveMainThread();
+  if (!isMainThread) return (await import('../commands/serve/threads.js')).runThread();
   return runProgram((name) => COMMANDS[name]());
 }
 

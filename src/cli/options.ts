@@ -5,11 +5,12 @@ import type { VapSet } from '../engine/vap/index.js';
 import {
   DEFAULT_KUBE_VERSION,
   type Diagnostic,
+  InputError,
   KUBE_VERSIONS,
   type KubeObject,
   parseKubeVersion,
 } from '../model/index.js';
-import { type Document, findFiles, InputError, objectOf, readDocuments } from '../sources/files/index.js';
+import { type Document, findFiles, objectOf, readDocuments } from '../sources/files/index.js';
 import { loadPipeline, loadPolicySet } from '../sources/load/index.js';
 import { diagnosticText, printMessage } from './output.js';
 

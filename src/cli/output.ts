@@ -6,12 +6,12 @@ import {
   DiagnosticError,
   firstLines,
   formatDiagnostic,
+  InputError,
   isObject,
   printable,
   stringifyJson,
 } from '../model/index.js';
-import { InputError } from '../model/input-error.js';
-import { type Line, renderLines } from '../report/lines.js';
+import { type Line, renderLines } from '../report/index.js';
 
 const ITEMS_PER_WRITE = 200;
 

@@ -1,4 +1,4 @@
-import type { Position } from './index.js';
+import type { Position } from './diagnostic.js';
 
 /** Input that cannot be read. The message is `file:line:column: reason`, with the parts that are known. */
 export class InputError extends Error {

@@ -1,4 +1,4 @@
-import type { JsonObject } from './index.js';
+import type { JsonObject } from './json.js';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;

@@ -1,6 +1,3 @@
-import type { Policy } from '../engine/policy/index.js';
-import type { Vap } from '../engine/vap/index.js';
-import { counted, type FieldChange, formatDuration, groupBy } from '../model/index.js';
 import type {
   RefusedWrite,
   ReplayExemption,
@@ -8,7 +5,10 @@ import type {
   ReplayStep,
   ReplayViolation,
   WriteInfo,
-} from '../sources/logs/index.js';
+} from '../engine/history/index.js';
+import type { Policy } from '../engine/policy/index.js';
+import type { Vap } from '../engine/vap/index.js';
+import { counted, type FieldChange, formatDuration, groupBy } from '../model/index.js';
 import { type JunitCase, renderJunit } from './junit.js';
 import {
   bold,

@@ -66,7 +66,7 @@ export function manifestCase(outcome: ManifestResult | SkippedManifest): JunitCa
   };
 }
 
-export function summaryLines({ valid, invalid, skipped, skips, notes }: Summary): Line[] {
+export function manifestSummaryLines({ valid, invalid, skipped, skips, notes }: Summary): Line[] {
   const counts = `${valid} valid, ${invalid} invalid, ${skipped} skipped`;
   return [
     ...Array.from(skips.values(), ({ reason, count, file, line }) => [

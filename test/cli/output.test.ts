@@ -2,9 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { print, printError, printJson } from '../../src/cli/output.js';
-import { DiagnosticError } from '../../src/model/index.js';
+import { DiagnosticError, InputError } from '../../src/model/index.js';
 import { red } from '../../src/report/lines.js';
-import { InputError } from '../../src/sources/files/index.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
 import { policy, suite, widget, widgetCrd } from '../support/suites.js';
 

@@ -51,7 +51,7 @@ test.each([
   [['-', '--policy', 'cluster-operator-progressing'], logOf(STALE), 'no policy matches any stored write'],
   [['-', '--policy', 'argocd-ready'], logOf(STALE), 'only gates were loaded'],
   [['missing.log'], '', 'missing.log: no such file or folder'],
-  [['src/engine/history/replay'], '', 'src/engine/history/replay: found no .log'],
+  [['src/model'], '', 'src/model: found no .log'],
   [['-', '--html', 'no/such/page.html'], logOf(STALE), '--html no/such/page.html: no such folder'],
 ])('%j has no verdict', async (args, input, cause) => {
   expect(await statusgate(['replay', ...args], { input })).toEqual({

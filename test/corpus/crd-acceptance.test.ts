@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
 import { analyzeCrd } from '../../src/engine/crd/index.js';
-import { findFiles, parseJson, readObjects } from '../../src/sources/files/index.js';
+import { parseJson } from '../../src/model/index.js';
+import { findFiles, readObjects } from '../../src/sources/files/index.js';
 import { causeLines, crdCauseLines } from '../crd/widget.js';
 
 const recorded = readFileSync(sharedPath('corpus', 'crd-lint.jsonl'), 'utf8')

@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
 import { analyzeCrd, compileCrd } from '../../src/engine/crd/index.js';
-import { sameJson } from '../../src/model/index.js';
-import { parseJson, readObjects } from '../../src/sources/files/index.js';
+import { parseJson, sameJson } from '../../src/model/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 import { causeLines, crdCauseLines } from '../crd/widget.js';
 import { firstSyntaxError, outcomeOf } from '../support/cel.js';
 

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { sharedPath } from '../../scripts/shared.js';
 import { compileCrd } from '../../src/engine/crd/index.js';
-import { parseJson, readObjects } from '../../src/sources/files/index.js';
+import { parseJson } from '../../src/model/index.js';
+import { readObjects } from '../../src/sources/files/index.js';
 import { causeLines } from '../crd/widget.js';
 
 const recorded = readFileSync(sharedPath('corpus', 'transitions.jsonl'), 'utf8')

@@ -3,7 +3,8 @@ import { devNull } from 'node:os';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { findProgram } from '../../scripts/programs.js';
-import { parseJson, parseObjects, stringifyYaml } from '../../src/sources/files/index.js';
+import { parseJson } from '../../src/model/index.js';
+import { parseObjects, stringifyYaml } from '../../src/sources/files/index.js';
 import { SCALARS, STRUCTURES } from '../input/scalar-table.js';
 
 const HEADER = 'apiVersion: example.com/v1\nkind: Sample\nmetadata: {name: sample}\n';

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { stringifyJson } from '../../src/model/index.js';
-import { parseJson } from '../../src/sources/files/index.js';
+import { parseJson, stringifyJson } from '../../src/model/index.js';
 
 it('keeps every digit of an int64, wherever it falls in the text', () => {
   for (let pad = 0; pad < 40; pad++) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { TimelineRecorder } from '../../src/engine/history/index.js';
 import { laneReader } from '../../src/engine/history/replay/lanes.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
-import { TimelineRecorder } from '../../src/sources/logs/index.js';
 import { scratch } from '../support/cli.js';
 import { replayOf, state, watched } from '../support/history.js';
 

@@ -11,6 +11,7 @@ import type { Crd } from '../../engine/crd/index.js';
 import type { CompiledSet } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
+  InputError,
   isBuiltIn,
   type KubeObject,
   type KubeVersion,
@@ -19,8 +20,8 @@ import {
   qualifiedKind,
   sameJson,
 } from '../../model/index.js';
-import { checkLines } from '../../report/check.js';
-import { type Document, displayName, InputError, readDocuments } from '../../sources/files/index.js';
+import { checkLines } from '../../report/index.js';
+import { type Document, displayName, readDocuments } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../sources/load/index.js';
 import { parseTimeFlag } from '../duration.js';
 import {

@@ -10,8 +10,8 @@ import {
 } from '../../commands/export/index.js';
 import { readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, versionFits, withFittingVersions } from '../../engine/policy/index.js';
-import { type KubeObject, type KubeVersion, listed } from '../../model/index.js';
-import { displayName, InputError, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
+import { InputError, type KubeObject, type KubeVersion, listed } from '../../model/index.js';
+import { displayName, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../sources/load/index.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';

@@ -11,7 +11,7 @@ import {
   waitUntilReady,
 } from '../../commands/gate/index.js';
 import type { PolicySet } from '../../engine/policy/index.js';
-import { gateLines, waitingLine } from '../../report/gate.js';
+import { gateLines, waitingLine } from '../../report/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { durationOption } from '../duration.js';
 import {

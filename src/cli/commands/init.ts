@@ -3,8 +3,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { startingFiles } from '../../commands/init/index.js';
 import { readCrd } from '../../engine/crd/index.js';
-import { suggestOrList } from '../../model/index.js';
-import { InputError } from '../../sources/files/index.js';
+import { InputError, suggestOrList } from '../../model/index.js';
 import { compileCrdDocument, crdsIn, findCrd } from '../../sources/load/index.js';
 import { print } from '../output.js';
 

@@ -17,9 +17,16 @@ import {
   unknownCheck,
 } from '../../commands/lint/index.js';
 import type { KubeVersion } from '../../model/index.js';
-import { diagnosticsJunit, githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
-import { diagnosticLines } from '../../report/diagnostics-text.js';
-import { costLines, lintSummary, proofLines, witnessLines } from '../../report/lint-text.js';
+import {
+  costLines,
+  diagnosticLines,
+  diagnosticsJunit,
+  githubAnnotations,
+  lintSummary,
+  proofLines,
+  sarifOf,
+  witnessLines,
+} from '../../report/index.js';
 import { type Document, displayName, stringifyYaml } from '../../sources/files/index.js';
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';

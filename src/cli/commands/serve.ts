@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Logger } from 'pino';
-import type { SelfManagedSettings } from '../../commands/serve/certs/index.js';
+import type { SelfManagedSettings } from '../../commands/serve/index.js';
 import { exampleCommand, Webhook, type WebhookSettings } from '../../commands/serve/index.js';
 import { PolicyStore } from '../../engine/policy/index.js';
 import { nameChecks } from '../../model/index.js';

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { runSuites, type TestOptions, type TestReport, watch } from '../../commands/test/index.js';
-import { renderTestJunit } from '../../report/test-junit.js';
-import { testLines } from '../../report/test-text.js';
+import { renderTestJunit, testLines } from '../../report/index.js';
 import { formatOption, kubeVersionOption } from '../options.js';
 import { print, printDocument, printError, printJson, printMessage } from '../output.js';
 import { Progress } from '../progress.js';

@@ -8,15 +8,17 @@ import {
   validateFiles,
 } from '../../commands/validate/index.js';
 import { counted, groupBy, type KubeVersion, type LocatedDiagnostic } from '../../model/index.js';
-import { githubAnnotations, sarifOf } from '../../report/diagnostics-ci.js';
-import { type JunitCase, renderJunit } from '../../report/junit.js';
 import {
+  githubAnnotations,
+  type JunitCase,
   MANIFEST_RULES,
   manifestCase,
   manifestDiagnostics,
   manifestLines,
-  summaryLines,
-} from '../../report/validate.js';
+  manifestSummaryLines,
+  renderJunit,
+  sarifOf,
+} from '../../report/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { displayName } from '../../sources/files/index.js';
 import { JsonStream } from '../json-stream.js';
@@ -77,7 +79,7 @@ function jsonPrinter(): ManifestPrinter {
 function linePrinter(show: (result: ManifestResult) => void): ManifestPrinter {
   return {
     add: (outcome) => 'skipped' in outcome || show(outcome),
-    end: (summary) => print(summaryLines(summary)),
+    end: (summary) => print(manifestSummaryLines(summary)),
   };
 }
 
@@ -90,7 +92,7 @@ const PRINTERS = {
       add: (outcome) => 'skipped' in outcome || diagnostics.push(...manifestDiagnostics(outcome)),
       end(summary) {
         printJson(sarifOf(diagnostics, MANIFEST_RULES, manifest.version));
-        print(summaryLines(summary), process.stderr);
+        print(manifestSummaryLines(summary), process.stderr);
       },
     };
   },

@@ -1,8 +1,8 @@
 // The objects that a gate is told to wait for, by arguments or by manifests.
 
-import { type KubeObject, kindOf, pluralOf, stringAt } from '../../model/index.js';
+import { InputError, type KubeObject, kindOf, pluralOf, stringAt } from '../../model/index.js';
 import { findResource, type ListTarget } from '../../sources/cluster/index.js';
-import { findFiles, InputError, objectOf, readDocuments } from '../../sources/files/index.js';
+import { findFiles, objectOf, readDocuments } from '../../sources/files/index.js';
 
 /** `KIND/NAME`, or with no name, every object of the kind. `resource` is any name that kubectl takes for a kind. */
 export interface ResourceArgument {

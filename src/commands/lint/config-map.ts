@@ -1,7 +1,7 @@
 // Policies inside a ConfigMap, which is how the chart delivers them.
 
-import { fieldOf, isObject, type Position } from '../../model/index.js';
-import { type Document, InputError, parseDocuments } from '../../sources/files/index.js';
+import { fieldOf, InputError, isObject, type Position } from '../../model/index.js';
+import { type Document, parseDocuments } from '../../sources/files/index.js';
 import { API_GROUP, classify } from '../../sources/load/index.js';
 
 function parseEntry(map: Document, key: string, text: string): Document[] {

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type CrdModel, isCrd, isWholeCrd, readCrd } from '../../engine/crd/index.js';
-import { stringAt, valueAt } from '../../model/index.js';
-import { type Document, InputError, parseDocuments, readDocuments } from '../../sources/files/index.js';
+import { InputError, stringAt, valueAt } from '../../model/index.js';
+import { type Document, parseDocuments, readDocuments } from '../../sources/files/index.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 

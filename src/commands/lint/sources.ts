@@ -2,11 +2,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { isCrd } from '../../engine/crd/index.js';
-import { GitRevision } from '../../sources/files/git.js';
+import { InputError } from '../../model/index.js';
 import {
   type Document,
   findFiles,
-  InputError,
+  GitRevision,
   isTemplate,
   parseDocuments,
   readDocuments,

@@ -3,6 +3,7 @@
 import { type ContextNeed, describeNearMiss, type Policy } from '../../engine/policy/index.js';
 import {
   fieldOf,
+  InputError,
   inScope,
   isObject,
   type KubeObject,
@@ -11,7 +12,7 @@ import {
   qualifiedKind,
   stringAt,
 } from '../../model/index.js';
-import { type Document, findFiles, InputError, StreamedFile, type TextPart } from '../../sources/files/index.js';
+import { type Document, findFiles, StreamedFile, type TextPart } from '../../sources/files/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 

@@ -1,2 +1,5 @@
+export { answerReview } from './admission/answer.js';
+export type { AdmissionResponse } from './admission/response.js';
+export type { SelfManagedSettings } from './certs/index.js';
 export { exampleCommand } from './example.js';
 export { Webhook, type WebhookSettings } from './webhook.js';

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
-import { prunedNeeds } from '../../engine/policy/evaluate/context-pruning.js';
 import {
   compilePolicies,
   type PolicySet,
+  prunedNeeds,
   type ServedPolicies,
   type SetAside,
   type Settings,

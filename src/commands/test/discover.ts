@@ -1,15 +1,8 @@
 // Tells suites from the other files in a folder, and which format each is in.
 import { statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { fieldOf, isObject } from '../../model/index.js';
-import {
-  type Document,
-  displayName,
-  findFiles,
-  InputError,
-  readDocuments,
-  readText,
-} from '../../sources/files/index.js';
+import { fieldOf, InputError, isObject } from '../../model/index.js';
+import { type Document, displayName, findFiles, readDocuments, readText } from '../../sources/files/index.js';
 import { API_GROUP, classify, isNamedAsSuite, SUITE_KIND } from '../../sources/load/index.js';
 import { isInSuiteFolder, MANIFESTS } from './openshift/variants.js';
 

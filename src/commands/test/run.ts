@@ -1,5 +1,5 @@
-import { type Diagnostic, DiagnosticError, problemOf } from '../../model/index.js';
-import { displayName, InputError } from '../../sources/files/index.js';
+import { type Diagnostic, DiagnosticError, InputError, problemOf } from '../../model/index.js';
+import { displayName } from '../../sources/files/index.js';
 import { CoverageRecorder } from './coverage.js';
 import { candidatesIn, suitesIn } from './discover.js';
 import { loadOpenshiftSuite } from './openshift/load.js';

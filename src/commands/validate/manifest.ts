@@ -5,6 +5,7 @@ import type { Violation, Write } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   type GroupKind,
+  InputError,
   isBuiltIn,
   isObject,
   type KeyPath,
@@ -16,7 +17,7 @@ import {
   stringAt,
   stringifyJson,
 } from '../../model/index.js';
-import { type Document, InputError } from '../../sources/files/index.js';
+import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
 import type { CrdCatalog } from './catalog.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';

@@ -2,13 +2,12 @@
 
 import { isNamespaced } from '../../engine/admission/index.js';
 import { compileVaps, type VapSet } from '../../engine/vap/index.js';
-import { type Diagnostic, isObject, kindOf } from '../../model/index.js';
+import { type Diagnostic, InputError, isObject, kindOf } from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import {
   type Document,
   displayName,
   findFiles,
-  InputError,
   isTemplate,
   StreamedFile,
   type TextPart,

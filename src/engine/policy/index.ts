@@ -9,16 +9,19 @@ export {
 export type * from './compile/compiled.js';
 export { guardedStatus, mainMayWriteStatus } from './compile/guarded-status.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
+export { isSecretKind, readsObject } from './compile/secrets.js';
 export { compilePolicies, requireMatches, setOf } from './compile/set.js';
 export {
   type ClusterInputs,
   type ClusterObject,
   PolicyStore,
+  policyName,
   type ServedPolicies,
   type SetAside,
   type SourceReading,
   type StoreUpdate,
 } from './compile/store.js';
+export { prunedNeeds } from './evaluate/context-pruning.js';
 export { moreLikeIt } from './evaluate/findings.js';
 export { allowsUpdate, alwaysDenies, guaranteeHolds } from './evaluate/guarantee.js';
 export { contextNeedsOf, describeNeed, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';
@@ -32,6 +35,7 @@ export { type SkippedRule, type StoredJudge, storedJudge } from './evaluate/stor
 export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './format/schema.js';
 export type { SettingPlace } from './format/settings.js';
+export { settingsInForce } from './format/settings.js';
 export { triggerCondition } from './registration/conditions.js';
 export {
   ADDED_WEBHOOK,

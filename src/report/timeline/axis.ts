@@ -1,6 +1,7 @@
 // Where steps and times fall on a track, from 0 at its left to 1 at its right.
+
+import type { Timeline } from '../../engine/history/index.js';
 import { formatTime } from '../../model/index.js';
-import type { Timeline } from '../../sources/logs/index.js';
 
 export interface Axis {
   name: string;

@@ -1,6 +1,7 @@
 // One object's lanes on an axis, with its findings marked.
+
+import type { LaneSpan, PendingStretch, Timeline, TimelineLane } from '../../engine/history/index.js';
 import { counted, groupBy } from '../../model/index.js';
-import type { LaneSpan, PendingStretch, Timeline, TimelineLane } from '../../sources/logs/index.js';
 import { type Axis, writeAxis } from './axis.js';
 import { type HtmlPart, html, type Markup } from './markup.js';
 

@@ -1,6 +1,7 @@
 // The replay page: one file, with no script and nothing to fetch.
+
+import type { PendingStretch, ReplayResult, SummaryRow, Timeline } from '../../engine/history/index.js';
 import { counted, groupBy } from '../../model/index.js';
-import type { PendingStretch, ReplayResult, SummaryRow, Timeline } from '../../sources/logs/index.js';
 import { exemptionSource } from '../lines.js';
 import { blameOf, changesOf, changeText, gapNote, placeOf, verdictOf, writerOf } from '../replay.js';
 import { timeAxis, writeAxis } from './axis.js';

@@ -4,7 +4,7 @@ import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../model/index.js';
-import { parseJson } from '../files/index.js';
+import { parseJson } from '../../model/index.js';
 import { openConnection, type ServerConnection } from './connection.js';
 import type { ConnectOptions } from './kubeconfig.js';
 

@@ -1,5 +1,4 @@
-import { type KubeObject, stringifyJson } from '../../model/index.js';
-import { JsonPacker } from '../files/index.js';
+import { JsonPacker, type KubeObject, stringifyJson } from '../../model/index.js';
 import type { ApiObject } from './client.js';
 
 /** For a `Watch` that holds many objects whole: `pack` is its `transform`. */

@@ -1,6 +1,6 @@
 // A file of any size as UTF-8, a piece at a time, whether it is stored plain or gzipped, in UTF-8 or UTF-16.
 import { closeSync, fstatSync, openSync, read } from 'node:fs';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../model/index.js';
 import { attempt, displayName, encodingOf, unreadable } from './files.js';
 
 type Chunks = AsyncIterable<Buffer>;

@@ -1,5 +1,4 @@
-import { isObject, jsonTypeOf } from '../../model/index.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError, isObject, jsonTypeOf } from '../../model/index.js';
 import { OutOfMemory, requireMemoryLeft } from './limits.js';
 import { type Document, flatten, parseSource } from './parse.js';
 import { splitParts } from './parts.js';

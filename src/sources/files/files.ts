@@ -1,8 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { stringifyJson } from '../../model/index.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError, stringifyJson } from '../../model/index.js';
 import { type Document, objectOf, parseDocuments } from './documents.js';
 import { requireMemoryLeft } from './limits.js';
 import { Source } from './source.js';

@@ -1,9 +1,7 @@
-export { InputError } from '../../model/input-error.js';
-export { JsonPacker } from '../../model/packer.js';
-export { parseJson } from '../../model/parse-json.js';
 export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
 export { displayName, findFiles, readDocuments, readObjects, readText } from './files.js';
 export { fingerprint } from './fingerprint.js';
+export { GitRevision } from './git.js';
 export { hasAuditField } from './log-lines.js';
 export type { TextPart } from './parts.js';
 export { readRecords, type StreamOptions, type StreamRecord } from './records.js';

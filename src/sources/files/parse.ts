@@ -1,6 +1,12 @@
 // One text, held whole, into its documents.
-import { isObject, type JsonObject, type KeyPath, type SourceDocument } from '../../model/index.js';
-import { endOfString, parseJson } from '../../model/parse-json.js';
+import {
+  endOfString,
+  isObject,
+  type JsonObject,
+  type KeyPath,
+  parseJson,
+  type SourceDocument,
+} from '../../model/index.js';
 import { construct } from './construct.js';
 import { parseStream, type Stream } from './events.js';
 import { MAX_DEPTH, requireMemoryFor, TOO_DEEP } from './limits.js';

@@ -1,7 +1,5 @@
 // Cuts a text of any length into parts that can be parsed apart: its documents, and the items of a long list.
-import { fieldOf, isObject, type Position } from '../../model/index.js';
-import { InputError } from '../../model/input-error.js';
-import { endOfString } from '../../model/parse-json.js';
+import { endOfString, fieldOf, InputError, isObject, type Position } from '../../model/index.js';
 import { requireMemoryLeft } from './limits.js';
 import { type Document, endOfValue, flatten, isList, itemDocuments, parseSource } from './parse.js';
 import { Source } from './source.js';

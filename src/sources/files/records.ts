@@ -1,5 +1,4 @@
-import { InputError } from '../../model/input-error.js';
-import { parseJson } from '../../model/parse-json.js';
+import { InputError, parseJson } from '../../model/index.js';
 import { readChunks } from './chunks.js';
 import { type Document, parseDocuments } from './documents.js';
 import { displayName } from './files.js';

@@ -1,6 +1,6 @@
 // kubectl reads YAML with go-yaml 2 and turns the result into JSON. Its plain scalars are neither YAML 1.1's
 // (no `1:30`, but `1e3` and `0o17`) nor 1.2's (`yes`, `010` and `1_000` are not strings).
-import { fromInteger } from '../../model/parse-json.js';
+import { fromInteger } from '../../model/index.js';
 
 export type YamlScalar = string | number | bigint | boolean | null;
 

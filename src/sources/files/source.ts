@@ -1,5 +1,5 @@
 import type { Position } from '../../model/index.js';
-import { InputError } from '../../model/input-error.js';
+import { InputError } from '../../model/index.js';
 
 const NEAR_START = 16;
 

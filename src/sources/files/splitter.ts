@@ -1,6 +1,6 @@
 // Finds where each JSON value or YAML document of a stream ends, without parsing it.
 // Text here has one character for each byte of UTF-8, so that what is passed over is never decoded.
-import { endOfString } from '../../model/parse-json.js';
+import { endOfString } from '../../model/index.js';
 import { hasAuditField, isComponentLog, withoutPrefix } from './log-lines.js';
 
 /** The text of one JSON value or YAML document. */

@@ -8,10 +8,11 @@ import {
   DiagnosticError,
   formatDiagnostic,
   type GroupKind,
+  InputError,
   qualifiedKind,
   suggestOrList,
 } from '../../model/index.js';
-import { type Document, displayName, findFiles, InputError, readDocuments } from '../files/index.js';
+import { type Document, displayName, findFiles, readDocuments } from '../files/index.js';
 import { classify } from './classify.js';
 import { builtinFolder } from './policies.js';
 

@@ -2,8 +2,8 @@
 
 import { type CompiledSet, compilePolicies, requireMatches, type Settings } from '../../engine/policy/index.js';
 import { compileVaps, type VapSet } from '../../engine/vap/index.js';
-import { isObject, type KubeVersion } from '../../model/index.js';
-import { type Document, findFiles, InputError } from '../files/index.js';
+import { InputError, isObject, type KubeVersion } from '../../model/index.js';
+import { type Document, findFiles } from '../files/index.js';
 import { classify } from './classify.js';
 import { documentsIn, holdsNoPolicy, pathsOf } from './policies.js';
 

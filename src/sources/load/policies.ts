@@ -8,16 +8,8 @@ import {
   type Settings,
   type SourceReading,
 } from '../../engine/policy/index.js';
-import { type KubeObject, suggestOrList } from '../../model/index.js';
-import {
-  type Document,
-  displayName,
-  findFiles,
-  InputError,
-  parseYaml,
-  readDocuments,
-  readText,
-} from '../files/index.js';
+import { InputError, type KubeObject, suggestOrList } from '../../model/index.js';
+import { type Document, displayName, findFiles, parseYaml, readDocuments, readText } from '../files/index.js';
 import { API_GROUP, classify } from './classify.js';
 
 const DEFAULT_POLICY = 'static-pod-rollout';

@@ -1,19 +1,20 @@
 // Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
 // so only the response says what was stored.
 
-import { scopeOf } from '../../engine/history/replay/gaps.js';
-import { identify, isNamedObject, textAt, versionOf } from '../../engine/history/replay/observation.js';
-import type { Observation, RefusedWrite } from '../../engine/history/replay/types.js';
-import { fieldOf, isObject, type KubeObject, kindOf, listAt, objectName, valueAt } from '../../model/index.js';
-import { InputError, type StreamRecord } from '../files/index.js';
+import type { AuditedResource, Observation, RefusedWrite } from '../../engine/history/index.js';
+import { identify, isNamedObject, scopeOf, textAt, versionOf } from '../../engine/history/index.js';
+import {
+  fieldOf,
+  InputError,
+  isObject,
+  type KubeObject,
+  kindOf,
+  listAt,
+  objectName,
+  valueAt,
+} from '../../model/index.js';
+import type { StreamRecord } from '../files/index.js';
 import { refusalOf } from './refused.js';
-
-/** A resource whose events matter. Each part may be `*`. */
-export interface AuditedResource {
-  group: string;
-  resource: string;
-  kind: string;
-}
 
 type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;
 

@@ -1,8 +1,8 @@
 // Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure Monitor (AKS) and Cloud Logging (GKE).
 
-import { textAt } from '../../engine/history/replay/observation.js';
-import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, valueAt } from '../../model/index.js';
-import { hasAuditField, parseJson } from '../files/index.js';
+import { textAt } from '../../engine/history/index.js';
+import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, parseJson, valueAt } from '../../model/index.js';
+import { hasAuditField } from '../files/index.js';
 
 /** `aws logs filter-log-events`, a CloudWatch subscription, `aws logs get-query-results`, and an Azure event hub. */
 const BATCHES = ['events', 'logEvents', 'results', 'records'];

@@ -1,10 +1,9 @@
 // Puts observations in the order in which they were stored, however the input has them: an external merge sort by time,
 // and then each object's by resourceVersion. Only small entries are sorted; the objects wait in a spool.
 
-import { RESTORE_SILENCE_MS, serialize } from '../../engine/history/replay/observation.js';
-import type { Observation } from '../../engine/history/replay/types.js';
-import { stringifyJson } from '../../model/index.js';
-import { parseJson } from '../files/index.js';
+import type { Observation } from '../../engine/history/index.js';
+import { RESTORE_SILENCE_MS, serialize } from '../../engine/history/index.js';
+import { parseJson, stringifyJson } from '../../model/index.js';
 import { type Extent, Spool } from './spool.js';
 
 interface OrderEntry extends Pick<Observation, 'type' | 'source' | 'key' | 'uid' | 'version' | 'millis' | 'auditId'> {

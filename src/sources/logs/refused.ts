@@ -1,7 +1,7 @@
 // The writes that validation, admission or authorization refused. Their events need no bodies.
 
-import { textAt } from '../../engine/history/replay/observation.js';
-import type { RefusedWrite, WriteInfo } from '../../engine/history/replay/types.js';
+import type { RefusedWrite, WriteInfo } from '../../engine/history/index.js';
+import { textAt } from '../../engine/history/index.js';
 import { fieldOf, type KubeObject } from '../../model/index.js';
 
 const REFUSING_CODES = new Set([400, 403, 413, 422]);

@@ -1,16 +1,19 @@
 import { ONLY_GATES } from '../../engine/admission/index.js';
-import { StreamContext } from '../../engine/history/replay/context.js';
-import { History } from '../../engine/history/replay/history.js';
-import { contextLacks } from '../../engine/history/replay/lacking.js';
-import { OverTime } from '../../engine/history/replay/over-time.js';
-import { type ReplayListeners, Tally } from '../../engine/history/replay/tally.js';
-import type { Observation, ReplayResult } from '../../engine/history/replay/types.js';
-import { HistoryVaps } from '../../engine/history/replay/vaps.js';
+import type { AuditedResource, Observation, ReplayResult } from '../../engine/history/index.js';
+import {
+  contextLacks,
+  History,
+  HistoryVaps,
+  OverTime,
+  type ReplayListeners,
+  StreamContext,
+  Tally,
+} from '../../engine/history/index.js';
 import { type CompiledSet, describeNeed } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf } from '../../model/index.js';
 import { readRecords, type StreamRecord } from '../files/index.js';
-import { type AuditedResource, type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
+import { type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { isPipe } from './files.js';
 import { type OrderLimits, StoredOrder } from './order.js';

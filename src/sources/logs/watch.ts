@@ -1,20 +1,19 @@
 // Watch streams as observations. None names a user. One from `kubectl get --watch` has no times either, so those come
 // from the objects; a recording by `statusgate watch` has its own.
 
-import { identify, isNamedObject, textAt } from '../../engine/history/replay/observation.js';
-import type { Tally } from '../../engine/history/replay/tally.js';
-import type { Observation } from '../../engine/history/replay/types.js';
+import type { Observation, Tally } from '../../engine/history/index.js';
+import { identify, isNamedObject, textAt } from '../../engine/history/index.js';
 import {
   fieldOf,
   formatTime,
+  InputError,
   isObject,
   type JsonObject,
   type KubeObject,
   listAt,
   parseTime,
-  sameJson,
 } from '../../model/index.js';
-import { InputError, type StreamRecord } from '../files/index.js';
+import type { StreamRecord } from '../files/index.js';
 
 /** A watch starts, and starts again, with ADDED for what is there already, so ADDED does not show a create. */
 const TYPES = new Map<unknown, Observation['type']>([
@@ -100,31 +99,4 @@ function latestTimeIn(object: KubeObject): number {
     ...listAt(object, 'status', 'conditions').flatMap((entry) => CONDITION_TIMES.map((name) => textAt(entry, name))),
   ];
   return times.reduce((latest, time) => Math.max(latest, Date.parse(time) || 0), 0);
-}
-
-/**
- * The field manager that made a write, or `''` if that is in doubt. The server stamps the writer's entry, while an
- * entry that only lost fields to the writer keeps its time.
- */
-export function managerOf(old: KubeObject, object: KubeObject): string {
-  const before = listAt(old, 'metadata', 'managedFields');
-  const entries = listAt(object, 'metadata', 'managedFields');
-  const changed = entries.filter((entry) => !before.some((other) => sameJson(entry, other)));
-  const newest = entries.reduce((latest: string, entry) => [latest, textAt(entry, 'time')].sort()[1] ?? '', '');
-  const [writer, another] = changed.filter((entry) => textAt(entry, 'time') === newest);
-  return another ? '' : textAt(writer, 'manager');
-}
-
-/** Whether `value` looks like `whole` with its end cut off. It relies on kubectl writing keys in sorted order. */
-export function isTruncationOf(value: unknown, whole: unknown): boolean {
-  if (Array.isArray(value) && Array.isArray(whole)) {
-    return value.length < whole.length || isTruncationOf(value.at(-1), whole[value.length - 1]);
-  }
-  if (isObject(value) && isObject(whole)) {
-    const last = Object.keys(value).at(-1) ?? '';
-    const later = Object.keys(whole).some((key) => key > last && !Object.hasOwn(value, key));
-    return later || isTruncationOf(value[last], fieldOf(whole, last));
-  }
-  if (typeof value === 'string' && typeof whole === 'string') return value !== whole && whole.startsWith(value);
-  return whole !== undefined && whole !== null && (value === null || typeof value !== typeof whole);
 }

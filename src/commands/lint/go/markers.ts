@@ -1,6 +1,7 @@
 // Reads the kubebuilder rule markers of Go files, and enough of the types to tell which field each is for.
 import { relative, sep } from 'node:path';
-import { findFiles, InputError, readText } from '../../../sources/files/index.js';
+import { InputError } from '../../../model/index.js';
+import { findFiles, readText } from '../../../sources/files/index.js';
 
 /** A field of a struct. `json` is empty for one that is inlined. */
 export interface GoField {

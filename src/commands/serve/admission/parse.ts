@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { fieldOf, valueAt } from '../../../model/index.js';
-import { parseJson } from '../../../sources/files/index.js';
+import { fieldOf, parseJson, valueAt } from '../../../model/index.js';
 import { HttpError } from './http-error.js';
 import { checkStructure } from './structure.js';
 

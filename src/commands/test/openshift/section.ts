@@ -1,7 +1,15 @@
 // Reads an openshift/api suite as Go does: keys match in any case, and unknown ones are passed over.
 
-import { type Diagnostic, diagnosticAt, isObject, jsonTypeOf, type KeyPath, suggest } from '../../../model/index.js';
-import { type Document, InputError } from '../../../sources/files/index.js';
+import {
+  type Diagnostic,
+  diagnosticAt,
+  InputError,
+  isObject,
+  jsonTypeOf,
+  type KeyPath,
+  suggest,
+} from '../../../model/index.js';
+import type { Document } from '../../../sources/files/index.js';
 
 /** A map in a suite file. */
 export class Section<Key extends string> {

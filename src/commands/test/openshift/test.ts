@@ -1,7 +1,7 @@
 import type { Crd } from '../../../engine/crd/index.js';
 import { inEveryWording } from '../../../engine/crd/index.js';
-import { fieldOf, isObject, type JsonObject } from '../../../model/index.js';
-import { InputError, parseYaml } from '../../../sources/files/index.js';
+import { fieldOf, InputError, isObject, type JsonObject } from '../../../model/index.js';
+import { parseYaml } from '../../../sources/files/index.js';
 import { differences } from '../difference.js';
 import type { TestObserver, TestSubject } from '../subject.js';
 import type { Test } from '../suite.js';

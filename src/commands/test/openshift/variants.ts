@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Crd, versionNames, withOnlyVersion } from '../../../engine/crd/index.js';
-import { cached, sameJson, stringifyJson, suggest, valueAt } from '../../../model/index.js';
-import { type Document, findFiles, InputError, readDocuments, readText } from '../../../sources/files/index.js';
+import { cached, InputError, sameJson, stringifyJson, suggest, valueAt } from '../../../model/index.js';
+import { type Document, findFiles, readDocuments, readText } from '../../../sources/files/index.js';
 import { compileCrdDocument } from '../../../sources/load/index.js';
 import { TestSubject } from '../subject.js';
 import type { TestOptions } from '../types.js';

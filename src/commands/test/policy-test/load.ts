@@ -9,6 +9,7 @@ import {
   DiagnosticError,
   diagnosticAt,
   fieldOf,
+  InputError,
   isBuiltIn,
   kindOf,
   type Origin,
@@ -17,7 +18,7 @@ import {
   suggestOrList,
   valueAt,
 } from '../../../model/index.js';
-import { type Document, InputError } from '../../../sources/files/index.js';
+import type { Document } from '../../../sources/files/index.js';
 import {
   builtinNames,
   compileCrdDocument,

@@ -1,13 +1,20 @@
-import { coversKind, type KubeObject, kindOf, listAt, objectName, sameJson, valueAt } from '../../../model/index.js';
-import { InputError } from '../../../sources/files/index.js';
-import { isTruncationOf, managerOf } from '../../../sources/logs/watch.js';
+import {
+  coversKind,
+  InputError,
+  type KubeObject,
+  kindOf,
+  listAt,
+  objectName,
+  sameJson,
+  valueAt,
+} from '../../../model/index.js';
 import { admit } from '../../admission/index.js';
 import { type CompiledSet, describeNearMiss } from '../../policy/index.js';
 import { changedFields } from './changes.js';
 import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
 import { MainWrites } from './main-writes.js';
-import { precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
+import { isTruncationOf, managerOf, precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
 import type { OverTime } from './over-time.js';
 import { afterScaling } from './scale.js';
 import { LatestStates } from './states.js';

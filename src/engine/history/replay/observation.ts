@@ -3,7 +3,9 @@ import {
   isObject,
   type KubeObject,
   kindOf,
+  listAt,
   qualifiedKind,
+  sameJson,
   stringAt,
   stringifyJson,
 } from '../../../model/index.js';
@@ -60,4 +62,31 @@ export function serialize(observation: Observation): string | undefined {
     if (error instanceof RangeError) return undefined;
     throw error;
   }
+}
+
+/**
+ * The field manager that made a write, or `''` if that is in doubt. The server stamps the writer's entry, while an
+ * entry that only lost fields to the writer keeps its time.
+ */
+export function managerOf(old: KubeObject, object: KubeObject): string {
+  const before = listAt(old, 'metadata', 'managedFields');
+  const entries = listAt(object, 'metadata', 'managedFields');
+  const changed = entries.filter((entry) => !before.some((other) => sameJson(entry, other)));
+  const newest = entries.reduce((latest: string, entry) => [latest, textAt(entry, 'time')].sort()[1] ?? '', '');
+  const [writer, another] = changed.filter((entry) => textAt(entry, 'time') === newest);
+  return another ? '' : textAt(writer, 'manager');
+}
+
+/** Whether `value` looks like `whole` with its end cut off. It relies on kubectl writing keys in sorted order. */
+export function isTruncationOf(value: unknown, whole: unknown): boolean {
+  if (Array.isArray(value) && Array.isArray(whole)) {
+    return value.length < whole.length || isTruncationOf(value.at(-1), whole[value.length - 1]);
+  }
+  if (isObject(value) && isObject(whole)) {
+    const last = Object.keys(value).at(-1) ?? '';
+    const later = Object.keys(whole).some((key) => key > last && !Object.hasOwn(value, key));
+    return later || isTruncationOf(value[last], fieldOf(whole, last));
+  }
+  if (typeof value === 'string' && typeof whole === 'string') return value !== whole && whole.startsWith(value);
+  return whole !== undefined && whole !== null && (value === null || typeof value !== typeof whole);
 }

@@ -1,4 +1,4 @@
-import { JsonPacker } from '../../../sources/files/index.js';
+import { JsonPacker } from '../../../model/index.js';
 import { serialize } from './observation.js';
 import type { Observation } from './types.js';
 

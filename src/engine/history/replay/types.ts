@@ -1,6 +1,13 @@
 import type { FieldChange, KubeObject } from '../../../model/index.js';
 import type { ExemptionUse, SkippedRule, Violation } from '../../policy/index.js';
 
+/** A resource whose events matter. Each part may be `*`. */
+export interface AuditedResource {
+  group: string;
+  resource: string;
+  kind: string;
+}
+
 /** The fields of `status` that a patch names. */
 export interface PatchScope {
   fields: string[];

@@ -1,5 +1,4 @@
 import { type GroupKind, type KubeObject, kindOf, objectName, pluralOf, qualifiedKind } from '../../../model/index.js';
-import type { AuditedResource } from '../../../sources/logs/audit.js';
 import {
   isNamespace,
   NAMESPACE,
@@ -10,7 +9,7 @@ import {
   type VapSet,
 } from '../../vap/index.js';
 import { textAt } from './observation.js';
-import type { Observation } from './types.js';
+import type { AuditedResource, Observation } from './types.js';
 
 type BoundParamRef = NonNullable<VapBinding['paramRef']>;
 

@@ -1,11 +1,10 @@
 // ValidatingAdmissionPolicies as judges of a history.
 
 import type { KubeObject } from '../../../model/index.js';
-import type { AuditedResource } from '../../../sources/logs/audit.js';
 import { admit, type CheckResult, describeParamsNotFound, vapsCover } from '../../admission/index.js';
 import type { VapSet } from '../../vap/index.js';
 import type { Tally } from './tally.js';
-import type { Observation } from './types.js';
+import type { AuditedResource, Observation } from './types.js';
 import { VapObjects } from './vap-objects.js';
 
 const STORED = ['', 'status'];

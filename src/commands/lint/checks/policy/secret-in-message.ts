@@ -1,5 +1,5 @@
-import { isSecretKind, readsObject } from '../../../../engine/policy/compile/secrets.js';
 import type { CompiledPolicy } from '../../../../engine/policy/index.js';
+import { isSecretKind, readsObject } from '../../../../engine/policy/index.js';
 import type { LintCheck, Report } from '../../check.js';
 
 const example = (message: string): string =>

@@ -1,8 +1,12 @@
 // The part of the served policies that a worker needs for one kind.
 
-import { policyName } from '../../../../engine/policy/compile/store.js';
-import { settingsInForce } from '../../../../engine/policy/format/settings.js';
-import { type CompiledPolicy, isOwnKind, type ServedPolicies } from '../../../../engine/policy/index.js';
+import {
+  type CompiledPolicy,
+  isOwnKind,
+  policyName,
+  type ServedPolicies,
+  settingsInForce,
+} from '../../../../engine/policy/index.js';
 import { coversKind, type GroupKind } from '../../../../model/index.js';
 
 export interface Share {

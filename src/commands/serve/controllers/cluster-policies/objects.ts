@@ -1,9 +1,8 @@
 // The StatusPolicy and StatusPolicyOverride objects of a cluster, each with its last good version.
 import type { Logger } from 'pino';
 import { API_VERSION, type ClusterObject, type PolicyDocument } from '../../../../engine/policy/index.js';
-import { sameJson, stringAt } from '../../../../model/index.js';
+import { parseJson, sameJson, stringAt } from '../../../../model/index.js';
 import { type ApiObject, type Cluster, hasStatus, Watch } from '../../../../sources/cluster/index.js';
-import { parseJson } from '../../../../sources/files/index.js';
 import { documentOf, specOf } from './document.js';
 
 export interface PolicyObject extends ClusterObject {

@@ -1,8 +1,7 @@
 // What the replica that holds the Lease does: follow each kind, store the state, and publish what is wrong.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { prunedNeeds } from '../../../../engine/policy/evaluate/context-pruning.js';
-import { type CompiledPolicy, type Match, storedJudge } from '../../../../engine/policy/index.js';
+import { type CompiledPolicy, type Match, prunedNeeds, storedJudge } from '../../../../engine/policy/index.js';
 import { apiVersionOf, formatTime, groupBy, kindOf, qualifiedKind } from '../../../../model/index.js';
 import {
   type Cluster,

@@ -1,8 +1,7 @@
 // The monitor's state, kept in a ConfigMap for the next leader.
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { stringifyJson } from '../../../../model/index.js';
+import { parseJson, stringifyJson } from '../../../../model/index.js';
 import type { Cluster, NamespacedName } from '../../../../sources/cluster/index.js';
-import { parseJson } from '../../../../sources/files/index.js';
 import type { KindState } from './kind.js';
 
 /** By the kind's `apiVersion/kind`. */

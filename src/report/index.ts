@@ -1,0 +1,13 @@
+export { checkLines } from './check.js';
+export { diagnosticsJunit, githubAnnotations, sarifOf } from './diagnostics-ci.js';
+export { diagnosticLines } from './diagnostics-text.js';
+export { gateLines, waitingLine } from './gate.js';
+export { type JunitCase, renderJunit } from './junit.js';
+export { type Line, renderLines } from './lines.js';
+export { costLines, lintSummary, proofLines, witnessLines } from './lint-text.js';
+export { renderReplayJunit, stepLines, summaryLines } from './replay.js';
+export { scanSummaryLines, scanViolationLine } from './scan.js';
+export { renderTestJunit } from './test-junit.js';
+export { testLines } from './test-text.js';
+export { renderTimelinePage } from './timeline/page.js';
+export { MANIFEST_RULES, manifestCase, manifestDiagnostics, manifestLines, manifestSummaryLines } from './validate.js';
