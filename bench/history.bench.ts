@@ -7,7 +7,7 @@ import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { Monitor } from '../src/engine/history/index.js';
+import { OverTimeTracker } from '../src/engine/history/index.js';
 import type { KubeObject } from '../src/model/index.js';
 import { loadPolicySet } from '../src/sources/load/index.js';
 import { BIN, median, REPORT_PEAK, target } from './measure.js';
@@ -55,7 +55,7 @@ function widget(index: number, caughtUp = false): KubeObject {
 
 /** Gives a function that times events, in microseconds of CPU each. They end and begin stretches all over the queue. */
 function eventTimer(open: number): () => number {
-  const monitor = new Monitor(
+  const monitor = new OverTimeTracker(
     loadPolicySet(['controller-health'], { match: [MATCH], params: { catchUpWithin: '100h' } }).policies,
   );
   let at = 0;

@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
+import { prunedSelectors } from '../../src/engine/policy/evaluate/context-pruning.js';
 import { ContextWatches } from '../../src/sources/cluster/index.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 
 const context = { nodes: { apiVersion: 'v1', kind: 'Node' } };
 const reading = (field) =>
-  prunedNeeds(compile([policyDocument({ context, rules: [{ rule: `context.nodes[0].${field} > 0` }] })]).policies);
+  prunedSelectors(compile([policyDocument({ context, rules: [{ rule: `context.nodes[0].${field} > 0` }] })]).policies);
 const node = (name, more?) => ({ ...context.nodes, metadata: { name }, size: 1, beat: 1, ...more });
 
 /** The server lists Node a, and Node b on a second page. With `state.hold` set, it leaves that page unanswered. */

@@ -135,7 +135,7 @@ test('it grants just what the context of its policies needs, and a watch on its 
   const granted = objects.flatMap(({ metadata, rules = [] }) =>
     rules.map((rule) => ({ namespace: metadata.namespace, ...rule })),
   );
-  const needed = loadPolicySet([scratch(find('ConfigMap').data)]).contextNeeds.map((need) => ({
+  const needed = loadPolicySet([scratch(find('ConfigMap').data)]).contextSelectors.map((need) => ({
     namespace: need.namespace,
     apiGroups: [need.apiVersion.split('/').at(-2) ?? ''],
     resources: [need.resource],

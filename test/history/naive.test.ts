@@ -1,7 +1,7 @@
 // Holds the monitor to one that keeps no deadlines: it looks at every second, and reads the whole past each time.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Monitor } from '../../src/engine/history/index.js';
+import { OverTimeTracker } from '../../src/engine/history/index.js';
 import { compile, NOW, policyDocument } from '../policy/widgets.js';
 
 const NAMES = ['a', 'b', 'c'];
@@ -63,7 +63,7 @@ function monitored(history) {
   const policies = policiesFor(history);
   const stored = new Map();
   let context = [cluster(false)];
-  let monitor = new Monitor(policies, { context: () => context });
+  let monitor = new OverTimeTracker(policies, { context: () => context });
   let at = NOW;
   const due = [];
   for (const [seconds, step] of history.steps) {
@@ -80,7 +80,10 @@ function monitored(history) {
       due.push(...monitor.observe({ type: 'DELETED', object: stored.get(step.deleted), at }));
     stored.delete(step.deleted);
     if (step.restart) {
-      monitor = new Monitor(policies, { context: () => context, resume: JSON.parse(JSON.stringify(monitor.save())) });
+      monitor = new OverTimeTracker(policies, {
+        context: () => context,
+        resume: JSON.parse(JSON.stringify(monitor.save())),
+      });
       for (const object of stored.values()) due.push(...monitor.observe({ type: 'ADDED', object, at }));
     }
     if ('upgrading' in step) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
+import { prunedSelectors } from '../../src/engine/policy/evaluate/context-pruning.js';
 import { compile, NOW, policyDocument, withStatus } from './widgets.js';
 
 const NODES = { apiVersion: 'v1', kind: 'Node' };
@@ -13,7 +13,7 @@ const node = (name, more = {}) => ({
 });
 const setOf = (...specs) =>
   compile(specs.map((spec, index) => policyDocument({ context: { nodes: NODES }, ...spec }, { name: `p${index}` })));
-const needOf = (...specs) => prunedNeeds(setOf(...specs).policies)[0];
+const needOf = (...specs) => prunedSelectors(setOf(...specs).policies)[0];
 const ruled = (rule) => ({ rules: [{ rule }] });
 const READY = ruled("context.nodes.all(n, n.status.conditions.exists(c, c.type == 'Ready'))");
 const IDENTITY = { ...NODES, metadata: { name: 'a' } };
@@ -102,7 +102,7 @@ test('no expression can tell pruned objects from whole ones', () => {
         variables: [{ name: 'all', expression: 'context' }],
         rules: [{ rule: 'false', messageExpression: `string(${text})` }, { rule: `string(${text}) == ''` }],
       });
-      const [need] = prunedNeeds(set.policies);
+      const [need] = prunedSelectors(set.policies);
       const verdictWith = (context) => set.review({ object: withStatus({}), subresource: 'status', context, now: NOW });
       const expected = verdictWith(objects);
       if (expected.violations[1]?.error === undefined) evaluated++;

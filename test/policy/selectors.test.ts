@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { exportCrd, exportVap } from '../../src/commands/export/index.js';
-import { prunedNeeds } from '../../src/engine/policy/evaluate/context-pruning.js';
+import { prunedSelectors } from '../../src/engine/policy/evaluate/context-pruning.js';
 import { registrations, reviewUnread } from '../../src/engine/policy/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
 import { compile, MATCH, NOW, policyDocument, withStatus } from './widgets.js';
@@ -35,14 +35,14 @@ it("takes an object by its Namespace's labels, and any cluster-scoped one", () =
     false,
   ]);
   expect(set.review(write({ namespace: 'c' })).violations[0].message).toContain('its Namespace is not known');
-  const [need] = prunedNeeds(set.policies);
+  const [need] = prunedSelectors(set.policies);
   expect(need.prune({ ...context[0], spec: {} }, undefined)).toEqual(context[0]);
 });
 
 it('needs no Namespace for a selector on its name', () => {
   const matchExpressions = [{ key: 'kubernetes.io/metadata.name', operator: 'NotIn', values: ['kube-system'] }];
   const set = compile([refusing({ namespaceSelector: { matchExpressions } })]);
-  expect(set.contextNeeds).toEqual([]);
+  expect(set.contextSelectors).toEqual([]);
   expect(['kube-system', 'c'].map((name) => set.review(write({ namespace: name })).allowed)).toEqual([true, false]);
 });
 

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { InlineTime } from '../../src/commands/serve/admission/inline.js';
-import { announce } from '../../src/engine/cel/index.js';
+import { chargeWork } from '../../src/engine/cel/index.js';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -8,7 +8,7 @@ afterEach(() => vi.useRealTimers());
 /** Work of this many milliseconds, which looks at the clock after each. */
 const lasting = (milliseconds) => () => {
   for (let spent = 0; spent < milliseconds; spent++) {
-    announce(50_000);
+    chargeWork(50_000);
     vi.advanceTimersByTime(1);
   }
 };
@@ -26,5 +26,5 @@ test('rules that only warn or audit share one ration, and rules that deny have t
 test('a quick rule that only warns runs even when the ration is spent', () => {
   const time = new InlineTime();
   expect(time.attempts()(lasting(50), false)).toBe(false);
-  expect(time.attempts()(() => announce(100), false)).toBe(true);
+  expect(time.attempts()(() => chargeWork(100), false)).toBe(true);
 });

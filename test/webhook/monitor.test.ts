@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { KindMonitor } from '../../src/commands/serve/controllers/monitor/kind.js';
+import { KindTracker } from '../../src/commands/serve/controllers/monitor/kind.js';
 import { reportOn } from '../../src/commands/serve/controllers/monitor/report.js';
 import { StateStore } from '../../src/commands/serve/controllers/monitor/state.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
@@ -31,7 +31,7 @@ describe('one kind', () => {
     const announced = [];
     const onBreach = ({ violation }) => announced.push(violation.rule);
     const target = { apiVersion: 'example.com/v1', kind: 'Widget' };
-    const kind = new KindMonitor(cluster, target, undefined, { context, onBreach, onError() {} });
+    const kind = new KindTracker(cluster, target, undefined, { context, onBreach, onError() {} });
     onTestFinished(() => kind.stop());
     kind.setPolicies(policies);
     const isCurrent = () => until('it is current', () => kind.isCurrent && server.stream);
@@ -62,7 +62,7 @@ describe('one kind', () => {
     expect([announced, broken(), kind.findings().pending]).toEqual([[], [], []]);
   });
 
-  test('a violation stands through a reload, and is announced once', async () => {
+  test('a violation stands through a reload, and is charged once', async () => {
     const { kind, policies, announced, isCurrent, pass, broken } = await following({ overTime: [SETTLES] }, 'Stuck');
     pass(4999);
     expect(broken()).toEqual([]);

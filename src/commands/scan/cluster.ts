@@ -1,6 +1,6 @@
 // The objects of a cluster, a page at a time.
 
-import { type ContextNeed, describeNeed } from '../../engine/policy/index.js';
+import { type ContextSelector, describeContext } from '../../engine/policy/index.js';
 import {
   apiVersionOf,
   coversKind,
@@ -52,7 +52,7 @@ export class ClusterSource implements ObjectSource {
     private readonly notes: ScanNotes,
   ) {}
 
-  async readContext(needs: readonly ContextNeed[]): Promise<Map<string, KubeObject[]>> {
+  async readContext(needs: readonly ContextSelector[]): Promise<Map<string, KubeObject[]>> {
     const found = new Map<string, KubeObject[]>();
     for (const need of needs) {
       try {
@@ -60,7 +60,7 @@ export class ClusterSource implements ObjectSource {
         found.set(need.key, (await takeSnapshot(this.cluster, target, LIMITS).catch(ignoreNotFound)) ?? []);
       } catch (error) {
         if (!isRefusal(error)) throw error;
-        this.notes.warn(`cannot list the context ${describeNeed(need)}: ${error.message}`);
+        this.notes.warn(`cannot list the context ${describeContext(need)}: ${error.message}`);
       }
     }
     return found;

@@ -1,6 +1,6 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
-import { type ContextNeed, describeNearMiss, type Policy } from '../../engine/policy/index.js';
+import { type ContextSelector, describeNearMiss, type Policy } from '../../engine/policy/index.js';
 import {
   fieldOf,
   InputError,
@@ -48,7 +48,7 @@ export class FileSource implements ObjectSource {
   }
 
   /** Files that show no object of a kind do not say that there is none. */
-  async readContext(needs: readonly ContextNeed[]): Promise<Map<string, KubeObject[]>> {
+  async readContext(needs: readonly ContextSelector[]): Promise<Map<string, KubeObject[]>> {
     const found = new Map<string, KubeObject[]>();
     for (const { value } of needs.length > 0 ? this.objectsOf(needs) : []) {
       for (const need of needs) {

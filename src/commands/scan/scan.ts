@@ -4,9 +4,9 @@ import { type Crd, oldSelfOffset } from '../../engine/crd/index.js';
 import {
   type CompiledPolicy,
   type Context,
-  type ContextNeed,
-  contextNeedsOf,
-  describeNeed,
+  type ContextSelector,
+  contextSelectorsOf,
+  describeContext,
   type SkippedRule,
   storedJudge,
   verdictReads,
@@ -113,13 +113,13 @@ export class Scan implements ScanNotes {
       ...overTime.map(({ policy, id }) => ({ policy, rule: id, reason: 'needs a history' })),
       ...crds.flatMap(transitionRules),
     );
-    const needs = [...new Map(stored.policies.flatMap(contextNeedsOf).map((need) => [need.key, need])).values()];
+    const needs = [...new Map(stored.policies.flatMap(contextSelectorsOf).map((need) => [need.key, need])).values()];
     const found = await source.readContext(needs);
     const known = new Map<string, readonly KubeObject[]>();
     for (const need of needs) {
       const objects = found.get(need.key);
       if (objects || given) known.set(need.key, Object.freeze([...(objects ?? []), ...(given ?? [])]));
-      else this.warn(`the context ${describeNeed(need)} is not known; give it with --context`);
+      else this.warn(`the context ${describeContext(need)} is not known; give it with --context`);
     }
     const context: Context = (need) => known.get(need.key);
     return [
@@ -131,13 +131,13 @@ export class Scan implements ScanNotes {
   }
 
   /** The policy without the rules whose verdict needs context that is not known. */
-  private withKnownContext(policy: CompiledPolicy, isKnown: (need: ContextNeed) => boolean): CompiledPolicy {
+  private withKnownContext(policy: CompiledPolicy, isKnown: (need: ContextSelector) => boolean): CompiledPolicy {
     const rules = policy.rules.filter((rule) => {
       const reads = verdictReads(policy, rule);
       const [, need] =
         Object.entries(policy.context).find(([name, one]) => !isKnown(one) && reads(`context.${name}`)) ?? [];
       if (!need) return true;
-      const reason = `needs the context ${describeNeed(need)}`;
+      const reason = `needs the context ${describeContext(need)}`;
       this.skipped.push({ policy: policy.name, rule: rule.id, reason });
       this.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${reason}`);
       return false;

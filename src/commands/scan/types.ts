@@ -1,4 +1,4 @@
-import type { ContextNeed, SkippedRule, Violation } from '../../engine/policy/index.js';
+import type { ContextSelector, SkippedRule, Violation } from '../../engine/policy/index.js';
 import type { GroupVersionKind, KubeObject } from '../../model/index.js';
 
 /** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason. */
@@ -60,7 +60,7 @@ export interface ScanNotes {
 /** A cluster, or files. */
 export interface ObjectSource {
   /** The objects that each need selects. A need that the source cannot answer has no entry. */
-  readContext(needs: readonly ContextNeed[]): Promise<Map<string, KubeObject[]>>;
+  readContext(needs: readonly ContextSelector[]): Promise<Map<string, KubeObject[]>>;
   /** Judges each object in scope, a few at a time. */
   judgeAll(judges: readonly ObjectJudge[]): AsyncIterable<JudgedObject[]> | Iterable<JudgedObject[]>;
 }

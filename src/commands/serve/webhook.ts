@@ -4,7 +4,7 @@ import { collectDefaultMetrics } from 'prom-client';
 import {
   compilePolicies,
   type PolicySet,
-  prunedNeeds,
+  prunedSelectors,
   type ServedPolicies,
   type SetAside,
   type Settings,
@@ -30,7 +30,7 @@ import {
   type SelfManagedSettings,
 } from './certs/index.js';
 import { PolicyController } from './controllers/cluster-policies/controller.js';
-import { BackgroundMonitor, type MonitorSettings } from './controllers/monitor/index.js';
+import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { Registrar } from './controllers/registration.js';
 import { prepareReloads, type Reloadable } from './controllers/reload.js';
 import { SchemaChecker } from './controllers/schemas/checker.js';
@@ -86,7 +86,7 @@ export class Webhook {
   private controller: PolicyController | undefined;
   private draining = false;
   private selfManaged: SelfManagedCertificate | undefined;
-  private monitor: BackgroundMonitor | undefined;
+  private monitor: Monitor | undefined;
   private server: WebhookServer | undefined;
   private pair: KeyPair | undefined;
   private clientCa: string | undefined;
@@ -216,7 +216,7 @@ export class Webhook {
   }
 
   private async usePolicies(set: ServedPolicies): Promise<void> {
-    const needs = prunedNeeds(set.policies);
+    const needs = prunedSelectors(set.policies);
     // Readiness never waits for context. A reload does, since the policies that it replaces can serve meanwhile.
     const adding = this.watches?.add(needs, CLUSTER_WAIT_MS);
     if (this.server && !this.awaitedPolicies()) await adding;
@@ -327,7 +327,7 @@ export class Webhook {
       this.metrics.countError('monitor');
       this.logThrottled(what, cause);
     };
-    this.monitor = new BackgroundMonitor(cluster, monitor, this.state.policies, {
+    this.monitor = new Monitor(cluster, monitor, this.state.policies, {
       log,
       metrics: this.metrics,
       onError,

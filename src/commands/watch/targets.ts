@@ -1,6 +1,6 @@
 // Works out which watches a set of policies needs, so that no object comes through two of them.
 
-import type { ContextNeed, Policy } from '../../engine/policy/index.js';
+import type { ContextSelector, Policy } from '../../engine/policy/index.js';
 import {
   apiVersionOf,
   coversKind,
@@ -16,10 +16,10 @@ export interface WatchPlan {
   target: WatchTarget;
   /** Whether a policy matches the kind. If not, it is only context. */
   judged: boolean;
-  needs: readonly ContextNeed[];
+  needs: readonly ContextSelector[];
 }
 
-type Wanted = GroupVersionKind & { namespace?: string; name?: string; need?: ContextNeed };
+type Wanted = GroupVersionKind & { namespace?: string; name?: string; need?: ContextSelector };
 
 /** The kinds that the policies match. A wildcard stands for those that the server has now. */
 async function matchedKinds(cluster: Cluster, policies: readonly Policy[]): Promise<GroupVersionKind[]> {

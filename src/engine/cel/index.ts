@@ -46,11 +46,11 @@ export {
   type Type,
   typeName,
 } from './types.js';
-export { Allowance, announce } from './values/allowance.js';
 export { findIn, itemAt, itemsOf, sizeOf } from './values/collections.js';
 export { equals, equalsDirectly } from './values/compare.js';
 export { COST_EXCEEDED, spend } from './values/effort.js';
 export { isLargerThan } from './values/extent.js';
+export { chargeWork, InlineBudget } from './values/inline-budget.js';
 export * from './values/model.js';
 export { Optional } from './values/optional.js';
 export { toPlain } from './values/plain.js';

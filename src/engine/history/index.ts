@@ -1,8 +1,7 @@
-export { Monitor } from './monitor.js';
 export { StreamContext } from './replay/context.js';
 export { scopeOf } from './replay/gaps.js';
 export { History } from './replay/history.js';
-export { contextLacks } from './replay/lacking.js';
+export { missingContext } from './replay/lacking.js';
 export { identify, isNamedObject, RESTORE_SILENCE_MS, serialize, textAt, versionOf } from './replay/observation.js';
 export { OverTime } from './replay/over-time.js';
 export { type ReplayListeners, Tally } from './replay/tally.js';
@@ -10,4 +9,5 @@ export { TimelineRecorder } from './replay/timeline.js';
 export type * from './replay/types.js';
 export type { AuditedResource, Observation, RefusedWrite, ReplayResult, WriteInfo } from './replay/types.js';
 export { HistoryVaps } from './replay/vaps.js';
-export type { Due, MonitorOptions, SavedStretch, Stretch } from './types.js';
+export { OverTimeTracker } from './tracker.js';
+export type { FailureInterval, SavedInterval, TimedViolation, TrackerOptions } from './types.js';

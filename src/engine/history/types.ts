@@ -5,7 +5,7 @@ import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../p
  * A time for which one `overTime` rule has failed on one item. For `atMost`, it is the window of failing writes. Exactly
  * one of `violation` and `exemption` is set, from the last evaluation that failed.
  */
-export interface Stretch<Source = unknown> {
+export interface FailureInterval<Source = unknown> {
   policy: string;
   rule: string;
   field: string;
@@ -22,7 +22,7 @@ export interface Stretch<Source = unknown> {
 }
 
 /** A stretch that has come due: a violation, unless an exemption lifts it. */
-export interface Due<Source = unknown> extends Stretch<Source> {
+export interface TimedViolation<Source = unknown> extends FailureInterval<Source> {
   at: number;
 }
 
@@ -32,17 +32,17 @@ export interface EventDetails<Source> {
   write?: Pick<Write, 'userInfo' | 'subresource'>;
 }
 
-export interface MonitorOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
+export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
   /** Read at each evaluation. Tell the monitor of a change with `contextChanged`. */
   context?: Context;
   /** What `save` gave. Each stretch waits until its object is observed again. */
-  resume?: readonly SavedStretch[];
+  resume?: readonly SavedInterval[];
   /** A stretch that came due as a violation is over. `due` is the very value that was returned then. */
-  onEnd?(due: Due<Source>, at: number): void;
+  onEnd?(due: TimedViolation<Source>, at: number): void;
 }
 
 /** What the monitor remembers of one rule on one item. It is plain JSON. */
-export interface StretchState {
+export interface IntervalState {
   /** When the rule became false, or `when` true. */
   since: number;
   /** The values of the item's optional keys, with null for an absent one. When one changes, the item is another. */
@@ -59,7 +59,7 @@ export interface StretchState {
   failures?: { at: number; gaps: number }[];
 }
 
-export interface SavedStretch extends StretchState {
+export interface SavedInterval extends IntervalState {
   policy: string;
   rule: string;
   kind: 'within' | 'atMost' | 'eventually';

@@ -1,4 +1,4 @@
-export { Allowance, loadRe2, resetAfterTermination } from '../cel/index.js';
+export { InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export {
   ClusterStore,
   groupPolicies,
@@ -21,10 +21,10 @@ export {
   type SourceReading,
   type StoreUpdate,
 } from './compile/store.js';
-export { prunedNeeds } from './evaluate/context-pruning.js';
+export { prunedSelectors } from './evaluate/context-pruning.js';
 export { moreLikeIt } from './evaluate/findings.js';
 export { allowsUpdate, alwaysDenies, guaranteeHolds } from './evaluate/guarantee.js';
-export { contextNeedsOf, describeNeed, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';
+export { contextSelectorsOf, describeContext, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';
 export { itemsAt } from './evaluate/items.js';
 export { describeViolation } from './evaluate/judge.js';
 export { describeNearMiss } from './evaluate/near-miss.js';

@@ -23,7 +23,7 @@ export interface Match {
 }
 
 /** Other objects that a policy reads. With no `name`, it is a list. */
-export interface ContextNeed {
+export interface ContextSelector {
   /** Equal for two needs that select the same objects. */
   key: string;
   apiVersion: string;
@@ -46,7 +46,7 @@ export type ContextObjects = readonly KubeObject[] | 'unlisted' | undefined;
  * result depends on those objects is not judged.
  * A frozen array is searched and sorted only once, so the objects in it must not change either.
  */
-export type Context = readonly KubeObject[] | ((need: ContextNeed) => ContextObjects);
+export type Context = readonly KubeObject[] | ((need: ContextSelector) => ContextObjects);
 
 /** What a user may change without editing a policy. */
 export interface Settings {
@@ -96,7 +96,7 @@ export interface Policy {
   matches: readonly Match[];
   /** Each is a list of field names. With none, every write is judged. */
   triggers: readonly (readonly string[])[];
-  context: Readonly<Record<string, ContextNeed>>;
+  context: Readonly<Record<string, ContextSelector>>;
   params: Readonly<Record<string, unknown>>;
   rules: readonly RuleInfo[];
   /** Rules on a history. No review runs them. */
@@ -237,7 +237,7 @@ export interface PolicySet {
   /** The StatusGate documents. */
   readonly gates: readonly Policy[];
   /** The context needs of all of them, once for each `key`. */
-  readonly contextNeeds: readonly ContextNeed[];
+  readonly contextSelectors: readonly ContextSelector[];
   readonly warnings: readonly Diagnostic[];
   review(write: Write, options?: JudgeOptions): Verdict;
   judgeSnapshot(snapshot: Snapshot, options?: JudgeOptions): GateVerdict;

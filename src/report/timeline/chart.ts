@@ -1,6 +1,6 @@
 // One object's lanes on an axis, with its findings marked.
 
-import type { LaneSpan, PendingStretch, Timeline, TimelineLane } from '../../engine/history/index.js';
+import type { LaneSpan, PendingInterval, Timeline, TimelineLane } from '../../engine/history/index.js';
 import { counted, groupBy } from '../../model/index.js';
 import { type Axis, writeAxis } from './axis.js';
 import { type HtmlPart, html, type Markup } from './markup.js';
@@ -65,7 +65,7 @@ function mark({ step, at, number, tone }: FlaggedStep, axis: Axis): Markup {
 }
 
 /** A lane for each `overTime` rule and item. A band is pale until the rule comes due. */
-function bands(findings: readonly FlaggedStep[], pending: readonly PendingStretch[], axis: Axis): Markup[] {
+function bands(findings: readonly FlaggedStep[], pending: readonly PendingInterval[], axis: Axis): Markup[] {
   const at = (time: string | undefined): number => (time ? (axis.ofTime?.(Date.parse(time)) ?? 1) : 1);
   const due = findings.flatMap(({ step }) => step.violations.filter(({ since }) => since));
   const stretches = [...due, ...pending.map((open) => ({ ...open, time: undefined, endedAt: undefined }))];
@@ -94,7 +94,7 @@ export function chart(
   { steps, lanes }: Timeline,
   axis: Axis,
   findings: readonly FlaggedStep[],
-  pending: readonly PendingStretch[] = [],
+  pending: readonly PendingInterval[] = [],
 ): Markup {
   const marked = groupBy(
     findings.flatMap((finding) => [...lanesOf(lanes, finding)].map((lane) => ({ lane, finding }))),

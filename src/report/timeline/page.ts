@@ -1,6 +1,6 @@
 // The replay page: one file, with no script and nothing to fetch.
 
-import type { PendingStretch, ReplayResult, SummaryRow, Timeline } from '../../engine/history/index.js';
+import type { PendingInterval, ReplayResult, SummaryRow, Timeline } from '../../engine/history/index.js';
 import { counted, groupBy } from '../../model/index.js';
 import { exemptionSource } from '../lines.js';
 import { blameOf, changesOf, changeText, gapNote, placeOf, verdictOf, writerOf } from '../replay.js';
@@ -86,7 +86,7 @@ function section(
   timeline: Timeline,
   id: string,
   findings: readonly FlaggedStep[],
-  pending: readonly PendingStretch[],
+  pending: readonly PendingInterval[],
   open: boolean,
 ): Markup {
   const { object, steps } = timeline;

@@ -1,4 +1,4 @@
-// Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure Monitor (AKS) and Cloud Logging (GKE).
+// Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure OverTimeTracker (AKS) and Cloud Logging (GKE).
 
 import { textAt } from '../../engine/history/index.js';
 import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, parseJson, valueAt } from '../../model/index.js';

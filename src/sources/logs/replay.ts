@@ -1,15 +1,15 @@
 import { ONLY_GATES } from '../../engine/admission/index.js';
 import type { AuditedResource, Observation, ReplayResult } from '../../engine/history/index.js';
 import {
-  contextLacks,
   History,
   HistoryVaps,
+  missingContext,
   OverTime,
   type ReplayListeners,
   StreamContext,
   Tally,
 } from '../../engine/history/index.js';
-import { type CompiledSet, describeNeed } from '../../engine/policy/index.js';
+import { type CompiledSet, describeContext } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf } from '../../model/index.js';
 import { readRecords, type StreamRecord } from '../files/index.js';
@@ -153,7 +153,7 @@ export class Replay {
     const { tally, context } = this;
     for (const need of context.missed.values())
       tally.warn(
-        `rules ran without the context ${describeNeed(need)}, which the input had not shown; give it with --context`,
+        `rules ran without the context ${describeContext(need)}, which the input had not shown; give it with --context`,
       );
     // A policy may allow for some absent context, but with none at all its rules had nothing to go on.
     for (const policy of this.options.context ? [] : this.set.policies) {
@@ -162,7 +162,7 @@ export class Replay {
       tally.unjudged.noteReaders(
         policy,
         [...policy.rules, ...policy.overTime],
-        contextLacks(policy, () => true),
+        missingContext(policy, () => true),
       );
     }
     for (const { policy, id } of this.overTime.untimed)

@@ -1,5 +1,5 @@
 // How much of the main thread the rules of small reviews get.
-import { Allowance, type Attempt } from '../../../engine/policy/index.js';
+import { type Attempt, InlineBudget } from '../../../engine/policy/index.js';
 
 /** How long the rules that deny may keep the main thread for one review. */
 const DENYING_MS = 5;
@@ -13,8 +13,8 @@ export class InlineTime {
 
   /** For one review. */
   attempts(): Attempt {
-    const denying = new Allowance(DENYING_MS);
-    let advisory: Allowance | undefined;
+    const denying = new InlineBudget(DENYING_MS);
+    let advisory: InlineBudget | undefined;
     return (work, denies) => {
       if (denies) return denying.attempt(work);
       const startedAt = performance.now();
@@ -22,7 +22,7 @@ export class InlineTime {
         this.periodEnd = startedAt + ADVISORY.periodMs;
         this.advisoryLeft = ADVISORY.ms;
       }
-      advisory ??= new Allowance(this.advisoryLeft);
+      advisory ??= new InlineBudget(this.advisoryLeft);
       const ended = advisory.attempt(work);
       this.advisoryLeft -= performance.now() - startedAt;
       return ended;

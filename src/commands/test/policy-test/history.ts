@@ -1,6 +1,6 @@
 // Shows one run of a test to the monitor of `overTime` rules, and adds what comes due to each step's outcome.
 import { sep } from 'node:path';
-import { type Due, Monitor } from '../../../engine/history/index.js';
+import { OverTimeTracker, type TimedViolation } from '../../../engine/history/index.js';
 import {
   type CompiledPolicy,
   type CompiledSet,
@@ -23,7 +23,7 @@ export function followedIn({ steps }: TestSpec, set: CompiledSet | undefined): C
 }
 
 export class TestHistory {
-  private readonly monitor: Monitor;
+  private readonly monitor: OverTimeTracker;
   private context: Context;
 
   constructor(
@@ -33,7 +33,7 @@ export class TestHistory {
     private readonly observer: TestObserver | undefined,
   ) {
     this.context = contextOf(set, state);
-    this.monitor = new Monitor(policies, {
+    this.monitor = new OverTimeTracker(policies, {
       context: (need) => (typeof this.context === 'function' ? this.context(need) : this.context),
       // For coverage, a rule has failed only once it comes due.
       observe:
@@ -48,7 +48,7 @@ export class TestHistory {
   step(state: TestState, write: StepInput | undefined, outcome: StepOutcome): void {
     const { monitor, state: before } = this;
     const { now, object } = state;
-    const dues: Due[] = monitor.advanceTo(now);
+    const dues: TimedViolation[] = monitor.advanceTo(now);
     this.state = state;
     if (state.context !== before.context || state.unknownContext !== before.unknownContext) {
       this.context = contextOf(this.set, state);
@@ -66,7 +66,7 @@ export class TestHistory {
       outcome.unmatched = [`no overTime rule is for ${objectName(subject)} (${subject.apiVersion})`];
   }
 
-  private store(write: StepInput, old: KubeObject | undefined, object: KubeObject | undefined): Due[] {
+  private store(write: StepInput, old: KubeObject | undefined, object: KubeObject | undefined): TimedViolation[] {
     const { now: at, userInfo = {}, subresource } = write;
     const oldObject = write.oldObject && old;
     // A test has one object, so a create takes the place of the last.
@@ -76,7 +76,7 @@ export class TestHistory {
     return [...removal, ...this.monitor.observe(event, { write: { userInfo, subresource } })];
   }
 
-  private record({ policy, rule, field, violation, exemption }: Due, outcome: StepOutcome): void {
+  private record({ policy, rule, field, violation, exemption }: TimedViolation, outcome: StepOutcome): void {
     const [ids, id] = exemption ? [outcome.ids.exempted, exemption.exemption] : [outcome.ids.overTime, rule];
     if (!ids.includes(`${policy}/${id}`)) ids.push(`${policy}/${id}`);
     const { error, saw = {} } = violation ?? {};

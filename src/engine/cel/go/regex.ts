@@ -1,6 +1,6 @@
 // Go's regular expressions, which run in time linear in the text.
 import type { RE2JS } from 're2js';
-import { announce } from '../values/allowance.js';
+import { chargeWork } from '../values/inline-budget.js';
 import { Failure } from '../values/model.js';
 import { requireRe2 } from './re2.js';
 
@@ -17,7 +17,7 @@ const CACHE_CHARACTERS = 200_000;
 const EXPANDING = /\{|\\[pP]|\(\?[a-zA-Z-]*i.*\[/s;
 const SHORT_PATTERN = 256;
 const SHORT_TEXT = 64;
-/** Each pattern keeps an automaton that grows with use, so a thread with an allowance takes on only so many. */
+/** Each pattern keeps an automaton that grows with use, so a thread with a budget takes on only so many. */
 const FEW_PATTERNS = 256;
 let cachedCharacters = 0;
 const cache = new Map<string, Regex | Failure>();
@@ -29,7 +29,7 @@ function findAll(compiled: RE2JS, text: string, limit: number): string[] {
   const matcher = compiled.matcher(text);
   let previousEnd = -1;
   for (let from = 0; from <= text.length && found.length !== limit; ) {
-    announce((text.length - from) * compiled.programSize());
+    chargeWork((text.length - from) * compiled.programSize());
     if (!matcher.find(from)) break;
     const [start, end] = [matcher.start(), matcher.end()];
     // Go leaves out an empty match that touches the match before it.
@@ -66,7 +66,7 @@ function build(pattern: string): Regex | Failure {
   return {
     test(text) {
       if (recent.includes(text)) return true;
-      announce(text.length * program().programSize());
+      chargeWork(text.length * program().programSize());
       const matches = program().test(text);
       if (matches && text.length <= SHORT_TEXT) recent[next++ & 7] = text;
       return matches;
@@ -88,7 +88,7 @@ function stepsToCompile(pattern: string): number {
 export function compileRegex(pattern: string): Regex | Failure {
   let regex = cache.get(pattern);
   if (!regex) {
-    announce(stepsToCompile(pattern));
+    chargeWork(stepsToCompile(pattern));
     if (cache.size >= CACHE_SIZE || cachedCharacters >= CACHE_CHARACTERS) forgetRegexes();
     cachedCharacters += pattern.length;
     regex = build(pattern);

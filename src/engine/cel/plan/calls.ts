@@ -5,8 +5,8 @@ import { compileRegex } from '../go/regex.js';
 import type { Overload } from '../library/overload.js';
 import { Malformed } from '../syntax/issues.js';
 import { paramOf, type Type } from '../types.js';
-import { announce } from '../values/allowance.js';
 import { findIn, itemAt, keysOf, sizeOf } from '../values/collections.js';
+import { chargeWork } from '../values/inline-budget.js';
 import {
   Failure,
   isFailure,
@@ -70,7 +70,7 @@ function dispatcher(
       return new NoSuchOverload(`${name}(${args.map(typeNameOf).join(', ')})`);
     }
     charge(meter, overload.cost && (resolved || !overload.costOnlyIfResolved) ? overload.cost(...args) : 1);
-    announce(stepsFor(overload, args));
+    chargeWork(stepsFor(overload, args));
     const result = overload.run(...args);
     if (overload.resultCost) meter.cost += overload.resultCost(result);
     return result;

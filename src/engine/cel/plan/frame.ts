@@ -1,7 +1,7 @@
 // What a running expression carries with it.
 import type { Type } from '../types.js';
-import { announce } from '../values/allowance.js';
 import { COST_EXCEEDED } from '../values/effort.js';
+import { chargeWork } from '../values/inline-budget.js';
 import { Abort, type Result, type Value } from '../values/model.js';
 
 /** The most that the server lets one evaluation cost. */
@@ -10,7 +10,7 @@ export const PER_CALL_LIMIT = 1_000_000;
 /** Twenty for each unit of cost, where the server charges one unit for ten flat comparisons. */
 const STEP_LIMIT = 20 * PER_CALL_LIMIT;
 
-/** Work is announced after each stretch of this much cost, at about this many steps for a unit. */
+/** Work is charged after each stretch of this much cost, at about this many steps for a unit. */
 const STRETCH = 64;
 const STEPS_PER_UNIT = 3;
 
@@ -63,7 +63,7 @@ export function charge(meter: Meter, cost: number): void {
 }
 
 function check(meter: Meter): void {
-  announce(STRETCH * STEPS_PER_UNIT);
+  chargeWork(STRETCH * STEPS_PER_UNIT);
   if (meter.cost > meter.limit) throw new Abort(COST_EXCEEDED);
   meter.checkAt = Math.min(meter.limit, meter.cost + STRETCH);
 }

@@ -1,6 +1,6 @@
 import { forgetRegexes } from '../go/regex.js';
-import { announce } from '../values/allowance.js';
 import { COST_EXCEEDED, effort } from '../values/effort.js';
+import { chargeWork } from '../values/inline-budget.js';
 import { Abort, Failure, type Result } from '../values/model.js';
 import { Meter, type Run } from './frame.js';
 
@@ -19,7 +19,7 @@ export function resetAfterTermination(): void {
 /** Wraps a planned expression with its limits. */
 export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) => Result {
   return (scope, meter = new Meter()) => {
-    announce(STEPS_PER_RUN);
+    chargeWork(STEPS_PER_RUN);
     // A lazy variable runs one program inside another, and then takes its steps from the outer one's meter.
     const nested = effort.running;
     if (!nested) {
@@ -32,7 +32,7 @@ export function runner<S>(root: Run, loops: boolean): (scope: S, meter?: Meter) 
     } catch (error) {
       if (error instanceof RangeError) {
         // A thread that only tries the work leaves it to one with a deeper stack, so that both give one result.
-        announce(Number.POSITIVE_INFINITY);
+        chargeWork(Number.POSITIVE_INFINITY);
         return TOO_LARGE;
       }
       if (!(error instanceof Abort)) throw error;

@@ -1,13 +1,13 @@
 // Finding one string in another, in linear time. V8's own search can take the product of the two lengths, and not
 // even ending its thread interrupts it.
-import { announce } from './allowance.js';
+import { chargeWork } from './inline-budget.js';
 
 /** Up to this length, the product is small enough. */
 const SHORT = 32;
 
 /** Knuth-Morris-Pratt. Reads `text` from `start` in the direction of `step`, and gives the last offset that it read. */
 function scan(text: string, part: string, start: number, step: 1 | -1): number | undefined {
-  announce(part.length + (text.length >> 2));
+  chargeWork(part.length + (text.length >> 2));
   const first = step === 1 ? 0 : part.length - 1;
   const borders = new Int32Array(part.length);
   const extend = (matched: number, char: number): number => {

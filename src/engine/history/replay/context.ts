@@ -1,31 +1,31 @@
 import { type KubeObject, kindOf } from '../../../model/index.js';
-import type { ContextNeed } from '../../policy/index.js';
+import type { ContextSelector } from '../../policy/index.js';
 import { identify } from './observation.js';
 
 /** The objects that rules read as `context`, as they stand at the current point of the stream. */
 export class StreamContext {
   /** What a rule asked for before the input had shown it, by the need's key. */
-  readonly missed: Map<string, ContextNeed> = new Map();
+  readonly missed: Map<string, ContextSelector> = new Map();
   /** By the need's key. A need has no entry until the input shows its kind: till then, not even a list is known. */
   private readonly known = new Map<string, Map<string, KubeObject>>();
   /** Frozen, so that a policy sorts each only once. */
   private readonly lists = new Map<string, readonly KubeObject[]>();
 
   constructor(
-    private readonly needs: readonly ContextNeed[],
+    private readonly needs: readonly ContextSelector[],
     given: readonly KubeObject[],
   ) {
     for (const object of given) this.set(identify(object).key, object);
   }
 
-  readonly lookup = (need: ContextNeed): readonly KubeObject[] | undefined => {
+  readonly lookup = (need: ContextSelector): readonly KubeObject[] | undefined => {
     const objects = this.known.get(need.key);
     if (!objects) this.missed.set(need.key, need);
     else if (!this.lists.has(need.key)) this.lists.set(need.key, Object.freeze([...objects.values()]));
     return this.lists.get(need.key);
   };
 
-  knows(need: ContextNeed): boolean {
+  knows(need: ContextSelector): boolean {
     return this.known.has(need.key);
   }
 
@@ -59,6 +59,6 @@ export class StreamContext {
   }
 }
 
-function isKindOf(need: ContextNeed, object: KubeObject): boolean {
+function isKindOf(need: ContextSelector, object: KubeObject): boolean {
   return need.kind === object.kind && kindOf({ apiVersion: need.apiVersion }).group === kindOf(object).group;
 }

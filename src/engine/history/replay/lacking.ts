@@ -3,8 +3,8 @@ import type { CheckResult } from '../../admission/index.js';
 import {
   type CompiledPolicy,
   type CompiledRule,
-  type ContextNeed,
-  describeNeed,
+  type ContextSelector,
+  describeContext,
   readsOf,
   type SkippedRule,
   verdictReads,
@@ -12,15 +12,18 @@ import {
 import type { Observation } from './types.js';
 
 /** A name that rules may read, and why they cannot. */
-type Lack = readonly [name: string, reason: string];
+type MissingInput = readonly [name: string, reason: string];
 
-const NO_USER: Lack[] = [['request.userInfo', 'needs the user, which a watch does not name']];
+const NO_USER: MissingInput[] = [['request.userInfo', 'needs the user, which a watch does not name']];
 const NO_GROUPS = ['groups', 'uid', 'extra'].map(
-  (field): Lack => [`request.userInfo.${field}`, 'needs more of the user than the name, which is all that the log has'],
+  (field): MissingInput => [
+    `request.userInfo.${field}`,
+    'needs more of the user than the name, which is all that the log has',
+  ],
 );
-const NO_TIME: Lack = ['now', 'needs the time, which the input does not show'];
+const NO_TIME: MissingInput = ['now', 'needs the time, which the input does not show'];
 
-export function lacksOf({ source, userInfo, time }: Observation): Lack[] {
+export function missingInputsOf({ source, userInfo, time }: Observation): MissingInput[] {
   // The server gives every user a group.
   const user = source !== 'audit' || !userInfo ? NO_USER : userInfo.groups ? [] : NO_GROUPS;
   return time === '' ? [...user, NO_TIME] : user;
@@ -38,14 +41,19 @@ export class UnjudgedRules {
   }
 
   /** Whether a failure of this rule may be due to what the input lacks. If so, the rule is noted. */
-  doubts(policy: CompiledPolicy, rule: CompiledRule, lacks: readonly Lack[]): boolean {
+  doubts(policy: CompiledPolicy, rule: CompiledRule, lacks: readonly MissingInput[]): boolean {
     const lack = lacks.find(([name]) => this.reads(policy, rule, name, false) || this.reads(policy, rule, name, true));
     if (lack) this.note(rule, lack[1]);
     return lack !== undefined;
   }
 
   /** Notes each of these rules that reads something in `lacks`, whether or not it failed. */
-  noteReaders(policy: CompiledPolicy, rules: readonly CompiledRule[], lacks: readonly Lack[], kind?: unknown): void {
+  noteReaders(
+    policy: CompiledPolicy,
+    rules: readonly CompiledRule[],
+    lacks: readonly MissingInput[],
+    kind?: unknown,
+  ): void {
     for (const rule of lacks.length > 0 ? rules : []) {
       const lack = lacks.find(([name]) => this.reads(policy, rule, name, false));
       if (lack && (!rule.kinds || !kind || rule.kinds.includes(kind as string))) this.note(rule, lack[1]);
@@ -59,16 +67,16 @@ export class UnjudgedRules {
   sift(
     verdict: CheckResult,
     write: Observation,
-    isMissing: (need: ContextNeed) => boolean,
+    isMissing: (need: ContextSelector) => boolean,
   ): Pick<CheckResult, 'violations' | 'exemptions'> {
-    const lacks = lacksOf(write);
+    const lacks = missingInputsOf(write);
     for (const policy of this.policies)
       if (verdict.matched.includes(policy.name)) this.noteReaders(policy, policy.rules, lacks, write.object.kind);
     const stands = (finding: { policy: string; rule: string; error?: string }): boolean => {
       const policy = this.policies.find(({ name }) => name === finding.policy);
       const rule = policy?.rules.find(({ id }) => id === finding.rule);
       if (!policy || !rule) return true;
-      return !this.doubts(policy, rule, finding.error ? [...lacks, ...contextLacks(policy, isMissing)] : lacks);
+      return !this.doubts(policy, rule, finding.error ? [...lacks, ...missingContext(policy, isMissing)] : lacks);
     };
     return { violations: verdict.violations.filter(stands), exemptions: verdict.exemptions.filter(stands) };
   }
@@ -85,8 +93,11 @@ export class UnjudgedRules {
   }
 }
 
-export function contextLacks({ context }: CompiledPolicy, isMissing: (need: ContextNeed) => boolean): Lack[] {
-  return Object.entries(context).flatMap(([name, need]): Lack[] =>
-    isMissing(need) ? [[`context.${name}`, `needs the context ${describeNeed(need)}; give it with --context`]] : [],
+export function missingContext(
+  { context }: CompiledPolicy,
+  isMissing: (need: ContextSelector) => boolean,
+): MissingInput[] {
+  return Object.entries(context).flatMap(([name, need]): MissingInput[] =>
+    isMissing(need) ? [[`context.${name}`, `needs the context ${describeContext(need)}; give it with --context`]] : [],
   );
 }

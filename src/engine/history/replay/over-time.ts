@@ -2,17 +2,17 @@
 
 import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../../../model/index.js';
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
-import { type Due, Monitor, type Stretch } from '../index.js';
+import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../index.js';
 import type { StreamContext } from './context.js';
-import { contextLacks, lacksOf, type UnjudgedRules } from './lacking.js';
-import type { Observation, PendingStretch, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
+import { missingContext, missingInputsOf, type UnjudgedRules } from './lacking.js';
+import type { Observation, PendingInterval, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
 
 const NO_CLOCK = 'needs the time of each write; record the watch with --show-managed-fields, or with statusgate watch';
 
 /** The state that began a stretch. */
-interface StretchStart {
+interface IntervalStart {
   write: WriteInfo;
-  lacks: ReturnType<typeof lacksOf>;
+  lacks: ReturnType<typeof missingInputsOf>;
   untimed?: boolean;
 }
 
@@ -21,12 +21,12 @@ export class OverTime {
   since: number | undefined;
   /** The rules that ran on objects whose times are not known, and found nothing. */
   readonly untimed: Set<OverTimeRule> = new Set();
-  private readonly monitor: Monitor<StretchStart>;
+  private readonly monitor: OverTimeTracker<IntervalStart>;
   private readonly timed: readonly CompiledPolicy[];
   /** The violations whose stretches have not ended. */
-  private readonly open = new Map<Due<StretchStart>, ReplayViolation>();
+  private readonly open = new Map<TimedViolation<IntervalStart>, ReplayViolation>();
   /** A stretch can end in the very step that returns it, so its end waits here until that step is reported. */
-  private readonly ended = new Map<Due<StretchStart>, number>();
+  private readonly ended = new Map<TimedViolation<IntervalStart>, number>();
 
   constructor(
     policies: readonly CompiledPolicy[],
@@ -35,7 +35,10 @@ export class OverTime {
     private readonly onStep: (step: ReplayStep) => void,
   ) {
     this.timed = policies.filter(({ overTime }) => overTime.length > 0);
-    this.monitor = new Monitor(policies, { context: context.lookup, onEnd: (due, at) => this.ended.set(due, at) });
+    this.monitor = new OverTimeTracker(policies, {
+      context: context.lookup,
+      onEnd: (due, at) => this.ended.set(due, at),
+    });
   }
 
   /** The policies whose `overTime` rules follow this object. */
@@ -65,7 +68,7 @@ export class OverTime {
     const policies = this.following(object);
     if (policies.length === 0) return;
     this.since ??= at;
-    const lacks = lacksOf(next);
+    const lacks = missingInputsOf(next);
     for (const policy of policies) {
       if (old) this.unjudged.noteReaders(policy, policy.overTime, lacks, object.kind);
       for (const rule of untimed ? policy.overTime : []) {
@@ -96,7 +99,7 @@ export class OverTime {
     return this.monitor.nextDeadline();
   }
 
-  pending(): PendingStretch[] {
+  pending(): PendingInterval[] {
     return this.monitor
       .pending()
       .filter((stretch) => !this.isDoubtful(stretch))
@@ -112,20 +115,20 @@ export class OverTime {
       });
   }
 
-  private ruleOf(stretch: Stretch): [CompiledPolicy, OverTimeRule] {
+  private ruleOf(stretch: FailureInterval): [CompiledPolicy, OverTimeRule] {
     const policy = this.timed.find(({ name }) => name === stretch.policy) as CompiledPolicy;
     return [policy, policy.overTime.find(({ id }) => id === stretch.rule) as OverTimeRule];
   }
 
-  private isDoubtful(stretch: Stretch<StretchStart>): boolean {
+  private isDoubtful(stretch: FailureInterval<IntervalStart>): boolean {
     const [policy, rule] = this.ruleOf(stretch);
-    const absent = stretch.violation?.error ? contextLacks(policy, (need) => !this.context.knows(need)) : [];
+    const absent = stretch.violation?.error ? missingContext(policy, (need) => !this.context.knows(need)) : [];
     return this.unjudged.doubts(policy, rule, [...(stretch.source?.lacks ?? []), ...absent]);
   }
 
-  private report(dues: readonly Due<StretchStart>[]): void {
+  private report(dues: readonly TimedViolation<IntervalStart>[]): void {
     for (const due of dues) {
-      const { untimed, write: cause } = due.source as StretchStart;
+      const { untimed, write: cause } = due.source as IntervalStart;
       const [, rule] = this.ruleOf(due);
       if (untimed && rule.timing.kind !== 'eventually') this.unjudged.note(rule, NO_CLOCK);
       else if (!this.isDoubtful(due)) this.onStep(this.stepOf(due, { ...cause, time: formatTime(due.at) }));
@@ -138,7 +141,7 @@ export class OverTime {
     this.ended.clear();
   }
 
-  private stepOf(due: Due<StretchStart>, write: WriteInfo): ReplayStep {
+  private stepOf(due: TimedViolation<IntervalStart>, write: WriteInfo): ReplayStep {
     const facts = { ...write, since: formatTime(due.since), ...(due.afterGap && { afterGap: due.afterGap }) };
     const violation = due.violation && { ...due.violation, ...facts, changes: [] };
     if (violation) this.open.set(due, violation);

@@ -88,7 +88,7 @@ export interface ReplayViolation extends Violation, Occurrence {
 }
 
 /** An `overTime` rule that is failing when the history ends, but is not due yet. */
-export interface PendingStretch {
+export interface PendingInterval {
   policy: string;
   rule: string;
   field: string;
@@ -145,7 +145,7 @@ export interface ReplayResult {
   summary: SummaryRow[];
   /** The objects with a judged write, and the policies that matched each. */
   objects: { object: string; policies: string[] }[];
-  pending: PendingStretch[];
+  pending: PendingInterval[];
   gaps: HistoryGap[];
   /** The rules that need what the input lacks. */
   unjudged: SkippedRule[];

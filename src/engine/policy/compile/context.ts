@@ -10,12 +10,12 @@ import {
   pluralOf,
 } from '../../../model/index.js';
 import type { ContextSpec } from '../format/schema.js';
-import type { Context, ContextNeed, ContextObjects } from '../types.js';
+import type { Context, ContextObjects, ContextSelector } from '../types.js';
 
 /** The entry that a policy gets if a selector reads the labels of Namespaces. It is no CEL name, and rules do not see it. */
 export const NAMESPACES = '(namespaces)';
 
-export function compileNeed(spec: ContextSpec, origin: Origin, problems: Diagnostic[]): ContextNeed {
+export function compileNeed(spec: ContextSpec, origin: Origin, problems: Diagnostic[]): ContextSelector {
   const { apiVersion, kind, name, namespace } = spec;
   const complain = (key: string, message: string): void =>
     void problems.push(diagnosticAt('context', below(origin, key), message));
@@ -47,7 +47,7 @@ function keyOf({ metadata }: KubeObject): string {
 }
 
 /** Sorted by namespace and name, so that they read the same from any source. Of two copies, the later counts. */
-function select(need: ContextNeed, objects: readonly KubeObject[]): KubeObject[] {
+function select(need: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
   const found = objects.filter(need.selects);
   if (need.name !== undefined) return found.slice(-1);
   const byKey = new Map(found.map((object) => [keyOf(object), object]));
@@ -57,7 +57,7 @@ function select(need: ContextNeed, objects: readonly KubeObject[]): KubeObject[]
 /** What each need selects from a frozen array, by the need's key. */
 const selections = new WeakMap<readonly KubeObject[], Map<string, KubeObject[]>>();
 
-function selectOnce(need: ContextNeed, objects: readonly KubeObject[]): KubeObject[] {
+function selectOnce(need: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
   if (!Object.isFrozen(objects)) return select(need, objects);
   const byNeed = selections.get(objects) ?? new Map<string, KubeObject[]>();
   const selected = byNeed.get(need.key) ?? select(need, objects);
@@ -65,7 +65,7 @@ function selectOnce(need: ContextNeed, objects: readonly KubeObject[]): KubeObje
   return selected;
 }
 
-export function objectsFor(need: ContextNeed, context: Context = []): ContextObjects {
+export function objectsFor(need: ContextSelector, context: Context = []): ContextObjects {
   return typeof context === 'function' ? context(need) : context;
 }
 
@@ -76,7 +76,7 @@ export interface ResolvedContext {
   unlisted: string[];
 }
 
-export function resolveContext(needs: Readonly<Record<string, ContextNeed>>, context?: Context): ResolvedContext {
+export function resolveContext(needs: Readonly<Record<string, ContextSelector>>, context?: Context): ResolvedContext {
   const resolved: ResolvedContext = { value: {}, unlisted: [] };
   for (const [name, need] of Object.entries(needs)) {
     if (name === NAMESPACES) continue;

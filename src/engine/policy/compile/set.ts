@@ -85,7 +85,7 @@ export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly 
   return {
     policies,
     gates,
-    contextNeeds: [...new Map(needs.map((need) => [need.key, need])).values()],
+    contextSelectors: [...new Map(needs.map((need) => [need.key, need])).values()],
     // Most sets, such as mutants and the copies in threads, are never asked.
     get warnings(): Diagnostic[] {
       warnings ??= [

@@ -2,10 +2,10 @@ import { fieldOf, isObject, type KubeObject, sameJson } from '../../../model/ind
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
 import { contextFields, FieldTree } from '../compile/context-fields.js';
-import type { ContextNeed } from '../types.js';
+import type { ContextSelector } from '../types.js';
 
 /** A context need that can prune its objects to the fields that the policies read. */
-export interface PrunedNeed extends ContextNeed {
+export interface PrunedNeed extends ContextSelector {
   /** Equal for two needs that keep the same fields. */
   fields: string;
   /** What to keep of an object. It shares what it can with `previous`, and is `previous` if nothing kept differs. */
@@ -51,7 +51,7 @@ function share(value: unknown, previous: unknown, depth: number): unknown {
 }
 
 /** The fields that selecting and sorting read. A named object is kept whole, so a policy reload needs no relist. */
-function baseFields({ name, labelSelector }: ContextNeed): FieldTree {
+function baseFields({ name, labelSelector }: ContextSelector): FieldTree {
   const tree = new FieldTree();
   tree.whole = name !== undefined;
   for (const key of ['apiVersion', 'kind']) tree.field(key);
@@ -61,8 +61,8 @@ function baseFields({ name, labelSelector }: ContextNeed): FieldTree {
 }
 
 /** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, but for `saw`. */
-export function prunedNeeds(policies: readonly CompiledPolicy[]): PrunedNeed[] {
-  const byKey = new Map<string, { need: ContextNeed; trees: FieldTree[] }>();
+export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedNeed[] {
+  const byKey = new Map<string, { need: ContextSelector; trees: FieldTree[] }>();
   for (const policy of policies) {
     let context: FieldTree | undefined;
     for (const [name, need] of Object.entries(policy.context)) {

@@ -1,7 +1,7 @@
 // What a rule reads besides the object, for callers whose input may lack it.
 import type { CompiledPolicy, CompiledRule, Expression } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
-import type { ContextNeed } from '../types.js';
+import type { ContextSelector } from '../types.js';
 
 /** Tells whether some expressions read a name, such as `oldSelf` or `context.nodes`, or any part of it. */
 export type Reads = (name: string) => boolean;
@@ -26,7 +26,7 @@ export function verdictReads(policy: CompiledPolicy, rule: CompiledRule): Reads 
 }
 
 /** The context that a policy's selectors and its rules on writes read, with their messages and exemptions. */
-export function contextNeedsOf(policy: CompiledPolicy): ContextNeed[] {
+export function contextSelectorsOf(policy: CompiledPolicy): ContextSelector[] {
   const all = policy.rules.map((rule) => {
     const { when, condition, messageExpression, exemptions } = rule;
     return readsOf(policy, rule, [
@@ -42,6 +42,6 @@ export function contextNeedsOf(policy: CompiledPolicy): ContextNeed[] {
   );
 }
 
-export function describeNeed({ kind, namespace, name }: ContextNeed): string {
+export function describeContext({ kind, namespace, name }: ContextSelector): string {
   return [kind, namespace, name].filter(Boolean).join('/');
 }

@@ -1,5 +1,5 @@
 import { appendField, formatTime, oneLine } from '../../../model/index.js';
-import { announce, Failure } from '../../cel/index.js';
+import { chargeWork, Failure } from '../../cel/index.js';
 import type { CompiledExemption, CompiledRule, Expression } from '../compile/compiled.js';
 import { readsSecret } from '../compile/secrets.js';
 import type { Evaluation, JudgeOptions, Violation } from '../types.js';
@@ -107,7 +107,7 @@ export function recordFailure(
   found: RuleFindings,
   options: JudgeOptions | undefined,
 ): 'broken' | 'exempted' | 'unjudged' {
-  announce(STEPS_PER_FAILURE);
+  chargeWork(STEPS_PER_FAILURE);
   const { policy, id } = rule;
   // As in a CRD, `fieldPath` and `reason` describe a rule that is false, not one that could not run.
   const field = (): string => oneLine((error ? [] : rule.fieldPath).reduce(appendField, scope.item?.field() ?? ''));
@@ -140,7 +140,7 @@ export function recordFailure(
   const stated = error
     ? `${error.message} evaluating rule: ${rule.message ?? rule.condition.program.source}`
     : messageOf(scope, rule);
-  announce(stated.length);
+  chargeWork(stated.length);
   found.add(violations, error !== undefined, () => {
     const notes = lapsed.map(({ info }) => `; the exemption ${info.id} expired at ${formatTime(info.expires ?? 0)}`);
     const message = oneLine(stated) + notes.join('');

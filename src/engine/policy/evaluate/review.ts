@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../../model/index.js';
-import { announce, Failure } from '../../cel/index.js';
+import { chargeWork, Failure } from '../../cel/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import { describeMiss } from '../compile/match.js';
 import type {
@@ -55,7 +55,7 @@ function judgeTask(task: Task, findings: Findings, options?: JudgeOptions): void
     run.items[rule.pathSlot] ??
     itemsAt(rule.steps, subject.object as KubeObject, subject.oldObject ?? undefined, false);
   run.items[rule.pathSlot] = items;
-  announce(items.length * STEPS_PER_ITEM);
+  chargeWork(items.length * STEPS_PER_ITEM);
   if (!judgeRule(run, subject, rule, items, findings, options)) task.unjudged = 'context';
 }
 

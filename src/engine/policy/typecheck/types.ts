@@ -15,7 +15,7 @@ import { BOOL, DYN, STRING, type Type } from '../../cel/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { isSmall } from '../compile/environment.js';
-import type { ContextNeed } from '../types.js';
+import type { ContextSelector } from '../types.js';
 import { ANY_RESOURCE, REQUEST } from './builtin-schemas.js';
 import { type TypeBindings, TypeInference } from './infer.js';
 import { type JsonType, listType, objectOf, optionalType, typeOfSchema, typeOfValue, union } from './json-type.js';
@@ -25,7 +25,7 @@ import { typeAt } from './paths.js';
 /** The mistakes that one kind and version shows, by the part of the policy that has them. A part that does not apply is left out. */
 type Mistakes = Map<object, Diagnostic[]>;
 
-function contextType(need: ContextNeed, { models }: KnownSchemas): JsonType {
+function contextType(need: ContextSelector, { models }: KnownSchemas): JsonType {
   const from = { source: 'context', owner: need.kind, path: need.kind } as const;
   const schemas = models.filter((model) => coversKind(kindOf({ ...need }), model)).map(({ root }) => root.schema);
   const type = union((schemas.length > 0 ? schemas : [ANY_RESOURCE]).map((schema) => typeOfSchema(schema, from, true)));

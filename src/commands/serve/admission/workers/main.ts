@@ -5,8 +5,8 @@ import {
   type Attempt,
   type CompiledSet,
   type Context,
-  type ContextNeed,
   type ContextObjects,
+  type ContextSelector,
   compilePolicies,
   loadRe2,
   resetAfterTermination,
@@ -67,7 +67,7 @@ function takeTurn(text: string, policies: CompiledSet, context: Context, { due, 
 
 function judge(job: Job, policies: CompiledSet, known: Map<string, ContextObjects>): FromWorker {
   let missing: string | undefined;
-  const context = ({ key }: ContextNeed): ContextObjects => {
+  const context = ({ key }: ContextSelector): ContextObjects => {
     if (known.has(key)) return known.get(key);
     missing = key;
     throw new Error('the context has not been sent');

@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import { Worker } from 'node:worker_threads';
-import type { Context, ContextNeed, ContextObjects, ServedPolicies } from '../../../../engine/policy/index.js';
+import type { Context, ContextObjects, ContextSelector, ServedPolicies } from '../../../../engine/policy/index.js';
 import type { KubeObject } from '../../../../model/index.js';
 import type { FromWorker, Job, JobResult, ToWorker } from './messages.js';
 import { type Share, shareFor } from './share.js';
@@ -39,7 +39,7 @@ interface SharedContext {
 /** Policies that the worker has compiled. */
 interface HeldSet extends Share {
   /** The needs that the worker has asked for, by key. */
-  wanted: Map<string, ContextNeed>;
+  wanted: Map<string, ContextSelector>;
 }
 
 /** One worker thread, as the main thread sees it. It takes one job at a time. */
@@ -143,7 +143,7 @@ export class ReviewThread {
   }
 
   /** Copies the objects that the worker does not have yet. */
-  private async share(need: ContextNeed, context: Context): Promise<void> {
+  private async share(need: ContextSelector, context: Context): Promise<void> {
     const given = typeof context === 'function' ? context(need) : context;
     const last = this.shared.get(need.key);
     if (last && last.given === given) return;

@@ -6,7 +6,7 @@ import {
   type ClusterObject,
   ClusterStore,
   type CompiledPolicy,
-  type ContextNeed,
+  type ContextSelector,
   groupPolicies,
   type PolicyDocument,
   type PolicyGroup,
@@ -236,7 +236,7 @@ export class PolicyController {
     const { cluster, watches } = this.options;
     if (!watches || version !== policy.origin.source) return undefined;
     const held = Object.values(this.served?.find(({ name }) => name === policy.name)?.context ?? {});
-    const missing: ContextNeed[] = [];
+    const missing: ContextSelector[] = [];
     for (const need of Object.values(policy.context)) {
       // If the server cannot say, the watch will.
       if (

@@ -1,6 +1,6 @@
 // The Ready condition of a policy object, and which of the type check's findings keep a version out of force.
 
-import type { CompiledPolicy, ContextNeed, PolicyDocument, Rejection } from '../../../../engine/policy/index.js';
+import type { CompiledPolicy, ContextSelector, PolicyDocument, Rejection } from '../../../../engine/policy/index.js';
 import {
   type Diagnostic,
   diagnosticAt,
@@ -54,7 +54,7 @@ export function notReady(reason: string, message: string): Readiness {
 }
 
 /** Names each permission that is missing. */
-export function forbidden(needs: readonly ContextNeed[], source: PolicyDocument): Rejection {
+export function forbidden(needs: readonly ContextSelector[], source: PolicyDocument): Rejection {
   const permissions = needs.map(({ apiVersion, resource, namespace, name }) => {
     const { group } = kindOf({ apiVersion });
     const where = namespace ? ` in the namespace ${namespace}` : '';

@@ -25,7 +25,7 @@ const RESTART_MS = 10_000;
 /** How long a stopping leader gets to store its state. */
 const HANDOVER_MS = 2_000;
 
-export class BackgroundMonitor {
+export class Monitor {
   private readonly election: LeaderElection;
   private worker: Worker | undefined;
   private restart: NodeJS.Timeout | undefined;

@@ -1,6 +1,11 @@
 // The objects of one kind, and what is wrong with them now.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import { type Due, Monitor, type SavedStretch, type Stretch } from '../../../../engine/history/index.js';
+import {
+  type FailureInterval,
+  OverTimeTracker,
+  type SavedInterval,
+  type TimedViolation,
+} from '../../../../engine/history/index.js';
 import {
   type CompiledPolicy,
   type Context,
@@ -31,7 +36,7 @@ export interface Breach {
 
 /** What a new leader needs in order to go on. */
 export interface KindState {
-  stretches: SavedStretch[];
+  stretches: SavedInterval[];
   /** The violations of `eventually` rules, which are over as soon as they are known. */
   missed: Breach[];
 }
@@ -69,17 +74,17 @@ function referenceOf(object: KubeObject): ObjectReference {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
 }
 
-function breachesOf({ object, violation, since, at, afterGap }: Stretch & { at?: number }): Breach[] {
+function breachesOf({ object, violation, since, at, afterGap }: FailureInterval & { at?: number }): Breach[] {
   return violation ? [{ object: referenceOf(object), violation, since, at, afterGap }] : [];
 }
 
-export class KindMonitor {
+export class KindTracker {
   private readonly packed = new PackedObjects();
   /** Set when what `findings` or `save` gives may have changed. The reader clears it. */
   changed = true;
   private readonly watch: Watch;
   private policies: readonly CompiledPolicy[] = [];
-  private monitor: Monitor;
+  private monitor: OverTimeTracker;
   private stored: StoredJudge = storedJudge([]);
   private missed: Breach[];
   private complete = NO_FINDINGS;
@@ -98,7 +103,7 @@ export class KindMonitor {
     saved: KindState | undefined,
     private readonly handlers: KindHandlers,
   ) {
-    this.monitor = new Monitor([], { resume: saved?.stretches });
+    this.monitor = new OverTimeTracker([], { resume: saved?.stretches });
     this.missed = saved?.missed ?? [];
     const watching: WatchHandlers = {
       transform: this.packed.pack,
@@ -182,7 +187,7 @@ export class KindMonitor {
 
   /** A resumed stretch comes due only after its object has been seen again, so a gap cannot invent a violation. */
   private restart(gap: boolean): void {
-    this.monitor = new Monitor(this.policies, { context: this.handlers.context, resume: this.monitor.save() });
+    this.monitor = new OverTimeTracker(this.policies, { context: this.handlers.context, resume: this.monitor.save() });
     this.catchUp = { gap: gap || this.catchUp?.gap === true };
     this.changed = true;
     this.enqueueAll();
@@ -255,7 +260,7 @@ export class KindMonitor {
       if (!known.has(ruleOf(breach.violation))) this.handlers.onBreach(breach);
   }
 
-  private record(due: readonly Due[]): void {
+  private record(due: readonly TimedViolation[]): void {
     this.changed = true;
     for (const breach of due.flatMap(breachesOf)) {
       const { object, violation } = breach;

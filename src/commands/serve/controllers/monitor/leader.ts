@@ -1,7 +1,7 @@
 // What the replica that holds the Lease does: follow each kind, store the state, and publish what is wrong.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type CompiledPolicy, type Match, prunedNeeds, storedJudge } from '../../../../engine/policy/index.js';
+import { type CompiledPolicy, type Match, prunedSelectors, storedJudge } from '../../../../engine/policy/index.js';
 import { apiVersionOf, formatTime, groupBy, kindOf, qualifiedKind } from '../../../../model/index.js';
 import {
   type Cluster,
@@ -9,7 +9,7 @@ import {
   EventRecorder,
   type ObjectReference,
 } from '../../../../sources/cluster/index.js';
-import { type Breach, KindMonitor } from './kind.js';
+import { type Breach, KindTracker } from './kind.js';
 import type { FromMonitor, MonitorSettings, MonitorStatus, RuleCount } from './messages.js';
 import { reportOn } from './report.js';
 import { REPORT_RESOURCES, ReportWriter } from './report-writer.js';
@@ -40,7 +40,7 @@ function countByRule(breaches: readonly Breach[]): (RuleCount & { action: string
 
 export class Leader {
   /** By `apiVersion/kind`, where the version may be `*`. */
-  private readonly kinds = new Map<string, KindMonitor>();
+  private readonly kinds = new Map<string, KindTracker>();
   private readonly context: ContextWatches;
   private readonly reports: ReportWriter;
   private readonly store: StateStore;
@@ -127,7 +127,7 @@ export class Leader {
     this.nextPolicies = undefined;
     if (!all) return false;
     const policies = all.filter((policy) => policy.overTime.length > 0 || storedJudge([policy]).policies.length > 0);
-    const needs = prunedNeeds(policies);
+    const needs = prunedSelectors(policies);
     await this.context.add(needs, CONTEXT_WAIT_MS);
     this.context.keepOnly(needs);
     this.needs = needs.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
@@ -149,9 +149,9 @@ export class Leader {
       const { apiVersion, kind } = ofKind[0] as (typeof uses)[number];
       const monitor =
         this.kinds.get(key) ??
-        new KindMonitor(this.cluster, { apiVersion, kind }, saved[key], {
+        new KindTracker(this.cluster, { apiVersion, kind }, saved[key], {
           context: (need) => this.context.objectsOf(need),
-          onBreach: (breach) => this.announce(breach),
+          onBreach: (breach) => this.chargeWork(breach),
           onError: this.failed(`cannot watch ${groupKindOf({ apiVersion, kind })}`),
         });
       this.kinds.set(key, monitor);
@@ -205,7 +205,7 @@ export class Leader {
     this.send({ type: 'status', status: { ...this.counts, kinds, unwrittenReports: this.reports.unwritten } });
   }
 
-  private announce({ object, violation, since }: Breach): void {
+  private chargeWork({ object, violation, since }: Breach): void {
     const { policy, rule, field, message, action } = violation;
     const { kind, namespace, name } = object;
     const from = since === undefined ? undefined : formatTime(since);

@@ -18,7 +18,7 @@ const HEARTBEAT_MS = 5 * 60_000;
 /** After a break this long, an object that fails now has most likely healed and failed again. */
 const STALE_MS = 15 * 60_000;
 
-function mapStretches(
+function mapIntervals(
   state: MonitorState,
   keep: (all: KindState['stretches']) => KindState['stretches'],
 ): MonitorState {
@@ -47,7 +47,7 @@ export class StateStore {
       const text = gunzipSync(Buffer.from(stored, 'base64')).toString();
       const { savedAt, kinds } = parseJson(text) as { savedAt: number; kinds: MonitorState };
       const isStale = Date.now() - savedAt > STALE_MS;
-      return mapStretches(kinds, (stretches) => stretches.filter(({ reported }) => reported || !isStale));
+      return mapIntervals(kinds, (stretches) => stretches.filter(({ reported }) => reported || !isStale));
     } catch (error) {
       this.onError(new Error(`the stored state is damaged, so timers start again: ${(error as Error).message}`));
       return {};
@@ -80,7 +80,7 @@ export class StateStore {
         throw new Error('the state is too large for a ConfigMap');
       if (kinds === state)
         this.onError(new Error('the state is too large for a ConfigMap, so only its oldest part is kept'));
-      kinds = mapStretches(kinds, (all) => all.toSorted((a, b) => a.since - b.since).slice(0, all.length * 0.75));
+      kinds = mapIntervals(kinds, (all) => all.toSorted((a, b) => a.since - b.since).slice(0, all.length * 0.75));
     }
   }
 }

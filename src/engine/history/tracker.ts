@@ -10,8 +10,8 @@ import {
 } from '../../model/index.js';
 import { type CompiledPolicy, judgeMoment, type MomentResult, type Write } from '../policy/index.js';
 import { DeadlineQueue } from './deadlines.js';
-import { type Clock, Followed, markGapIn, type OpenStretch } from './followed.js';
-import type { Due, EventDetails, MonitorOptions, SavedStretch, Stretch } from './types.js';
+import { type Clock, markGapIn, type OpenInterval, TrackedObject } from './tracked-object.js';
+import type { EventDetails, FailureInterval, SavedInterval, TimedViolation, TrackerOptions } from './types.js';
 
 /** The longest that a result which read `now` stands. */
 const JUDGE_AGAIN_MS = 10_000;
@@ -19,9 +19,9 @@ const JUDGE_AGAIN_MS = 10_000;
 interface PolicyState<Source> {
   policy: CompiledPolicy;
   /** By the object's key. One that keeps every rule, and whose rules read only itself, is not among them. */
-  followed: Map<string, Followed<Source>>;
+  followed: Map<string, TrackedObject<Source>>;
   /** Those whose last evaluation read the context. */
-  readContext: Set<Followed<Source>>;
+  readContext: Set<TrackedObject<Source>>;
 }
 
 /** The same for every API version of an object, and for its replacement. */
@@ -44,12 +44,12 @@ function isReplacedBy(old: KubeObject, object: KubeObject): boolean {
  * Each step returns what came due in it, the earliest first. A deadline at the very time of an event comes before the
  * event. A time earlier than one already seen counts as that one. `Source` is the caller's tag for an event.
  */
-export class Monitor<Source = undefined> {
+export class OverTimeTracker<Source = undefined> {
   private readonly policies: Map<CompiledPolicy, PolicyState<Source>>;
-  private readonly deadlines = new DeadlineQueue<Followed<Source>>();
+  private readonly deadlines = new DeadlineQueue<TrackedObject<Source>>();
   /** Saved stretches whose objects have not been observed yet, by policy and object. */
-  private readonly unseen: Map<string, SavedStretch[]>;
-  private due: Due<Source>[] = [];
+  private readonly unseen: Map<string, SavedInterval[]>;
+  private due: TimedViolation<Source>[] = [];
   private readonly clock = {
     now: -Infinity,
     gaps: 0,
@@ -59,7 +59,7 @@ export class Monitor<Source = undefined> {
 
   constructor(
     policies: readonly CompiledPolicy[],
-    private readonly options: MonitorOptions<Source> = {},
+    private readonly options: TrackerOptions<Source> = {},
   ) {
     const timed = policies.filter(({ overTime }) => overTime.length > 0);
     this.policies = new Map(timed.map((policy) => [policy, { policy, followed: new Map(), readContext: new Set() }]));
@@ -76,7 +76,7 @@ export class Monitor<Source = undefined> {
   observe(
     { type, object, oldObject, at, gap }: ObjectEvent,
     { source, write }: EventDetails<Source> = {},
-  ): Due<Source>[] {
+  ): TimedViolation<Source>[] {
     const states = [...this.policies.values()].filter(({ policy }) => matchesKind(policy, object));
     const key = states.length > 0 ? keyOf(object) : '';
     for (const { followed } of gap ? states : []) {
@@ -94,14 +94,14 @@ export class Monitor<Source = undefined> {
       const isWrite = type === 'ADDED' ? write !== undefined : oldObject !== undefined;
       const result = this.judge(state.policy, { object, oldObject, ...write }, isWrite);
       if (!followed && !isWorthFollowing(result)) continue;
-      followed ??= new Followed(state.policy, key, referenceTo(object));
+      followed ??= new TrackedObject(state.policy, key, referenceTo(object));
       followed.source = source;
       this.apply(followed, object, result, isWrite);
     }
     return this.advanceTo(at);
   }
 
-  advanceTo(time: number): Due<Source>[] {
+  advanceTo(time: number): TimedViolation<Source>[] {
     this.advance(time);
     return this.due.splice(0);
   }
@@ -110,7 +110,7 @@ export class Monitor<Source = undefined> {
    * Judges again what depends on the context, or on the needs that have this object's kind. Call `advanceTo(at)` before
    * the context changes, so that earlier deadlines see the old one.
    */
-  contextChanged(at: number, changed?: KubeObject): Due<Source>[] {
+  contextChanged(at: number, changed?: KubeObject): TimedViolation<Source>[] {
     this.advance(at);
     for (const { policy, readContext } of this.policies.values()) {
       if (changed && !Object.values(policy.context).some(({ kind }) => kind === changed.kind)) continue;
@@ -130,22 +130,22 @@ export class Monitor<Source = undefined> {
   }
 
   /** The stretches that will be violations if they go on, or for `eventually`, if they end as they are. */
-  pending(): Stretch<Source>[] {
+  pending(): FailureInterval<Source>[] {
     return this.stretches(
       ({ violation, reported, satisfied, failures }) => !!violation && !reported && !satisfied && !failures,
     );
   }
 
   /** The violations that are not over. */
-  broken(): Stretch<Source>[] {
+  broken(): FailureInterval<Source>[] {
     return this.stretches(({ violation, reported }) => violation !== undefined && reported?.as === 'violation');
   }
 
   /** All that another monitor needs to go on, with these policies or with later versions of them. */
-  save(): SavedStretch[] {
+  save(): SavedInterval[] {
     const gapsOf = (gaps: number): number => (gaps === this.clock.gaps ? 0 : -1);
-    const open = this.allFollowed().flatMap(({ object, stretches }) =>
-      Array.from(stretches, ([item, { rule, source: _source, due: _due, ...state }]): SavedStretch => {
+    const open = this.allTracked().flatMap(({ object, stretches }) =>
+      Array.from(stretches, ([item, { rule, source: _source, due: _due, ...state }]): SavedInterval => {
         return { ...state, policy: rule.policy, rule: rule.id, kind: rule.timing.kind, object, item };
       }),
     );
@@ -161,27 +161,27 @@ export class Monitor<Source = undefined> {
     this.unseen.clear();
   }
 
-  private allFollowed(): Followed<Source>[] {
+  private allTracked(): TrackedObject<Source>[] {
     return [...this.policies.values()].flatMap(({ followed }) => [...followed.values()]);
   }
 
-  private stretches(wanted: (stretch: OpenStretch<Source>) => boolean): Stretch<Source>[] {
-    return this.allFollowed()
+  private stretches(wanted: (stretch: OpenInterval<Source>) => boolean): FailureInterval<Source>[] {
+    return this.allTracked()
       .flatMap((followed) =>
         [...followed.stretches.values()].filter(wanted).map((one) => followed.describe(one, this.clock)),
       )
       .sort((a, b) => a.since - b.since);
   }
 
-  private resume(policy: CompiledPolicy, key: string, gap: boolean | undefined): Followed<Source> | undefined {
+  private resume(policy: CompiledPolicy, key: string, gap: boolean | undefined): TrackedObject<Source> | undefined {
     const saved = this.unseen.size > 0 ? this.unseen.get(`${policy.name}/${key}`) : undefined;
     if (!saved?.[0]) return undefined;
     this.unseen.delete(`${policy.name}/${key}`);
-    const followed = new Followed<Source>(policy, key, saved[0].object);
+    const followed = new TrackedObject<Source>(policy, key, saved[0].object);
     for (const { policy: _policy, object: _object, rule: id, kind, item, ...state } of structuredClone(saved)) {
       const rule = policy.overTime.find((one) => one.id === id && one.timing.kind === kind);
       if (!rule) continue;
-      const stretch: OpenStretch<Source> = { ...state, rule };
+      const stretch: OpenInterval<Source> = { ...state, rule };
       if (state.reported?.as === 'violation')
         stretch.due = { ...followed.describe(stretch, this.clock), at: state.reported.at };
       followed.stretches.set(item, stretch);
@@ -207,12 +207,12 @@ export class Monitor<Source = undefined> {
     return judgeMoment(policy, { context: this.options.context, now: this.clock.now, ...write }, isWrite, this.options);
   }
 
-  private judgeAgain(followed: Followed<Source>): void {
+  private judgeAgain(followed: TrackedObject<Source>): void {
     const object = followed.state as KubeObject;
     this.apply(followed, object, this.judge(followed.policy, { object }, false), false);
   }
 
-  private apply(followed: Followed<Source>, object: KubeObject, result: MomentResult, isWrite: boolean): void {
+  private apply(followed: TrackedObject<Source>, object: KubeObject, result: MomentResult, isWrite: boolean): void {
     const { now } = this.clock;
     followed.update(result.items, isWrite, this.clock);
     followed.judgeAgainAt = Math.min(result.readsNow ? now + JUDGE_AGAIN_MS : Infinity, firstExpiryIn(result));
@@ -224,7 +224,7 @@ export class Monitor<Source = undefined> {
   }
 
   /** Schedules an object's next deadline, or lets it go if there is nothing to remember. */
-  private file(entry: Followed<Source>): void {
+  private file(entry: TrackedObject<Source>): void {
     const { followed } = this.policies.get(entry.policy) as PolicyState<Source>;
     if (entry.state || entry.stretches.size > 0) followed.set(entry.key, entry);
     else followed.delete(entry.key);

@@ -3,12 +3,12 @@ import { logText } from '../../scripts/slow-reviews.js';
 import { answerReview } from '../../src/commands/serve/admission/answer.js';
 import { timeBudgetFor } from '../../src/commands/serve/admission/dispatch.js';
 import { envelopeOf } from '../../src/commands/serve/admission/envelope.js';
-import { Allowance, compilePolicies } from '../../src/engine/policy/index.js';
+import { compilePolicies, InlineBudget } from '../../src/engine/policy/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
 import { good, reviewOf, widget, widgetPolicy } from '../support/reviews.js';
 
 function inline(policies, review, milliseconds = Number.POSITIVE_INFINITY) {
-  const allowance = new Allowance(milliseconds);
+  const allowance = new InlineBudget(milliseconds);
   return answerReview(JSON.stringify(review), policies, [], (work) => allowance.attempt(work));
 }
 const judge = (rule, status, more?, milliseconds?) =>

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { exportCrd, exportVap } from '../../src/commands/export/index.js';
-import { Monitor } from '../../src/engine/history/index.js';
+import { OverTimeTracker } from '../../src/engine/history/index.js';
 import { compile, judge, MATCH, NOW, policyDocument, withStatus } from '../policy/widgets.js';
 import { widgetCrd } from '../support/suites.js';
 
@@ -11,7 +11,7 @@ const times = (due) => due.map(({ since, at }) => [(since - NOW) / MINUTE, (at -
 
 function follow(entry, spec = {}, options = {}) {
   const { policies } = compile([policyDocument({ overTime: [entry], ...spec })]);
-  const monitor = new Monitor(policies, options);
+  const monitor = new OverTimeTracker(policies, options);
   let oldObject: unknown;
   const write = (minutes, status, { metadata, details, ...event } = {}) => {
     const object = { ...withStatus(status), metadata: { name: 'w', ...metadata } };

@@ -1,17 +1,17 @@
-// Lets a thread that must stay responsive try an evaluation, and give it up if it is not quick. Work is announced
+// Lets a thread that must stay responsive try an evaluation, and give it up if it is not quick. Work is charged
 // before it is done, in steps of about 20 ns. Unlike the cost limit, this decides where a rule runs, not its result.
 
-/** The most that one call may announce, since nothing can stop it once it has begun. */
+/** The most that one call may charge, since nothing can stop it once it has begun. */
 const LONGEST_CALL = 100_000;
 /** An ordinary review takes fewer steps than this, and so never reads the clock. */
 const STEPS_BETWEEN_CHECKS = 4_096;
-const NOT_QUICK = new Error('the work is past its allowance');
+const NOT_QUICK = new Error('the work is past its budget');
 
-let current: Allowance | undefined;
+let current: InlineBudget | undefined;
 let untilCheck = 0;
 
 /** A few milliseconds, shared by all the work that is tried with it. */
-export class Allowance {
+export class InlineBudget {
   private endsAt: number | undefined = undefined;
   private spent = false;
   private carried = STEPS_BETWEEN_CHECKS;
@@ -44,15 +44,15 @@ export class Allowance {
 }
 
 /** Call it before work whose time depends on the input. Infinity stands for work that has no known bound. */
-export function announce(steps: number): void {
+export function chargeWork(steps: number): void {
   if (current !== undefined) count(steps, current);
 }
 
-function count(steps: number, allowance: Allowance): void {
+function count(steps: number, budget: InlineBudget): void {
   if (steps < untilCheck) {
     untilCheck -= steps | 0;
     return;
   }
   untilCheck = STEPS_BETWEEN_CHECKS;
-  allowance.check(steps);
+  budget.check(steps);
 }

@@ -2,13 +2,13 @@
 import { type KubeObject, sameJson } from '../../model/index.js';
 import type { CompiledPolicy, ItemResult, OverTimeRule, Violation } from '../policy/index.js';
 import type { Scheduled } from './deadlines.js';
-import type { Due, Stretch, StretchState } from './types.js';
+import type { FailureInterval, IntervalState, TimedViolation } from './types.js';
 
-export interface OpenStretch<Source> extends StretchState {
+export interface OpenInterval<Source> extends IntervalState {
   rule: OverTimeRule;
   source?: Source | undefined;
   /** What was returned when it came due as a violation. */
-  due?: Due<Source>;
+  due?: TimedViolation<Source>;
 }
 
 /** The monitor's side of a step. */
@@ -16,8 +16,8 @@ export interface Clock<Source> {
   readonly now: number;
   /** How many gaps there have been. */
   readonly gaps: number;
-  report(due: Due<Source>): void;
-  onEnd(due: Due<Source>): void;
+  report(due: TimedViolation<Source>): void;
+  onEnd(due: TimedViolation<Source>): void;
 }
 
 /** Exempted failures of an `atMost` rule are counted apart, under the item's id with this after it. */
@@ -39,12 +39,12 @@ function isSameItem(before: readonly unknown[], now: readonly unknown[]): boolea
 }
 
 /** One object, as one policy follows it. */
-export class Followed<Source> implements Scheduled {
+export class TrackedObject<Source> implements Scheduled {
   deadline = Infinity;
   sequence = 0;
   position = -1;
   /** By rule and item. */
-  readonly stretches: Map<string, OpenStretch<Source>> = new Map();
+  readonly stretches: Map<string, OpenInterval<Source>> = new Map();
   /** The last state, held only while its rules must be run again without a write. */
   state: KubeObject | undefined = undefined;
   source: Source | undefined = undefined;
@@ -114,9 +114,9 @@ export class Followed<Source> implements Scheduled {
   }
 
   describe(
-    { rule, since, gaps, source, violation, exemption }: OpenStretch<Source>,
+    { rule, since, gaps, source, violation, exemption }: OpenInterval<Source>,
     clock: Clock<Source>,
-  ): Stretch<Source> {
+  ): FailureInterval<Source> {
     return {
       policy: rule.policy,
       rule: rule.id,
@@ -129,7 +129,7 @@ export class Followed<Source> implements Scheduled {
     };
   }
 
-  private open(id: string, result: ItemResult, { now, gaps }: Clock<Source>): OpenStretch<Source> {
+  private open(id: string, result: ItemResult, { now, gaps }: Clock<Source>): OpenInterval<Source> {
     const { rule, item, exemption } = result;
     const violation = shared(result);
     const known = this.stretches.get(id);
@@ -184,7 +184,7 @@ export class Followed<Source> implements Scheduled {
     if (failures.length > timing.times) this.report(stretch, now, clock);
   }
 
-  private report(stretch: OpenStretch<Source>, at: number, clock: Clock<Source>): void {
+  private report(stretch: OpenInterval<Source>, at: number, clock: Clock<Source>): void {
     const due = { ...this.describe(stretch, clock), at };
     stretch.reported = { as: due.violation ? 'violation' : 'exemption', at };
     if (due.violation) stretch.due = due;
@@ -193,13 +193,13 @@ export class Followed<Source> implements Scheduled {
 }
 
 /** When the passing of time alone next changes a stretch. */
-function deadlineOf({ rule: { timing }, since, reported, failures }: OpenStretch<unknown>): number {
+function deadlineOf({ rule: { timing }, since, reported, failures }: OpenInterval<unknown>): number {
   if (timing.kind === 'atMost') return (failures?.at(-1)?.at ?? since) + timing.per + 1;
   return timing.kind === 'within' && !reported ? since + timing.within : Infinity;
 }
 
 /** Makes every stretch of one object count as spanning a gap. */
-export function markGapIn({ stretches }: Followed<unknown>): void {
+export function markGapIn({ stretches }: TrackedObject<unknown>): void {
   for (const stretch of stretches.values()) {
     stretch.gaps = -1;
     for (const failure of stretch.failures ?? []) failure.gaps = -1;
