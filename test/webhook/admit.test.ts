@@ -133,11 +133,22 @@ test('integers past 2^53 are told apart', () => {
 test.each([
   ['a delete', bad({ operation: 'DELETE', object: null, subResource: undefined })],
   ['a connect', bad({ operation: 'CONNECT' })],
-  ['an update of the main resource', bad({ subResource: undefined })],
+  [
+    'an update of the main resource that keeps the status',
+    bad({ subResource: undefined, object: bad().request.oldObject }),
+  ],
+  [
+    'a create with no status',
+    bad({ operation: 'CREATE', subResource: undefined, object: { metadata: { name: 'a' } } }),
+  ],
   ['another subresource', bad({ subResource: 'scale' })],
   ['another kind', bad({ kind: { group: 'example.com', version: 'v1', kind: 'Widget' } })],
 ])('%s is allowed', (_what, review) => {
   expect(run(review).response).toEqual({ uid: review.request.uid, allowed: true });
+});
+
+test('a status that changes through the main resource is judged', () => {
+  expect(run(bad({ subResource: undefined })).response.status.code).toBe(422);
 });
 
 test.each([
