@@ -20,7 +20,8 @@ export class WebhookTap {
     private readonly convert: (object, version: string) => unknown,
   ) {
     const [cert, key] = ['tls.crt', 'tls.key'].map((name) => readFileSync(join(certs, name)));
-    this.server = createServer({ cert, key }, async (incoming, response) => {
+    // Closing an idle connection could race with the API server's next call on it.
+    this.server = createServer({ cert, key, keepAliveTimeout: 0 }, async (incoming, response) => {
       const { status, text } = await json(incoming)
         .then((review) => this.answer(incoming.url, review))
         .catch((error) => ({ status: 502, text: String(error) }));
