@@ -7,6 +7,7 @@ export * from './input-error.js';
 export * from './json.js';
 export * from './names.js';
 export * from './object.js';
+export * from './outcome.js';
 export * from './packer.js';
 export * from './parse-json.js';
 export * from './path.js';
