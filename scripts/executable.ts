@@ -36,7 +36,7 @@ function dependencyFolders(): string[] {
 
 const run = (program: string, ...args: string[]): void => void execFileSync(program, args, { stdio: 'inherit' });
 
-const folders = [...manifest.files.filter((name) => !name.startsWith('!')), ...dependencyFolders()];
+const folders = [...manifest.files, ...dependencyFolders()];
 const paths = [
   join(root, 'package.json'),
   join(root, 'LICENSE'),

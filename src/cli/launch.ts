@@ -1,24 +1,16 @@
 #!/usr/bin/env node
-// Starts the bundled command line. Most of a short run is V8 compiling it, so the build keeps V8's bytecode
-// beside the bundle. Node's own compile cache does this from version 22 on, but only after a first run.
-// This file is built as CommonJS, which Node starts sooner than a module.
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+// Starts the bundled command line. Node caches the compiled code only of what is loaded after it is asked to.
+import nodeModule from 'node:module';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { Script } from 'node:vm';
-import { OWN_BUNDLES } from './own-bundles.js';
+import { tuneFor } from './v8-flags.js';
 
-// These are minified, so their stack traces would say little.
-const own = !process.env.STATUSGATE_DEBUG && OWN_BUNDLES.find((name) => name === process.argv[2]);
-const bundle = join(__dirname, `${own || 'cli'}.cjs`);
-// Bytecode is good only for the Node that made it. Any other finds no file, and compiles as usual.
-const bytecode = `${bundle}.${process.version}-${process.platform}-${process.arch}.bytecode`;
-const usable = !process.env.NODE_DISABLE_COMPILE_CACHE && existsSync(bytecode);
+// Cached code is good only under the flags that it was compiled with, so they are set first.
+tuneFor(process.argv[2]);
 
-const script = new Script(readFileSync(bundle, 'latin1'), {
-  filename: bundle,
-  cachedData: usable ? readFileSync(bytecode) : undefined,
-});
-// At exit, so that it holds the functions that were compiled as they ran.
-if (process.env.STATUSGATE_WRITE_BYTECODE) process.on('exit', () => writeFileSync(bytecode, script.createCachedData()));
-script.runInThisContext()(require, pathToFileURL(bundle).href);
+// Node's default folder is under /tmp, where another user could plant code. Node 20 has no compile cache.
+const { XDG_CACHE_HOME, HOME } = process.env;
+const cache = XDG_CACHE_HOME || (HOME && join(HOME, '.cache'));
+const { enableCompileCache } = nodeModule as { enableCompileCache?(folder: string): unknown };
+if (cache) enableCompileCache?.(join(cache, 'node-compile-cache'));
+
+require('./cli.cjs');

@@ -1,14 +1,9 @@
 // Every command, and the webhook's threads.
 import { isMainThread } from 'node:worker_threads';
 import { type CommandModule, type CommandName, fail, runProgram } from './program.js';
-import { tuneForServing } from './v8-flags.js';
 
 const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
-  serve() {
-    // Loading Fastify is enough to grow the heap, so this comes first.
-    tuneForServing();
-    return import('./commands/serve.js');
-  },
+  serve: () => import('./commands/serve.js'),
   check: () => import('./commands/check.js'),
   test: () => import('./commands/test.js'),
   lint: () => import('./commands/lint.js'),

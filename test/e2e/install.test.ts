@@ -93,14 +93,11 @@ test('actionlint passes the workflows, with their use of the action', async () =
   expect(await succeed(built, [findProgram('actionlint')])).toBe('');
 });
 
-test('a tarball installs under --engine-strict, and holds no bytecode', async () => {
+test('a tarball installs under --engine-strict', async () => {
   const project = scratch({ 'package.json': {} });
   const tarball = await succeed(built, ['npm', 'pack', '--pack-destination', project]);
   await succeed(project, ['npm', 'install', '--engine-strict', `./${tarball}`]);
   await lintsAndDenies(join(project, 'node_modules/.bin/statusgate'));
-  const isBytecode = (name) => name.endsWith('.bytecode');
-  expect(readdirSync(join(built, 'dist')).filter(isBytecode)).toHaveLength(4);
-  expect(readdirSync(join(project, 'node_modules/statusgate/dist')).filter(isBytecode)).toEqual([]);
 });
 
 test('a git URL installs', async () => {

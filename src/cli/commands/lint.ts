@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import {
@@ -31,7 +30,6 @@ import { type Document, displayName, stringifyYaml } from '../../sources/files/i
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';
 import { print, printDocument, printJson, printMessage, printWorkflowCommands } from '../output.js';
-import { tuneForManyFiles, tuneForProving, tuneForShortRun } from '../v8-flags.js';
 
 interface Options {
   base?: string;
@@ -45,8 +43,6 @@ interface Options {
   allowEmpty?: boolean;
   go?: string[];
 }
-
-const SMALL_FILE = 100_000;
 
 function parseSeed(text: string): number {
   if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('Expected a whole number of up to nine digits.');
@@ -102,10 +98,6 @@ function printResult(result: LintResult, { format, cost, strict = false }: Optio
 function run(paths: string[], options: Options): void {
   const { kubeVersion, seed, cost, format } = options;
   if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
-  const only = paths.length === 1 ? statSync(paths[0] as string, { throwIfNoEntry: false }) : undefined;
-  if (options.base !== undefined) tuneForProving();
-  else if (only?.isFile() && only.size < SMALL_FILE) tuneForShortRun();
-  else tuneForManyFiles();
   const config = configFrom(options);
   const go = options.go && readGo(options.go);
   const { base: ref } = options;

@@ -12,7 +12,6 @@ import {
   type PolicyOptions,
   pipelineFrom,
 } from '../options.js';
-import { tuneForReplay } from '../v8-flags.js';
 
 interface ReplayFlags extends PolicyOptions, HistoryFlags {
   context?: string[];
@@ -35,7 +34,6 @@ export function configure(command: Command): void {
 }
 
 async function run(paths: string[], flags: ReplayFlags): Promise<void> {
-  tuneForReplay();
   const { policies: set, vaps } = pipelineFrom(flags);
   const context = flags.context && contextFrom(flags);
   for (const object of context ?? []) if (vaps.reads(object)) vaps.objects.add(object);

@@ -21,7 +21,6 @@ import {
 } from '../options.js';
 import { drained, print, printMessage } from '../output.js';
 import { Progress } from '../progress.js';
-import { tuneForWatching } from '../v8-flags.js';
 
 interface ScanFlags extends PolicyOptions, ClusterFlags {
   crd?: string[];
@@ -82,7 +81,6 @@ function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
 }
 
 async function run(flags: ScanFlags): Promise<void> {
-  tuneForWatching();
   const usesPolicies = !flags.crd || [flags.policy, flags.param, flags.match, flags.action].some(Boolean);
   const policies = usesPolicies ? policiesFrom(flags, { onlyReads: true }).policies : [];
   if (usesPolicies && policies.length === 0) throw new Error(ONLY_GATES);

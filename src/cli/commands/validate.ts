@@ -33,7 +33,6 @@ import {
   printMessage,
   printWorkflowCommands,
 } from '../output.js';
-import { tuneForLongInput, tuneForShortRun } from '../v8-flags.js';
 
 interface ValidateFlags {
   crd?: string[];
@@ -57,8 +56,6 @@ interface ManifestPrinter {
 }
 
 const MOST_ERRORS = 20;
-/** Characters of manifests, which is some hundred of them. */
-const LONG_RUN = 100_000;
 const RESULTS_PER_WRITE = 100;
 
 function jsonPrinter(): ManifestPrinter {
@@ -152,7 +149,6 @@ function optionsFrom(flags: ValidateFlags): ValidateOptions {
     userInfo: user === undefined && !group ? undefined : { username: user ?? '', groups: group ?? [] },
     cluster: flags.cluster || !allowEmpty ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
     anyFiles: allowEmpty,
-    measured: (length) => (length < LONG_RUN ? tuneForShortRun() : tuneForLongInput()),
     warn: (warning) => (typeof warning === 'string' ? printMessage('warning', warning) : printWarnings([warning])),
   };
 }

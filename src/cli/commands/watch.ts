@@ -16,7 +16,6 @@ import {
   policiesFrom,
 } from '../options.js';
 import { printError } from '../output.js';
-import { tuneForWatching } from '../v8-flags.js';
 
 interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags {
   context?: string[];
@@ -46,7 +45,6 @@ async function run(command: string[], flags: WatchFlags): Promise<void> {
   // Without this, a file meant for replay would be run, and the command's own flags read as ours.
   if (command.length > 0 && process.argv.at(-command.length - 1) !== '--')
     throw new Error(`put the command after "--", as in: statusgate watch -- ${command.join(' ')}`);
-  tuneForWatching();
   const { record, html } = flags;
   const set = policiesFrom(flags, { onlyReads: true });
   const context = flags.context && contextFrom(flags);

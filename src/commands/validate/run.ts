@@ -24,8 +24,6 @@ export interface ValidateOptions extends JudgingOptions {
   cluster?: { connect(): Promise<Cluster>; use: 'always' | 'ifNoneGiven' } | undefined;
   /** Whether a file that was named may be something other than manifests, as one found in a folder may. */
   anyFiles: boolean;
-  /** Told the length of the manifests' text, before any is judged. */
-  measured?(length: number): void;
   warn(warning: string | Diagnostic): void;
 }
 
@@ -56,19 +54,16 @@ function addInstalled(catalog: CrdCatalog, path: string): void {
 }
 
 /** Adds the CRDs among the manifests to the catalog, and gives the policies and bindings. */
-function definitionsIn(files: readonly StreamedFile[], catalog: CrdCatalog, { measured }: ValidateOptions): Document[] {
+function definitionsIn(files: readonly StreamedFile[], catalog: CrdCatalog): Document[] {
   const policies: Document[] = [];
-  let length = 0;
   for (const file of files) {
     for (const part of readable(() => file.parts())) {
-      length += part.text.length;
       if (mayHoldCrd(part) && !(isTemplate(part.text) && documentsOf(part).length === 0)) catalog.add(part, 'all');
       if (part.shared || part.text.includes('ValidatingAdmissionPolicy')) {
         policies.push(...documentsOf(part).filter((document) => classify(document) === 'vap'));
       }
     }
   }
-  measured?.(length);
   return policies;
 }
 
@@ -87,7 +82,7 @@ class ValidationRun {
     this.catalog = new CrdCatalog(kubeVersion, warn);
     this.files = new Map(findFiles(paths).map((path) => [new StreamedFile(path), path]));
     for (const path of options.crds) addInstalled(this.catalog, path);
-    const policies = definitionsIn([...this.files.keys()], this.catalog, options);
+    const policies = definitionsIn([...this.files.keys()], this.catalog);
     this.vaps = policies.length > 0 ? compileVaps(policies, { kubeVersion }) : undefined;
     this.vaps?.warnings.forEach((warning) => void warn(warning));
     this.connect = cluster?.use === 'always' || (this.catalog.isEmpty && !this.vaps) ? cluster?.connect : undefined;

@@ -1,8 +1,8 @@
 // Go's regular expressions, which run in time linear in the text.
+import { createRequire } from 'node:module';
 import type { RE2JS } from 're2js';
 import { chargeWork } from '../values/inline-budget.js';
 import { Failure } from '../values/model.js';
-import { requireRe2 } from './re2.js';
 
 export interface Regex {
   test(text: string): boolean;
@@ -41,7 +41,8 @@ function findAll(compiled: RE2JS, text: string, limit: number): string[] {
 }
 
 export function loadRe2(): Re2 {
-  re2 ??= requireRe2();
+  // Most commands never meet a pattern, and would pay for an import at every start.
+  re2 ??= createRequire(import.meta.url)('re2js') as Re2;
   return re2;
 }
 
