@@ -1,8 +1,8 @@
 // Valid and invalid writes to a webhook that has 300 other policies and 5% of a core. It reads /proc, so needs Linux.
 // STATUSGATE_BENCH_ROUNDS shortens it.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { constants, setPriority, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -15,7 +15,8 @@ const ROUNDS = Number(process.env.STATUSGATE_BENCH_ROUNDS ?? 10);
 const OTHER_POLICIES = 300;
 /** The chart's CPU request. */
 const SHARE = 0.05;
-const RUN_MS = 5;
+/** That share of the kernel's period of 100 ms. */
+const QUOTA_MS = 5;
 const TIMEOUT_MS = 3_000;
 /** How often client-go sends a request again when the answer is 429 with a Retry-After. */
 const RETRIES = 10;
@@ -46,13 +47,37 @@ function reviewOf(name: string, bytes: number): string {
   return JSON.stringify(review);
 }
 
-/** Lets the process run only for its share of the time, as a CPU limit does. */
+/** Returns a function that gives the CPU time since its last call, in milliseconds. It is finer than `cpuTime`. */
+function cpuMeter(pid: number | undefined): () => number {
+  const seen = new Map<string, number>();
+  return () => {
+    let used = 0;
+    for (const thread of readdirSync(`/proc/${pid}/task`)) {
+      try {
+        const total = Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8'), 10) / 1e6;
+        used += total - (seen.get(thread) ?? 0);
+        seen.set(thread, total);
+      } catch {
+        // The thread has just ended.
+      }
+    }
+    return used;
+  };
+}
+
+/** Stops the process whenever it has had more than its share, as a CPU limit does. It can save up one period's worth. */
 async function throttle({ child }: WebhookProcess, signal: AbortSignal): Promise<void> {
+  const used = cpuMeter(child.pid);
+  used();
+  let [credit, countedAt] = [0, performance.now()];
   while (!signal.aborted) {
-    const resumedAt = performance.now();
-    await sleep(RUN_MS);
+    await sleep(1);
+    const now = performance.now();
+    credit = Math.min(credit + (now - countedAt) * SHARE - used(), QUOTA_MS);
+    countedAt = now;
+    if (credit >= 0) continue;
     child.kill('SIGSTOP');
-    await sleep((performance.now() - resumedAt) * (1 / SHARE - 1));
+    await sleep((QUOTA_MS - credit) / SHARE);
     child.kill('SIGCONT');
   }
 }
@@ -72,42 +97,59 @@ async function write(webhook: WebhookProcess, body: string): Promise<{ fate: Fat
   }
 }
 
-const clients = [0, 145_000, 600_000].flatMap((bytes) => [
+const WRITES = [0, 145_000, 600_000].flatMap((bytes) => [
   { valid: true, body: reviewOf('status-update-allowed', bytes) },
   { valid: false, body: reviewOf('status-update-two-targets', bytes) },
 ]);
-const dir = mkdtempSync(join(tmpdir(), 'statusgate-throttled-bench-'));
-const file = join(dir, 'others.yaml');
-writeFileSync(file, otherPolicies());
-const webhook = await WebhookProcess.start(['--policy=static-pod-rollout', `--policy=${file}`]);
-const done = new AbortController();
-const throttled = throttle(webhook, done.signal);
-try {
+
+/** Each client makes its writes in turn, a second apart. The webhook has served nothing yet. */
+async function measure(name: string, webhook: WebhookProcess, clients: (typeof WRITES)[]): Promise<void> {
+  const done = new AbortController();
+  const throttled = throttle(webhook, done.signal);
   const [startedAt, cpuBefore] = [performance.now(), cpuTime(webhook.child)];
   const writes: { valid: boolean; fate: Fate; retries: number }[] = [];
-  await Promise.all(
-    clients.map(async ({ valid, body }) => {
-      for (let round = 0; round < ROUNDS; round++) {
-        writes.push({ valid, ...(await write(webhook, body)) });
-        await sleep(1000);
-      }
-    }),
-  );
+  const play = async (client: typeof WRITES): Promise<void> => {
+    for (const { valid, body } of Array.from({ length: ROUNDS }, () => client).flat()) {
+      writes.push({ valid, ...(await write(webhook, body)) });
+      await sleep(1000);
+    }
+  };
+  await Promise.all(clients.map(play)).finally(() => done.abort());
+  await throttled;
   const elapsed = performance.now() - startedAt;
   const share = (cpuTime(webhook.child) - cpuBefore) / elapsed;
   const count = (valid: boolean, ...fates: Fate[]): number =>
     writes.filter((one) => one.valid === valid && fates.includes(one.fate)).length;
   const retries = writes.map((one) => one.retries);
   console.log(
-    `${writes.length} writes in ${(elapsed / 1000).toFixed(0)} s, on ${(share * 100).toFixed(1)}% of a core; ` +
+    `${name}: ${writes.length} writes in ${(elapsed / 1000).toFixed(0)} s, on ${(share * 100).toFixed(1)}% of a core; ` +
       `${retries.filter(Boolean).length} were retried, at most ${Math.max(...retries)} times`,
   );
-  target('valid writes refused with 422', count(true, 'invalid'), 'at most', 0);
-  target('invalid writes stored', count(false, 'allowed', 'stored unjudged'), 'at most', 0);
-  target('valid writes given up, or stored unjudged', count(true, 'given up', 'stored unjudged'), 'at most', 0);
+  target('  valid writes refused with 422', count(true, 'invalid'), 'at most', 0);
+  target('  invalid writes stored', count(false, 'allowed', 'stored unjudged'), 'at most', 0);
+  target('  valid writes given up, or stored unjudged', count(true, 'given up', 'stored unjudged'), 'at most', 0);
+}
+
+const dir = mkdtempSync(join(tmpdir(), 'statusgate-throttled-bench-'));
+const file = join(dir, 'others.yaml');
+writeFileSync(file, otherPolicies());
+const start = (): Promise<WebhookProcess> => WebhookProcess.start(['--policy=static-pod-rollout', `--policy=${file}`]);
+const [first, second] = await Promise.all([start(), start()]);
+try {
+  setPriority(constants.priority.PRIORITY_HIGH);
+} catch {
+  console.log('no right to raise the priority: on a busy machine the pauses will be longer than under a CPU limit');
+}
+try {
+  await Promise.all([
+    measure('one client', first, [WRITES]),
+    measure(
+      'six clients at once',
+      second,
+      WRITES.map((one) => [one]),
+    ),
+  ]);
 } finally {
-  done.abort();
-  await throttled;
-  await webhook.stop();
+  await Promise.all([first.stop(), second.stop()]);
   rmSync(dir, { recursive: true });
 }
