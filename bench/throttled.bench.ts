@@ -126,7 +126,8 @@ async function measure(name: string, webhook: WebhookProcess, clients: (typeof W
       `${retries.filter(Boolean).length} were retried, at most ${Math.max(...retries)} times`,
   );
   target('  valid writes refused with 422', count(true, 'invalid'), 'at most', 0);
-  target('  invalid writes stored', count(false, 'allowed', 'stored unjudged'), 'at most', 0);
+  target('  invalid writes allowed', count(false, 'allowed'), 'at most', 0);
+  target('  invalid writes stored for want of an answer in time', count(false, 'stored unjudged'), 'at most', 0);
   target('  valid writes given up, or stored unjudged', count(true, 'given up', 'stored unjudged'), 'at most', 0);
 }
 
