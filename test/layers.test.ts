@@ -14,8 +14,8 @@ const GROUPS = {
 
 /** Within a group, a folder may import those of the rows before its own. No command imports another. */
 const ORDER = {
-  engine: [['cel'], ['schema'], ['crd', 'policy', 'vap'], ['admission'], ['history', 'analysis']],
-  sources: [['files'], ['store'], ['load', 'cluster', 'logs']],
+  engine: [['cel'], ['schema'], ['rule'], ['crd', 'policy', 'vap'], ['admission', 'store'], ['history', 'analysis']],
+  sources: [['files'], ['load', 'cluster', 'logs']],
   front: [['report'], ['cli', 'library']],
 };
 

@@ -1,3 +1,5 @@
+import type { KubeObject } from './object.js';
+
 export function cached<K, T>(cache: Map<K, T>, key: K, make: () => T): T {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as T;
@@ -12,4 +14,73 @@ export function memoized<T>(compute: (source: string) => T): (source: string) =>
     if (cache.size >= MOST_MEMOIZED) cache.clear();
     return cached(cache, source, () => compute(source));
   };
+}
+
+/** The cache behind each array that `sorted` has given. */
+const owners = new WeakMap<readonly unknown[], ObjectCache>();
+
+/** A copy of some objects, by key, whether a watch, a list, a file or a log supplies them. */
+export class ObjectCache<T extends KubeObject = KubeObject> {
+  /** `unknown` is not the same as empty. A `stale` copy was right once, and its source is now out of reach. */
+  state: 'unknown' | 'known' | 'stale' = 'unknown';
+  private byKey = new Map<string, T>();
+  private frozen: readonly T[] | undefined;
+  private order: { keys: string[]; objects: T[] } | undefined;
+
+  /** The cache whose `sorted` gave this array, if any. */
+  static behind(objects: readonly unknown[]): ObjectCache | undefined {
+    return owners.get(objects);
+  }
+
+  get size(): number {
+    return this.byKey.size;
+  }
+
+  get(key: string): T | undefined {
+    return this.byKey.get(key);
+  }
+
+  /** Stores the object, or with none, removes the key. */
+  set(key: string, object: T | undefined): void {
+    const old = this.byKey.get(key);
+    if (this.state === 'unknown') this.state = 'known';
+    if (old === object) return;
+    if (object) this.byKey.set(key, object);
+    else this.byKey.delete(key);
+    this.frozen = undefined;
+    if (!this.order) return;
+    const { keys, objects } = this.order;
+    let at = 0;
+    for (let end = keys.length; at < end; ) {
+      const middle = (at + end) >>> 1;
+      if ((keys[middle] as string) < key) at = middle + 1;
+      else end = middle;
+    }
+    keys.splice(at, old ? 1 : 0, ...(object ? [key] : []));
+    objects.splice(at, old ? 1 : 0, ...(object ? [object] : []));
+  }
+
+  /** Takes a complete list, or with none, forgets everything. Returns what it held before. */
+  replace(byKey: Map<string, T> | undefined): Map<string, T> {
+    const before = this.byKey;
+    [this.byKey, this.frozen, this.order] = [byKey ?? new Map(), undefined, undefined];
+    this.state = byKey ? 'known' : 'unknown';
+    return before;
+  }
+
+  /** One frozen array until the objects change, in the order that they arrived. Undefined while they are unknown. */
+  snapshot(): readonly T[] | undefined {
+    if (this.state !== 'unknown') this.frozen ??= Object.freeze([...this.byKey.values()]);
+    return this.frozen;
+  }
+
+  /** In the order of their keys. `set` edits this array in place, so a reader must not keep it. */
+  sorted(): readonly T[] | undefined {
+    if (!this.order && this.state !== 'unknown') {
+      const keys = [...this.byKey.keys()].sort();
+      this.order = { keys, objects: keys.map((key) => this.byKey.get(key) as T) };
+      owners.set(this.order.objects, this);
+    }
+    return this.order?.objects;
+  }
 }

@@ -46,6 +46,11 @@ export function objectName({ kind, metadata }: KubeObject): string {
   return [kind, fieldOf(metadata, 'namespace'), fieldOf(metadata, 'name')].filter(Boolean).join('/');
 }
 
+/** `namespace/name`, or `/name`. It tells apart the objects of one kind. */
+export function namespacedName({ metadata }: KubeObject): string {
+  return `${fieldOf(metadata, 'namespace') ?? ''}/${fieldOf(metadata, 'name') ?? ''}`;
+}
+
 /** One change to a stored object, as a watch or a log shows it. */
 export interface ObjectEvent {
   /** ADDED is the first state that is known, which need not be a create. DELETED holds the last state. */

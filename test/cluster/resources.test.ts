@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
-import { discover, listPages } from '../../src/sources/cluster/index.js';
+import { listPages } from '../../src/sources/cluster/index.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 
 const PODS = { apiVersion: 'v1', kind: 'Pod', plural: 'pods', namespaced: true };
+
+const kind = (group, name) => ({ group, version: 'v1', kind: name });
 
 async function list(cluster, resource, selection = {}, limits = {}) {
   const pages = [];
@@ -13,10 +15,24 @@ async function list(cluster, resource, selection = {}, limits = {}) {
 test('finds the resource of a kind, not its subresource, and says when there is none', async () => {
   const resources = ['mice/status', 'mice'].map((name) => ({ name, kind: 'Mouse', namespaced: true }));
   const { cluster } = await fakeApi(({ pathname }) => (pathname === '/apis/zoo/v1' ? { resources } : failure(404, '')));
-  expect(await discover(cluster, 'zoo/v1', 'Mouse')).toMatchObject({ plural: 'mice', namespaced: true });
+  expect(await cluster.kinds.resourceOf(kind('zoo', 'Mouse'))).toMatchObject({ plural: 'mice', namespaced: true });
   const missing = { status: 404, message: expect.stringContaining('is its CRD installed?') };
-  await expect(discover(cluster, 'zoo/v1', 'Cat')).rejects.toMatchObject(missing);
-  await expect(discover(cluster, 'farm/v1', 'Mouse')).rejects.toMatchObject(missing);
+  await expect(cluster.kinds.resourceOf(kind('zoo', 'Cat'))).rejects.toMatchObject(missing);
+  await expect(cluster.kinds.resourceOf(kind('farm', 'Mouse'))).rejects.toMatchObject(missing);
+});
+
+test('a kind is looked up once, and again after its list is not found', async () => {
+  let asked = 0;
+  const resources = [{ name: 'mice', kind: 'Mouse', namespaced: true }];
+  const { cluster } = await fakeApi((url) =>
+    url.pathname === '/apis/zoo/v1' && ++asked ? { resources } : failure(404, ''),
+  );
+  const find = () => cluster.kinds.resourceOf(kind('zoo', 'Mouse'));
+  await find();
+  await expect(list(cluster, await find())).rejects.toMatchObject({ status: 404 });
+  expect(asked).toBe(1);
+  await find();
+  expect(asked).toBe(2);
 });
 
 test('joins the pages of a list, keeping the selector, the kind and every digit', async () => {

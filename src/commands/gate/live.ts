@@ -1,15 +1,33 @@
 // A gate's verdict on a cluster: from fresh lists, or from watches.
 
-import type { GateVerdict, PolicySet } from '../../engine/policy/index.js';
-import { apiVersionOf, groupBy, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
 import {
+  type CompiledSet,
+  type ContextSelector,
+  type GateVerdict,
+  type PolicySet,
+  setOf,
+} from '../../engine/policy/index.js';
+import { ContextStore } from '../../engine/store/index.js';
+import {
+  apiVersionOf,
+  coversKind,
+  groupBy,
+  type KubeObject,
+  kindOf,
+  objectName,
+  qualifiedKind,
+} from '../../model/index.js';
+import {
+  ApiError,
   type Cluster,
   hasStatus,
-  ignoreNotFound,
+  isWildcard,
   type ListTarget,
-  resolveResources,
+  listContext,
+  planLists,
   takeSnapshot,
   Watch,
+  type WatchTarget,
 } from '../../sources/cluster/index.js';
 import { type GateScope, judgeObjects, requireGateFor } from './judge.js';
 import type { ResourceArgument } from './targets.js';
@@ -18,115 +36,159 @@ import type { GateWatches } from './wait.js';
 /** How soon a watch tries again, as for a CRD that is not installed yet. */
 const RETRY_MS = 750;
 
-/** One list for each kind that the gates match, so that no object is listed twice. */
-function listsOfMatches({ gates }: PolicySet, { namespace }: GateScope): ListTarget[] {
-  const lists = new Map<string, ListTarget>();
-  for (const { name, matches } of gates) {
-    for (const { group, version, kind } of matches) {
-      if (group === '*' || kind === '*')
-        throw new Error(`${name} matches any kind, so name the objects: KIND/NAME, KIND or -f FILE`);
-      const key = `${group}/${kind}`;
-      if (version !== '*' || !lists.has(key)) lists.set(key, { group, version, kind, namespace });
-    }
-  }
-  return [...lists.values()];
+interface GatePlan {
+  /** The gates, each of which matches one version of each kind. */
+  set: CompiledSet;
+  scope: GateScope;
+  lists: ListTarget[];
+  /** A wildcard may cover another kind at any moment, so such a plan is made again for each poll and never watched. */
+  hasWildcard: boolean;
 }
 
-/** One list for each kind and namespace. A lone object is asked for by name, which is all that RBAC may allow. */
-function listsOfTargets(targets: readonly ListTarget[]): ListTarget[] {
-  const groups = groupBy(targets, (target) => `${qualifiedKind(target)}/${target.namespace}`);
-  return [...groups.values()].flatMap(([first, ...others]) =>
-    first ? { ...first, name: others.every(({ name }) => name === first.name) ? first.name : undefined } : [],
-  );
-}
-
-/** A cluster-scoped kind is listed whole for each namespace that its manifests carry. */
-function distinct(objects: readonly KubeObject[]): KubeObject[] {
-  const keyOf = (object: KubeObject): string => `${kindOf(object).group}/${objectName(object)}`;
-  return [...new Map(objects.map((object) => [keyOf(object), object])).values()];
+/** One list for each namespace. A lone object is asked for by name, which is all that RBAC may allow. */
+function narrowTo(targets: readonly ListTarget[], list: ListTarget): ListTarget[] {
+  const ofKind = targets.filter((target) => qualifiedKind(target) === qualifiedKind(list));
+  return Array.from(groupBy(ofKind, ({ namespace }) => namespace ?? '').values(), ([first, ...others]) => ({
+    ...list,
+    namespace: first?.namespace,
+    name: others.every(({ name }) => name === first?.name) ? first?.name : undefined,
+  }));
 }
 
 export class LiveGate implements GateWatches {
   /** Known once the server has said which kinds the arguments name. */
-  private plan: { scope: GateScope; lists: ListTarget[] } | undefined;
-  private readonly contextLists: ListTarget[];
-  private watches: { objects: Watch[]; context: Watch[] } | undefined;
+  private plan: GatePlan | undefined;
+  /** The context that is read from the cluster. */
+  private readonly needs: ContextSelector[];
+  private watches: { objects: Watch[]; context: Map<ContextSelector, Watch> } | undefined;
+  private readonly set: CompiledSet;
   private stopped = false;
 
   /** `given` holds context objects that stand in for the cluster's own. */
   constructor(
     private readonly cluster: Cluster,
-    private readonly set: PolicySet,
+    set: PolicySet,
     private readonly scope: GateScope,
     private readonly resources: readonly ResourceArgument[],
     private readonly given: readonly KubeObject[],
   ) {
-    this.contextLists = set.gates
-      .flatMap(({ context }) => Object.values(context))
-      .filter((need) => !given.some(need.selects))
-      .map((need) => ({ ...need, ...kindOf({ ...need }) }));
+    this.set = setOf((set as CompiledSet).gates, []);
+    this.needs = this.set.contextSelectors.filter((need) => !given.some(need.selects));
   }
 
-  /** Lists everything and judges it. Throws an ApiError if a list cannot be had. */
+  /** Lists everything and judges it. Throws an ApiError if a list cannot be had, or a rule lacks its context. */
   async poll(signal: AbortSignal): Promise<GateVerdict> {
-    this.plan ??= await this.makePlan(signal);
-    const list = (target: ListTarget): Promise<KubeObject[]> => takeSnapshot(this.cluster, target, { signal });
-    const [objects, context] = await Promise.all([
-      Promise.all(this.plan.lists.map(list)),
-      Promise.all(this.contextLists.map(async (target) => (await list(target).catch(ignoreNotFound)) ?? [])),
+    if (!this.plan || this.plan.hasWildcard) this.plan = await this.makePlan(signal);
+    const context = this.givenContext();
+    const [objects] = await Promise.all([
+      Promise.all(this.plan.lists.map((list) => takeSnapshot(this.cluster, list, { signal }))),
+      ...this.needs.map((need) => listContext(this.cluster, context, need, { signal })),
     ]);
-    return this.judge(this.plan.scope, objects.flat(), context.flat());
+    const verdict = verdictOn(this.plan, objects.flat(), context);
+    if (typeof verdict === 'string') throw new ApiError(404, verdict);
+    return verdict;
   }
 
   start(onChange: (gap: boolean) => void): void {
-    if (!this.plan || this.watches) return;
-    const follow = (target: ListTarget): Watch => {
+    if (!this.plan || this.plan.hasWildcard || this.watches) return;
+    const follow = (target: WatchTarget): Watch => {
       const onTrouble = (error?: Error): void => {
         // `list` alone is enough for a gate, which then polls.
         if (watch.objects && hasStatus(error, 403, 405)) this.stop();
         if (error) onChange(true);
       };
       const handlers = { onList: () => onChange(true), onChange: () => onChange(false), onTrouble };
-      const watched = { ...target, apiVersion: apiVersionOf(target) };
-      const watch: Watch = new Watch(this.cluster, watched, handlers, { retryMs: RETRY_MS });
+      const watch: Watch = new Watch(this.cluster, target, handlers, { retryMs: RETRY_MS });
       return watch;
     };
-    this.watches = { objects: this.plan.lists.map(follow), context: this.contextLists.map(follow) };
+    this.watches = {
+      objects: this.plan.lists.map((list) => follow({ ...list, apiVersion: apiVersionOf(list) })),
+      context: new Map(this.needs.map((need) => [need, follow(need)])),
+    };
   }
 
   verdict(): GateVerdict | undefined {
-    if (!this.plan || !this.watches || this.stopped) return undefined;
-    const { objects, context } = this.watches;
-    const served = context.filter((watch) => watch.objects || !hasStatus(watch.error, 404));
-    if (![...objects, ...served].every(({ healthy }) => healthy)) return undefined;
-    const held = (watches: Watch[]): KubeObject[] => watches.flatMap((watch) => watch.objects ?? []);
-    return this.judge(this.plan.scope, held(objects), held(served));
+    if (!this.plan || this.stopped || !this.watches?.objects.every(({ healthy }) => healthy)) return undefined;
+    const context = this.givenContext();
+    for (const [need, { cache, error }] of this.watches.context) {
+      if (cache.state === 'unknown' && error && hasStatus(error, 404)) context.unserved.set(need.key, error.message);
+      else if (cache.state !== 'known') return undefined;
+      context.attach(need, cache);
+    }
+    const objects = this.watches.objects.flatMap((watch) => watch.objects ?? []);
+    const verdict = verdictOn(this.plan, objects, context);
+    return typeof verdict === 'string' ? undefined : verdict;
   }
 
   stop(): void {
     this.stopped = true;
-    for (const watch of Object.values(this.watches ?? {}).flat()) watch.stop();
+    for (const watch of this.watches ? [...this.watches.objects, ...this.watches.context.values()] : []) watch.stop();
   }
 
-  private judge(scope: GateScope, objects: KubeObject[], context: KubeObject[]): GateVerdict {
-    return judgeObjects(this.set, distinct(objects), scope, [...context, ...this.given]);
+  private givenContext(): ContextStore {
+    return new ContextStore(this.set.contextSelectors, this.given);
   }
 
-  private async makePlan(signal: AbortSignal): Promise<{ scope: GateScope; lists: ListTarget[] }> {
+  private async makePlan(signal: AbortSignal): Promise<GatePlan> {
     const { cluster, set, scope, resources } = this;
     const names = resources.map(({ resource }) => resource);
-    const kinds = names.length > 0 ? await resolveResources(cluster, names, { signal }) : [];
+    const kinds = await cluster.kinds.resolveNames(names, { signal });
     const requested = [...(scope.targets ?? []), ...kinds.map((kind, at) => ({ ...kind, name: resources[at]?.name }))];
     // As with kubectl, a name is looked for in the context's namespace.
     const targets = requested.map((target: ListTarget) => ({
       ...target,
       namespace: target.namespace ?? scope.namespace ?? (target.name && cluster.namespace),
     }));
-    for (const target of targets) requireGateFor(set, target);
-    const lists = targets.length > 0 ? listsOfTargets(targets) : listsOfMatches(set, scope);
+    // The server converts an object to the version that a gate matches.
+    for (const target of targets) requireGateFor(set, { ...target, version: '*' });
+    const isNamed = targets.length > 0;
+    const readers = set.gates.map(({ name, matches }) => {
+      if (!isNamed && matches.some(({ group, kind }) => group === '*' && kind === '*'))
+        throw new Error(`${name} matches any kind, so name the objects: KIND/NAME, KIND or -f FILE`);
+      const named = targets.flatMap((target) =>
+        matches
+          .filter((match) => coversKind({ ...match, version: '*' }, target))
+          .map(({ version }) => ({ ...target, version: version === '*' ? target.version : version })),
+      );
+      return { name, matches: isNamed ? named : matches.map((match) => ({ ...match, subresource: '' })) };
+    });
+    const { lists, incomplete } = await planLists(cluster, readers, { signal });
+    if (incomplete[0]) throw new ApiError(503, incomplete[0]);
+    const gates = set.gates.map((gate) => {
+      const own = lists.filter((list) => list.readers.some(({ name }) => name === gate.name));
+      const matches = gate.matches.flatMap((match) =>
+        own.flatMap(({ group, version, kind }) =>
+          coversKind(match, { group, version, kind }) ? { ...match, group, version, kind } : [],
+        ),
+      );
+      return matches.length > 0 ? { ...gate, matches } : gate;
+    });
     return {
-      scope: targets.length > 0 ? { ...scope, targets } : scope,
-      lists: lists.map((list) => ({ ...list, labelSelector: scope.selector?.text })),
+      set: setOf(gates, []),
+      scope: isNamed ? { ...scope, targets } : scope,
+      lists: lists
+        .map((list) => ({ ...list, namespace: scope.namespace, labelSelector: scope.selector?.text }))
+        .flatMap((list) => (isNamed ? narrowTo(targets, list) : list)),
+      hasWildcard: readers.some(({ matches }) => matches.some(isWildcard)),
     };
   }
+}
+
+/** If the objects are held up only by rules whose context is not served, there is no verdict, and a string says why. */
+function verdictOn({ set, scope }: GatePlan, listed: KubeObject[], context: ContextStore): GateVerdict | string {
+  const distinct = (prefix: (object: KubeObject) => unknown): KubeObject[] => [
+    ...new Map(listed.map((object) => [`${prefix(object)}/${objectName(object)}`, object])).values(),
+  ];
+  // A cluster-scoped kind is listed whole for each namespace that its manifests carry.
+  const objects = distinct(({ apiVersion }) => apiVersion);
+  const verdict = judgeObjects(set, objects, scope, context.lookup);
+  const causes = verdict.violations
+    .filter(({ action }) => action === 'deny')
+    .map((violation) => {
+      const gate = set.gates.find(({ name }) => name === violation.policy);
+      return gate && context.whyUnjudged(gate, violation);
+    });
+  if (causes[0] && causes.every(Boolean)) return causes[0];
+  // An object that was listed in two versions counts once.
+  return { ...verdict, objects: Math.min(verdict.objects, distinct((object) => kindOf(object).group).length) };
 }

@@ -1,7 +1,7 @@
 // The objects that a gate is told to wait for, by arguments or by manifests.
 
 import { InputError, type KubeObject, kindOf, pluralOf, stringAt } from '../../model/index.js';
-import { findResource, type ListTarget } from '../../sources/cluster/index.js';
+import { findKind, type ListTarget } from '../../sources/cluster/index.js';
 import { findFiles, objectOf, readDocuments } from '../../sources/files/index.js';
 
 /** `KIND/NAME`, or with no name, every object of the kind. `resource` is any name that kubectl takes for a kind. */
@@ -41,10 +41,6 @@ export function readManifestTargets(paths: readonly string[], namespace?: string
 
 /** With no server to ask, a kind goes by its own name or its plural. One that no object has is kept as typed. */
 export function resolveAmong(objects: readonly KubeObject[], { resource, name }: ResourceArgument): ListTarget {
-  const resources = objects.map(({ apiVersion, kind }) => ({
-    apiVersion: String(apiVersion),
-    kind: String(kind),
-    name: pluralOf(String(kind)),
-  }));
-  return { ...(findResource(resources, resource) ?? { group: '', kind: resource }), version: '*', name };
+  const kinds = objects.map(kindOf).map((kind) => ({ ...kind, plural: pluralOf(kind.kind) }));
+  return { ...(findKind(kinds, resource) ?? { group: '', kind: resource }), version: '*', name };
 }

@@ -1,6 +1,7 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
-import { type ContextSelector, describeNearMiss, type Policy } from '../../engine/policy/index.js';
+import { describeNearMiss, type Policy } from '../../engine/policy/index.js';
+import type { ContextStore } from '../../engine/store/index.js';
 import {
   fieldOf,
   InputError,
@@ -9,7 +10,6 @@ import {
   type KubeObject,
   kindOf,
   type ObjectScope,
-  qualifiedKind,
   stringAt,
 } from '../../model/index.js';
 import { type Document, findFiles, StreamedFile, type TextPart } from '../../sources/files/index.js';
@@ -48,17 +48,11 @@ export class FileSource implements ObjectSource {
   }
 
   /** Files that show no object of a kind do not say that there is none. */
-  async readContext(needs: readonly ContextSelector[]): Promise<Map<string, KubeObject[]>> {
-    const found = new Map<string, KubeObject[]>();
-    for (const { value } of needs.length > 0 ? this.objectsOf(needs) : []) {
-      for (const need of needs) {
-        if (qualifiedKind(kindOf({ ...need })) !== qualifiedKind(kindOf(value))) continue;
-        const objects = found.get(need.key) ?? [];
-        if (need.selects(value)) objects.push(value);
-        found.set(need.key, objects);
-      }
+  async readContext(store: ContextStore): Promise<void> {
+    for (const { value } of store.needs.length > 0 ? this.objectsOf(store.needs) : []) {
+      store.markListed(value);
+      if (store.needs.some((need) => need.selects(value))) store.set(value);
     }
-    return found;
   }
 
   /** A must-gather holds many objects twice, so of several files the copy with the highest resourceVersion counts. */

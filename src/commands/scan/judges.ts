@@ -1,16 +1,11 @@
 // Policies and CRDs as judges of a stored object.
 import type { Crd } from '../../engine/crd/index.js';
-import {
-  type CompiledPolicy,
-  type Context,
-  type Reason,
-  storedJudge,
-  type Violation,
-} from '../../engine/policy/index.js';
+import { type CompiledPolicy, type Reason, storedJudge, type Violation } from '../../engine/policy/index.js';
+import type { ContextStore } from '../../engine/store/index.js';
 import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
 import type { JudgedObject, ObjectJudge, ScanNotes } from './types.js';
 
-export function policyJudge(policy: CompiledPolicy, context: Context, now: number, notes: ScanNotes): ObjectJudge {
+export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: number, notes: ScanNotes): ObjectJudge {
   const { name, matches } = policy;
   const stored = storedJudge([policy]);
   return {
@@ -25,8 +20,13 @@ export function policyJudge(policy: CompiledPolicy, context: Context, now: numbe
         notes.markIncomplete(
           `${name} did not judge ${qualifiedKind(kind)} in version ${kind.version}: it matches ${ofKind[0]?.version}`,
         );
-      const { matched, violations, exemptions } = stored.judge(object, { context, now });
-      return matched.length > 0 ? { violations, exempted: exemptions.length } : undefined;
+      const { matched, violations, exemptions } = stored.judge(object, { context: context.lookup, now });
+      const judged = violations.filter((violation) => {
+        const cause = context.whyUnjudged(policy, violation);
+        if (cause) notes.markIncomplete(cause);
+        return !cause;
+      });
+      return matched.length > 0 ? { violations: judged, exempted: exemptions.length } : undefined;
     },
   };
 }

@@ -3,7 +3,6 @@
 import { type Crd, oldSelfOffset } from '../../engine/crd/index.js';
 import {
   type CompiledPolicy,
-  type Context,
   type ContextSelector,
   contextSelectorsOf,
   describeContext,
@@ -11,6 +10,7 @@ import {
   storedJudge,
   verdictReads,
 } from '../../engine/policy/index.js';
+import { ContextStore } from '../../engine/store/index.js';
 import { type KubeObject, listed, type ObjectScope, qualifiedKind } from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { ClusterSource } from './cluster.js';
@@ -114,17 +114,17 @@ export class Scan implements ScanNotes {
       ...crds.flatMap(transitionRules),
     );
     const needs = [...new Map(stored.policies.flatMap(contextSelectorsOf).map((need) => [need.key, need])).values()];
-    const found = await source.readContext(needs);
-    const known = new Map<string, readonly KubeObject[]>();
-    for (const need of needs) {
-      const objects = found.get(need.key);
-      if (objects || given) known.set(need.key, Object.freeze([...(objects ?? []), ...(given ?? [])]));
-      else this.warn(`the context ${describeContext(need)} is not known; give it with --context`);
-    }
-    const context: Context = (need) => known.get(need.key);
+    const context = new ContextStore(needs);
+    await source.readContext(context);
+    for (const need of given ? needs : []) context.markListed({ ...need });
+    for (const object of given ?? []) context.set(object);
+    // Context that is not served is absent, as in the webhook, and a rule may allow for that.
+    const isSettled = (need: ContextSelector): boolean => context.knows(need) || context.unserved.has(need.key);
+    for (const need of needs)
+      if (!isSettled(need)) this.warn(`the context ${describeContext(need)} is not known; give it with --context`);
     return [
       ...stored.policies
-        .map((policy) => this.withKnownContext(policy, (need) => known.has(need.key)))
+        .map((policy) => this.withKnownContext(policy, isSettled))
         .flatMap((policy) => (policy.rules.length > 0 ? policyJudge(policy, context, now, this) : [])),
       ...crds.map((crd) => crdJudge(crd, this)),
     ];

@@ -1,4 +1,5 @@
-import type { ContextSelector, SkippedRule, Violation } from '../../engine/policy/index.js';
+import type { SkippedRule, Violation } from '../../engine/policy/index.js';
+import type { ContextStore } from '../../engine/store/index.js';
 import type { GroupVersionKind, KubeObject } from '../../model/index.js';
 
 /** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason. */
@@ -59,8 +60,8 @@ export interface ScanNotes {
 
 /** A cluster, or files. */
 export interface ObjectSource {
-  /** The objects that each need selects. A need that the source cannot answer has no entry. */
-  readContext(needs: readonly ContextSelector[]): Promise<Map<string, KubeObject[]>>;
+  /** Fills the store. What the source cannot answer stays unknown. */
+  readContext(store: ContextStore): Promise<void>;
   /** Judges each object in scope, a few at a time. */
   judgeAll(judges: readonly ObjectJudge[]): AsyncIterable<JudgedObject[]> | Iterable<JudgedObject[]>;
 }

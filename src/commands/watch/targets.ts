@@ -10,7 +10,7 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../../model/index.js';
-import { type Cluster, readCatalog, type WatchTarget } from '../../sources/cluster/index.js';
+import { type Cluster, planLists, type WatchTarget } from '../../sources/cluster/index.js';
 
 export interface WatchPlan {
   target: WatchTarget;
@@ -21,31 +21,20 @@ export interface WatchPlan {
 
 type Wanted = GroupVersionKind & { namespace?: string; name?: string; need?: ContextSelector };
 
-/** The kinds that the policies match. A wildcard stands for those that the server has now. */
-async function matchedKinds(cluster: Cluster, policies: readonly Policy[]): Promise<GroupVersionKind[]> {
-  const matches = policies.flatMap((policy) => policy.matches);
-  const wildcards = matches.filter(({ group, kind }) => group === '*' || kind === '*');
-  const served = wildcards.length > 0 ? (await readCatalog(cluster, {})).kinds : [];
-  return matches.flatMap((match): GroupVersionKind[] =>
-    wildcards.includes(match)
-      ? served
-          .filter((one) => coversKind(match, one) && (one.hasStatus || match.subresource === ''))
-          .map((one) => ({ ...one, version: match.version }))
-      : [match],
-  );
-}
-
 /** The value that all of them have, if they agree. */
 function common(all: readonly Wanted[], key: 'namespace' | 'name'): string | undefined {
   return all.every((one) => one[key] === all[0]?.[key]) ? all[0]?.[key] : undefined;
 }
 
-/** One version that every policy on the kind matches, since each would be a history of its own. */
+/** One version that every policy on the kind matches, since a history follows each object in one version. */
 function versionFor(ofKind: readonly Wanted[], policies: readonly Policy[]): string {
   const [first] = ofKind as [Wanted];
   const matching = (version: string): Policy[] =>
     policies.filter(({ matches }) => matches.some((match) => coversKind(match, { ...first, version })));
-  const named = ofKind.map(({ version }) => version).filter((version) => version !== '*');
+  const matches = policies
+    .flatMap(({ matches }) => matches)
+    .filter((one) => coversKind({ ...one, version: '*' }, first));
+  const named = [...ofKind, ...matches].map(({ version }) => version).filter((version) => version !== '*');
   const all = new Set(named.flatMap(matching));
   const found = named.find((version) => matching(version).length === all.size);
   if (found || named.length === 0) return found ?? '*';
@@ -60,8 +49,10 @@ export async function planWatches(
   policies: readonly Policy[],
   scope: ObjectScope,
 ): Promise<WatchPlan[]> {
+  const { lists, incomplete } = await planLists(cluster, policies, {});
+  if (incomplete[0]) throw new Error(incomplete[0]);
   const wanted: Wanted[] = [
-    ...(await matchedKinds(cluster, policies)).map((kind) => ({ ...kind, namespace: scope.namespace })),
+    ...lists.map((kind) => ({ ...kind, namespace: scope.namespace })),
     ...policies
       .flatMap(({ context }) => Object.values(context))
       .map((need) => ({ ...kindOf({ ...need }), namespace: need.namespace, name: need.name, need })),

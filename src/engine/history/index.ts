@@ -1,4 +1,3 @@
-export { StreamContext } from './replay/context.js';
 export { scopeOf } from './replay/gaps.js';
 export { History } from './replay/history.js';
 export { missingContext } from './replay/lacking.js';

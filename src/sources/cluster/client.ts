@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubeObject } from '../../model/index.js';
 import { parseJson } from '../../model/index.js';
 import { openConnection, type ServerConnection } from './connection.js';
+import { KindMapper } from './kind-mapper.js';
 import type { ConnectOptions } from './kubeconfig.js';
 
 /** An object as the API server returns it. */
@@ -76,6 +77,8 @@ function readStatus(body: string): { message: string; continueToken?: string } {
  * round integers past 2^53 and drop fields they do not know.
  */
 export class Cluster {
+  readonly kinds: KindMapper = new KindMapper(this);
+
   private constructor(private readonly connection: ServerConnection) {}
 
   static async connect(options: ConnectOptions = {}): Promise<Cluster> {

@@ -1,7 +1,8 @@
 // Checks an object reference that came from a caller who could be anyone, before an Event repeats it.
+import { kindOf } from '../../model/index.js';
 import { type ApiObject, type CallLimits, type Cluster, hasStatus } from './client.js';
 import type { ObjectReference } from './events.js';
-import { collectionPath, discover, selectorQuery } from './resources.js';
+import { collectionPath, selectorQuery } from './resources.js';
 
 const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
 const NAMESPACE = new RegExp(`^${LABEL}$`);
@@ -21,7 +22,7 @@ export async function confirmTarget(
 ): Promise<ObjectReference | undefined> {
   // These go into URLs.
   if (!name || !API_VERSION.test(apiVersion) || (namespace && !NAMESPACE.test(namespace))) return undefined;
-  const resource = await discover(cluster, apiVersion, kind, limits).catch(() => undefined);
+  const resource = await cluster.kinds.discover(kindOf({ apiVersion, kind }), limits).catch(() => undefined);
   if (resource?.namespaced !== Boolean(namespace)) return undefined;
   const target = { apiVersion, kind, name, namespace, uid };
   try {

@@ -1,5 +1,4 @@
-import { kindOf } from '../../model/index.js';
-import { ApiError, type ApiObject, type CallLimits, type Cluster } from './client.js';
+import { ApiError, type ApiObject, type CallLimits, type Cluster, hasStatus } from './client.js';
 
 /** How the server serves one kind. */
 export interface ApiResource {
@@ -23,7 +22,7 @@ interface ListPage {
 
 const PAGE_SIZE = 500;
 
-function apiRoot(apiVersion: string): string {
+export function apiRoot(apiVersion: string): string {
   return `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 }
 
@@ -35,33 +34,6 @@ export function collectionPath({ apiVersion, plural, namespaced }: ApiResource, 
 /** A name is sent as a field selector, which is also what RBAC's `resourceNames` asks of a list or a watch. */
 export function selectorQuery({ name, labelSelector }: Selection): Record<string, string | undefined> {
   return { fieldSelector: name && `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`, labelSelector };
-}
-
-/** Asks the server how it serves a kind. The version `*` is the one that it prefers. Throws a 404 if there is none. */
-export async function discover(
-  cluster: Cluster,
-  wanted: string,
-  kind: string,
-  limits: CallLimits = {},
-): Promise<ApiResource> {
-  type Listing = { resources: { name: string; kind: string; namespaced: boolean }[] };
-  // A group's preferred version need not have every kind.
-  for (const apiVersion of await versionsOf(cluster, wanted, limits)) {
-    const listing = await cluster.find<Listing>(apiRoot(apiVersion), limits);
-    const found = listing?.resources.find((resource) => resource.kind === kind && !resource.name.includes('/'));
-    if (found) return { apiVersion, kind, plural: found.name, namespaced: found.namespaced };
-  }
-  const where = wanted.replace(/\/\*$/, '').replace('*', 'v1');
-  throw new ApiError(404, `the server does not serve ${kind} in ${where}: is its CRD installed?`);
-}
-
-/** The API versions that `GROUP/*` stands for, the most preferred first. */
-async function versionsOf(cluster: Cluster, apiVersion: string, limits: CallLimits): Promise<string[]> {
-  const { group, version } = kindOf({ apiVersion });
-  if (version !== '*') return [apiVersion];
-  if (group === '') return ['v1'];
-  const listing = await cluster.find<{ versions: { version: string }[] }>(`/apis/${group}`, limits);
-  return listing?.versions.map(({ version }) => `${group}/${version}`) ?? [];
 }
 
 /**
@@ -84,6 +56,8 @@ export async function* listPages(
   do {
     const { items, metadata } = await pageAt(token).catch((error: unknown) => {
       if (mixSnapshots && error instanceof ApiError && error.continueToken) return pageAt(error.continueToken);
+      // The kind's CRD may have been deleted or changed since it was looked up.
+      if (hasStatus(error, 404)) cluster.kinds.forget(resource);
       throw error;
     });
     token = metadata.continue;

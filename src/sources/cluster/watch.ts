@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ObjectEvent, sameJson } from '../../model/index.js';
+import { kindOf, namespacedName, ObjectCache, type ObjectEvent, sameJson } from '../../model/index.js';
 import { ApiError, type ApiObject, type Cluster, hasStatus } from './client.js';
-import { type ApiResource, collectionPath, discover, listPages, type Selection, selectorQuery } from './resources.js';
+import { type ApiResource, collectionPath, listPages, type Selection, selectorQuery } from './resources.js';
 
 export interface WatchTarget extends Selection {
   /** The version `*` is the one that the server prefers. */
@@ -54,8 +54,6 @@ const LAST_PERIOD_MS = 1000;
 /** A page is parsed in one go, and nothing else runs meanwhile. */
 const PAGE_SIZE = 100;
 
-const keyOf = ({ metadata }: ApiObject): string => [metadata.namespace, metadata.name].join('/');
-
 /**
  * A copy of some objects, kept up to date. While the server is unreachable the copy stands and `staleSeconds`
  * grows; once the server has said for long enough that they are forbidden or not served, it is dropped.
@@ -65,8 +63,7 @@ export class Watch {
   readonly tried: Promise<void>;
   /** Why the last attempt failed, until a watch is open again. */
   error: Error | undefined;
-  private known: Map<string, ApiObject> | undefined;
-  private snapshot: readonly ApiObject[] | undefined;
+  readonly cache: ObjectCache<ApiObject> = new ObjectCache();
   private heardAt = Date.now();
   private listed = false;
   private readonly timing: WatchTiming;
@@ -90,12 +87,11 @@ export class Watch {
 
   /** One frozen array until they change. Undefined when they are not known, which is not the same as there being none. */
   get objects(): readonly ApiObject[] | undefined {
-    this.snapshot ??= this.known && Object.freeze([...this.known.values()]);
-    return this.snapshot;
+    return this.cache.snapshot();
   }
 
   get healthy(): boolean {
-    return this.known !== undefined && !this.error;
+    return this.cache.state === 'known';
   }
 
   /** How long ago the server last confirmed the copy. */
@@ -123,7 +119,7 @@ export class Watch {
       try {
         // Any break leads to a new list: after a restore from backup, the old resourceVersion means nothing.
         const limits = { signal, timeoutMs: this.timing.periodMs };
-        const resource = await discover(this.cluster, this.target.apiVersion, this.target.kind, limits);
+        const resource = await this.cluster.kinds.discover(kindOf({ ...this.target }), limits);
         const resourceVersion = await this.relist(resource);
         refusal = undefined;
         this.heardAt = Date.now();
@@ -138,12 +134,11 @@ export class Watch {
         if (!hasStatus(error, 410)) this.report(error as Error);
         const status = error instanceof ApiError ? error.status : 0;
         if (refusal?.status !== status) refusal = { status, since: Date.now() };
-        if (this.known && Date.now() - refusal.since >= this.keepCopyFor(status)) {
-          const last = this.objects ?? [];
-          this.known = this.snapshot = undefined;
-          this.handlers.onDrop?.(last);
+        if (this.cache.state !== 'unknown' && Date.now() - refusal.since >= this.keepCopyFor(status)) {
+          const last = this.cache.replace(undefined);
+          this.handlers.onDrop?.([...last.values()]);
         }
-        if (this.finishing && status === 404 && !this.known?.size) return;
+        if (this.finishing && status === 404 && this.cache.size === 0) return;
       }
       await sleep(pause * (0.75 + Math.random() / 4), undefined, { signal }).catch(() => {});
       pause = Math.min(pause * 2, this.timing.retryMs);
@@ -162,15 +157,16 @@ export class Watch {
     const listed = new Map<string, ApiObject>();
     let resourceVersion = '';
     for await (const page of listPages(this.cluster, resource, this.target, limits)) {
-      for (const item of page.items) listed.set(keyOf(item), this.toStored(item));
+      for (const item of page.items) listed.set(namespacedName(item), this.toStored(item));
       resourceVersion = page.resourceVersion;
     }
-    const [before, gap] = [this.known, this.listed];
-    [this.known, this.snapshot, this.listed] = [listed, undefined, true];
+    const [before, gap] = [this.cache.replace(listed), this.listed];
+    this.listed = true;
+    if (this.error) this.cache.state = 'stale';
     this.handlers.onList?.(gap);
     const marks = { listed: true, ...(gap && { gap }) };
-    for (const [key, old] of before ?? []) if (!listed.has(key)) this.emit({ type: 'DELETED', object: old }, marks);
-    for (const [key, object] of listed) this.emitChange(before?.get(key), object, marks);
+    for (const [key, old] of before) if (!listed.has(key)) this.emit({ type: 'DELETED', object: old }, marks);
+    for (const [key, object] of listed) this.emitChange(before.get(key), object, marks);
     this.handlers.onChange?.();
     return resourceVersion;
   }
@@ -229,19 +225,17 @@ export class Watch {
   }
 
   private toStored(object: ApiObject): ApiObject {
-    const previous = this.known?.get(keyOf(object));
+    const previous = this.cache.get(namespacedName(object));
     const stored = this.handlers.transform?.(object, previous) ?? object;
     // A restore from backup can give one resourceVersion to two states, so the objects themselves are compared.
     return previous && sameJson(stored, previous) ? previous : stored;
   }
 
   private update(object: ApiObject, deleted: boolean): void {
-    const key = keyOf(object);
-    const old = this.known?.get(key);
+    const key = namespacedName(object);
+    const old = this.cache.get(key);
     if (old === (deleted ? undefined : object)) return;
-    if (deleted) this.known?.delete(key);
-    else this.known?.set(key, object);
-    this.snapshot = undefined;
+    this.cache.set(key, deleted ? undefined : object);
     if (deleted) this.emit({ type: 'DELETED', object });
     else this.emitChange(old, object);
     this.handlers.onChange?.();
@@ -261,6 +255,7 @@ export class Watch {
   private report(error: Error | undefined): void {
     const isNews = error?.message !== this.error?.message;
     this.error = error;
+    if (this.cache.state !== 'unknown') this.cache.state = error ? 'stale' : 'known';
     if (isNews) this.handlers.onTrouble(error);
   }
 }

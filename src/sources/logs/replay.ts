@@ -6,10 +6,10 @@ import {
   missingContext,
   OverTime,
   type ReplayListeners,
-  StreamContext,
   Tally,
 } from '../../engine/history/index.js';
 import { type CompiledSet, describeContext } from '../../engine/policy/index.js';
+import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf } from '../../model/index.js';
 import { readRecords, type StreamRecord } from '../files/index.js';
@@ -42,7 +42,7 @@ function wantedBy({ policies }: CompiledSet): AuditedResource[] {
 export class Replay {
   private readonly tally: Tally;
   private readonly audit: AuditReader;
-  private readonly context: StreamContext;
+  private readonly context: ContextStore;
   private readonly overTime: OverTime;
   private readonly history: History;
   private readonly pushed: WatchReader;
@@ -65,7 +65,7 @@ export class Replay {
       refused: options.refused,
       until: this.until,
     });
-    this.context = new StreamContext(
+    this.context = new ContextStore(
       policies.flatMap((policy) => Object.values(policy.context)),
       options.context ?? [],
     );

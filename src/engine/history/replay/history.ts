@@ -10,8 +10,8 @@ import {
 } from '../../../model/index.js';
 import { admit } from '../../admission/index.js';
 import { type CompiledSet, describeNearMiss } from '../../policy/index.js';
+import type { ContextStore } from '../../store/index.js';
 import { changedFields } from './changes.js';
-import type { StreamContext } from './context.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
 import { MainWrites } from './main-writes.js';
 import { isTruncationOf, managerOf, precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
@@ -33,7 +33,7 @@ export class History {
 
   constructor(
     private readonly set: CompiledSet,
-    private readonly context: StreamContext,
+    private readonly context: ContextStore,
     private readonly overTime: OverTime,
     private readonly tally: Tally,
     private readonly vaps?: HistoryVaps,
@@ -119,7 +119,7 @@ export class History {
     this.advanceTo(next.millis, shown, next.gap);
     const write = writeInfoOf(next);
     this.latest.delete(next.key);
-    this.context.delete(next.key);
+    this.context.delete(next.object);
     if (shown) this.tally.add({ type: 'state', write, millis: next.millis, violations: [], exemptions: [] });
     if (this.timeRuns) this.overTime.observe({ ...next, type: 'deleted' }, write, {});
   }
@@ -143,13 +143,13 @@ export class History {
       exemptions: [],
     };
     if (guarded.size > 0) {
-      this.judge(step, next, old, guarded, discontinuity);
+      this.judgeWrite(step, next, old, guarded, discontinuity);
       this.tally.add(step);
     }
-    this.context.set(next.key, next.object);
+    this.context.set(next.object);
     this.follow(next, write, { old: next.type === 'updated' && !discontinuity ? old : undefined });
     if (isFinalized(next.object)) this.remove(next, guarded.size > 0 ? next : undefined);
-    else if (guarded.size > 0 || this.context.holds(next.key))
+    else if (guarded.size > 0 || this.context.holds(next.object))
       this.latest.set(Object.assign(next, { applied: appliedAfter(next, old) }));
   }
 
@@ -196,7 +196,7 @@ export class History {
   }
 
   /** Fills in the step's findings, if `next` is a write that can be judged. */
-  private judge(
+  private judgeWrite(
     step: ReplayStep,
     next: Observation,
     old: Observation | undefined,

@@ -2,8 +2,8 @@
 
 import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../../../model/index.js';
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
+import type { ContextStore } from '../../store/index.js';
 import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../index.js';
-import type { StreamContext } from './context.js';
 import { missingContext, missingInputsOf, type UnjudgedRules } from './lacking.js';
 import type { Observation, PendingInterval, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
 
@@ -30,7 +30,7 @@ export class OverTime {
 
   constructor(
     policies: readonly CompiledPolicy[],
-    private readonly context: StreamContext,
+    private readonly context: ContextStore,
     private readonly unjudged: UnjudgedRules,
     private readonly onStep: (step: ReplayStep) => void,
   ) {

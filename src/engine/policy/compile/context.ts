@@ -5,6 +5,8 @@ import {
   fieldOf,
   type KubeObject,
   kindOf,
+  namespacedName,
+  ObjectCache,
   type Origin,
   parseSelector,
   pluralOf,
@@ -42,22 +44,20 @@ export function compileNeed(spec: ContextSpec, origin: Origin, problems: Diagnos
   };
 }
 
-function keyOf({ metadata }: KubeObject): string {
-  return `${fieldOf(metadata, 'namespace') ?? ''}/${fieldOf(metadata, 'name') ?? ''}`;
-}
-
 /** Sorted by namespace and name, so that they read the same from any source. Of two copies, the later counts. */
 function select(need: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
   const found = objects.filter(need.selects);
   if (need.name !== undefined) return found.slice(-1);
-  const byKey = new Map(found.map((object) => [keyOf(object), object]));
+  const byKey = new Map(found.map((object) => [namespacedName(object), object]));
   return [...byKey.keys()].sort().map((key) => byKey.get(key) as KubeObject);
 }
 
 /** What each need selects from a frozen array, by the need's key. */
 const selections = new WeakMap<readonly KubeObject[], Map<string, KubeObject[]>>();
 
-function selectOnce(need: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
+function selectOnce(need: ContextSelector, objects: readonly KubeObject[]): readonly KubeObject[] {
+  // A cache holds only what its selector selects, already sorted.
+  if (ObjectCache.behind(objects)) return objects;
   if (!Object.isFrozen(objects)) return select(need, objects);
   const byNeed = selections.get(objects) ?? new Map<string, KubeObject[]>();
   const selected = byNeed.get(need.key) ?? select(need, objects);

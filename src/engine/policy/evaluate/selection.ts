@@ -1,5 +1,5 @@
 // Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
-import { type GroupVersionKind, type KubeObject, stringAt } from '../../../model/index.js';
+import { type GroupVersionKind, type KubeObject, ObjectCache, stringAt } from '../../../model/index.js';
 import { NAMESPACES, objectsFor } from '../compile/context.js';
 import type { Context, Match, MatchSelector, Policy } from '../types.js';
 
@@ -13,6 +13,8 @@ function findNamespace(name: string, policy: Policy, context: Context = []): Kub
   const need = policy.context[NAMESPACES];
   const objects = need && objectsFor(need, context);
   if (!need || !objects || objects === 'unlisted') return undefined;
+  const cache = ObjectCache.behind(objects);
+  if (cache) return cache.get(`/${name}`);
   const index =
     indexes.get(objects) ??
     new Map(objects.filter(need.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));

@@ -1,5 +1,14 @@
 // The objects that stand in for a cluster: params, Namespaces and RBAC.
-import { type GroupKind, isObject, type KubeObject, kindOf, qualifiedKind, stringAt } from '../../../model/index.js';
+import {
+  cached,
+  type GroupKind,
+  isObject,
+  type KubeObject,
+  kindOf,
+  ObjectCache,
+  qualifiedKind,
+  stringAt,
+} from '../../../model/index.js';
 
 export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
@@ -34,7 +43,7 @@ function keyOf(object: KubeObject): string {
 }
 
 export class ObjectStore {
-  private readonly byKind = new Map<string, Map<string, KubeObject>>();
+  private readonly byKind = new Map<string, ObjectCache>();
 
   /** An object here hides the one of its kind and name in `parent`. */
   constructor(
@@ -46,18 +55,17 @@ export class ObjectStore {
 
   add(object: KubeObject): void {
     const kind = kindOf(object);
-    const named = this.byKind.get(qualifiedKind(kind)) ?? new Map<string, KubeObject>();
-    this.byKind.set(qualifiedKind(kind), named);
+    const named = cached(this.byKind, qualifiedKind(kind), () => new ObjectCache());
     named.set(keyOf(object), isNamespace(kind) ? withNamespaceDefaults(object) : object);
   }
 
   /** Whether it has one of this kind and name, `parent` aside. */
   holds(object: KubeObject): boolean {
-    return this.byKind.get(qualifiedKind(kindOf(object)))?.has(keyOf(object)) ?? false;
+    return this.byKind.get(qualifiedKind(kindOf(object)))?.get(keyOf(object)) !== undefined;
   }
 
   delete(object: KubeObject): void {
-    this.byKind.get(qualifiedKind(kindOf(object)))?.delete(keyOf(object));
+    this.byKind.get(qualifiedKind(kindOf(object)))?.set(keyOf(object), undefined);
   }
 
   /** A cluster-scoped object is found with no `namespace`. */
@@ -67,8 +75,8 @@ export class ObjectStore {
 
   list(kind: GroupKind): KubeObject[] {
     const named = this.byKind.get(qualifiedKind(kind));
-    const inherited = this.parent?.list(kind).filter((one) => !named?.has(keyOf(one)));
-    return [...(inherited ?? []), ...(named?.values() ?? [])];
+    const inherited = this.parent?.list(kind).filter((one) => !named?.get(keyOf(one)));
+    return [...(inherited ?? []), ...(named?.snapshot() ?? [])];
   }
 
   namespace(name: string): KubeObject | undefined {

@@ -25,7 +25,7 @@ import {
   type WatchTarget,
 } from '../../../../sources/cluster/index.js';
 
-/** A rule that one object breaks. Only one from `overTime` has times. */
+/** A rule that one object breaks. Only an `overTime` rule has times. The monitor's stored state holds this shape. */
 export interface Breach {
   object: ObjectReference;
   violation: Violation;
@@ -62,7 +62,7 @@ const SLICE_MS = 20;
 const WAIT_MS = 100;
 /** A policy may be for a kind that this cluster will never have. */
 const RETRY_MS = 10_000;
-/** Of each rule, so that a long list that is all wrong takes no more memory than its report. */
+/** The most violations kept for one rule on one object. A report shows no more than this. */
 const MOST_PER_RULE = 50;
 const NO_FINDINGS: KindFindings = { breaches: [], pending: [] };
 
@@ -141,7 +141,7 @@ export class KindTracker {
   }
 
   get size(): number {
-    return this.watch.objects?.length ?? 0;
+    return this.watch.cache.size;
   }
 
   setPolicies(policies: readonly CompiledPolicy[]): void {

@@ -7,6 +7,8 @@ import {
   type Cluster,
   ContextWatches,
   EventRecorder,
+  isWildcard,
+  listsFor,
   type ObjectReference,
 } from '../../../../sources/cluster/index.js';
 import { type Breach, KindTracker } from './kind.js';
@@ -23,10 +25,10 @@ const CONTEXT_WAIT_MS = 600_000;
 const groupKindOf = ({ apiVersion, kind }: Pick<ObjectReference, 'apiVersion' | 'kind'>): string =>
   qualifiedKind(kindOf({ apiVersion, kind }));
 
-/** A wildcard would have it hold the whole cluster, and a report on a report would lead to another. */
+/** Following a wildcard could hold the whole cluster in memory. Following reports would write reports without end. */
 function canFollow(match: Match): boolean {
   const isReport = REPORT_RESOURCES.some((resource) => groupKindOf(resource) === qualifiedKind(match));
-  return match.group !== '*' && match.kind !== '*' && !isReport;
+  return !isWildcard(match) && !isReport;
 }
 
 /** How many objects break each rule. */
@@ -121,7 +123,7 @@ export class Leader {
     }
   }
 
-  /** Tells whether there were new ones. */
+  /** Takes up new policies, and tells whether there were any. */
   private async usePolicies(saved: MonitorState): Promise<boolean> {
     const all = this.nextPolicies;
     this.nextPolicies = undefined;
@@ -137,25 +139,25 @@ export class Leader {
         this.log.warn({ policy: policy.name }, 'the monitor follows no wildcard, and no report');
       // One version of each kind, so that a policy sees an object once.
       const matches = new Map(policy.matches.filter(canFollow).map((match) => [qualifiedKind(match), match]));
-      return Array.from(matches.values(), (match) => ({ policy, apiVersion: apiVersionOf(match), kind: match.kind }));
+      return Array.from(matches.values(), (match) => ({ ...match, reader: policy }));
     });
-    const wanted = groupBy(uses, ({ apiVersion, kind }) => `${apiVersion}/${kind}`);
+    const wanted = new Map(listsFor(uses).map((list) => [`${apiVersionOf(list)}/${list.kind}`, list]));
     for (const [key, kind] of this.kinds) {
       if (wanted.has(key)) continue;
       kind.stop();
       this.kinds.delete(key);
     }
-    for (const [key, ofKind] of wanted) {
-      const { apiVersion, kind } = ofKind[0] as (typeof uses)[number];
+    for (const [key, { kind, readers, ...list }] of wanted) {
+      const apiVersion = apiVersionOf(list);
       const monitor =
         this.kinds.get(key) ??
         new KindTracker(this.cluster, { apiVersion, kind }, saved[key], {
           context: (need) => this.context.objectsOf(need),
-          onBreach: (breach) => this.chargeWork(breach),
+          onBreach: (breach) => this.announce(breach),
           onError: this.failed(`cannot watch ${groupKindOf({ apiVersion, kind })}`),
         });
       this.kinds.set(key, monitor);
-      monitor.setPolicies(ofKind.map(({ policy }) => policy));
+      monitor.setPolicies(readers);
     }
     return true;
   }
@@ -205,7 +207,7 @@ export class Leader {
     this.send({ type: 'status', status: { ...this.counts, kinds, unwrittenReports: this.reports.unwritten } });
   }
 
-  private chargeWork({ object, violation, since }: Breach): void {
+  private announce({ object, violation, since }: Breach): void {
     const { policy, rule, field, message, action } = violation;
     const { kind, namespace, name } = object;
     const from = since === undefined ? undefined : formatTime(since);

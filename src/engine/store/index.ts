@@ -1,0 +1,83 @@
+import { cached, type KubeObject, kindOf, namespacedName, ObjectCache } from '../../model/index.js';
+import { type CompiledPolicy, type ContextSelector, type Violation, verdictReads } from '../policy/index.js';
+
+/** The objects that rules read as `context`, with one cache for each selector. */
+export class ContextStore {
+  /** What a rule asked for while it was unknown, by the selector's key. */
+  readonly missed: Map<string, ContextSelector> = new Map();
+  /** For each selector whose kind the server does not serve, by its key: what the server said. */
+  readonly unserved: Map<string, string> = new Map();
+  private readonly caches = new Map<string, ObjectCache>();
+
+  constructor(
+    readonly needs: readonly ContextSelector[],
+    given: readonly KubeObject[] = [],
+  ) {
+    for (const object of given) this.set(object);
+  }
+
+  readonly lookup = (need: ContextSelector): readonly KubeObject[] | undefined => {
+    const cache = this.cacheOf(need);
+    if (cache.state === 'unknown') this.missed.set(need.key, need);
+    // Of several objects with one name, the last to arrive counts.
+    return need.name === undefined ? cache.sorted() : cache.snapshot();
+  };
+
+  cacheOf({ key }: ContextSelector): ObjectCache {
+    return cached(this.caches, key, () => new ObjectCache());
+  }
+
+  /** Reads a selector from a cache that a watch keeps up to date. */
+  attach({ key }: ContextSelector, cache: ObjectCache): void {
+    this.caches.set(key, cache);
+  }
+
+  knows(need: ContextSelector): boolean {
+    return this.cacheOf(need).state !== 'unknown';
+  }
+
+  /** Every object of this kind has been shown, or is about to be, so one that is absent does not exist. */
+  markListed(type: KubeObject): void {
+    for (const need of this.needs) if (isKindOf(need, type) && !this.knows(need)) this.cacheOf(need).replace(new Map());
+  }
+
+  wants(object: KubeObject): boolean {
+    return this.needs.some((need) => isKindOf(need, object));
+  }
+
+  /** Any object of a kind makes the lists of that kind known. A named object is known only once it is shown. */
+  set(object: KubeObject): void {
+    for (const need of this.needs) {
+      const selected = need.selects(object);
+      if (selected || (need.name === undefined && isKindOf(need, object)))
+        this.cacheOf(need).set(namespacedName(object), selected ? object : undefined);
+    }
+  }
+
+  holds(object: KubeObject): boolean {
+    return this.holding(object).length > 0;
+  }
+
+  delete(object: KubeObject): void {
+    for (const need of this.holding(object)) this.cacheOf(need).set(namespacedName(object), undefined);
+  }
+
+  /** If a rule ended in an error and reads context that is not served, it gave no verdict. This says why. */
+  whyUnjudged(policy: CompiledPolicy, violation: Violation): string | undefined {
+    const rule = violation.error !== undefined && policy.rules.find(({ id }) => id === violation.rule);
+    for (const [name, need] of rule ? Object.entries(policy.context) : []) {
+      const cause = !this.knows(need) && this.unserved.get(need.key);
+      if (cause && rule && verdictReads(policy, rule)(`context.${name}`))
+        return `${policy.name}/${rule.id} was not judged: it reads context.${name}, and ${cause}`;
+    }
+    return undefined;
+  }
+
+  private holding(object: KubeObject): ContextSelector[] {
+    return this.needs.filter((need) => isKindOf(need, object) && this.cacheOf(need).get(namespacedName(object)));
+  }
+}
+
+function isKindOf(need: ContextSelector, object: KubeObject): boolean {
+  return need.kind === object.kind && kindOf({ apiVersion: need.apiVersion }).group === kindOf(object).group;
+}

@@ -1,0 +1,73 @@
+// Which kinds to list, and in which versions, so that each policy, gate or CRD sees each of its objects once.
+import { apiVersionOf, coversKind, type GroupVersionKind, groupBy, kindOf, qualifiedKind } from '../../model/index.js';
+import { ApiError, type CallLimits, type Cluster } from './client.js';
+
+interface ListReader {
+  name: string;
+  /** Any part may be `*`. Of several versions of one kind, the first that the server has is listed. */
+  matches: readonly (GroupVersionKind & { subresource?: string })[];
+}
+
+/** One version of one kind. The version `*` is the one that the server prefers. */
+export interface PlannedList<Reader> extends GroupVersionKind {
+  readers: Reader[];
+}
+
+type KindUse<Reader> = GroupVersionKind & { reader: Reader };
+
+export function isWildcard({ group, kind }: GroupVersionKind): boolean {
+  return group === '*' || kind === '*';
+}
+
+/** One list for each version of each kind. */
+export function listsFor<Reader>(uses: readonly KindUse<Reader>[]): PlannedList<Reader>[] {
+  return Array.from(groupBy(uses, (use) => `${apiVersionOf(use)}/${use.kind}`).values(), (all) => {
+    const { group, version, kind } = all[0] as KindUse<Reader>;
+    return { group, version, kind, readers: all.map(({ reader }) => reader) };
+  });
+}
+
+/**
+ * A wildcard stands for the kinds that the server has now, and `incomplete` says where those could not be learnt. A
+ * kind that is named gets a list even if it is not served, since the caller may wait for it.
+ */
+export async function planLists<Reader extends ListReader>(
+  cluster: Cluster,
+  readers: readonly Reader[],
+  limits: CallLimits,
+): Promise<{ lists: PlannedList<Reader>[]; incomplete: string[] }> {
+  const catalog = readers.some(({ matches }) => matches.some(isWildcard)) && (await cluster.kinds.catalog(limits));
+  const incomplete = new Set<string>();
+  const wanted = readers.flatMap((reader) =>
+    reader.matches.flatMap((match): KindUse<Reader>[] => {
+      if (!catalog || !isWildcard(match)) return [{ ...match, reader }];
+      for (const group of catalog.unavailable)
+        if (match.group === '*' || match.group === group)
+          incomplete.add(`${reader.name} cannot judge the group ${group}: its server does not answer`);
+      return catalog.kinds
+        .filter((one) => coversKind(match, one) && one.canList && (one.hasStatus || !match.subresource))
+        .map((one) => ({ ...one, version: match.version, reader }));
+    }),
+  );
+  const firstServed = async (uses: KindUse<Reader>[]): Promise<KindUse<Reader> | undefined> => {
+    for (const use of uses) {
+      try {
+        return { ...use, ...kindOf({ ...(await cluster.kinds.resourceOf(use, limits)) }) };
+      } catch (error) {
+        if (!(error instanceof ApiError)) throw error;
+        // The list will meet the same trouble, and its caller reports it.
+        if (error.status !== 404) return use;
+      }
+    }
+    return uses[0];
+  };
+  const chosen: KindUse<Reader>[] = [];
+  for (const ofKind of groupBy(wanted, qualifiedKind).values()) {
+    const agree = ofKind.every(({ version }) => version === ofKind[0]?.version);
+    for (const reader of new Set(ofKind.map((use) => use.reader))) {
+      const own = ofKind.filter((use) => use.reader === reader);
+      chosen.push((agree ? own[0] : await firstServed(own)) as KindUse<Reader>);
+    }
+  }
+  return { lists: listsFor(chosen), incomplete: [...incomplete] };
+}

@@ -1,0 +1,43 @@
+import { expect, test } from 'vitest';
+import { ContextStore } from '../../src/engine/store/index.js';
+import { ObjectCache } from '../../src/model/index.js';
+import { compile, policyDocument } from '../policy/widgets.js';
+
+test('a cache is unknown until it is told something, and stays sorted through any changes', () => {
+  const cache = new ObjectCache();
+  expect([cache.state, cache.sorted(), cache.snapshot()]).toEqual(['unknown', undefined, undefined]);
+  const expected = new Map();
+  for (let step = 0; step < 300; step++) {
+    const key = String((step * 7) % 23);
+    const object = step % 3 === 0 ? undefined : { step };
+    cache.set(key, object);
+    expected.set(key, object);
+    expect(cache.sorted()).toEqual([...expected.keys()].sort().flatMap((one) => expected.get(one) ?? []));
+  }
+  cache.replace(undefined);
+  expect([cache.state, cache.sorted(), cache.snapshot()]).toEqual(['unknown', undefined, undefined]);
+});
+
+test('a change to one context object, and the next verdict, touch none of the others', () => {
+  const context = { nodes: { apiVersion: 'v1', kind: 'Node' } };
+  const rules = [{ id: 'last', rule: 'size(context.nodes) == 500 && context.nodes[499].n == self.status.n' }];
+  const set = compile([policyDocument({ context, rules })]);
+  let reads = 0;
+  const node = (name, n) => ({ ...context.nodes, metadata: { name: String(name) }, n });
+  const counting = (object) => new Proxy(object, { get: (target, key) => ++reads && target[key] });
+  const others = Array.from({ length: 499 }, (_, at) => counting(node(at, -1)));
+  const store = new ContextStore(set.contextSelectors, others);
+  const [need] = set.contextSelectors;
+  const list = store.lookup(need);
+  reads = 0;
+  for (let n = 0; n < 5; n++) {
+    store.set(node('z', n));
+    const violations = (seen) => {
+      const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w' }, status: { n: seen } };
+      return set.review({ object, oldObject: object, subresource: 'status', context: store.lookup, now: 0 }).violations;
+    };
+    expect([violations(n).length, violations(n + 1).length]).toEqual([0, 1]);
+  }
+  expect(reads).toBe(0);
+  expect(store.lookup(need)).toBe(list);
+});
