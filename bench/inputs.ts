@@ -149,4 +149,3 @@ export function writeAuditLog(path: string, megabytes: number): number {
   closeSync(file);
   return writes;
 }
-

@@ -42,7 +42,9 @@ const paths = [
   join(root, 'LICENSE'),
   ...folders.flatMap((name) => filesIn(join(root, name))),
 ];
-const files = gzipSync(serialize(paths.map((path) => [relative(root, path), fs.readFileSync(path)])));
+const contents = new Map(paths.map((path) => [relative(root, path), fs.readFileSync(path)]));
+const files = gzipSync(serialize(contents));
+const sizes = JSON.stringify(Array.from(contents, ([name, bytes]) => [name, bytes.length]));
 
 const work = fs.mkdtempSync(join(tmpdir(), 'statusgate-executable-'));
 const write = (name: string, content: string | Buffer): string => {
@@ -53,7 +55,7 @@ try {
   const [main, blob] = [join(work, 'main.cjs'), join(work, 'blob')];
   buildSync({ entryPoints: [join(root, 'scripts/executable-main.ts')], outfile: main, bundle: true, platform: 'node' });
   const id = `${manifest.version}-${createHash('sha256').update(files).digest('hex').slice(0, 16)}`;
-  const assets = { id: write('id', id), files: write('files', files) };
+  const assets = { id: write('id', id), files: write('files', files), sizes: write('sizes', sizes) };
   const config = { main, output: blob, assets, disableExperimentalSEAWarning: true };
   run(process.execPath, '--experimental-sea-config', write('config.json', JSON.stringify(config)));
 

@@ -1,6 +1,6 @@
 // Each way to install statusgate, from a fresh repository of this working tree, and used outside it.
 import { execFile, spawn } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, truncateSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -133,7 +133,7 @@ test.each(PRE_COMMITS)('%s installs the hooks in a repository with no commit', a
   expect(status).toBe(1);
 });
 
-test('the executable runs with no Node, and says when it cannot unpack', async () => {
+test('the executable runs with no Node, repairs its cache, and refuses one that others can write to', async () => {
   const executable = join(scratch(), 'statusgate');
   await succeed(built, ['npx', 'tsx', 'scripts/executable.ts', executable]);
   const env = { PATH: dirname(executable), XDG_CACHE_HOME: scratch() };
@@ -145,6 +145,20 @@ test('the executable runs with no Node, and says when it cannot unpack', async (
     status: 2,
     output: expect.stringContaining('set XDG_CACHE_HOME'),
   });
+
+  const cache = join(env.XDG_CACHE_HOME, 'statusgate');
+  const unpacked = join(cache, readdirSync(cache)[0]);
+  rmSync(join(unpacked, 'dist/statusgate.cjs'));
+  rmSync(join(unpacked, 'policies'), { recursive: true });
+  truncateSync(join(unpacked, 'dist/cli.cjs'), 100);
+  await lintsAndDenies(executable, env);
+  for (const folder of [unpacked, cache]) {
+    chmodSync(folder, 0o777);
+    expect(await run(work, [executable, '--version'], env)).toMatchObject({
+      status: 2,
+      output: expect.stringContaining(`${folder} belongs to another user, or others can write to it`),
+    });
+  }
 });
 
 test("the README's two commands run in a fresh clone", async () => {
