@@ -14,9 +14,8 @@ export {
   compileCrd,
 } from './engine/crd/index.js';
 export type { Action, ExemptionUse, Settings, Violation } from './engine/policy/index.js';
-export { loadPolicies, type Policies, PolicyError, type ReviewRequest } from './library/policies.js';
-export type { KubeObject, Problem } from './model/index.js';
-export { InputError } from './model/index.js';
+export { loadPolicies, type Policies, type ReviewRequest } from './library/policies.js';
+export { DiagnosticError as PolicyError, InputError, type KubeObject, type Problem } from './model/index.js';
 export type { PolicySource } from './sources/load/index.js';
 
 /** The objects in a YAML or JSON text, read as kubectl reads them. An integer past 2^53 is a bigint. */

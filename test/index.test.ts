@@ -15,8 +15,43 @@ import {
 import { widget, widgetCrd } from './crd/widget.js';
 import { MATCH, policyDocument, withStatus } from './policy/widgets.js';
 import { ROOT, scratch } from './support/cli.js';
+import { blocksOf } from './support/manual.js';
 
 const load = (spec, settings?) => loadPolicies([join(scratch({ 'p.json': policyDocument(spec) }), 'p.json')], settings);
+
+it.each([
+  ['docs/library.md', /^3\ntrue\ncurrent-follows-target\n$/],
+  ['docs/crds.md', /^true \[\]\n$/],
+])('runs the program in %s', (page, printed) => {
+  const programs = blocksOf(page).filter(({ language }) => language === 'js');
+  expect(programs).toHaveLength(1);
+  const { stdout, stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', programs[0].code], {
+    cwd: ROOT,
+    env: { ...process.env, FORCE_COLOR: undefined },
+  });
+  expect([String(stderr), String(stdout)]).toEqual(['', expect.stringMatching(printed)]);
+});
+
+it('gives results and errors the fields that the manual shows', async () => {
+  const [text, number] = [expect.any(String), expect.any(Number)];
+  const thrown = (call) => (async () => call())().catch((error) => error);
+  const crdWith = (rule) => widgetCrd({ n: { type: 'integer', 'x-kubernetes-validations': [{ rule }] } });
+  const causes = [{ reason: text, field: text, message: text }];
+  expect(await thrown(() => parseObjects('a: ['))).toMatchObject({ line: number, column: number, reason: text });
+  expect(await thrown(() => evaluate('1 +'))).toMatchObject({ name: 'CelError', phase: 'compile' });
+  expect(await thrown(() => evaluate('1 / 0'))).toMatchObject({ name: 'CelError', phase: 'runtime' });
+  expect(await thrown(() => compileCrd(crdWith('self +')))).toMatchObject({ name: 'CrdError', causes });
+  expect(compileCrd(crdWith('self > 1')).admit({ object: { ...widget(), n: 1 } })).toMatchObject({
+    allowed: false,
+    causes,
+    object: { n: 1 },
+    warnings: [],
+    message: text,
+  });
+  expect(lintCrd(crdWith('self +'))).toMatchObject([{ check: text, severity: 'error', field: text, message: text }]);
+  const problems = [{ file: text, line: 1, column: number, field: 'spec.rules[0].rule', message: text }];
+  expect(await thrown(() => load({ rules: [{ rule: '1 +' }] }))).toMatchObject({ name: 'PolicyError', problems });
+});
 
 it('parses, evaluates and admits', () => {
   const [self] = parseObjects('count: 9223372036854775807');

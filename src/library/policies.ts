@@ -1,24 +1,7 @@
 import { admit, type CheckResult } from '../engine/admission/index.js';
 import type { CompiledSet, Settings } from '../engine/policy/index.js';
-import {
-  DiagnosticError,
-  firstLines,
-  formatProblem,
-  isObject,
-  type KubeObject,
-  type Problem,
-  problemOf,
-} from '../model/index.js';
+import { isObject, type KubeObject, type Problem, problemOf } from '../model/index.js';
 import { loadPolicySet, type PolicySource } from '../sources/load/index.js';
-
-/** The mistakes that keep policies from loading. The message has one line for each. */
-export class PolicyError extends Error {
-  override readonly name: string = 'PolicyError';
-
-  constructor(readonly problems: readonly Problem[]) {
-    super(firstLines(problems, formatProblem));
-  }
-}
 
 export interface ReviewRequest {
   object: KubeObject;
@@ -44,20 +27,12 @@ export interface Policies {
 /** What each result of `loadPolicies` was compiled to. */
 export const compiledSets: WeakMap<Policies, CompiledSet> = new WeakMap();
 
-function compile(sources: readonly PolicySource[], settings?: Settings): CompiledSet {
-  try {
-    return loadPolicySet(sources, settings);
-  } catch (error) {
-    throw error instanceof DiagnosticError ? new PolicyError(error.diagnostics.map(problemOf)) : error;
-  }
-}
-
 /** With no sources, loads the default policy. */
 export async function loadPolicies(
   sources: PolicySource | readonly PolicySource[] = [],
   settings?: Settings,
 ): Promise<Policies> {
-  const set = compile([sources].flat(), settings);
+  const set = loadPolicySet([sources].flat(), settings);
   const policies: Policies = {
     warnings: set.warnings.map(problemOf),
     review({ object, oldObject, subresource, userInfo, context, now = Date.now(), explain }) {

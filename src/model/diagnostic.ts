@@ -56,7 +56,7 @@ export interface LocatedDiagnostic extends Diagnostic {
   identity?: string;
 }
 
-/** A mistake in a policy, or a warning about one: the public form of a diagnostic. */
+/** A diagnostic as plain data, with its position worked out. */
 export interface Problem {
   /** A stable name for the kind of problem, such as `expression` or `risky-match`. */
   code: string;
@@ -130,7 +130,16 @@ export function firstLines<T>(items: readonly T[], format: (item: T) => string):
 
 /** The mistakes that keep some documents from loading. */
 export class DiagnosticError extends Error {
+  /** The library throws it for policies alone, and exports it by this name. */
+  override readonly name: string = 'PolicyError';
+
   constructor(readonly diagnostics: readonly Diagnostic[]) {
     super(firstLines(diagnostics, formatDiagnostic));
+    // They hold the whole text of each file, which a logged error should not.
+    Object.defineProperty(this, 'diagnostics', { enumerable: false });
+  }
+
+  get problems(): Problem[] {
+    return this.diagnostics.map(problemOf);
   }
 }
