@@ -19,8 +19,8 @@ const ORDER = {
   front: [['report'], ['cli', 'library']],
 };
 
-/** A thread starts here, as a program does at its main file. */
-const ENTRY_POINTS = ['commands/serve/threads.js'];
+/** The threads and `statusgate/admission` start here, as serve's index would load Fastify. */
+const ENTRY_POINTS = ['commands/serve/threads.js', 'commands/serve/admission/answer.js'];
 
 function placeOf(file) {
   const [first, second, third] = file.split('/');

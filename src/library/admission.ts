@@ -1,7 +1,7 @@
 // `statusgate/admission`: the webhook's answer, for a server of your own.
 
+import { answerReview } from '../commands/serve/admission/answer.js';
 import type { AdmissionResponse } from '../commands/serve/index.js';
-import { answerReview } from '../commands/serve/index.js';
 import { ONLY_GATES } from '../engine/admission/index.js';
 import { type KubeObject, stringifyJson } from '../model/index.js';
 import { compiledSets, type Policies } from './policies.js';

@@ -1,4 +1,3 @@
-export { answerReview } from './admission/answer.js';
 export type { AdmissionResponse } from './admission/response.js';
 export type { SelfManagedSettings } from './certs/index.js';
 export { exampleCommand } from './example.js';
