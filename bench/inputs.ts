@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { sharedPath } from '../scripts/shared.js';
 
 export const ROUTE_CRD: string = sharedPath('corpus/crds/gateway-api/gateway.networking.k8s.io_httproutes.yaml');
+export const ROUTE_NAMESPACES: readonly string[] = Array.from({ length: 50 }, (_, index) => `team-${index}`);
 
 /** Two rules, a header match, a filter and three backends. One in ten breaks a CEL rule. */
 function route(index: number): string {
@@ -11,7 +12,7 @@ function route(index: number): string {
 kind: HTTPRoute
 metadata:
   name: route-${index}
-  namespace: team-${index % 50}
+  namespace: ${ROUTE_NAMESPACES[index % ROUTE_NAMESPACES.length]}
   labels:
     app: shop-${index}
 spec:

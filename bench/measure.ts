@@ -1,11 +1,15 @@
-import type { ChildProcess } from 'node:child_process';
+import { type ChildProcess, spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { valueAt } from '../src/model/index.js';
 import { readObjects } from '../src/sources/files/index.js';
 
-/** The built command. */
-export const BIN: string = fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));
+export { BIN } from '../scripts/webhook-process.js';
+
+const baseline = process.env.STATUSGATE_BENCH_BASELINE;
+/** The command of another built checkout, to compare with. */
+export const BASELINE_BIN: string | undefined = baseline && join(baseline, 'dist/statusgate.cjs');
 
 /** For Node's `--import`: prints `peak KIB` to standard error at exit. */
 export const REPORT_PEAK =
@@ -15,6 +19,44 @@ export function median(values: readonly number[]): number {
   const sorted = [...values].sort((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] ?? Number.NaN) + (sorted[Math.ceil(middle)] ?? Number.NaN)) / 2;
+}
+
+export interface NodeRun {
+  /** What `expected` matched. */
+  found: string;
+  cpuSeconds: number;
+  peakMiB: number;
+}
+
+/** Runs Node, whose output must match `expected`. The shell counts its user and system time, that of its exit too. */
+export function runNode(args: string[], expected: RegExp): NodeRun {
+  const env = { ...process.env, TIMEFORMAT: '%3U %3S', LC_ALL: 'C' };
+  const command = ['-c', 'time "$@"', '-', process.execPath, '--import', REPORT_PEAK, ...args];
+  const { stdout, stderr } = spawnSync('bash', command, { env, encoding: 'utf8', maxBuffer: 1 << 28 });
+  const found = expected.exec(stdout)?.[0];
+  if (found === undefined) throw new Error(`${args.slice(0, 3).join(' ')} failed: ${stderr}${stdout.slice(-500)}`);
+  const [user = 0, system = 0] = stderr.trim().split(/\s/).slice(-2).map(Number);
+  return { found, cpuSeconds: user + system, peakMiB: Number(/^peak (\d+)$/m.exec(stderr)?.[1]) / 1024 };
+}
+
+/** Times a job beside a dry run, in turns, after a round that fills the caches. Gives our speed over kubectl's. */
+export async function race(
+  label: string,
+  rounds: number,
+  jobs: Record<'ours' | 'theirs', () => unknown>,
+): Promise<number> {
+  const times = { ours: [] as number[], theirs: [] as number[] };
+  for (let round = -1; round < rounds; round++) {
+    for (const side of ['theirs', 'ours'] as const) {
+      const start = performance.now();
+      await jobs[side]();
+      if (round >= 0) times[side].push((performance.now() - start) / 1000);
+    }
+  }
+  const [ours, theirs] = [median(times.ours), median(times.theirs)];
+  const shown = [ours, theirs, theirs / ours].map((value) => value.toFixed(2));
+  console.log(`${label}: ${shown[0]} s; kubectl create --dry-run=server ${shown[1]} s; ${shown[2]} times as fast`);
+  return theirs / ours;
 }
 
 /** User and system time in milliseconds, where there is a /proc to say. Its ticks are hundredths of a second. */

@@ -2,12 +2,10 @@
 // STATUSGATE_BENCH_BASELINE names that build's checkout, and STATUSGATE_BENCH_ROUNDS shortens it. It needs Linux.
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { sharedPath } from '../scripts/shared.js';
 import { WebhookProcess } from '../scripts/webhook-process.js';
-import { cpuTime, median, target } from './measure.js';
+import { BASELINE_BIN, cpuTime, median, target } from './measure.js';
 
-const BASELINE = process.env.STATUSGATE_BENCH_BASELINE;
 const ROUNDS = Number(process.env.STATUSGATE_BENCH_ROUNDS ?? 21);
 const WARM_ROUNDS = 4;
 const CONNECTIONS = 8;
@@ -26,7 +24,7 @@ async function costOfReview(webhook: WebhookProcess): Promise<number> {
 }
 
 async function compare(baseline: string): Promise<void> {
-  const theirs = await WebhookProcess.start([], join(baseline, 'dist/statusgate.cjs'));
+  const theirs = await WebhookProcess.start([], baseline);
   const ours = await WebhookProcess.start();
   try {
     const rounds: { ours: number; theirs: number }[] = [];
@@ -45,5 +43,5 @@ async function compare(baseline: string): Promise<void> {
   }
 }
 
-if (BASELINE) await compare(BASELINE);
+if (BASELINE_BIN) await compare(BASELINE_BIN);
 else console.log('not run: set STATUSGATE_BENCH_BASELINE to a built checkout of the release to compare with');

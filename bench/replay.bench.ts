@@ -9,7 +9,7 @@ import { writeAuditLog } from './inputs.js';
 import { BIN, median, REPORT_PEAK, target } from './measure.js';
 
 const MEGABYTES = Number(process.env.REPLAY_BENCH_MB ?? 1000);
-const RUNS = 3;
+const RUNS = Number(process.env.STATUSGATE_BENCH_ROUNDS ?? 3);
 
 function replay(path: string, writes: number, policies: string[]): { seconds: number; peakMb: number } {
   const start = performance.now();

@@ -1,7 +1,9 @@
-// Runs the benchmarks named on the command line, or all of them, one at a time.
+// Runs the benchmarks named on the command line, or all but the soak, one at a time. They measure the package as users
+// get it: packed, installed, and run by the Node that runs this file.
 // Each `NAME.bench.ts` prints its figures and exits nonzero if it misses a target.
-import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { execFileSync, spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -10,7 +12,7 @@ const dir = fileURLToPath(new URL('.', import.meta.url));
 const known = readdirSync(dir)
   .filter((file) => file.endsWith(SUFFIX))
   .map((file) => file.slice(0, -SUFFIX.length));
-const names = process.argv.length > 2 ? process.argv.slice(2) : known;
+const names = process.argv.length > 2 ? process.argv.slice(2) : known.filter((name) => name !== 'soak');
 
 const unknown = names.filter((name) => !known.includes(name));
 if (unknown.length > 0) {
@@ -18,9 +20,27 @@ if (unknown.length > 0) {
   process.exit(2);
 }
 
+const project = mkdtempSync(join(tmpdir(), 'statusgate-installed-'));
+process.on('exit', () => rmSync(project, { recursive: true, force: true }));
+const npm = (cwd: string, ...args: string[]): string =>
+  execFileSync('npm', [...args, '--loglevel=error'], { cwd, encoding: 'utf8' }).trim();
+writeFileSync(join(project, 'package.json'), '{}');
+const tarball = npm(join(dir, '..'), 'pack', '--pack-destination', project);
+npm(project, 'install', '--prefer-offline', '--no-audit', '--no-fund', `./${tarball}`);
+
+const env = {
+  ...process.env,
+  STATUSGATE_BENCH_BIN: join(project, 'node_modules/statusgate/dist/statusgate.cjs'),
+  XDG_CACHE_HOME: join(project, 'cache'),
+  // Node would read and parse those certificates at every start.
+  NODE_EXTRA_CA_CERTS: undefined,
+};
+console.log(`${tarball}, installed, on Node ${process.version}`);
+
 const missed = names.filter((name) => {
   console.log(`\n== ${name}`);
-  return spawnSync(process.execPath, ['--import', 'tsx', join(dir, name + SUFFIX)], { stdio: 'inherit' }).status !== 0;
+  const args = ['--import', 'tsx', join(dir, name + SUFFIX)];
+  return spawnSync(process.execPath, args, { env, stdio: 'inherit' }).status !== 0;
 });
 if (missed.length > 0) {
   console.error(`\nfailed or missed a target: ${missed.join(', ')}`);

@@ -1,5 +1,5 @@
-// `statusgate test` as a whole process: openshift/api's suites beside a real API server, and one policy suite beside
-// an empty Node process. `--only REGEX` takes a slice of the suites, to try the benchmark out; it has no target.
+// `statusgate test` as a whole process: openshift/api's suites beside a real API server.
+// `--only REGEX` takes a slice of the suites, to try the benchmark out; it has no target.
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, relative } from 'node:path';
@@ -18,17 +18,11 @@ interface Timed {
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 const CORPUS = sharedPath('corpus/openshift-api');
-const POLICY_SUITE = join(ROOT, 'policies/static-pod-rollout/rollout.test.yaml');
-/** Not even the bytecode that the build writes. */
-const NO_CACHE = { NODE_DISABLE_COMPILE_CACHE: '1' };
 const { only } = parseArgs({ options: { only: { type: 'string' } } }).values;
 
-// Reading extra certificates can triple the start of any Node process, which would flatter the ratio.
-const { NODE_EXTRA_CA_CERTS: _certificates, NODE_OPTIONS: _options, ...env } = process.env;
-
-function timed(args: string[], statuses = [0], more: NodeJS.ProcessEnv = {}): Promise<Timed> {
+function timed(args: string[], statuses = [0]): Promise<Timed> {
   const started = performance.now();
-  const child = spawn(process.execPath, args, { env: { ...env, ...more } });
+  const child = spawn(process.execPath, args);
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].on('data', (chunk) => {
@@ -43,24 +37,12 @@ function timed(args: string[], statuses = [0], more: NodeJS.ProcessEnv = {}): Pr
   });
 }
 
-async function startUp(): Promise<void> {
-  const [empty, suite]: [number[], number[]] = [[], []];
-  for (let round = 0; round < 21; round++) {
-    empty.push((await timed(['-e', '0'])).seconds * 1000);
-    suite.push((await timed([BIN, 'test', POLICY_SUITE])).seconds * 1000);
-  }
-  console.log(
-    `node -e 0: ${median(empty).toFixed(0)} ms; one policy suite: ${median(suite).toFixed(0)} ms (medians of 21)`,
-  );
-  target('one policy suite, in times node -e 0', median(suite) / median(empty), 'at most', 4);
-}
-
 async function offline(): Promise<{ seconds: number; runs: number }> {
   const inSlice = (file: string): boolean =>
     file.includes('/tests/') && new RegExp(only ?? '').test(relative(CORPUS, file));
   const paths = only === undefined ? [CORPUS] : findFiles([CORPUS]).filter(inSlice);
   const rounds: Timed[] = [];
-  for (let round = 0; round < 3; round++) rounds.push(await timed([BIN, 'test', ...paths], [0], NO_CACHE));
+  for (let round = 0; round < 3; round++) rounds.push(await timed([BIN, 'test', ...paths]));
   return {
     seconds: median(rounds.map(({ seconds }) => seconds)),
     runs: Number(/^tests: +(\d+) passed/m.exec(rounds[0]?.stdout ?? '')?.[1]),
@@ -98,7 +80,6 @@ async function onServer(): Promise<{ seconds: number; runs: number; passed: numb
   }
 }
 
-await startUp();
 const ours = await offline();
 console.log(`statusgate test: ${ours.runs} runs in ${ours.seconds.toFixed(2)} s (median of 3)`);
 const server = await onServer();

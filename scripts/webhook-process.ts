@@ -7,7 +7,9 @@ import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 import { until } from './control-plane.js';
 
-const BIN = fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));
+/** The built command, or under bench/run.ts the installed one. */
+export const BIN: string =
+  process.env.STATUSGATE_BENCH_BIN ?? fileURLToPath(new URL('../dist/statusgate.cjs', import.meta.url));
 /** A soak would otherwise keep millions. */
 const KEPT_LOG_LINES = 10_000;
 
