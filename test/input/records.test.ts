@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readRecords, stringifyYaml } from '../../src/sources/files/index.js';
-import { Splitter } from '../../src/sources/files/splitter.js';
+import { stringifyYaml } from '../../src/sources/files/index.js';
+import { readRecords } from '../../src/sources/logs/records.js';
 import { scratch } from '../support/cli.js';
 import { jsonLines } from '../support/history.js';
 
@@ -11,9 +11,19 @@ async function read(content, skip?) {
   const dir = scratch({ log: content });
   const warnings = [];
   const records = [];
-  const onWarning = (message) => warnings.push(message.replace(join(dir, 'log'), 'log'));
-  for await (const record of readRecords(join(dir, 'log'), { skip, onWarning })) records.push(record);
-  return { records, values: records.map(({ value }) => value), lines: records.map(({ line }) => line), warnings };
+  const kinds = [];
+  const onDamage = ({ kind, message }) => {
+    kinds.push(kind);
+    warnings.push(message.replace(join(dir, 'log'), 'log'));
+  };
+  for await (const record of readRecords(join(dir, 'log'), { skip, onDamage })) records.push(record);
+  return {
+    records,
+    values: records.map(({ value }) => value),
+    lines: records.map(({ line }) => line),
+    warnings,
+    kinds,
+  };
 }
 
 const VALUES = [{ a: 'é{"}\\' }, { b: [1, { c: '日本' }] }, { d: null }];
@@ -31,6 +41,14 @@ test.each([
   ['big-endian UTF-16', utf16(YAML).swap16()],
   ['gzip', gzipSync(LINES)],
   ['gzip in several members', Buffer.concat(VALUES.map((value) => gzipSync(jsonLines([value]))))],
+  [
+    'gzip members with padding after each',
+    Buffer.concat(VALUES.flatMap((value, at) => [gzipSync(jsonLines([value])), Buffer.alloc(1 + at * 70_000)])),
+  ],
+  [
+    'indented JSON among klog lines',
+    VALUES.map((value) => `${JSON.stringify(value, null, 2)}\n${KLOG}Trace[1]: 2ms\n`).join(''),
+  ],
   ['gzipped UTF-16', gzipSync(utf16(LINES))],
   ['indented JSON', VALUES.map((value) => JSON.stringify(value, null, 4)).join('\n')],
   ['values on one line', LINES.replaceAll('\n', '')],
@@ -85,22 +103,19 @@ test('a skipped line is not parsed', async () => {
 
 describe('a long list', () => {
   const ITEMS = [1, 2, 3].map((n) => ({ n, events: [{ text: ']' }] }));
-  const pieces = (text) => {
-    const found = [];
-    const splitter = new Splitter(({ part }) => found.push(part));
-    for (const line of text.split('\n')) splitter.push(line);
-    splitter.end();
-    return found;
-  };
 
   test.each([
-    ['an array', ITEMS, []],
-    ['a batch', { events: ITEMS, next: 'x' }, [{ events: [], next: 'x' }]],
-  ])('in %s is read an item at a time, and may not be cut short', async (_name, value, rest) => {
+    ['an array', ITEMS, [2, 10, 18]],
+    ['a batch', { events: ITEMS, next: 'x' }, [3, 11, 19]],
+  ])('in %s is read an item at a time, and may not be cut short', async (_name, value, lines) => {
     const text = JSON.stringify(value, null, 2);
-    expect(pieces(text)).toEqual(['items', 'items', 'items', 'rest']);
-    expect((await read(text)).values).toEqual([...ITEMS, ...rest]);
-    await expect(read(text.slice(0, text.lastIndexOf('"n"')))).rejects.toThrow(/log:1:1: .*cut short/);
+    expect(await read(text)).toMatchObject({ values: ITEMS, lines });
+    for (const end of [text.lastIndexOf('"n"'), text.lastIndexOf(']')])
+      await expect(read(LINES + text.slice(0, end))).rejects.toMatchObject({ kind: 'cut' });
+  });
+
+  test('loses no item after one that is not an object', async () => {
+    await expect(read('[{"a":1},5,{"a":2}]')).rejects.toThrow(/log:1:10: .*expected an object/);
   });
 });
 
@@ -108,7 +123,8 @@ describe('damage', () => {
   test.each(['{"a":"te', '{"a":{"b":1}', '{"a":"te\n\n', '{\n  "a": [\n'])(
     'a torn last record, %j, is a warning',
     async (torn) => {
-      const { values, warnings } = await read(LINES + torn);
+      const { values, warnings, kinds } = await read(LINES + torn);
+      expect(kinds).toEqual(['torn']);
       expect(values).toEqual(VALUES);
       expect(warnings).toEqual([expect.stringMatching(/^log:\d+:\d+: .*the last record is torn, and was skipped$/)]);
     },
@@ -124,7 +140,7 @@ describe('damage', () => {
     ['a bad YAML document', 'a: 1\n---\nb: 1\nc: "x\n---\nd: 1\n', /log:[45]:\d+: /],
     ['a torn event among klog lines', `${KLOG}d","auditID":"a"}\n${LINES}`, /log:2:1: not valid JSON/],
     ['text in place of a last record', `${LINES}connection lost\n`, /log:4:1: not valid JSON/],
-    ['a file of one torn record', '{"records":[{"a":1},', /log:1:1: not valid JSON/],
+    ['a file of one torn record', '{"a":[{"a":1},', /log:1:1: not valid JSON/],
     ['binary data', '{"a":1}\n\x7fELF\0\0\n{"a":2}\n', /log:2:1: is not text/],
   ])('%s before the end is an error with its line', async (_name, content, message) => {
     await expect(read(content)).rejects.toThrow(message);
@@ -143,6 +159,12 @@ describe('damage', () => {
     const bytes = gzipSync(LINES);
     bytes[bytes.length - 6] ^= 0xff;
     await expect(read(bytes)).rejects.toThrow(/log: is damaged gzip data: incorrect data check/);
+  });
+
+  test.each(['', '\0\0'])('text after gzip data and %j is an error', async (padding) => {
+    await expect(read(Buffer.concat([gzipSync(LINES), Buffer.from(padding + LINES)]))).rejects.toMatchObject({
+      kind: 'corrupt',
+    });
   });
 
   test('an empty file has no records', async () => {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readRecords } from '../../src/sources/files/index.js';
 import { withoutUpdateBody } from '../../src/sources/logs/audit.js';
+import { readRecords } from '../../src/sources/logs/records.js';
 import { scratch } from '../support/cli.js';
 import { jsonLines } from '../support/history.js';
 

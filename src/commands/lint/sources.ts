@@ -43,8 +43,9 @@ function* readFiles(
     try {
       yield* readDocuments(file);
     } catch (error) {
-      // A pipe cannot be read again.
-      if (!(error instanceof InputError) || file === '-' || !statSync(file).isFile()) throw error;
+      // A pipe cannot be read again, nor can a link to nothing.
+      if (!(error instanceof InputError) || file === '-' || !statSync(file, { throwIfNoEntry: false })?.isFile())
+        throw error;
       if (!anyFiles && (error.line === undefined || paths.includes(file))) throw error;
       const text = readText(file);
       const unrelated = anyFiles ? !LINTED.test(text) : /\.json$/i.test(file) && !text.includes('"kind"');

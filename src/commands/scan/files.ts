@@ -12,7 +12,13 @@ import {
   type ObjectScope,
   stringAt,
 } from '../../model/index.js';
-import { type Document, findFiles, StreamedFile, type TextPart } from '../../sources/files/index.js';
+import {
+  type Document,
+  findFiles,
+  isManifestOrGzipped,
+  StreamedFile,
+  type TextPart,
+} from '../../sources/files/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 
@@ -43,7 +49,9 @@ export class FileSource implements ObjectSource {
     private readonly policies: readonly Policy[],
     private readonly notes: ScanNotes,
   ) {
-    this.files = new Map(findFiles(paths).map((path) => [new StreamedFile(path), paths.includes(path)]));
+    this.files = new Map(
+      findFiles(paths, isManifestOrGzipped).map((path) => [new StreamedFile(path), paths.includes(path)]),
+    );
     if (this.files.size === 0) throw new Error(`${paths.join(', ')}: found no .yaml, .yml or .json file`);
   }
 
@@ -59,7 +67,7 @@ export class FileSource implements ObjectSource {
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
     const newest = new Map<string, { version: number; judged: JudgedObject }>();
     for (const document of this.objectsOf(judges.flatMap(({ kinds }) => kinds))) {
-      const judged = this.judge(document, judges);
+      const judged = this.judgeDocument(document, judges);
       if (!judged) continue;
       if (this.files.size === 1) yield [judged];
       else {
@@ -76,7 +84,10 @@ export class FileSource implements ObjectSource {
     for (const { judged } of newest.values()) yield [judged];
   }
 
-  private judge({ value, file, locate }: ObjectDocument, judges: readonly ObjectJudge[]): JudgedObject | undefined {
+  private judgeDocument(
+    { value, file, locate }: ObjectDocument,
+    judges: readonly ObjectJudge[],
+  ): JudgedObject | undefined {
     if (!inScope(this.scope, value)) return undefined;
     const judged = judgeObject(judges, value);
     const misspelt = !judged && describeNearMiss(this.policies, value);

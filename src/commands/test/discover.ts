@@ -1,5 +1,5 @@
 // Tells suites from the other files in a folder, and which format each is in.
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { fieldOf, InputError, isObject } from '../../model/index.js';
 import { type Document, displayName, findFiles, readDocuments, readText } from '../../sources/files/index.js';
@@ -43,7 +43,7 @@ export function suitesIn({ file, named }: CandidateFile): FoundSuite[] {
     documents = readDocuments(file);
   } catch (error) {
     // Such as a chart's template, which is not YAML until it is rendered.
-    if (meant) throw error;
+    if (meant || !existsSync(file)) throw error;
     return [];
   }
   const found = documents.flatMap((document): FoundSuite[] => {

@@ -8,6 +8,7 @@ import {
   type Document,
   displayName,
   findFiles,
+  isManifestOrGzipped,
   isTemplate,
   StreamedFile,
   type TextPart,
@@ -80,7 +81,7 @@ class ValidationRun {
   ) {
     const { kubeVersion, cluster, warn } = options;
     this.catalog = new CrdCatalog(kubeVersion, warn);
-    this.files = new Map(findFiles(paths).map((path) => [new StreamedFile(path), path]));
+    this.files = new Map(findFiles(paths, isManifestOrGzipped).map((path) => [new StreamedFile(path), path]));
     for (const path of options.crds) addInstalled(this.catalog, path);
     const policies = definitionsIn([...this.files.keys()], this.catalog);
     this.vaps = policies.length > 0 ? compileVaps(policies, { kubeVersion }) : undefined;

@@ -1,4 +1,5 @@
 import { InputError, isObject, jsonTypeOf } from '../../model/index.js';
+import { CHUNK_BYTES } from './bytes.js';
 import { OutOfMemory, requireMemoryLeft } from './limits.js';
 import { type Document, flatten, parseSource } from './parse.js';
 import { splitParts } from './parts.js';
@@ -9,19 +10,18 @@ export type { Document };
 const UNNAMED = '<input>';
 /** Parsing takes some twenty times the memory of the text, so a longer one is parsed a part at a time. */
 const LONGEST_WHOLE = 1 << 21;
-const CHUNK = 1 << 16;
 
 function sourceOf(text: string, file: string): Source {
   return new Source(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text, file);
 }
 
 function* chunksOf(text: string): Generator<string> {
-  for (let at = 0; at < text.length; at += CHUNK) yield text.slice(at, at + CHUNK);
+  for (let at = 0; at < text.length; at += CHUNK_BYTES) yield text.slice(at, at + CHUNK_BYTES);
 }
 
 function parseInParts({ text, file }: Source): Document[] {
   const documents: Document[] = [];
-  for (const part of splitParts(chunksOf(text), file, text)) {
+  for (const part of splitParts(chunksOf(text), file, { whole: text })) {
     requireMemoryLeft(file);
     for (const document of part.documents()) documents.push(document);
   }

@@ -1,114 +1,63 @@
-import { isUtf8 } from 'node:buffer';
-import { openSync, readdirSync, readFileSync, readSync, realpathSync, statSync } from 'node:fs';
-import { join } from 'node:path';
-import { InputError, stringifyJson } from '../../model/index.js';
+import { constants, isUtf8 } from 'node:buffer';
+import { fstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { InputError, type Position, stringifyJson } from '../../model/index.js';
+import { attempt, displayName, readChunksSync, STDIN } from './bytes.js';
 import { type Document, objectOf, parseDocuments } from './documents.js';
 import { requireMemoryLeft } from './limits.js';
 import { Source } from './source.js';
 
-const STDIN = '-';
 const LARGE_FILE = 1 << 22;
 export const REPLACED = '\ufffd';
-export const NOT_UTF8 = 'is not valid UTF-8; save the file as UTF-8';
 
-const REASONS: Record<string, string> = {
-  ENOENT: 'no such file or folder',
-  ENOTDIR: 'no such file or folder',
-  EISDIR: 'is a folder, not a file',
-  EACCES: 'permission denied',
-  ELOOP: 'a loop of symbolic links',
-  ERR_STRING_TOO_LONG: 'too large to read whole',
-};
-
-/** How messages name a path. */
-export function displayName(path: string): string {
-  return path === STDIN ? '<stdin>' : path;
+/** Whether a path, or `-`, is something other than a file on disk. */
+export function isPipe(path: string): boolean {
+  return !(path === STDIN ? fstatSync(0) : statSync(path)).isFile();
 }
 
-/** Runs a read of `path`, and turns what it throws into an InputError. */
-export function attempt<T>(path: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw error instanceof InputError ? error : unreadable(path, error as Error);
+/** Stops as soon as the text would not fit in memory, since a pipe may never end. */
+function readWhole(path: string): Buffer {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for (const chunk of readChunksSync(path)) {
+    length += chunk.length;
+    if (length > constants.MAX_STRING_LENGTH) throw new InputError('too large to read whole', displayName(path));
+    if (length > LARGE_FILE) requireMemoryLeft(displayName(path), 2 * length);
+    chunks.push(Buffer.from(chunk));
   }
-}
-
-export function unreadable(path: string, { code = '', message }: NodeJS.ErrnoException): InputError {
-  return new InputError(REASONS[code] ?? message, displayName(path));
-}
-
-let stdinTaken = false;
-
-function takeStdin(): number {
-  if (stdinTaken) throw new Error('is named twice, but can be read only once');
-  stdinTaken = true;
-  return 0;
-}
-
-export function openInput(path: string): number {
-  return attempt(path, () => (path === STDIN ? takeStdin() : openSync(path, 'r')));
-}
-
-/** The rest of a file or pipe, or a file from `start` on. A chunk is valid only until the next is asked for. */
-export function* readChunksSync(descriptor: number, start: number | null = null): Generator<Buffer> {
-  const buffer = Buffer.allocUnsafe(1 << 16);
-  for (let position = start; ; ) {
-    let length = 0;
-    try {
-      length = readSync(descriptor, buffer, 0, buffer.length, position);
-    } catch (error) {
-      const { code } = error as NodeJS.ErrnoException;
-      if (code === 'EOF') return;
-      if (code !== 'EAGAIN') throw error;
-      // The pipe is non-blocking, and the writer has nothing yet.
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-      continue;
-    }
-    if (length === 0) return;
-    if (position !== null) position += length;
-    yield buffer.subarray(0, length);
-  }
-}
-
-function readBytes(path: string): Buffer {
-  const chunks = (): Buffer[] => Array.from(readChunksSync(takeStdin()), (chunk) => Buffer.from(chunk));
-  return path === STDIN ? Buffer.concat(chunks()) : readFileSync(path);
-}
-
-/** The encoding of a text that starts with these bytes, by its byte order mark or the zero half of its first letter. */
-export function encodingOf([first, second]: Uint8Array): 'utf-8' | 'utf-16le' | 'utf-16be' {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? 'utf-16be' : 'utf-8';
-}
-
-/** UTF-8 or UTF-16, without its byte order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+  return Buffer.concat(chunks);
 }
 
 /** `-` is standard input. */
 export function readText(path: string): string {
-  return attempt(path, () => decodeText(readBytes(path)));
+  return readWhole(path).toString();
+}
+
+/** For a text with bytes that are not UTF-8. In a comment, such a byte harms nothing. In a value, it would be lost. */
+export function requireUtf8(documents: Document[], text: string, file: string, start?: Position): Document[] {
+  if (!text.includes(REPLACED) || !documents.some(({ value }) => stringifyJson(value).includes(REPLACED)))
+    return documents;
+  throw new Source(text, file, undefined, start).error(
+    'is not valid UTF-8; save the file as UTF-8',
+    text.indexOf(REPLACED),
+  );
 }
 
 export function readDocuments(path: string): Document[] {
-  const bytes = attempt(path, () => readBytes(path));
-  const file = displayName(path);
-  if (bytes.length > LARGE_FILE) requireMemoryLeft(file, 2 * bytes.length);
-  const text = attempt(path, () => decodeText(bytes));
+  const bytes = readWhole(path);
+  const [text, file] = [bytes.toString(), displayName(path)];
   if (text.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', file);
   const documents = parseDocuments(text, file);
-  // In a comment, a stray byte of another encoding harms nothing. In a value, it would be lost.
-  const damaged = encodingOf(bytes) === 'utf-8' && !isUtf8(bytes);
-  if (damaged && documents.some(({ value }) => stringifyJson(value).includes(REPLACED))) {
-    throw new Source(text, file).error(NOT_UTF8, text.indexOf(REPLACED));
-  }
-  return documents;
+  return isUtf8(bytes) ? documents : requireUtf8(documents, text, file);
 }
 
 export function readObjects(path: string): Record<string, unknown>[] {
   return readDocuments(path).map(objectOf);
+}
+
+/** For the commands that read objects in bulk. Beside a policy or a CRD, a gzipped file is more likely an old copy. */
+export function isManifestOrGzipped(name: string): boolean {
+  return isManifest(name.replace(/\.gz$/i, ''));
 }
 
 function isManifest(name: string): boolean {
@@ -118,7 +67,8 @@ function isManifest(name: string): boolean {
 /**
  * The files named, and those that `accept` takes below the folders named, each once and in a fixed order. Links are
  * followed. `node_modules` and names that start with a dot are passed over, so a mounted ConfigMap, which holds each
- * file under `..data` too, gives it once.
+ * file under `..data` too, gives it once. A link to nothing is given too, so that reading it fails, if its name
+ * could be that of such a file or of a folder.
  */
 export function findFiles(paths: readonly string[], accept: (name: string) => boolean = isManifest): string[] {
   const files: string[] = [];
@@ -133,6 +83,8 @@ export function findFiles(paths: readonly string[], accept: (name: string) => bo
       const child = join(path, entry.name);
       const linked = entry.isSymbolicLink();
       const target = linked ? attempt(child, () => statSync(child, { throwIfNoEntry: false })) : entry;
+      if (!target && (accept(entry.name) || ['', '.d'].includes(extname(entry.name))))
+        visit(child, join(real, entry.name), false);
       if (!target?.isDirectory() && !(target?.isFile() && accept(entry.name))) continue;
       visit(child, linked ? attempt(child, () => realpathSync(child)) : join(real, entry.name), target.isDirectory());
     }

@@ -8,7 +8,7 @@ export function fingerprint(files: () => string[]): string {
   try {
     return files()
       .map((file) => {
-        const { ino, size, mtimeMs, ctimeMs } = statSync(file);
+        const { ino, size, mtimeMs, ctimeMs } = statSync(file, { throwIfNoEntry: false }) ?? {};
         return `${file} ${ino} ${size} ${mtimeMs} ${ctimeMs}`;
       })
       .join('\n');

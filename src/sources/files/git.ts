@@ -1,7 +1,7 @@
 // Files as they were at a git commit.
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
-import { decodeText } from './files.js';
+import { encodingOf } from './bytes.js';
 
 function git(folder: string, args: string[], input = ''): { ok: boolean; output: Buffer; complaint: string } {
   const run = process
@@ -89,7 +89,8 @@ export class GitRevision {
       const start = output.indexOf('\n', at) + 1;
       const size = / blob (\d+)\n$/.exec(output.toString('utf8', at, start))?.[1];
       at = size === undefined ? start : start + Number(size) + 1;
-      return size === undefined ? [] : [{ file, text: decodeText(output.subarray(start, at - 1)) }];
+      const bytes = output.subarray(start, at - 1);
+      return size === undefined ? [] : [{ file, text: new TextDecoder(encodingOf(bytes)).decode(bytes) }];
     });
   }
 }

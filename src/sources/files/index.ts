@@ -1,11 +1,11 @@
+export { attempt, DamagedInput, displayName, readChunks } from './bytes.js';
 export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
-export { displayName, findFiles, readDocuments, readObjects, readText } from './files.js';
+export { findFiles, isManifestOrGzipped, isPipe, readDocuments, readObjects, readText } from './files.js';
 export { fingerprint } from './fingerprint.js';
 export { GitRevision } from './git.js';
-export { hasAuditField } from './log-lines.js';
-export type { TextPart } from './parts.js';
-export { readRecords, type StreamOptions, type StreamRecord } from './records.js';
-export { openScratchFile } from './scratch-file.js';
+export { requireMemoryLeft } from './limits.js';
+export { Splitter, splitParts, type TextPart } from './parts.js';
+export { type Extent, Spool } from './spool.js';
 export { StreamedFile } from './streamed-file.js';
 export { isTemplate } from './template.js';
 export { stringifyYaml } from './yaml-output.js';

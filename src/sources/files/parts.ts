@@ -1,4 +1,4 @@
-// Cuts a text of any length into parts that can be parsed apart: its documents, and the items of a long list.
+// The one splitter: cuts a text of any length into its documents, and a long list into its items, to be parsed apart.
 import { endOfString, fieldOf, InputError, isObject, type Position } from '../../model/index.js';
 import { requireMemoryLeft } from './limits.js';
 import { type Document, endOfValue, flatten, isList, itemDocuments, parseSource } from './parse.js';
@@ -9,9 +9,26 @@ export interface TextPart {
   readonly start: Position;
   /** Whether it may share anchors with other parts, which must then be parsed in order. */
   readonly shared: boolean;
+  /** Whether it is an item of a list, or the text around the items. */
+  readonly inList: boolean;
   /** Throws an InputError. */
   documents(): Document[];
 }
+
+export interface SplitOptions {
+  /** The number of the first line. */
+  line?: number;
+  /** The text that each document is said to come from, if it is all in memory. */
+  whole?: string;
+  /**
+   * Says that the text is a stream of JSON values, so each is given as soon as it closes. An array, or a list under one
+   * of these keys, is cut into its items however short it is.
+   */
+  batchKeys?: readonly string[] | undefined;
+}
+
+/** Yields undefined to wait for more text. */
+type Steps<Result = void> = Generator<TextPart | undefined, Result>;
 
 /** A longer document is cut into its items, if it is a list. */
 const LONG_DOCUMENT = 1 << 18;
@@ -23,39 +40,95 @@ const OPENS_JSON = /^\s*(?:\{\s*"|\[\s*\{)/;
 const YAML_ITEMS =
   /(?:^(?:---[^\n]*\n)?|(?:^|\n)(?:items|"items"):[ \t]*(?:#[^\n]*|\r)?\n)(?:[ \t]*(?:#[^\n]*|\r)?\n)*(?=( *)-\s)/;
 
-/** The text that has been read and not yet taken. */
-class TextWindow {
-  text = '';
-  private position: Position = { line: 1, column: 1 };
+function endOf(pattern: RegExp): (text: string) => number | undefined {
+  return (text) => {
+    const found = pattern.exec(text);
+    return found ? found.index + found[0].length : undefined;
+  };
+}
+
+/** The offset after the bracket that opens a JSON text's items, if the text is a list or has one under one of these keys. */
+function jsonItemsStart(text: string, keys: readonly string[]): number | undefined {
+  const opens = /\s*:\s*\[/y;
+  for (let at = text.search(/\S/), first = true; at < text.length; at++, first = false) {
+    const char = text[at];
+    if (first && char === '[') return at + 1;
+    if (!first && (char === '{' || char === '[')) at = (endOfValue(text, at) ?? text.length) - 1;
+    else if (char === '"') {
+      opens.lastIndex = endOfString(text, at);
+      if (keys.includes(text.slice(at + 1, opens.lastIndex - 1)) && opens.test(text)) return opens.lastIndex;
+      at = endOfString(text, at) - 1;
+    }
+  }
+  return undefined;
+}
+
+export class Splitter {
+  /** The text that has been pushed and not yet taken, where it starts, and how much of it was last searched. */
+  private text = '';
+  private position: Position;
+  private searched = 0;
+  private ended = false;
+  private inList = false;
+  /** Whether each item of the current list that was parsed had a kind. */
+  private itemsAreTyped = true;
+  private readonly steps = this.split();
 
   constructor(
-    private readonly chunks: Iterator<string>,
-    readonly file: string,
-  ) {}
-
-  /** At least doubles the text, so that searching it again each time stays linear. False at the end of the input. */
-  grow(): boolean {
-    const { length } = this.text;
-    if (length > 8 * LONG_DOCUMENT) requireMemoryLeft(this.file, length * 8, this.position);
-    do {
-      const { done, value } = this.chunks.next();
-      if (done) break;
-      this.text += value;
-    } while (this.text.length <= 2 * length);
-    return this.text.length > length;
+    private readonly file: string,
+    private readonly options: SplitOptions = {},
+  ) {
+    this.position = { line: options.line ?? 1, column: 1 };
   }
 
-  /** Reads on until `find` gives an offset, or else to the end. Undefined if that takes more than `limit`. */
-  seek(find: (text: string) => number | undefined, limit = Number.POSITIVE_INFINITY): number | undefined {
-    for (;;) {
-      const end = find(this.text);
-      if (end !== undefined) return end;
-      if (this.text.length > limit) return undefined;
-      if (!this.grow()) return this.text.length;
+  get held(): number {
+    return this.text.length;
+  }
+
+  /** Whether everything that was pushed has been given. */
+  get isIdle(): boolean {
+    return !this.inList && !/\S/.test(this.text);
+  }
+
+  /** The parts that this chunk completes. */
+  *push(chunk: string): Generator<TextPart> {
+    this.text += chunk;
+    const { held, searched } = this;
+    // To stay linear, a long text is searched again only when it has doubled, or if an object of a watch may have ended.
+    const mayEnd = (): boolean => held < 32 * LONG_DOCUMENT && /^(?:\}|---)/m.test(chunk);
+    if (searched > LONG_DOCUMENT && held < 2 * searched && !this.ended && !mayEnd()) return;
+    for (let part = this.steps.next().value; part; part = this.steps.next().value) yield part;
+    this.searched = this.held;
+    if (this.held > 8 * LONG_DOCUMENT) requireMemoryLeft(this.file, this.held * 8, this.position);
+  }
+
+  end(): Generator<TextPart> {
+    this.ended = true;
+    return this.push('');
+  }
+
+  private *split(): Steps {
+    if (this.options.batchKeys) yield* this.jsonValues();
+    while (yield* this.seek((text) => text.length || undefined)) {
+      const end = yield* this.seek(endOf(DOCUMENT_END), LONG_DOCUMENT);
+      if (end === undefined && OPENS_JSON.test(this.text)) yield* this.jsonValues();
+      else if (end !== undefined || !(yield* this.yamlItems())) {
+        const source = this.take(end ?? (yield* this.seek(endOf(DOCUMENT_END))));
+        if (CONTENT.test(source.text)) yield this.part(source, flatten);
+      }
     }
   }
 
-  take(length: number = this.text.length): Source {
+  /** Waits until `find` gives an offset, or else for the end. Undefined if that takes more text than `limit`. */
+  private *seek(find: (text: string) => number | undefined, limit = Infinity): Steps<number | undefined> {
+    for (; ; yield) {
+      const end = find(this.text);
+      if (end !== undefined || this.held > limit) return end;
+      if (this.ended) return this.held;
+    }
+  }
+
+  private take(length: number = this.held): Source {
     const { file, position } = this;
     const text = this.text.slice(0, length);
     this.text = this.text.slice(length);
@@ -66,67 +139,22 @@ class TextWindow {
     this.position = { line, column: length - lineStart + 1 };
     return new Source(text, file, undefined, position);
   }
-}
-
-function endOf(pattern: RegExp): (text: string) => number | undefined {
-  return (text) => {
-    const found = pattern.exec(text);
-    return found ? found.index + found[0].length : undefined;
-  };
-}
-
-/** The offset after the bracket that opens a JSON text's items, if the text is a list or has the key `items`. */
-function jsonItemsStart(text: string): number | undefined {
-  const opens = /\s*:\s*\[/y;
-  for (let at = text.search(/\S/), first = true; at < text.length; at++, first = false) {
-    const char = text[at];
-    if (first && char === '[') return at + 1;
-    if (!first && (char === '{' || char === '[')) at = (endOfValue(text, at) ?? text.length) - 1;
-    else if (char === '"') {
-      opens.lastIndex = endOfString(text, at);
-      if (text.startsWith('"items"', at) && opens.test(text)) return opens.lastIndex;
-      at = endOfString(text, at) - 1;
-    }
-  }
-  return undefined;
-}
-
-class PartSplitter {
-  /** Whether each item of the current list that was parsed had a kind. */
-  private itemsAreTyped = true;
-
-  constructor(
-    private readonly window: TextWindow,
-    private readonly whole: string | undefined,
-  ) {}
-
-  *parts(): Generator<TextPart> {
-    const { window } = this;
-    while (window.text !== '' || window.grow()) {
-      const end = window.seek(endOf(DOCUMENT_END), LONG_DOCUMENT);
-      if (end === undefined && OPENS_JSON.test(window.text)) yield* this.jsonValues();
-      else if (end !== undefined || !(yield* this.yamlItems())) {
-        const source = window.take(end ?? window.seek(endOf(DOCUMENT_END)));
-        if (CONTENT.test(source.text)) yield this.part(source, flatten);
-      }
-    }
-  }
 
   private parse(source: Source, anchors?: Map<string, unknown>): Document[] {
     if (source.text.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', source.file);
-    return parseSource(source, this.whole ?? '', anchors);
+    return parseSource(source, this.options.whole ?? '', anchors);
   }
 
   private part(source: Source, open: (document: Document) => Document[], anchors?: Map<string, unknown>): TextPart {
     const { text, start = { line: 1, column: 1 } } = source;
     const shared = anchors !== undefined && /[&*]/.test(text);
-    return { text, start, shared, documents: () => this.parse(source, anchors).flatMap(open) };
+    return { text, start, shared, inList: this.inList, documents: () => this.parse(source, anchors).flatMap(open) };
   }
 
   /** What a list says before its items, with `closing` added. Undefined if that cannot be read alone. */
   private header(text: string, closing: string, anchors?: Map<string, unknown>): unknown {
     try {
-      return this.parse(new Source(text + closing, this.window.file), anchors)[0]?.value ?? null;
+      return this.parse(new Source(text + closing, this.file), anchors)[0]?.value ?? null;
     } catch {
       return undefined;
     }
@@ -136,12 +164,18 @@ class PartSplitter {
   private wrapper(head: Source, tail: Source, header: unknown, anchors?: Map<string, unknown>): TextPart {
     const offset = (at: number): number => Math.max(0, at - head.text.length);
     const source = new Source(head.text + tail.text, head.file, { source: tail, offset });
+    const { batchKeys = [] } = this.options;
     const check = ({ value }: Document): Document[] => {
+      const lists = [value, ...['items', ...batchKeys].map((key) => fieldOf(value, key))];
+      if (lists.some((items) => Array.isArray(items) && items.length > 0)) throw tail.error('expected an object', 0);
       const isTyped = isList(value) && (value.kind === 'List' || value.kind === fieldOf(header, 'kind'));
-      if (isTyped || (isList(value) && this.itemsAreTyped) || !isObject(value)) return [];
+      const isBatch = batchKeys.some((key) => fieldOf(header, key)) && fieldOf(value, 'kind') === undefined;
+      if (isTyped || isBatch || (isList(value) && this.itemsAreTyped) || !isObject(value)) return [];
       throw head.error('a document this long must be a List whose items have a kind, or have its own kind first', 0);
     };
-    return this.part(source, check, anchors);
+    const part = this.part(source, check, anchors);
+    this.inList = false;
+    return part;
   }
 
   private item(document: Document, item: unknown, header: unknown, ...keys: number[]): Document[] {
@@ -150,57 +184,57 @@ class PartSplitter {
   }
 
   /** Takes nothing, and returns false, if the document is not a list. */
-  private *yamlItems(): Generator<TextPart, boolean> {
-    const { window } = this;
-    const found = YAML_ITEMS.exec(window.text);
+  private *yamlItems(): Steps<boolean> {
+    const found = YAML_ITEMS.exec(this.text);
     if (!found) return false;
     const start = found.index + found[0].length;
     const anchors = new Map<string, unknown>();
-    const header = this.header(window.text.slice(0, start), '', anchors);
+    const header = this.header(this.text.slice(0, start), '', anchors);
     if (!mayBeList(header)) return false;
-    const head = window.take(start);
+    const head = this.take(start);
     const dash = `${found[1]}-\\s`;
     const [opensItem, itemEnd] = [new RegExp(`^${dash}`), new RegExp(`\\n(?=${dash}|[^\\s#-]|---\\s)`)];
     const open = (document: Document): Document[] => this.item(document, (document.value as unknown[])[0], header, 0);
-    this.itemsAreTyped = true;
-    while (opensItem.test(window.text)) yield this.part(window.take(window.seek(endOf(itemEnd))), open, anchors);
-    const rest = window.seek((text) => (/^(?:---|\.\.\.)\s/.test(text) ? 0 : endOf(DOCUMENT_END)(text)));
-    yield this.wrapper(head, window.take(rest), header, anchors);
+    this.inList = this.itemsAreTyped = true;
+    while (opensItem.test(this.text)) yield this.part(this.take(yield* this.seek(endOf(itemEnd))), open, anchors);
+    const rest = yield* this.seek((text) => (/^(?:---|\.\.\.)\s/.test(text) ? 0 : endOf(DOCUMENT_END)(text)));
+    yield this.wrapper(head, this.take(rest), header, anchors);
     return true;
   }
 
   /** Values that follow one another, any of which may be a long list. */
-  private *jsonValues(): Generator<TextPart> {
-    const { window } = this;
+  private *jsonValues(): Steps {
     const valueEnd = (text: string): number | undefined => endOfValue(text, 0);
-    while (/^[{[]/.test(this.skip(/\S/))) {
-      const end = window.seek(valueEnd, LONG_DOCUMENT);
-      const start = end === undefined ? jsonItemsStart(window.text) : undefined;
-      const isBare = window.text.startsWith('[');
-      const header = start === undefined ? undefined : this.header(window.text.slice(0, start), isBare ? ']' : ']}');
+    while (/^[{[]/.test(yield* this.skip(/\S/))) {
+      const end = yield* this.seek(valueEnd, LONG_DOCUMENT);
+      const keys = end === undefined ? ['items', ...(this.options.batchKeys ?? [])] : this.options.batchKeys;
+      const start = keys && jsonItemsStart(this.text.slice(0, end), keys);
+      const isBare = this.text.startsWith('[');
+      const header = start === undefined ? undefined : this.header(this.text.slice(0, start), isBare ? ']' : ']}');
       if (!mayBeList(header)) {
-        yield this.part(window.take(end ?? window.seek(valueEnd)), flatten);
+        yield this.part(this.take(end ?? (yield* this.seek(valueEnd))), flatten);
         continue;
       }
-      const head = window.take(start);
-      this.itemsAreTyped = true;
-      while (this.skip(/[^\s,]/) === '{') {
-        yield this.part(window.take(window.seek(valueEnd)), (document) => this.item(document, document.value, header));
+      const head = this.take(start);
+      this.inList = this.itemsAreTyped = true;
+      while ((yield* this.skip(/[^\s,]/)) === '{') {
+        yield this.part(this.take(yield* this.seek(valueEnd)), (document) =>
+          this.item(document, document.value, header),
+        );
       }
       const opened = isBare ? '[' : '{[';
-      const rest = window.seek((text) => {
+      const rest = yield* this.seek((text) => {
         const closed = endOfValue(opened + text, 0);
         return closed && closed - opened.length;
       });
-      yield this.wrapper(head, window.take(rest), header);
+      yield this.wrapper(head, this.take(rest), header);
     }
   }
 
   /** Drops the text before the next character that matches, and gives that character. */
-  private skip(wanted: RegExp): string {
-    const { window } = this;
-    window.take(window.seek((text) => wanted.exec(text)?.index));
-    return window.text.charAt(0);
+  private *skip(wanted: RegExp): Steps<string> {
+    this.take(yield* this.seek((text) => wanted.exec(text)?.index));
+    return this.text.charAt(0);
   }
 }
 
@@ -208,7 +242,8 @@ function mayBeList(header: unknown): boolean {
   return header !== undefined && (fieldOf(header, 'kind') === undefined || isList(header));
 }
 
-/** `whole` is the text that each document is said to come from, if it is all in memory. */
-export function splitParts(chunks: Iterable<string>, file: string, whole?: string): Iterable<TextPart> {
-  return new PartSplitter(new TextWindow(chunks[Symbol.iterator](), file), whole).parts();
+export function* splitParts(chunks: Iterable<string>, file: string, options?: SplitOptions): Generator<TextPart> {
+  const splitter = new Splitter(file, options);
+  for (const chunk of chunks) yield* splitter.push(chunk);
+  yield* splitter.end();
 }

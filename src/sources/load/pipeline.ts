@@ -3,9 +3,9 @@
 import { type CompiledSet, compilePolicies, requireMatches, type Settings } from '../../engine/policy/index.js';
 import { compileVaps, type VapSet } from '../../engine/vap/index.js';
 import { InputError, isObject, type KubeVersion } from '../../model/index.js';
-import { type Document, findFiles } from '../files/index.js';
+import type { Document } from '../files/index.js';
 import { classify } from './classify.js';
-import { documentsIn, holdsNoPolicy, pathsOf } from './policies.js';
+import { documentsIn, holdsNoPolicy, pathsOf, readEach } from './policies.js';
 
 export interface LoadedPolicies {
   /** The documents of StatusPolicies, gates and overrides. */
@@ -22,18 +22,13 @@ export function readPolicyInputs(
   kubeVersion: KubeVersion | undefined,
 ): LoadedPolicies {
   const paths = pathsOf(namesOrPaths);
-  const read = new Map<string, Document[]>();
-  const readOnce = (file: string): Document[] => {
-    const documents = read.get(file) ?? documentsIn(file, paths.includes(file));
-    read.set(file, documents);
-    return documents;
-  };
-  const documents = findFiles(paths).flatMap(readOnce);
+  const documentsUnder = readEach(paths, documentsIn);
+  const documents = documentsUnder();
   const vaps = compileVaps(documents, { kubeVersion });
   const isUsed = (document: Document): boolean =>
     ['policy', 'vap'].includes(classify(document)) || (isObject(document.value) && vaps.reads(document.value));
   for (const path of paths) {
-    if (findFiles([path]).flatMap(readOnce).some(isUsed)) continue;
+    if (documentsUnder(path).some(isUsed)) continue;
     const { reason, file } = holdsNoPolicy(path);
     throw new InputError(`${reason}, and no ValidatingAdmissionPolicy`, file);
   }

@@ -15,7 +15,7 @@ import { API_GROUP, classify } from './classify.js';
 const DEFAULT_POLICY = 'static-pod-rollout';
 const POLICY_FILE = 'policy.yaml';
 
-// This module runs from src/cli in tests and from dist when built.
+// This module runs from src in tests and from dist when built, which are at different depths.
 export function builtinFolder(): string {
   for (let folder = dirname(fileURLToPath(import.meta.url)); ; folder = dirname(folder)) {
     if (existsSync(join(folder, 'policies', DEFAULT_POLICY, POLICY_FILE))) return join(folder, 'policies');
@@ -48,7 +48,7 @@ export function holdsNoPolicy(path: string): InputError {
   return new InputError(`${what} StatusPolicy or StatusGate (apiVersion: ${API_GROUP}/v1)`, displayName(path));
 }
 
-/** A file in a folder need hold no policy, but an empty one may have lost its own. */
+/** A file in a folder need not hold a policy. An empty one is an error, since it may have been truncated. */
 export function documentsIn(file: string, named: boolean): Document[] {
   const documents = readDocuments(file);
   if (!named && documents.length === 0 && parseYaml(readText(file), file) === null)
@@ -63,17 +63,23 @@ function policiesIn(file: string, named: boolean): Document[] {
   return policies;
 }
 
+/** A function that gives the documents under one of the paths, or under all, and reads each file only once. */
+export function readEach(paths: readonly string[], read: typeof documentsIn): (path?: string) => Document[] {
+  const known = new Map<string, Document[]>();
+  const readOnce = (file: string): Document[] => {
+    const documents = known.get(file) ?? read(file, paths.includes(file));
+    known.set(file, documents);
+    return documents;
+  };
+  return (path) => findFiles(path === undefined ? paths : [path]).flatMap(readOnce);
+}
+
 /** The policy documents under these built-in names, files and folders. Each must hold at least one. */
 export function readPolicyDocuments(namesOrPaths: readonly string[]): Document[] {
   const paths = pathsOf(namesOrPaths);
-  const read = new Map<string, Document[]>();
-  const readOnce = (file: string): Document[] => {
-    const documents = read.get(file) ?? policiesIn(file, paths.includes(file));
-    read.set(file, documents);
-    return documents;
-  };
-  for (const path of paths) if (findFiles([path]).flatMap(readOnce).length === 0) throw holdsNoPolicy(path);
-  return findFiles(paths).flatMap(readOnce);
+  const documentsUnder = readEach(paths, policiesIn);
+  for (const path of paths) if (documentsUnder(path).length === 0) throw holdsNoPolicy(path);
+  return documentsUnder();
 }
 
 /** A built-in name, a file, a folder, or one document of a policy file. */
@@ -120,7 +126,7 @@ export class PolicyFiles {
         this.lastFound.set(path, files);
         return own;
       } catch (error) {
-        // A path that is gone or bare may be a volume in mid-change, so its files do not count as removed.
+        // A path that is missing or holds no policy may be a volume that is being updated, so its files do not count as removed.
         return (before.length > 0 ? before : [path]).map((source) => ({ source, error: (error as Error).message }));
       }
     });

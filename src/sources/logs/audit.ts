@@ -13,7 +13,7 @@ import {
   objectName,
   valueAt,
 } from '../../model/index.js';
-import type { StreamRecord } from '../files/index.js';
+import type { StreamRecord } from './records.js';
 import { refusalOf } from './refused.js';
 
 type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;

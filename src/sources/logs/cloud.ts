@@ -1,8 +1,8 @@
-// Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure OverTimeTracker (AKS) and Cloud Logging (GKE).
+// Audit events as managed clusters export them: through CloudWatch Logs (EKS), Azure Monitor (AKS) and Cloud Logging (GKE).
 
 import { textAt } from '../../engine/history/index.js';
 import { fieldOf, isObject, type JsonObject, type KubeObject, kindOf, parseJson, valueAt } from '../../model/index.js';
-import { hasAuditField } from '../files/index.js';
+import { AUDIT_FIELD } from './filter.js';
 
 /** `aws logs filter-log-events`, a CloudWatch subscription, `aws logs get-query-results`, and an Azure event hub. */
 const BATCHES = ['events', 'logEvents', 'results', 'records'];
@@ -46,7 +46,7 @@ export function auditEventsIn(value: unknown): KubeObject[] | undefined {
   if (batch)
     return batch.flatMap((entry) => auditEventsIn(Array.isArray(entry) ? fromFields(entry) : entry) ?? unknownEntry());
   const line = LINES.map((path) => valueAt(value, path)).find((found) => found !== undefined);
-  if (typeof line === 'string') return hasAuditField(line) ? auditEventsIn(parseJson(line)) : [];
+  if (typeof line === 'string') return AUDIT_FIELD.test(line) ? auditEventsIn(parseJson(line)) : [];
   // Components that log JSON give each line a time and a message.
   return 'ts' in value && 'msg' in value ? [] : isObject(line) ? (auditEventsIn(line) ?? []) : undefined;
 }

@@ -1,15 +1,15 @@
-import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
-import { findFiles } from '../files/index.js';
+import { closeSync, openSync, readSync } from 'node:fs';
+import { attempt, findFiles } from '../files/index.js';
 
 /** Rotation puts a number or a date after `.log`. */
 const LOG_NAME = /\.(?:log(?:[.-][\w.-]*)?|jsonl?|ndjson|ya?ml|gz)$/i;
 const LOG_START = /"(?:auditID|AuditId|protoPayload|logEvents)": ?["{[]|"type": ?"(?:ADDED|MODIFIED)"/;
 const DOCUMENT_NAME = /\.(?:md|html?)$/i;
 
-/** A cloud's export may have any name, or none with an extension. */
+/** A cloud's export may have any name, or none with an extension. Throws if the file cannot be opened. */
 function startsAsLog(path: string): boolean {
   const head = Buffer.alloc(4096);
-  const descriptor = openSync(path, 'r');
+  const descriptor = attempt(path, () => openSync(path, 'r'));
   readSync(descriptor, head);
   closeSync(descriptor);
   const text = head.toString('latin1').replace(/[\\\0]/g, '');
@@ -19,13 +19,8 @@ function startsAsLog(path: string): boolean {
 /** The files named, and the logs and streams in the folders named. */
 export function findLogs(paths: readonly string[]): string[] {
   const files = findFiles(paths, () => true).filter(
-    (file) => paths.includes(file) || LOG_NAME.test(file) || (!DOCUMENT_NAME.test(file) && startsAsLog(file)),
+    (file) => paths.includes(file) || (!DOCUMENT_NAME.test(file) && startsAsLog(file)) || LOG_NAME.test(file),
   );
   if (files.length === 0) throw new Error(`${paths.join(', ')}: found no .log, .json, .jsonl, .yaml or .gz file`);
   return files;
-}
-
-/** Whether a path, or `-`, is something other than a file on disk. */
-export function isPipe(path: string): boolean {
-  return !(path === '-' ? fstatSync(0) : statSync(path)).isFile();
 }

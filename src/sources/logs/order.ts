@@ -4,10 +4,10 @@
 import type { Observation } from '../../engine/history/index.js';
 import { RESTORE_SILENCE_MS, serialize } from '../../engine/history/index.js';
 import { parseJson, stringifyJson } from '../../model/index.js';
-import { type Extent, Spool } from './spool.js';
+import { type Extent, Spool } from '../files/index.js';
 
 interface OrderEntry extends Pick<Observation, 'type' | 'source' | 'key' | 'uid' | 'version' | 'millis' | 'auditId'> {
-  /** A number stands for an observation that is held in memory. */
+  /** Where the observation is in the spool, or its index in `tooDeep` if it could not be serialized. */
   body: Extent | number;
 }
 
@@ -22,7 +22,7 @@ interface Waiting {
 export interface OrderLimits {
   /** How many entries are sorted in memory at once. */
   run: number;
-  /** By how many entries of all objects a write may be logged later than the next write to its own. */
+  /** How far an entry can be moved, counted in entries of all objects. */
   window: number;
 }
 
@@ -98,13 +98,14 @@ function* merge(runs: readonly Iterator<OrderEntry>[]): Generator<OrderEntry> {
 
 /**
  * A server logs a request when it has answered it, and the clocks of several servers differ, so time alone would pair a
- * write with the wrong predecessor. Each object keeps its turns in the stream, and fills them in its own order.
+ * write with the wrong predecessor. So each object's entries are reordered by resourceVersion, within the positions
+ * that they already occupy.
  */
 function* byVersion(entries: Iterable<OrderEntry>, window: number): Generator<OrderEntry> {
   const objects = new Map<string, Waiting>();
-  const turns: string[] = [];
+  const positions: string[] = [];
   function* release(count: number): Generator<OrderEntry> {
-    for (const key of turns.splice(0, count)) {
+    for (const key of positions.splice(0, count)) {
       const waiting = objects.get(key) as Waiting;
       waiting.settled = Math.max(0, waiting.settled - 1);
       if (waiting.entries.length === 1) objects.delete(key);
@@ -115,9 +116,9 @@ function* byVersion(entries: Iterable<OrderEntry>, window: number): Generator<Or
     const waiting = objects.get(entry.key) ?? { entries: [], settled: 0, latest: entry.millis };
     objects.set(entry.key, waiting);
     insert(entry, waiting);
-    if (turns.push(entry.key) >= window * 1.25) yield* release(turns.length - window);
+    if (positions.push(entry.key) >= window * 1.25) yield* release(positions.length - window);
   }
-  yield* release(turns.length);
+  yield* release(positions.length);
 }
 
 function insert(entry: OrderEntry, waiting: Waiting): void {

@@ -12,11 +12,11 @@ import { type CompiledSet, describeContext } from '../../engine/policy/index.js'
 import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf } from '../../model/index.js';
-import { readRecords, type StreamRecord } from '../files/index.js';
+import { type DamagedInput, isPipe } from '../files/index.js';
 import { type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
-import { isPipe } from './files.js';
 import { type OrderLimits, StoredOrder } from './order.js';
+import { readRecords, type StreamRecord } from './records.js';
 import { WatchReader } from './watch.js';
 
 export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refused'> {
@@ -87,14 +87,14 @@ export class Replay {
   /** Reads the files to their ends, and judges what they hold in the order in which it was stored. */
   async read(files: readonly string[]): Promise<void> {
     const { tally, audit, options } = this;
-    const onWarning = (message: string, damage: string): void =>
-      damage === 'cut' ? tally.markIncomplete(message) : tally.warn(message);
+    const onDamage = ({ kind, message }: DamagedInput): void =>
+      kind === 'cut' ? tally.markIncomplete(message) : tally.warn(message);
     const order = new StoredOrder(options.limits);
     let isLive: boolean | undefined = files.length > 1 ? false : undefined;
     try {
       for (const file of files) {
         const watch = new WatchReader(tally);
-        const reading = { skip: audit.skip, abridge: withoutUpdateBody, onBytes: options.onBytes, onWarning };
+        const reading = { skip: audit.skip, abridge: withoutUpdateBody, onBytes: options.onBytes, onDamage };
         for await (const record of readRecords(file, reading)) {
           for (const observation of this.observationsIn(record, watch)) {
             // A watch that comes through a pipe may never end. A recording is judged as it was when it was made.

@@ -13,7 +13,7 @@ import {
   listAt,
   parseTime,
 } from '../../model/index.js';
-import type { StreamRecord } from '../files/index.js';
+import type { StreamRecord } from './records.js';
 
 /** A watch starts, and starts again, with ADDED for what is there already, so ADDED does not show a create. */
 const TYPES = new Map<unknown, Observation['type']>([

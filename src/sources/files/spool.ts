@@ -1,13 +1,19 @@
-// Room for more observations than memory should hold.
-
-import { appendFileSync, closeSync, readSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdtempSync, openSync, readSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { openScratchFile } from '../files/index.js';
+import { join } from 'node:path';
 
 /** Where a text is in a spool, in bytes. */
 export type Extent = readonly [start: number, length: number];
 
 const BUFFER_BYTES = 2 ** 21;
+
+/** The input may be secret, so the file loses its name at once, and goes however the process ends. */
+function openScratchFile(): number {
+  const folder = mkdtempSync(join(tmpdir(), 'statusgate-'));
+  const descriptor = openSync(join(folder, 'input'), 'ax+', 0o600);
+  rmSync(folder, { recursive: true });
+  return descriptor;
+}
 
 /** Texts that are written once and read in any order. Only what outgrows the buffer goes to a temporary file. */
 export class Spool {
@@ -46,7 +52,7 @@ export class Spool {
       appendFileSync(this.descriptor, bytes);
     } catch (error) {
       throw new Error(
-        `cannot sort the input in ${tmpdir()} (${(error as Error).message}); set TMPDIR to a folder with room`,
+        `cannot keep the input in ${tmpdir()} (${(error as Error).message}); set TMPDIR to a folder with room`,
       );
     }
     this.flushed += bytes.length;
