@@ -4,15 +4,22 @@ import nodeModule from 'node:module';
 import { join } from 'node:path';
 import { requirePrivateFolder } from './private-folder.js';
 
-/** These keep little of what they read, but V8 enlarges the heap of any program that allocates for long. */
-const STREAMING = ['serve', 'validate', 'replay', 'watch', 'scan'];
+/**
+ * For the commands that keep little of what they read, as V8 enlarges the heap of any program that allocates for long.
+ * The young generation does not grow, and the old one grows by a quarter between two collections, not fourfold.
+ */
+const SMALL_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=25';
+const V8_FLAGS = new Map([
+  ...['serve', 'validate', 'replay', 'watch', 'scan'].map((command) => [command, SMALL_HEAP] as const),
+  // A lint ends before inlining repays the compiler's work.
+  ['lint', '--no-turbo-inlining'],
+]);
 /** V8 prints an error for a flag that it has dropped, so none is set on a Node that we have not tried. */
 const NEWEST_TRIED = 26;
 
-// The first flag stops the young generation from growing. By the second, the old one grows by a quarter between two
-// collections, not fourfold. Cached code is good only under the flags that it was compiled with, so they come first.
-if (STREAMING.includes(process.argv[2] ?? '') && Number.parseInt(process.versions.node, 10) <= NEWEST_TRIED)
-  process.getBuiltinModule('node:v8').setFlagsFromString('--semi-space-growth-factor=1 --heap-growing-percent=25');
+// Cached code is good only under the flags that it was compiled with, so they are set first.
+const flags = Number.parseInt(process.versions.node, 10) <= NEWEST_TRIED && V8_FLAGS.get(process.argv[2] ?? '');
+if (flags) process.getBuiltinModule('node:v8').setFlagsFromString(flags);
 
 const { XDG_CACHE_HOME, HOME } = process.env;
 const cache = XDG_CACHE_HOME || (HOME && join(HOME, '.cache'));
