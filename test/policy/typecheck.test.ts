@@ -148,6 +148,7 @@ it.each([
   [{ rule: 'object.status.items.all(i, i in variables.pods)' }, true],
   [{ rule: '!has(context.pods) || size(variables.pods) > 0' }, false],
   [{ rule: "'pods' in context ? context.pods == [] : true" }, false],
+  [{ when: 'context.?pods.orValue([])[?0].hasValue()', rule: 'context.pods[0] != object' }, false],
   [{ when: 'variables.count > 0', rule: 'context.pods[0] != object' }, false],
   [{ rule: 'context.?pods.orValue([]).all(p, p != object && size(context.pods) > 0)' }, false],
 ])('with no context, %j errs: %s', (rule, errs) => {
@@ -177,7 +178,28 @@ it('finds the unset detour, and takes the rule that it suggests as closing it', 
   const optional = { path: 'status.phase', optionalOldSelf: true };
   expect(codes({ rules: [{ ...optional, rule: "self == oldSelf.orValue('Pending')" }] })).toEqual([]);
   expect(codes({ rules: [{ ...optional, rule: '!oldSelf.hasValue() || self == oldSelf.value()' }] })).toHaveLength(1);
+  expect(codes({ rules: [fixed, { ...optional, rule: 'oldSelf.hasValue()' }] })).toEqual([]);
+  expect(codes({ rules: [fixed, { ...optional, rule: "oldSelf.hasValue() || self == 'Pending'" }] })).toHaveLength(1);
   expect(codes({ rules: [{ path: 'status.items[name].name', rule: 'self == oldSelf' }] })).toEqual([]);
+});
+
+it.each([
+  ['!has(oldSelf.phase) || has(self.phase)', []],
+  ['!has(oldSelf.phase) || !has(self.phase) || size(self.phase) >= size(oldSelf.phase)', ['unset-bypass']],
+])("with the CRD's rule %s above it, a policy's transition rule draws %j", (rule, expected) => {
+  const guarded = { ...status, 'x-kubernetes-validations': [{ rule }] };
+  const crd = widgetCrd({ status: guarded }, { version: { subresources: { status: {} } } });
+  expect(codes({ rules: [{ path: 'status.phase', rule: 'self == oldSelf' }] }, [crd])).toEqual(expected);
+});
+
+it.each([
+  ['self.?status.?phase == oldSelf.?status.?phase', []],
+  ['variables.was == object.status.phase', []],
+  ["self.status.phase + 'oldSelf' == oldSelf.status.phase + 'self'", ['trigger-gap']],
+])('with its trigger unchanged, %s leaves %j', (same, expected) => {
+  const variables = [{ name: 'was', expression: 'oldObject.status.phase' }];
+  const rules = [{ rule: `${same} || self.status.ratio > 0` }];
+  expect(codes({ triggers: ['status.phase'], variables, rules }, [])).toEqual(expected);
 });
 
 it('warns at load of what needs no CRD, and leaves the verdict as it is', () => {

@@ -1,8 +1,10 @@
 // One rule as an entry of `x-kubernetes-validations`.
+
 import { escapeName } from '../../engine/cel/index.js';
 import type { CompiledExemption, CompiledPolicy, CompiledRule, Expression } from '../../engine/policy/index.js';
+import { clausesOf } from '../../engine/rule/index.js';
 import type { SchemaNode, ValidationRule } from '../../engine/schema/index.js';
-import { conditionOf, expressionsOf, type Inlining, inline, literal, plainMessage, tidy } from './inline.js';
+import { conditionOf, type Inlining, inline, literal, plainMessage, tidy } from './inline.js';
 
 interface Placement {
   node: SchemaNode;
@@ -38,16 +40,16 @@ export function placeRule(
   const names: Record<string, string> = { object: 'self' };
   if (rule.optionalOldSelf && extraKeys.length > 0)
     names.oldSelf = `oldSelf.hasValue() && ${paired(extraKeys, 'oldSelf.value()')} ? oldSelf : optional.none()`;
-  const inlining = { policy, variables: [...rule.variables, ...policy.variables], names, untyped: false };
+  const inlining = { policy, variables: rule.definitions, names, untyped: false };
   const exemptions = rule.exemptions.filter((exemption) => !apart.includes(exemption));
-  const condition = conditionOf(policy, { ...rule, exemptions }, (expression) => inline(expression, inlining));
+  const condition = conditionOf({ ...rule, exemptions }, (expression) => inline(expression, inlining));
   const entry = (alternative?: string): ValidationRule =>
     entryOf(rule, alternative ? `${condition} || ${alternative}` : condition, extraKeys, inlining);
   return { rule, node, inlining, entry };
 }
 
 function readsOld(rule: CompiledRule): boolean {
-  return expressionsOf(rule).some(({ reads }) => reads.has('oldSelf'));
+  return clausesOf(rule).some(({ reads }) => reads.has('oldSelf'));
 }
 
 /** The schema node at the rule's path, or why the rule cannot stand there. */

@@ -46,7 +46,7 @@ export function exportCrd(
   const write = (policy: CompiledPolicy, rule: CompiledRule, root: SchemaNode): void => {
     const left = rule.exemptions.filter(({ info }) => leaveToWebhook.some((name) => isNamed(info, name)));
     const own = { ...rule, exemptions: rule.exemptions.filter((exemption) => !left.includes(exemption)) };
-    if (!omissions.screen(policy, own, (expression) => missingName(rule, expression), exemptionAdvice)) return;
+    if (!omissions.screen(own, (expression) => missingName(rule, expression), exemptionAdvice)) return;
     const place = placeRule(policy, rule, root, left);
     if (typeof place === 'string') {
       omissions.refuse(rule, place);

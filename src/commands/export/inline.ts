@@ -1,4 +1,5 @@
 // Turning a policy's expressions into CEL for a place that has fewer names than a policy does.
+
 import {
   DUPLICATES,
   type Expr,
@@ -11,6 +12,7 @@ import {
   unescapeName,
 } from '../../engine/cel/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../../engine/policy/index.js';
+import { verdictOf } from '../../engine/rule/index.js';
 import { DiagnosticError, diagnosticAt, oneLine } from '../../model/index.js';
 
 export interface Inlining {
@@ -58,22 +60,13 @@ export function tidy(text: string): string {
   return print(parsed.ast);
 }
 
-/** The expressions that decide a rule's verdict. */
-export function expressionsOf({ when, condition, exemptions }: CompiledRule): Expression[] {
-  return [when, condition, ...exemptions.map((exemption) => exemption.when)].filter((one) => one !== undefined);
-}
-
 /** CEL that is true where the rule holds, is not reached because of a `when`, or is exempt. */
-export function conditionOf(
-  policy: CompiledPolicy,
-  rule: CompiledRule,
-  text: (expression: Expression) => string,
-): string {
-  const guarded = [rule.when, policy.when].reduce(
-    (body, when) => (when ? `(${text(when)} ? ${body} : true)` : body),
-    text(rule.condition),
-  );
-  return [guarded, ...rule.exemptions.map(({ when }) => (when ? text(when) : 'true'))].join(' || ');
+export function conditionOf(rule: CompiledRule, text: (expression: Expression) => string): string {
+  return verdictOf<Expression, string>(rule, {
+    holds: (clause) => (clause ? text(clause) : 'true'),
+    guarded: (guard, body) => `(${text(guard)} ? ${body()} : true)`,
+    any: (alternatives) => alternatives.join(' || '),
+  });
 }
 
 export function plainMessage({ message, condition }: CompiledRule): string {

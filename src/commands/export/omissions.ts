@@ -95,7 +95,6 @@ export class Omissions {
 
   /** Refuses the rule, or those of its exemptions, that need what `lacks` gives a reason for, or need a clock. */
   screen(
-    policy: CompiledPolicy,
     rule: CompiledRule,
     lacks: (expression: Expression) => string | undefined,
     exemptionAdvice?: (id: string) => string,
@@ -105,7 +104,7 @@ export class Omissions {
     const byNamespace =
       rule.namespaceActions.length > 0 ? 'an override gives it another action in some namespaces' : undefined;
     const reasons = [
-      { part: rule, why: byNamespace ?? whyNot(policy.when, rule.when, rule.condition) },
+      { part: rule, why: byNamespace ?? whyNot(...rule.guards, rule.condition) },
       ...rule.exemptions.map(({ info, when }) => ({
         part: info,
         why: info.expires === undefined ? whyNot(when) : 'it expires, and there is no clock',

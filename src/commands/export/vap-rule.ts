@@ -1,9 +1,10 @@
 // One rule as the CEL of a ValidatingAdmissionPolicy. Such a policy sees only `object` and `oldObject`, so the walk
 // along the rule's path and the pairing of items are written out as loops. Null stands for an absent value.
 
-import type { CompiledPolicy, CompiledRule, Expression } from '../../engine/policy/index.js';
+import type { CompiledRule, Expression } from '../../engine/policy/index.js';
+import { clausesOf } from '../../engine/rule/index.js';
 import type { ListKey, PathStep } from '../../model/index.js';
-import { conditionOf, expressionsOf, literal, optionalField, plainMessage, tidy } from './inline.js';
+import { conditionOf, literal, optionalField, plainMessage, tidy } from './inline.js';
 
 /** CEL for a value on the path, its old value, its name, and the tests for an unchanged list or map above it. */
 interface PathCursor {
@@ -33,7 +34,6 @@ export interface ExportedValidation {
 
 /** `share` turns CEL that reads only the objects into a variable of the policy, so that rules compute it once. */
 export function validationOf(
-  policy: CompiledPolicy,
   rule: CompiledRule,
   text: ExpressionWriter,
   share: (expression: string) => string,
@@ -57,7 +57,7 @@ export function validationOf(
   };
   const root: PathCursor = { value: 'object', old: 'oldObject', field: "''", unchanged: [] };
   const write = (fold: ResultFold): string => {
-    const body = walk(rule.steps, root, fold, share, (place) => leafOf(policy, rule, text, place, fold));
+    const body = walk(rule.steps, root, fold, share, (place) => leafOf(rule, text, place, fold));
     return tidy(rule.kinds ? skipIf(`!(request.kind.kind in ${literal(rule.kinds)})`, fold, body) : body);
   };
   return {
@@ -137,21 +137,13 @@ function eachEntries({ value, old, field }: PathCursor): string {
   return `dyn(${value} == null ? [] : ${value}).transformList(key, item, item != null, [dyn(item), dyn(${was}), dyn(${label})])`;
 }
 
-function leafOf(
-  policy: CompiledPolicy,
-  rule: CompiledRule,
-  text: ExpressionWriter,
-  place: PathCursor,
-  fold: ResultFold,
-): string {
+function leafOf(rule: CompiledRule, text: ExpressionWriter, place: PathCursor, fold: ResultFold): string {
   const { value, old } = place;
   const unchanged = rule.ratchet ? [`${value} == ${old}`, ...place.unchanged] : [];
-  const passes = [...unchanged, conditionOf(policy, rule, text)].join(' || ');
+  const passes = [...unchanged, conditionOf(rule, text)].join(' || ');
   const result = fold.leaf(passes, named(place.field, rule.fieldPath));
   const oldSelf = rule.optionalOldSelf ? `${old} == null ? optional.none() : optional.of(dyn(${old}))` : old;
-  const readsOld = [...expressionsOf(rule), rule.messageExpression].some((expression) =>
-    expression?.reads.has('oldSelf'),
-  );
+  const readsOld = [...clausesOf(rule), rule.messageExpression].some((expression) => expression?.reads.has('oldSelf'));
   const bound = fold.bind(value, 'self', readsOld ? fold.bind(oldSelf, 'oldSelf', result) : result);
   return rule.needsOld ? skipIf(`${old} == null`, fold, bound) : bound;
 }

@@ -1,5 +1,6 @@
 import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../../engine/policy/index.js';
 import { passesWithout, resourceRules, triggerCondition } from '../../engine/policy/index.js';
+import { clausesOf } from '../../engine/rule/index.js';
 import { EXPORT_ANNOTATIONS } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
@@ -10,7 +11,7 @@ import {
   type KubeVersion,
   profileOf,
 } from '../../model/index.js';
-import { expressionsOf, type Inlining, inline, literal, tidy } from './inline.js';
+import { type Inlining, inline, literal, tidy } from './inline.js';
 import { Omissions } from './omissions.js';
 import { validationOf } from './vap-rule.js';
 import { allOf, widen } from './widen.js';
@@ -144,7 +145,7 @@ function testsWithoutContext(policy: CompiledPolicy, rule: CompiledRule, when: E
 
 /** Whether some writes break the rule whatever the context is, since its exemptions ask for more than context. */
 function deniesWithoutContext(policy: CompiledPolicy, rule: CompiledRule): boolean {
-  if (rule.action !== 'deny' || [policy.when, rule.when, rule.condition].some(readsContext)) return false;
+  if (rule.action !== 'deny' || [...rule.guards, rule.condition].some(readsContext)) return false;
   return rule.exemptions.every(
     ({ when }) => when && (!readsContext(when) || testsWithoutContext(policy, rule, when).length > 0),
   );
@@ -166,13 +167,13 @@ function groupRules(policy: CompiledPolicy, action: Action, omissions: Omissions
   };
   for (const rule of profileOf(options.kubeVersion).twoVariableLoops ? [] : all)
     if (rule.steps.some(({ kind }) => kind === 'each')) omissions.refuse(rule, 'a path with [*] needs Kubernetes 1.33');
-  const rules = all.filter((rule) => omissions.screen(policy, rule, (expression) => lacks(rule, expression, true)));
+  const rules = all.filter((rule) => omissions.screen(rule, (expression) => lacks(rule, expression, true)));
   const fitMessage = (rule: CompiledRule, hasParam: boolean): CompiledRule => {
     const { messageExpression: message } = rule;
     const unfit = message && (lacks(rule, message, false) || (!hasParam && readsContext(message)));
     return unfit ? { ...rule, messageExpression: undefined } : rule;
   };
-  const reading = rules.filter((rule) => param && [policy.when, ...expressionsOf(rule)].some(readsContext));
+  const reading = rules.filter((rule) => param && clausesOf(rule).some(readsContext));
   const always = rules.filter((rule) => !reading.includes(rule) || deniesWithoutContext(policy, rule));
   const name = policy.name.toLowerCase().replaceAll('_', '-') + (action === 'deny' ? '' : `-${action}`);
   return [
@@ -191,7 +192,7 @@ function objectsOf(
   { policy, name, action, rules, param }: RuleGroup,
   missingContext: VapOptions['missingContext'],
 ): KubeObject[] {
-  const used = rules.flatMap((rule) => [policy.when, rule.messageExpression, ...expressionsOf(rule)]);
+  const used = rules.flatMap((rule) => [rule.messageExpression, ...clausesOf(rule)]);
   const variables = policy.variables
     .filter(({ name }) => used.some((expression) => expression?.reads.has(`variables.${name}`)))
     .filter((variable) => param || !readsContext(variable))
@@ -216,7 +217,7 @@ function objectsOf(
       !param && readsContext(expression)
         ? allOf(testsWithoutContext(policy, rule, expression))
         : inline(expression, inliningOf(policy, rule.variables, param));
-    return validationOf(policy, rule, text, share);
+    return validationOf(rule, text, share);
   });
 
   const need = param === undefined ? undefined : policy.context[param];

@@ -23,7 +23,7 @@ export function widen(
   inlining: Inlining,
 ): Widened {
   if (!when) return { tests: [], unchecked: [] };
-  const variables = [...rule.variables, ...inlining.policy.variables].filter(
+  const variables = rule.definitions.filter(
     (variable) => inlining.variables.includes(variable) || unseen.some((name) => variable.reads.has(name)),
   );
   // The walk below follows each use of a variable, so an expression that is too long written out is refused first.

@@ -1,5 +1,6 @@
 // Lints one CRD alone.
-import { fingerprintOf, type GeneratedWrite } from '../../engine/analysis/index.js';
+
+import type { GeneratedWrite } from '../../engine/analysis/index.js';
 import {
   type AnalyzedRule,
   analyzeCrd,
@@ -8,6 +9,7 @@ import {
   CrdError,
   compileCrd,
 } from '../../engine/crd/index.js';
+import { fingerprintOf } from '../../engine/rule/index.js';
 import { itemSchema, mapValueSchema, type Schema } from '../../engine/schema/index.js';
 import { EACH, isObject, type KeyPath, type KubeVersion, type SourceDocument } from '../../model/index.js';
 import type { LintCheck } from './check.js';

@@ -40,6 +40,8 @@ export interface Program<S> {
   readonly uses: ReadonlySet<string>;
   /** The type of a node of `ast`. The argument of `has` is a bool. */
   typeOf(node: Expr): Type;
+  /** The node of `ast` that a node of `checked` was made from. */
+  writtenAs(node: Typed): Expr;
   /** Adds what it costs to the meter, and gives COST_EXCEEDED if that passes the meter's limit. */
   run(scope: S, meter?: Meter): Result;
 }
@@ -69,7 +71,13 @@ export function compile<S>(
     const run = runner<S>(new Planner(environment, variables, schemaless).plan(checked).run, checker.hasLoops);
     const types = checker.checked;
     const typeOf = (node: Expr): Type => types.get(node)?.type ?? DYN;
-    return { ok: true, program: { source, ast, checked, type: checked.type, uses: checker.uses, typeOf, run } };
+    let written: Map<Typed, Expr> | undefined;
+    const writtenAs = (node: Typed): Expr => {
+      written ??= new Map(Array.from(types, ([expr, typed]) => [typed, expr]));
+      return written.get(node) ?? ast;
+    };
+    const { uses } = checker;
+    return { ok: true, program: { source, ast, checked, type: checked.type, uses, typeOf, writtenAs, run } };
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
     return { ok: false, stage: 'instantiate', issues: [error], message: error.message };

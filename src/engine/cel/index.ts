@@ -1,5 +1,6 @@
-export { type Macro, macroOf, presenceTestOf } from './check/macros.js';
-export { operandsOf, type Typed, type TypedOf } from './check/typed.js';
+export { macroOf, presenceTestOf } from './check/macros.js';
+export { type Reference, referencesIn } from './check/references.js';
+export { nodesOf, operandsOf, type Typed, type TypedOf } from './check/typed.js';
 export { type CompileFailure, compile, type Program, type ProgramOptions } from './compile.js';
 export { estimateCost } from './cost/estimate.js';
 export type { SizeBounds } from './cost/paths.js';

@@ -1,5 +1,6 @@
 import type { JsonObject, KeyPath, KubeVersion } from '../../model/index.js';
 import type { Program, Result } from '../cel/index.js';
+import type { LoweredRule } from '../rule/index.js';
 import type { CrdRule } from '../schema/index.js';
 import type { CrdCauseKind } from './accept/kinds.js';
 import type { CrdModel } from './definition/model.js';
@@ -101,7 +102,7 @@ export interface CostedExpression {
 }
 
 /** A rule that compiles. */
-export interface AnalyzedRule extends CrdRule, CostedExpression {
+export interface AnalyzedRule extends CrdRule, CostedExpression, LoweredRule {
   /** How many values the rule can run on in one object. */
   cardinality: bigint;
   /** `cost` times `cardinality`, which is what the server holds against the budget. */

@@ -1,5 +1,6 @@
 import type { GroupKind, GroupVersionKind, KubeObject, Origin, Selector } from '../../model/index.js';
 import type { Program } from '../cel/index.js';
+import type { LoweredRule } from '../rule/index.js';
 import type { VapActivation } from './evaluate/activation.js';
 import type { ObjectStore } from './evaluate/objects.js';
 import type { ParamRef, ValidationAction, VapResourceRule } from './format/schema.js';
@@ -12,10 +13,9 @@ export interface VapExpression {
   origin: Origin;
 }
 
-export interface VapValidation {
+export interface VapValidation extends LoweredRule<VapExpression> {
   /** Its index, or in an exported policy the id of the rule that it was made from. */
   id: string;
-  condition: VapExpression;
   message: string;
   messageExpression: VapExpression | undefined;
   reason: string;

@@ -1,5 +1,5 @@
 // An expression that is over the limit however tight the schema is, because a part of it has no known size.
-import { children, type Expr, print, typeName } from '../../../engine/cel/index.js';
+import { children, type Expr, nodesOf, print, typeName } from '../../../engine/cel/index.js';
 import type { CostedExpression } from '../../../engine/crd/index.js';
 
 const ADVICE = new Map([
@@ -40,7 +40,7 @@ function asFormat({ program }: CostedExpression): string | undefined {
 export function blameUnsized(expression: CostedExpression): { span?: Expr; notes: string[]; help: string[] } {
   const call = firstUnsized(expression.program.ast, expression);
   const rewritten = asFormat(expression);
-  const general = expression.program.source.includes('.?')
+  const general = nodesOf(expression.program.checked).some((node) => node.kind === 'select' && node.optional)
     ? 'an optional has no known size, so test for the field with has() and read it directly'
     : 'simplify it, or split it into several rules';
   const advice = ADVICE.get(call?.name ?? '') ?? general;

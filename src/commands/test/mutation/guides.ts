@@ -5,8 +5,7 @@ import type { Vap } from '../../../engine/vap/index.js';
 import { EACH, type KeyPath, stringifyJson } from '../../../model/index.js';
 import type { MutantSearch } from '../suite.js';
 
-function rootsOf(policy: CompiledPolicy, { steps }: CompiledRule): Record<string, KeyPath> {
-  const path = steps.map((step) => (step.kind === 'field' ? step.name : EACH));
+function rootsOf(policy: CompiledPolicy, { keyPath: path }: CompiledRule): Record<string, KeyPath> {
   const object = policy.kind === 'StatusGate' ? ['objects', EACH] : ['object'];
   const context = Object.entries(policy.context).map(([name, need]) => [
     `context.${name}`,

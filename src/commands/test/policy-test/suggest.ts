@@ -1,7 +1,9 @@
 // Finds an input on which a mutant and the original differ, and writes it as a test of a StatusPolicyTest.
 
 import { searchExamples } from '../../../engine/analysis/index.js';
-import { parseSchemaDuration } from '../../../engine/cel/index.js';
+import { nodesOf, parseSchemaDuration } from '../../../engine/cel/index.js';
+import type { CompiledPolicy } from '../../../engine/policy/index.js';
+import { clausesOf, variablesFor } from '../../../engine/rule/index.js';
 import { cloneJson, type KubeObject, kindOf, objectName, stringifyJson, valueAt } from '../../../model/index.js';
 import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';
@@ -20,11 +22,31 @@ const MOST_TIMES = 40;
 /** Examples that killed earlier mutants. They are small, and so are good seeds for the next search. */
 const killers = new WeakMap<TestSubject, StepInput[]>();
 
-/** The generator does not move the clock, so this tries each time in an example plus each duration in the policies. */
-function atOtherTimes(example: StepInput, source: string): StepInput[] {
-  const durations = (source.match(/(?<=['"])(?:[\d.]+[hms])+(?=['"])/g) ?? []).map(
-    (text) => Number(parseSchemaDuration(text) ?? 0) / 1e6,
-  );
+function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}
+
+/** Whether the policies read the clock, and the durations in their params and expressions, in milliseconds. */
+function timingOf(policies: readonly CompiledPolicy[]): { timed: boolean; durations: number[] } {
+  const programs = policies
+    .flatMap(({ rules, overTime }) => [...rules, ...overTime])
+    .flatMap((rule) => {
+      const clauses = clausesOf(rule).concat(rule.messageExpression ?? []);
+      return [...variablesFor(rule, clauses), ...clauses].map(({ program }) => program);
+    });
+  const literals = programs
+    .flatMap(({ checked }) => nodesOf(checked))
+    .flatMap((node) => (node.kind === 'literal' && typeof node.value === 'string' ? node.value : []));
+  const durations = [...policies.flatMap(({ params }) => stringsIn(params)), ...literals]
+    .filter((text) => /^(?:[\d.]+[hms])+$/.test(text))
+    .map((text) => Number(parseSchemaDuration(text) ?? 0) / 1e6);
+  const expires = policies.some(({ exemptions }) => exemptions.some((one) => one.expires !== undefined));
+  return { timed: expires || programs.some(({ uses }) => uses.has('now')), durations };
+}
+
+/** The generator does not move the clock, so this tries each time in an example plus each of the durations. */
+function atOtherTimes(example: StepInput, durations: readonly number[]): StepInput[] {
   const times = (stringifyJson(example).match(/\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[-+][\d:]+)/g) ?? [])
     .map(Date.parse)
     .filter(Number.isFinite);
@@ -71,13 +93,7 @@ export function suggestPolicyTest(
   const tests = all.filter((test) => test.subject === subject);
   if (site.in.startsWith('overTime.')) return suggestHistory(target, tests, file, testsOf);
   const like = tests.find(({ builder }) => builder.version === site.inCrd?.version) ?? (tests[0] as PolicyTest);
-  const policies = subject.all();
-  const source = policies
-    .flatMap(({ expressions, params }) => [stringifyJson(params), ...expressions.map(({ text }) => text)])
-    .join('\n');
-  const timed =
-    /\bnow\b/.test(source) ||
-    policies.some(({ exemptions }) => exemptions.some(({ expires }) => expires !== undefined));
+  const { timed, durations } = timingOf(subject.all());
   const earlier = killers.get(subject) ?? [];
   const examples = [...tests.flatMap(({ inputs }) => cloneJson(inputs)), ...earlier];
 
@@ -94,7 +110,7 @@ export function suggestPolicyTest(
     });
   const searches = [
     fromSchema,
-    () => fromExamples(false, timed ? examples.flatMap((example) => atOtherTimes(example, source)) : [], 0),
+    () => fromExamples(false, timed ? examples.flatMap((example) => atOtherTimes(example, durations)) : [], 0),
     () => fromExamples(false, examples, effort),
     // A variable may matter only to a message.
     () => (site.role === 'variable' ? fromExamples(true, examples, effort / 2) : undefined),

@@ -162,7 +162,7 @@ class HillClimb {
     return promising !== undefined && this.writesOf(candidate).some(promising);
   }
 
-  private judge(candidate: Candidate): Fitness {
+  private fitnessOf(candidate: Candidate): Fitness {
     this.effort -= Math.max(1, weightOf(candidate));
     const failures: Fitness['failures'] = [];
     const writes = this.writesOf(candidate);
@@ -202,14 +202,14 @@ class HillClimb {
   /** Judges a candidate, and climbs from it toward one that the CRD accepts. */
   private climb(start: Candidate, steps: number): void {
     let candidate = start;
-    let fitness = this.judge(candidate);
+    let fitness = this.fitnessOf(candidate);
     const promising = fitness.distance > 0 && fitness.eligible && this.isPromising(candidate);
     for (let left = promising ? Math.max(steps, 30) : steps; left > 0 && fitness.distance > 0 && this.running; left--) {
       const next = { ...candidate, object: cloneJson(candidate.object) };
       this.mutator.mutate(next.object, this.hintsFor(this.random.pick(fitness.failures)), false);
       this.effort -= weightOf(next) / 2;
       if (!(promising ? this.isPromising(next) : this.hasField(next))) continue;
-      const judged = this.judge(next);
+      const judged = this.fitnessOf(next);
       if (judged.distance < fitness.distance) left += 10;
       if (judged.distance < fitness.distance || (judged.distance === fitness.distance && this.random.chance(0.3))) {
         [candidate, fitness] = [next, judged];

@@ -1,6 +1,8 @@
 // The premise that a policy allows an update, after src/engine/policy/evaluate.
+
 import type { ListKey, PathStep } from '../../../model/index.js';
 import type { CompiledPolicy, CompiledRule, Expression } from '../../policy/index.js';
+import { verdictOf } from '../../rule/index.js';
 import { hasKey } from './equality.js';
 import type { Input } from './input.js';
 import { and, eq, FALSE, implies, not, or, type SmtTerm, stringTerm, TRUE, Unsupported } from './terms.js';
@@ -51,7 +53,7 @@ function scopeOf(
     params: () => given(fromJson(policy.params)),
   };
   const variable = (name: string): Evaluated => {
-    const defined = [...(rule?.variables ?? []), ...policy.variables].find((one) => `variables.${one.name}` === name);
+    const defined = (rule?.definitions ?? policy.variables).find((one) => `variables.${one.name}` === name);
     const result = defined ? translate(defined.program.checked, scope) : names[name]?.();
     if (!result) throw new Unsupported();
     return result;
@@ -181,15 +183,12 @@ export function allows(policy: CompiledPolicy, rules: readonly CompiledRule[], w
     const scope = scopeOf(policy, write, rule, item);
     const gives = (expression: Expression | undefined, wanted: boolean): SmtTerm =>
       expression ? is(translateTest(expression.program.checked, scope), wanted) : String(wanted);
-    const holds = or(gives(rule.when, false), and(gives(rule.when, true), gives(rule.condition, true)));
-    const exempt = rule.exemptions.map(({ when }) => gives(when, true));
-    return or(
-      not(runs),
-      rule.ratchet ? item.unchanged() : FALSE,
-      gives(policy.when, false),
-      and(gives(policy.when, true), holds),
-      ...exempt,
-    );
+    const verdict = verdictOf<Expression, SmtTerm>(rule, {
+      holds: (clause) => gives(clause, true),
+      guarded: (guard, body) => or(gives(guard, false), and(gives(guard, true), body())),
+      any: (terms) => or(...terms),
+    });
+    return or(not(runs), rule.ratchet ? item.unchanged() : FALSE, verdict);
   };
   return and(
     ...rules.map((rule) => orAssumeNothing(() => everyItemAt(rule.steps, root, true, (item) => passes(rule, item)))),

@@ -5,6 +5,7 @@ import {
   BOOL,
   BYTES,
   isReal,
+  nodesOf,
   numberOf,
   operandsOf,
   type Typed,
@@ -69,10 +70,6 @@ function isAccess(node: Typed): boolean {
 function givesBool(node: Typed): boolean {
   if (node.kind === 'select') return node.testOnly;
   return node.type === BOOL && (node.kind === 'loop' || (node.kind === 'call' && !PASS_ON.has(node.name)));
-}
-
-function nodesOf(node: Typed): Typed[] {
-  return [node, ...operandsOf(node).flatMap(nodesOf)];
 }
 
 /** The same for trees that mean the same, given the same variables. */

@@ -61,3 +61,10 @@ export function operandsOf(node: Typed): Typed[] {
       return [];
   }
 }
+
+/** Every node of a tree, each before its operands. */
+export function nodesOf(node: Typed, found: Typed[] = []): Typed[] {
+  found.push(node);
+  for (const operand of operandsOf(node)) nodesOf(operand, found);
+  return found;
+}

@@ -1,6 +1,15 @@
 // The checks on a node's x-kubernetes-validations when the CRD is created.
+
 import { saturate, trimSpace } from '../../cel/index.js';
-import { type CrdRule, maxCardinality, type Schema, type SchemaNode, type ValidationRule } from '../../schema/index.js';
+import { lowerCrdRule } from '../../rule/index.js';
+import {
+  type CrdRule,
+  maxCardinality,
+  pathOf,
+  type Schema,
+  type SchemaNode,
+  type ValidationRule,
+} from '../../schema/index.js';
 import { compilerFor, oldSelfOffset, type RuleCompiler, type RuleFailure } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
 import { typeOnCreation } from '../expression/self-type.js';
@@ -98,7 +107,10 @@ export class RuleCheck {
       const cost = expression.cost();
       const totalCost = saturate(cost * cardinality);
       this.charge(where, 'rule-cost', 'estimated rule cost', totalCost);
-      const analyzed: AnalyzedRule = Object.assign(rule, { program: expression.program, cost, cardinality, totalCost });
+      const { program } = expression;
+      const path = { keyPath: pathOf(rule.steps), schemas: [...rule.steps.map(({ parent }) => parent), rule.schema] };
+      const lowered = lowerCrdRule(program, path, entry.optionalOldSelf);
+      const analyzed: AnalyzedRule = Object.assign(rule, lowered, { program, cost, cardinality, totalCost });
       const message = this.message(entry, place.child('messageExpression'), compiler);
       if (message) analyzed.messageExpression = message;
       this.rules.push(analyzed);

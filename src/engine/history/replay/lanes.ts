@@ -22,12 +22,12 @@ const UNDER_WAY = /(?:Progressing|Reconciling|Pending|Unknown)$/i;
 /** These name the object, or have lanes of their own kind. */
 const NO_LANE = /^(?:apiVersion$|kind$|metadata\.(?!generation$)|status\.conditions\[)/;
 
-function patternsOf(policy: CompiledPolicy, rule: CompiledRule): PathPattern[] {
+function patternsOf(rule: CompiledRule): PathPattern[] {
   const fields = (names: readonly string[]): PathStep[] => names.map((name) => ({ kind: 'field', name, offset: 0 }));
   const last = rule.steps.at(-1);
   const keys = last?.kind === 'keyed' ? last.keys.map(({ name }) => name) : [];
-  const read = [policy.when, rule.when, rule.condition, ...policy.variables, ...rule.variables]
-    .flatMap((expression) => expression?.references ?? [])
+  const read = [...rule.guards, rule.condition, ...rule.definitions]
+    .flatMap((expression) => expression.references)
     .flatMap(({ names: [root, ...names] }) => {
       if (root === 'object' || root === 'oldObject') return [fields(names)];
       const isOwn = (root === 'self' || root === 'oldSelf') && !keys.includes(names[0] ?? '');
@@ -61,7 +61,7 @@ function laneName(field: string): string {
 
 export function laneReader(policies: readonly CompiledPolicy[]): (object: KubeObject) => LaneValue[] {
   const readers = policies.map((policy) => {
-    const all = [...policy.rules, ...policy.overTime].flatMap((rule) => patternsOf(policy, rule));
+    const all = [...policy.rules, ...policy.overTime].flatMap((rule) => patternsOf(rule));
     const distinct = new Map(
       all.map((steps) => [JSON.stringify(steps.map((step) => ({ ...step, offset: 0 }))), steps]),
     );

@@ -3,6 +3,7 @@ import {
   coversKind,
   type Diagnostic,
   diagnosticAt,
+  EACH,
   type Origin,
   type PathMistake,
   type PathStep,
@@ -82,19 +83,20 @@ class Compiler {
     const triggers = (spec.triggers ?? []).map((text, index) =>
       this.parsed(parseFields(text), below(origin, 'triggers', index)),
     );
+    const shared = { variables, when };
     this.readExemptions();
     const ruleOrigins = (['rules', 'overTime'] as const).flatMap((list) =>
       (spec[list] ?? []).map(({ id }, index) => ({ name: id, origin: below(origin, list, index, 'id') })),
     );
     problems.push(...repeats('a rule', ruleOrigins));
     const rules = spec.rules.flatMap(
-      (rule, index) => this.rule(environment, rule, below(origin, 'rules', index)) ?? [],
+      (rule, index) => this.rule(environment, shared, rule, below(origin, 'rules', index)) ?? [],
     );
     const overTime = (spec.overTime ?? []).flatMap((entry, index) => {
       const at = below(origin, 'overTime', index);
-      const rule = this.rule(environment, entry, at);
+      const rule = this.rule(environment, shared, entry, at);
       const timing = compileTiming(entry, definition, at, problems);
-      return rule && timing ? overTimeRule(rule, timing, when, problems) : [];
+      return rule && timing ? overTimeRule(rule, timing, problems) : [];
     });
     const expressions = [...this.expressions.values()];
     const selectors = [
@@ -216,7 +218,12 @@ class Compiler {
     return base;
   }
 
-  private rule(base: PolicyEnvironment, spec: RuleSpec, origin: Origin): CompiledRule | undefined {
+  private rule(
+    base: PolicyEnvironment,
+    shared: Pick<CompiledPolicy, 'variables' | 'when'>,
+    spec: RuleSpec,
+    origin: Origin,
+  ): CompiledRule | undefined {
     const { id, path = '', optionalOldSelf = false } = spec;
     const { name, kind, actions } = this.definition;
     const steps = this.parsed(parsePath(path), below(origin, 'path'));
@@ -261,6 +268,11 @@ class Compiler {
       onSet: spec.scope === 'set',
       variables,
       when,
+      keyPath: steps.map((step) => (step.kind === 'field' ? step.name : EACH)),
+      schemas: [],
+      guards: [shared.when, when].filter((guard) => guard !== undefined),
+      definitions: [...shared.variables, ...variables],
+      params: this.definition.params,
       condition,
       message: spec.message,
       messageExpression: messageExpression?.readsSecret ? undefined : messageExpression,

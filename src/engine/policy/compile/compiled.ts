@@ -1,10 +1,10 @@
 import type { Origin, PathStep } from '../../../model/index.js';
-import type { Program } from '../../cel/index.js';
+import type { Program, Reference } from '../../cel/index.js';
+import type { LoweredRule } from '../../rule/index.js';
 import type { Scope } from '../evaluate/scope.js';
 import type { Definition } from '../format/definitions.js';
 import type { Action, ExemptionInfo, MatchSelector, Policy, PolicySet, Reason, RuleInfo } from '../types.js';
 import type { DefinitionOptions } from './compile.js';
-import type { Reference } from './references.js';
 
 export interface Expression {
   program: Program<Scope>;
@@ -26,7 +26,7 @@ export interface CompiledExemption {
   when: Expression | undefined;
 }
 
-export interface CompiledRule extends RuleInfo {
+export interface CompiledRule extends RuleInfo, LoweredRule<Expression> {
   /** In place of `action`, in some namespaces. The last that applies wins. */
   namespaceActions: readonly { selector: MatchSelector; action: Action }[];
   steps: readonly PathStep[];
@@ -34,19 +34,15 @@ export interface CompiledRule extends RuleInfo {
   pathSlot: number;
   kinds: readonly string[] | undefined;
   onSet: boolean;
+  /** Its own, as written. `definitions` and `guards` have the policy's too. */
   variables: readonly CompiledVariable[];
   when: Expression | undefined;
-  condition: Expression;
   message: string | undefined;
   messageExpression: Expression | undefined;
   /** Where a messageExpression stands that was left out because it can read a Secret. */
   secretMessage: Origin | undefined;
   reason: Reason;
   fieldPath: readonly string[];
-  optionalOldSelf: boolean;
-  /** A transition rule: it is skipped where there is no old value. */
-  needsOld: boolean;
-  ratchet: boolean;
   /** As written: whether it is to run on stored objects. */
   scan: boolean | undefined;
   exemptions: readonly CompiledExemption[];

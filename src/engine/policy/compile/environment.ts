@@ -18,6 +18,9 @@ import {
   Optional,
   optionalOf,
   type Program,
+  parse,
+  type Reference,
+  referencesIn,
   STRING,
   TIMESTAMP,
   type Type,
@@ -28,7 +31,6 @@ import {
 import type { Scope } from '../evaluate/scope.js';
 import type { Policy } from '../types.js';
 import type { CompiledVariable, Expression } from './compiled.js';
-import { type Reference, referencesIn } from './references.js';
 import { readsEntry } from './secrets.js';
 
 type Names = Record<string, Variable<Scope>>;
@@ -177,8 +179,12 @@ export class PolicyEnvironment {
     const declared = [...this.variables.keys()].map((full) => full.slice('variables.'.length));
     if (declared.includes(name)) return `${plain} (did you mean "variables.${name}"?)`;
     if (name === 'variables' || name.startsWith('variables.')) {
-      const wanted = /^variables\s*\.\s*(\w+)/.exec(text.slice(issue.offset))?.[1];
-      if (wanted === undefined) return 'a variable is read as variables.NAME';
+      const parsed = parse(text);
+      const read = parsed.ok
+        ? referencesIn(parsed.ast).find(({ nodes }) => nodes[0]?.start === issue.offset)?.nodes[1]
+        : undefined;
+      if (read?.kind !== 'select' || read.optional) return 'a variable is read as variables.NAME';
+      const wanted = read.field;
       return `no variable "${wanted}" is defined above this expression${suggestOrList(wanted, declared)}`;
     }
     const known = Object.keys(this.names).filter((other) => !other.includes('.'));

@@ -1,7 +1,7 @@
 // Which expressions can read a Secret. What they give is never shown, be it a message, a value or an error.
 import { type GroupVersionKind, type KubeObject, kindOf } from '../../../model/index.js';
+import { FieldTree, readFields } from '../../rule/index.js';
 import type { Expression } from './compiled.js';
-import { FieldTree, readFields } from './context-fields.js';
 
 export const OF_THE_OBJECT: readonly string[] = ['self', 'oldSelf', 'object', 'oldObject'];
 

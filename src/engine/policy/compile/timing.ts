@@ -1,4 +1,5 @@
 // The part of an `overTime` entry that an ordinary rule lacks: which of the three kinds it is, and its thresholds.
+
 import {
   below,
   type Diagnostic,
@@ -10,9 +11,10 @@ import {
   stringifyJson,
   suggestOrList,
 } from '../../../model/index.js';
+import { clausesOf } from '../../rule/index.js';
 import type { Definition } from '../format/definitions.js';
 import type { OverTimeSpec } from '../format/schema.js';
-import type { CompiledRule, Expression, OverTimeRule, Timing } from './compiled.js';
+import type { CompiledRule, OverTimeRule, Timing } from './compiled.js';
 
 const KINDS = ['within', 'atMost', 'eventually'] as const;
 /** What only a write has. */
@@ -78,15 +80,9 @@ export function compileTiming(
 }
 
 /** `within` and `eventually` judge a state, often when nothing was written, so nothing that they run may read a write. */
-export function overTimeRule(
-  rule: CompiledRule,
-  timing: Timing,
-  guard: Expression | undefined,
-  problems: Diagnostic[],
-): OverTimeRule {
+export function overTimeRule(rule: CompiledRule, timing: Timing, problems: Diagnostic[]): OverTimeRule {
   if (timing.kind === 'atMost') return { ...rule, timing };
-  const { when, condition, messageExpression, exemptions } = rule;
-  for (const expression of [guard, when, condition, messageExpression, ...exemptions.map((one) => one.when)]) {
+  for (const expression of [...clausesOf(rule), rule.messageExpression]) {
     const name = OF_A_WRITE.find((one) => expression?.reads.has(one));
     if (!expression || !name) continue;
     const message = `reads ${name}, but the ${timing.kind} rule ${rule.id} judges a state and not a write; only atMost may`;

@@ -1,7 +1,7 @@
 import { fieldOf, isObject, type KubeObject, sameJson } from '../../../model/index.js';
+import { clausesOf, FieldTree, readFields } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
-import { contextFields, FieldTree } from '../compile/context-fields.js';
 import type { ContextSelector } from '../types.js';
 
 /** A context need that can prune its objects to the fields that the policies read. */
@@ -60,7 +60,16 @@ function baseFields({ name, labelSelector }: ContextSelector): FieldTree {
   return tree;
 }
 
-/** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, but for `saw`. */
+/** What a policy reads of `context`, so that a copy of 10,000 Nodes need hold no other fields. */
+function contextFields(policy: CompiledPolicy): FieldTree {
+  const context = new FieldTree();
+  const shared = readFields([policy.when], policy.variables, new Map([['context', [context]]]));
+  for (const rule of [...policy.rules, ...policy.overTime])
+    readFields([...clausesOf(rule), rule.messageExpression], rule.variables, shared);
+  return context;
+}
+
+/** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, except in `saw`. */
 export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedNeed[] {
   const byKey = new Map<string, { need: ContextSelector; trees: FieldTree[] }>();
   for (const policy of policies) {

@@ -1,4 +1,5 @@
 // What a rule reads besides the object, for callers whose input may lack it.
+import { clausesOf, variablesFor } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule, Expression } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
 import type { ContextSelector } from '../types.js';
@@ -13,30 +14,19 @@ export function readsOf(
   expressions: readonly (Expression | undefined)[],
 ): Reads {
   const present = expressions.filter((expression) => expression !== undefined);
-  const variables = [...policy.variables, ...rule.variables].filter(({ name }) =>
-    present.some(({ reads }) => reads.has(`variables.${name}`)),
-  );
+  const variables = variablesFor({ definitions: [...policy.variables, ...rule.variables] }, present);
   const read = [...present, ...variables].flatMap(({ references }) => references.map(({ names }) => names.join('.')));
   return (name) => read.some((one) => `${one}.`.startsWith(`${name}.`) || name.startsWith(`${one}.`));
 }
 
 /** What decides whether a rule passes. Its message and its exemptions do not. */
 export function verdictReads(policy: CompiledPolicy, rule: CompiledRule): Reads {
-  return readsOf(policy, rule, [policy.when, rule.when, rule.condition]);
+  return readsOf(policy, rule, [...rule.guards, rule.condition]);
 }
 
 /** The context that a policy's selectors and its rules on writes read, with their messages and exemptions. */
 export function contextSelectorsOf(policy: CompiledPolicy): ContextSelector[] {
-  const all = policy.rules.map((rule) => {
-    const { when, condition, messageExpression, exemptions } = rule;
-    return readsOf(policy, rule, [
-      policy.when,
-      when,
-      condition,
-      messageExpression,
-      ...exemptions.map((one) => one.when),
-    ]);
-  });
+  const all = policy.rules.map((rule) => readsOf(policy, rule, [...clausesOf(rule), rule.messageExpression]));
   return Object.entries(policy.context).flatMap(([name, need]) =>
     name === NAMESPACES || all.some((reads) => reads(`context.${name}`)) ? need : [],
   );

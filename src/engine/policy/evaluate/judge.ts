@@ -40,25 +40,15 @@ export function judgeRule(
   let judged = true;
   let found: RuleFindings | undefined;
   for (const item of items) {
-    if (rule.needsOld && item.old === undefined && item.problem === undefined) continue;
+    if (isUnpaired(rule, item)) continue;
     // A ratcheted rule is run only for an observer, which is told whether the unchanged value would have failed.
     const ratcheted = rule.ratchet && item.isUnchanged();
     if (ratcheted && !observe) continue;
     const scope = new Scope(run, subject, rule, item);
-    let guard = run.guard();
-    if (rule.when && (guard === true || guard === UNLISTED)) {
-      const own = scope.test(rule.when);
-      if (guard === true || own === false) guard = own;
-    }
-    let result = guard;
-    if (guard === true || guard === UNLISTED) {
-      result = item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
-      // A rule that holds passes whatever its guard turns out to be.
-      if (guard === UNLISTED && result !== true) result = UNLISTED;
-    }
-    const failed = result !== true && guard !== false;
+    const result = testItem(scope, rule, item);
+    const failed = result !== true && result !== 'guarded';
     if (observe) {
-      const outcome = guard === false ? 'guarded' : failed && ratcheted ? 'ratcheted' : outcomeOf(result);
+      const outcome = failed && ratcheted ? 'ratcheted' : outcomeOf(result);
       observe(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
     }
     if (!failed || ratcheted) continue;
@@ -79,8 +69,26 @@ export function judgeRule(
   return judged;
 }
 
-export function outcomeOf(result: boolean | Failure): 'pass' | 'fail' | 'error' {
-  return result === true ? 'pass' : result === false ? 'fail' : 'error';
+/** A transition rule is skipped on an item that has no old value. */
+export function isUnpaired(rule: CompiledRule, item: Item): boolean {
+  return rule.needsOld && item.old === undefined && item.problem === undefined;
+}
+
+/** Evaluates a rule's guards, and then its condition. The policy's guard is evaluated once for all its rules. */
+export function testItem(scope: Scope, rule: CompiledRule, item: Item): boolean | Failure | 'guarded' {
+  let guard = scope.run.guard();
+  if (rule.when && (guard === true || guard === UNLISTED)) {
+    const own = scope.test(rule.when);
+    if (guard === true || own === false) guard = own;
+  }
+  if (guard !== true && guard !== UNLISTED) return guard || 'guarded';
+  const result = item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
+  // A rule that holds passes whatever its guard turns out to be.
+  return guard === UNLISTED && result !== true ? UNLISTED : result;
+}
+
+export function outcomeOf(result: boolean | Failure | 'guarded'): 'pass' | 'fail' | 'error' | 'guarded' {
+  return result === true ? 'pass' : result === false ? 'fail' : result === 'guarded' ? result : 'error';
 }
 
 export function evaluationOf(

@@ -6,7 +6,7 @@ import type { CompiledPolicy, OverTimeRule } from '../compile/compiled.js';
 import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../types.js';
 import { type Findings, RuleFindings } from './findings.js';
 import { type Item, itemsAt } from './items.js';
-import { evaluationOf, outcomeOf, recordFailure } from './judge.js';
+import { evaluationOf, isUnpaired, outcomeOf, recordFailure, testItem } from './judge.js';
 import { PolicyRun, Scope } from './scope.js';
 import { WriteSubject } from './subject.js';
 
@@ -38,11 +38,8 @@ class RecordingRun extends PolicyRun {
 
 function judgeItem(run: PolicyRun, rule: OverTimeRule, item: Item, options: JudgeOptions | undefined): ItemResult {
   const scope = new Scope(run, run.subject, rule, item);
-  let guard = run.guard();
-  if (guard === true) guard = scope.test(rule.when);
-  const result =
-    guard !== true ? guard : item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
-  const outcome = guard === false ? 'guarded' : outcomeOf(result);
+  const result = testItem(scope, rule, item);
+  const outcome = outcomeOf(result);
   options?.observe?.(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
   if (outcome === 'guarded' || outcome === 'pass') return { rule, item, outcome };
   const findings: Findings = { violations: [], exemptions: [] };
@@ -57,9 +54,8 @@ function judgeItems(run: PolicyRun, rule: OverTimeRule, into: ItemResult[], opti
   const items = run.items[rule.pathSlot] ?? itemsAt(rule.steps, object as KubeObject, oldObject ?? undefined, false);
   run.items[rule.pathSlot] = items;
   for (const item of items) {
-    const unpaired = rule.needsOld && item.old === undefined && item.problem === undefined;
-    const passedOver = unpaired || (rule.ratchet && item.isUnchanged());
-    into.push(passedOver ? { rule, item, outcome: 'guarded' } : judgeItem(run, rule, item, options));
+    const skipped = isUnpaired(rule, item) || (rule.ratchet && item.isUnchanged());
+    into.push(skipped ? { rule, item, outcome: 'guarded' } : judgeItem(run, rule, item, options));
   }
 }
 

@@ -68,7 +68,7 @@ function judgeGate(
   const run = new PolicyRun(gate, subjectOf(null));
   if (run.guard() === false) return;
 
-  const judge = (rule: CompiledRule, subject: Subject, items: Item[]): void => {
+  const applyRule = (rule: CompiledRule, subject: Subject, items: Item[]): void => {
     const findings: Findings = { violations: [], exemptions: [] };
     judgeRule(run, subject, rule, items, findings, options);
     if (findings.violations.length + findings.exemptions.length === 0) return;
@@ -82,7 +82,7 @@ function judgeGate(
   };
   for (const rule of gate.rules) {
     const chosen = rule.kinds ? objects.filter(({ kind }) => rule.kinds?.includes(kind as string)) : objects;
-    if (rule.onSet) judge(rule, subjectOf(null, chosen), [new Item(null, undefined)]);
-    else for (const object of chosen) judge(rule, subjectOf(object), itemsAt(rule.steps, object, undefined, true));
+    if (rule.onSet) applyRule(rule, subjectOf(null, chosen), [new Item(null, undefined)]);
+    else for (const object of chosen) applyRule(rule, subjectOf(object), itemsAt(rule.steps, object, undefined, true));
   }
 }

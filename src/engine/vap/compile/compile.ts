@@ -14,6 +14,7 @@ import {
   type SourceDocument,
 } from '../../../model/index.js';
 import { compile, DYN, RESERVED_WORDS, type Type, typeName } from '../../cel/index.js';
+import { NO_PLACE } from '../../rule/index.js';
 import { NAMESPACE_NAME_LABEL } from '../evaluate/objects.js';
 import { readShape } from '../format/read.js';
 import { bindingSchema, type MatchResourcesSpec, vapSchema } from '../format/schema.js';
@@ -112,6 +113,7 @@ export function compileVap(
   }
   const exported = metadata.annotations?.[EXPORT_ANNOTATIONS.rules]?.split(',');
   const ids = exported?.length === spec.validations?.length ? exported : undefined;
+  const shared = { ...NO_PLACE, guards: matchConditions, exemptions: [], definitions: [...variables.values()] };
   const validations = (spec.validations ?? []).map((entry, index) => {
     const id = ids?.[index] ?? String(index);
     const origin = below(at, 'validations', index);
@@ -120,7 +122,7 @@ export function compileVap(
       ? expression('messageExpression', id, entry.messageExpression, below(origin, 'messageExpression'))
       : undefined;
     const message = entry.message?.trim() || `failed expression: ${entry.expression.trim()}`;
-    return { id, condition, message, messageExpression, reason: entry.reason ?? 'Invalid' };
+    return { ...shared, id, condition, message, messageExpression, reason: entry.reason ?? 'Invalid' };
   });
   const auditAnnotations = (spec.auditAnnotations ?? []).map(({ key, valueExpression }, index) =>
     expression('auditAnnotation', key, valueExpression, below(at, 'auditAnnotations', index, 'valueExpression')),

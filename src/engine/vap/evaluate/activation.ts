@@ -6,14 +6,12 @@ import {
   AUTHORIZER,
   BoxedMap,
   CheckBuilder,
-  children,
-  dottedName,
-  type Expr,
   Failure,
   isLargerThan,
   Meter,
   RESOURCE_CHECK,
   type Result,
+  referencesIn,
   toPlain,
   type Value,
 } from '../../cel/index.js';
@@ -65,11 +63,6 @@ function withoutEmpty(fields: JsonObject): JsonObject {
   const isEmpty = (value: unknown): boolean =>
     value === '' || value === undefined || (typeof value === 'object' && Object.keys(value ?? {}).length === 0);
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value)));
-}
-
-function namesIn(node: Expr): string[] {
-  const name = dottedName(node);
-  return name === undefined ? children(node).flatMap(namesIn) : [name];
 }
 
 /** The server makes one for each kind of expression, so a variable is computed, and paid for, once in each. */
@@ -141,13 +134,13 @@ export class VapActivation {
     const namespaceObject = cluster.objects.namespace(request.namespace);
     const roots = { object, oldObject, params, request: this.requestFields, namespaceObject };
     const values: JsonObject = {};
-    for (const name of namesIn(program.ast)) {
-      const [root = '', ...fields] = name.split('.');
+    for (const { names } of referencesIn(program.ast)) {
+      const [root = '', ...fields] = names;
       const variable = root === 'variables' ? this.computed.get(fields[0] ?? '') : undefined;
       if (variable !== undefined) {
         const large = !(variable instanceof Failure) && isLargerThan(variable, MAX_SHOWN_SIZE);
         values[`variables.${fields[0]}`] = large ? '(too large to show)' : toPlain(variable);
-      } else if (fieldOf(roots, root) !== undefined) values[name] = valueAt(roots, [root, ...fields]) ?? null;
+      } else if (fieldOf(roots, root) !== undefined) values[names.join('.')] = valueAt(roots, names) ?? null;
     }
     return values;
   }

@@ -1,7 +1,6 @@
-import type { FieldTerm } from '../../../../engine/analysis/index.js';
-import { assumeReached, executeRule, onSomePath } from '../../../../engine/analysis/index.js';
 import { children, type Expr, evaluate } from '../../../../engine/cel/index.js';
 import type { AnalyzedRule } from '../../../../engine/crd/index.js';
+import { assumeReached, executeRule, type FieldTerm, onSomePath } from '../../../../engine/rule/index.js';
 import { canonicalJson, listed, pathText, suggest } from '../../../../model/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import { aboutRule, named } from '../../wording.js';

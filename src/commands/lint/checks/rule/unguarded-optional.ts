@@ -1,29 +1,18 @@
+import { type GeneratedWrite, placesOf, searchCrd } from '../../../../engine/analysis/index.js';
+import { type Expr, Meter, nodesOf, Optional, print, type Value } from '../../../../engine/cel/index.js';
+import type { AnalyzedRule, Crd, RuleEvaluation } from '../../../../engine/crd/index.js';
 import {
   assumeReached,
   executeRule,
   type FieldTerm,
+  fieldNamesIn,
   fingerprintOf,
-  type GeneratedWrite,
   isAlwaysThere,
   isLacking,
   type MissingField,
   onSomePath,
   type PathCondition,
-  pathOf,
-  placesOf,
-  searchCrd,
-} from '../../../../engine/analysis/index.js';
-import {
-  children,
-  type Expr,
-  escapeName,
-  Meter,
-  macroOf,
-  Optional,
-  print,
-  type Value,
-} from '../../../../engine/cel/index.js';
-import type { AnalyzedRule, Crd, RuleEvaluation } from '../../../../engine/crd/index.js';
+} from '../../../../engine/rule/index.js';
 import { memberSchema, propertySchema, type Schema, schemaValue } from '../../../../engine/schema/index.js';
 import {
   cloneJson,
@@ -60,12 +49,12 @@ function suitsSchema(holder: FieldTerm, pc: PathCondition): boolean {
   return satisfied && (!properties || minProperties < 1 || Object.keys(properties).filter(has).length >= minProperties);
 }
 
-/** There, an item that errs decides nothing while another item may pass. */
-function isInExists(node: Expr, read: Expr): boolean {
-  if (node.start > read.start || node.end < read.end) return false;
-  const macro = node.kind === 'call' ? macroOf(node, true) : undefined;
-  const inBody = macro?.form === 'exists' && macro.body.start <= read.start;
-  return inBody || children(node).some((child) => isInExists(child, read));
+/** In the body of `exists`, an error on one item does not count if another item passes. */
+function isInExists({ within: { program }, node: read }: MissingField): boolean {
+  const holdsRead = ({ start, end }: Expr): boolean => start <= read.start && read.end <= end;
+  return nodesOf(program.checked).some(
+    (node) => node.kind === 'loop' && node.form === 'exists' && holdsRead(program.writtenAs(node.body)),
+  );
 }
 
 function neverPassesWithout(rule: AnalyzedRule, read: MissingField): boolean {
@@ -73,12 +62,12 @@ function neverPassesWithout(rule: AnalyzedRule, read: MissingField): boolean {
     assumeReached(pc, rule);
     return executeRule(rule, pc, ASSUMED) === true && isLacking(pc, read);
   };
-  return !read.holder || (!isInExists(rule.program.ast, read.node) && onSomePath(passes) === false);
+  return !read.holder || (!isInExists(read) && onSomePath(passes) === false);
 }
 
 /** Candidates, by symbolic execution. Undefined if the rule cannot err, whatever rules are around it. */
 function unguardedReads(rule: AnalyzedRule, crd: CrdContext): UnguardedRead[] | undefined {
-  if (rule.schema.type !== 'object' && rule.schema.type !== 'array' && !rule.entry.optionalOldSelf) return undefined;
+  if (rule.schema.type !== 'object' && rule.schema.type !== 'array' && !rule.optionalOldSelf) return undefined;
   const reads = new Map<string, UnguardedRead>();
   const needed = new Map<string, boolean>();
   let around: AnalyzedRule[] | undefined;
@@ -96,12 +85,10 @@ function unguardedReads(rule: AnalyzedRule, crd: CrdContext): UnguardedRead[] | 
     const name = String(read.field.path.findLast((step) => typeof step === 'string'));
     const without = ['self', ...read.field.path].join('\0');
     // A transition rule sees the write too, if this one runs only on updates and it is the new object that lacks the field.
-    const isUpdate = rule.program.uses.has('oldSelf') && !rule.entry.optionalOldSelf && read.field.key === without;
+    const isUpdate = rule.needsOld && read.field.key === without;
     around ??= crd.rulesAround(rule);
     const related = around.filter(
-      ({ entry, program }) =>
-        (isUpdate || !program.uses.has('oldSelf')) &&
-        (entry.rule.includes(escapeName(name) ?? name) || entry.rule.includes(name)),
+      (other) => (isUpdate || !other.program.uses.has('oldSelf')) && fieldNamesIn(other).has(name),
     );
     const passes = (other: AnalyzedRule): boolean => executeRule(other, pc, { without, ...ASSUMED }) !== false;
     if (!read.holder || (suitsSchema(read.holder, pc) && related.every(passes)))
@@ -147,7 +134,7 @@ function guardWouldPass(read: UnguardedRead, run: RuleEvaluation): boolean {
     setOwn(one, key, zeroValue(memberSchema(holder.schema, key)));
   const valueFor = (json: unknown): Value => schemaValue(json, rule.schema, rule.resourceRoot) as Value;
   const old = values.oldSelf === undefined ? undefined : valueFor(values.oldSelf);
-  const oldSelf = old === undefined ? Optional.none : rule.entry.optionalOldSelf ? Optional.of(old) : old;
+  const oldSelf = old === undefined ? Optional.none : rule.optionalOldSelf ? Optional.of(old) : old;
   return rule.program.run({ self: valueFor(values.self), oldSelf }, new Meter()) === true;
 }
 
@@ -170,7 +157,7 @@ function findWrite(crd: Crd, read: UnguardedRead, context: CrdContext): Generate
   const write = searchCrd({
     compiled: crd,
     version,
-    path: pathOf(rule.steps),
+    path: rule.keyPath,
     expressions: [rule.entry.rule],
     promising: (write) => shows(write, false),
     found: (write) => shows(write, true),

@@ -1,4 +1,6 @@
-import { children, type Expr, macroOf, unescapeName } from '../../cel/index.js';
+import { children, type Expr } from '../syntax/ast.js';
+import { unescapeName } from '../syntax/escape.js';
+import { macroOf } from './macros.js';
 
 /** A name that an expression reads from outside, with the fields that it selects: `self.?a['b']` is self, a, b. */
 export interface Reference {

@@ -1,17 +1,10 @@
 // A cache key for analyses of a rule. Generated CRDs repeat a rule wherever they use its Go type, and in every version.
 
-import { memoized } from '../../../model/index.js';
-import { unescapeName } from '../../cel/index.js';
-import type { AnalyzedRule } from '../../crd/index.js';
 import { mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
+import { fieldNamesIn } from '../fields.js';
+import type { LoweredRule } from '../lowered.js';
 
-const fingerprints = new WeakMap<AnalyzedRule, string>();
-
-/** Every word that could name a field, as `self.name` or as `self['name']`. */
-const namesIn = memoized((source): ReadonlySet<string> => {
-  const words = (source.match(/\w+/g) ?? []).map((word) => unescapeName(word) ?? word);
-  return new Set([...words, ...Array.from(source.matchAll(/\[\??\s*['"]([^'"]*)/g), ([, key = '']) => key)]);
-});
+const fingerprints = new WeakMap<LoweredRule, string>();
 
 function outline(schema: Schema, names: ReadonlySet<string>): string {
   const { type, format, minimum, maximum, properties } = schema;
@@ -27,12 +20,13 @@ function outline(schema: Schema, names: ReadonlySet<string>): string {
   return `${text}${members ? `${schema.required}${outline(members, names)}` : ''})`;
 }
 
-/** Equal for two rules whose symbolic execution gives the same results, if the rules around them are left aside. */
-export function fingerprintOf(rule: AnalyzedRule): string {
-  const { entry, schema, field } = rule;
-  const place = field === '' || field.startsWith('metadata') ? field : '*';
+/** Equal for two CRD rules whose symbolic execution gives the same results, if the rules around them are left aside. */
+export function fingerprintOf(rule: LoweredRule): string {
+  const { keyPath, schemas, optionalOldSelf, condition } = rule;
+  const place = keyPath.length === 0 || keyPath[0] === 'metadata' ? keyPath.join('.') : '*';
   const text =
-    fingerprints.get(rule) ?? `${place} ${entry.optionalOldSelf} ${entry.rule} ${outline(schema, namesIn(entry.rule))}`;
+    fingerprints.get(rule) ??
+    `${place} ${optionalOldSelf} ${condition.program.source} ${outline(schemas.at(-1) ?? {}, fieldNamesIn(condition))}`;
   fingerprints.set(rule, text);
   return text;
 }

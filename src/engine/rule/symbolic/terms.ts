@@ -1,8 +1,9 @@
 // Symbolic values, and what a schema says of them.
 
-import { EACH, type KeyPath } from '../../../model/index.js';
+import { EACH, isObject, type JsonObject, type KeyPath } from '../../../model/index.js';
 import type { Expr } from '../../cel/index.js';
 import { asResource, convertedType, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
+import type { RuleClause } from '../lowered.js';
 import type { Domain, Literal, PathCondition } from './path-condition.js';
 
 /** A field of the new object or of the old one. */
@@ -20,6 +21,8 @@ export interface FieldTerm {
 export interface MissingField {
   kind: 'missing';
   node: Expr;
+  /** The expression that holds `node`. */
+  within: RuleClause;
   field: FieldTerm;
   /** Undefined for the old value of a rule with `optionalOldSelf`. */
   holder: FieldTerm | undefined;
@@ -33,7 +36,7 @@ export type Term =
   | { kind: 'constant'; key: string; value: Literal }
   | { kind: 'list'; key: string; items: Symbolic[] }
   | { kind: 'optional'; key: string; inner: Symbolic | undefined; lacks?: Absence | undefined }
-  | { kind: 'unknown'; key: string; sizeOf?: FieldTerm };
+  | { kind: 'unknown'; key: string; sizeOf?: FieldTerm; json?: Readonly<JsonObject> };
 
 export type Symbolic = Exclude<Term, MissingField>;
 
@@ -50,6 +53,19 @@ export function list(items: Symbolic[]): Symbolic {
   return { kind: 'list', key: `[${items.map(({ key }) => key)}]`, items };
 }
 
+/** A value that is fixed, such as a param. */
+export function jsonTerm(value: unknown, key: string): Symbolic {
+  if (Array.isArray(value)) return list(value.map((item, index) => jsonTerm(item, `${key}\0${index}`)));
+  if (isObject(value)) return { kind: 'unknown', key, json: value };
+  const isLiteral = typeof value === 'string' || typeof value === 'boolean' || Number.isInteger(value);
+  return isLiteral ? constant(value as Literal) : { kind: 'unknown', key };
+}
+
+/** Whether a key is that of the field `outer`, or of one inside it. */
+export function isWithin(key: string, outer: string | undefined): boolean {
+  return outer !== undefined && `${key}\0`.startsWith(`${outer}\0`);
+}
+
 export function keyAt(side: string, path: KeyPath): string {
   return [side, ...path].join('\0');
 }
@@ -61,10 +77,10 @@ function isResource({ path, schema }: FieldTerm): boolean {
 }
 
 /** Undefined where the schema does not say. */
-export function memberTerm(holder: FieldTerm, name: string): FieldTerm | undefined {
+export function memberTerm(holder: FieldTerm, name: string, key: string): FieldTerm | undefined {
   const implied = isResource(holder) ? propertySchema(ANY_RESOURCE, name) : undefined;
   const schema = implied ?? propertySchema(holder.schema, name) ?? mapValueSchema(holder.schema);
-  return schema && { kind: 'field', key: `${holder.key}\0${name}`, path: [...holder.path, name], schema };
+  return schema && { kind: 'field', key, path: [...holder.path, name], schema };
 }
 
 export function isAlwaysThere(holder: FieldTerm, name: string): boolean {

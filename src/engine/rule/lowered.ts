@@ -1,0 +1,104 @@
+// The one form of a rule. A CRD's rule, a policy's rule and a VAP's validation each compile to it.
+import type { JsonObject, KeyPath } from '../../model/index.js';
+import type { Program } from '../cel/index.js';
+import { memberSchema, type Schema } from '../schema/index.js';
+
+/** One compiled expression of a rule. */
+export interface RuleClause {
+  program: Program<never>;
+}
+
+export interface LoweredRule<C extends RuleClause = RuleClause> {
+  /** Where `self` is in an object, with `EACH` for any item. The rule does not run where this is absent. */
+  keyPath: KeyPath;
+  /** The schema of the root, and then of each step of `keyPath`. Empty if they are not known. */
+  schemas: readonly Schema[];
+  /** Tested in order. If one is false the rule passes, and if one ends in an error it fails. */
+  guards: readonly C[];
+  condition: C;
+  /** One that holds lifts a failure. With no `when` it always holds. */
+  exemptions: readonly { when: C | undefined; info: { expires?: number | undefined } }[];
+  /** Every `variables.NAME` in scope. Each reads only those before it. */
+  definitions: readonly (C & { name: string })[];
+  /** The value of `params`, if that is fixed when the rule is compiled. */
+  params?: Readonly<JsonObject>;
+  optionalOldSelf: boolean;
+  /** A transition rule: it is skipped where there is no old value. */
+  needsOld: boolean;
+  /** It passes where the write leaves its value unchanged. */
+  ratchet: boolean;
+}
+
+/** For a rule on the whole object, which runs on every write. */
+export const NO_PLACE = { keyPath: [], schemas: [], optionalOldSelf: false, needsOld: false, ratchet: false } as const;
+
+export function lowerCrdRule(
+  program: RuleClause['program'],
+  { keyPath, schemas }: Pick<LoweredRule, 'keyPath' | 'schemas'>,
+  optionalOldSelf = false,
+): LoweredRule {
+  const ratchet = !program.uses.has('oldSelf');
+  const needsOld = !ratchet && !optionalOldSelf;
+  const condition = { program };
+  return {
+    keyPath,
+    schemas,
+    guards: [],
+    condition,
+    exemptions: [],
+    definitions: [],
+    optionalOldSelf,
+    needsOld,
+    ratchet,
+  };
+}
+
+/** A policy's rule or a VAP's, as it applies to the kind that has this schema. */
+export function withSchema<R extends LoweredRule>(rule: R, root: Schema): R {
+  const schemas = [root];
+  for (const key of rule.keyPath) schemas.push(memberSchema(schemas.at(-1) ?? root, key));
+  return { ...rule, schemas };
+}
+
+/** The expressions that decide a rule's verdict. */
+export function clausesOf<C extends RuleClause>({ guards, condition, exemptions }: LoweredRule<C>): C[] {
+  return [...guards, condition, ...exemptions.flatMap(({ when }) => when ?? [])];
+}
+
+/** The variables that the clauses read, directly or through others, in order of definition. */
+export function variablesFor<V extends RuleClause & { name: string }>(
+  { definitions }: { definitions: readonly V[] },
+  clauses: readonly RuleClause[],
+): V[] {
+  const used = new Set(clauses.flatMap(({ program }) => [...program.uses]));
+  const found: V[] = [];
+  for (const variable of definitions.toReversed()) {
+    // A VAP declares all its variables as one name.
+    if (!used.has(`variables.${variable.name}`) && !used.has('variables')) continue;
+    found.push(variable);
+    for (const name of variable.program.uses) used.add(name);
+  }
+  return found.reverse();
+}
+
+/** A representation of "the write passes", such as CEL text or an SMT term. */
+interface VerdictLogic<C, T> {
+  /** An absent clause holds. */
+  holds(clause: C | undefined): T;
+  /** CEL's `guard ? body : true`. */
+  guarded(guard: C, body: () => T): T;
+  /** CEL's `||`. */
+  any(alternatives: T[]): T;
+}
+
+/** Whether a rule that runs lets the write pass: a guard is false, or its condition or an exemption holds. */
+export function verdictOf<C extends RuleClause, T>(
+  rule: Pick<LoweredRule<C>, 'guards' | 'condition' | 'exemptions'>,
+  logic: VerdictLogic<C, T>,
+): T {
+  const from = (index: number): T => {
+    const guard = rule.guards[index];
+    return guard ? logic.guarded(guard, () => from(index + 1)) : logic.holds(rule.condition);
+  };
+  return logic.any([from(0), ...rule.exemptions.map(({ when }) => logic.holds(when))]);
+}
