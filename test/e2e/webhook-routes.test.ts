@@ -98,7 +98,7 @@ function send({ crd, version, subresource, verb }, wanted, old, dryRun) {
 }
 
 /** What `check` says of a write under one policy, and whether the write touches what that policy guards. */
-function offline({ document: { spec }, set, fits }, { crd, version, subresource }, stored, old) {
+function offline({ document: { spec }, set, fits }, { crd, version, subresource }, stored, old, fitted) {
   const { group, names, versions } = crd.spec;
   const match = spec.match.find(
     (entry) =>
@@ -110,12 +110,8 @@ function offline({ document: { spec }, set, fits }, { crd, version, subresource 
   const wanted = match.version ?? fits ?? version.name;
   // The server converts a write to /status only to a version that has it too. `serve` must then say what it misses.
   const converts = subresource === '' || versions.some((one) => one.name === wanted && hasStatus(one));
-  if (!converts && match.version)
-    return {
-      violations: [],
-      guarded: false,
-      unreached: match.subresource !== '' && match.group !== '*' && match.kind !== '*',
-    };
+  const typed = match.subresource !== '' && match.group !== '*' && match.kind !== '*';
+  if (!converts && match.version && !typed) return { violations: [], guarded: false };
   const seenIn = converts ? wanted : version.name;
   const [object, oldObject] = [stored, old].map((side) => side && convert(crd, side, seenIn));
   const differs = (path) => !isDeepStrictEqual(valueAt(object, path), valueAt(oldObject, path));
@@ -127,9 +123,18 @@ function offline({ document: { spec }, set, fits }, { crd, version, subresource 
   const write = { object, oldObject, subresource: old ? route : '', context: NAMESPACES, now: NOW };
   // Where a trigger cannot be followed to its end, any change on the way to it may be sent.
   const touched = triggers?.some((path) => differs(path.slice(0, 2))) ?? reached;
+  const guarded = onStatus ? touched : reached && (touched || !old);
+  if (converts) return { violations: set.review(write).violations, guarded };
+  const { violations, matched } = set.review({ ...write, kind: { group, kind: names.kind, version: wanted } });
+  // Only a registration made from the CRDs is sure to send such a write. The last rule is the one that does not fit.
+  const unfit = fits !== undefined && matched.length > 0 && differs(['status']);
+  const refuses = unfit && (spec.triggers ? spec.rules : spec.rules.slice(-1)).some(({ action }) => action === 'deny');
   return {
-    violations: set.review(write).violations,
-    guarded: onStatus ? touched : reached && (touched || !old),
+    violations: fitted && !fits ? violations : [],
+    possible: violations,
+    unjudged: refuses && (fitted ? 'surely' : 'possibly'),
+    guarded: guarded || (fits !== undefined && differs(['status'])),
+    unreached: match.version !== undefined,
   };
 }
 
@@ -139,7 +144,7 @@ const idOf = ({ policy, rule }) => `${policy}/${rule}`;
 async function compareWrite(scene, route, wanted, old) {
   // The tap lets a dry run through, so the server itself says what the write would store.
   const { body: stored } = await succeeds(send(route, wanted, old, true));
-  const results = scene.policies.map((policy) => offline(policy, route, stored, old));
+  const results = scene.policies.map((policy) => offline(policy, route, stored, old, scene.fitted));
   const violations = results.flatMap((result) => result.violations);
   const [denials, warnings] = ['deny', 'warn'].map((kind) =>
     violations.filter(({ action }) => action === kind).map(idOf),
@@ -159,11 +164,15 @@ async function compareWrite(scene, route, wanted, old) {
         oldObject?.metadata.resourceVersion === old?.metadata.resourceVersion,
     );
   const named = answer.ok ? [] : (answer.body.message.match(/\bp\d+\/r\d+/g) ?? []);
+  const broken = [...violations, ...results.flatMap(({ possible = [] }) => possible)].map(idOf);
+  const unfit = answer.status === 500 && /does not fit/.test(answer.text) && results.some(({ unjudged }) => unjudged);
   const fault = [
+    answer.ok && results.some(({ unjudged }) => unjudged === 'surely') && 'stored unjudged',
     answer.ok && denials.length > 0 && 'stored, though check denies it',
-    !answer.ok && denials.length === 0 && 'refused, though check allows it',
+    !answer.ok && !unfit && broken.length === 0 && 'refused, though check allows it',
     !answer.ok &&
-      (answer.status !== 422 || named.length === 0 || named.some((id) => !violations.map(idOf).includes(id))) &&
+      !unfit &&
+      (answer.status !== 422 || named.length === 0 || named.some((id) => !broken.includes(id))) &&
       'refused for another reason',
     answer.ok && warnings.some((id) => !answer.warnings.join().includes(id)) && 'a warning is missing',
     called && !guarded && 'sent to the webhook, though no guarded field changes',
@@ -268,7 +277,7 @@ test.each(Array.from({ length: cases }, (_, index) => index))(`case %i of seed $
     .several(2, 6, (at) => randomPolicy(dice, `p${at}`, crds, setup === 'files'))
     .map((policy) => ({ ...policy, set: compile([policy.document]) }));
   const documents = policies.map(({ document }) => document);
-  const scene = { policies, disagreements: [], unreached: new Set() };
+  const scene = { policies, fitted: setup !== 'files', disagreements: [], unreached: new Set() };
 
   onTestFinished(async () => {
     tap.webhook = undefined;
@@ -350,4 +359,43 @@ test('an exported admission policy pairs items by a key that is an object', asyn
       true,
     ),
   );
+});
+
+test('a write in a version that a policy does not fit is refused, unless it is judged in another', async () => {
+  const name = 'shapes.example.com';
+  const crd = randomCrd(new Dice(1), name, 'Shape', tap.clientConfig('/convert'));
+  const [stable, beta] = crd.spec.versions.map((version) => Object.assign(version, { subresources: { status: {} } }));
+  await install(crd);
+  const route = { crd, version: stable, subresource: 'status', verb: 'apply' };
+  const object = randomObject(new Dice(1), crd, 'one');
+  const write = (version, count) => send({ ...route, version }, { ...object, status: { count } });
+  await succeeds(send({ ...route, subresource: '' }, object));
+  await succeeds(write(stable, 5));
+  const match = { group: name, kind: 'Shape', resource: 'shapes' };
+  const documents = [
+    policyDocument(
+      { match: [match], rules: [{ path: 'status', rule: 'self.count >= oldSelf.count' }] },
+      { name: 'rises' },
+    ),
+    policyDocument({ match: [{ ...match, version: 'v1beta1' }], rules: [{ rule: 'true' }] }, { name: 'beta' }),
+  ];
+  const register = async (label, crds) => {
+    tap.webhook = await serveFiles(label, documents, crds);
+    await untilLoaded(label);
+    onTestFinished(async () => void (await plane.api('DELETE', `${CONFIGURATIONS}/${label}`)));
+  };
+
+  await register('plain.example.com', []);
+  const refused = await write(beta, 1);
+  expect([refused.status, refused.body.message]).toEqual([
+    500,
+    expect.stringContaining('put "version: v1" in its match'),
+  ]);
+  expect((await write(stable, 1)).status).toBe(422);
+  await succeeds(write(stable, 6));
+
+  await succeeds(plane.api('DELETE', `${CONFIGURATIONS}/plain.example.com`));
+  await register('fitted.example.com', [crd]);
+  await until('a valid write is stored', async () => (await write(beta, 7)).ok);
+  expect((await write(beta, 1)).status).toBe(422);
 });

@@ -44,7 +44,7 @@ function versionsFor(...fits) {
   const fitsOf = (policy) => {
     const { fitting, withStatus = ['v1', 'v2'], readsVersion = false } = fits[policies.indexOf(policy)];
     const unfit = ['v1', 'v2'].filter((one) => !fitting.includes(one)).map((version) => ({ version, mistakes: [] }));
-    return [{ ...MATCH, fitting, unfit, withStatus, readsVersion }];
+    return [{ ...MATCH, fitting, unfit, withStatus, readsVersion, unconverted: [] }];
   };
   return registrations(withFittingVersions(policies, fitsOf)).map(({ rules }) => rules[0].apiVersions[0]);
 }
@@ -62,7 +62,7 @@ it.each([
     [{ fitting: ['v2'] }, { fitting: ['v1', 'v2'], readsVersion: true }],
     ['v2', '*'],
   ],
-  [[{ fitting: ['v2'], withStatus: ['v1'] }], ['v2', '*']],
+  [[{ fitting: ['v2'], withStatus: ['v1'] }], ['v2', 'v1']],
 ])('policies that fit %j are registered for %j', (fits, versions) => {
   expect(versionsFor(...fits)).toEqual(versions);
 });

@@ -1,8 +1,8 @@
 import { expect, it } from 'vitest';
 import { readCrd } from '../../src/engine/crd/index.js';
-import { typecheck, versionFits } from '../../src/engine/policy/index.js';
+import { typecheck, versionFits, versionGaps } from '../../src/engine/policy/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
-import { compile, MATCH, policyDocument } from './widgets.js';
+import { compile, MATCH, NOW, policyDocument } from './widgets.js';
 
 const integer = { type: 'integer' };
 const versionOf = (name, fields, served = true) =>
@@ -50,4 +50,73 @@ it('names the version, what it lacks and the version to match', () => {
     message: expect.stringMatching(/does not fit v1beta1 of Widget.example.com, which is served: .* no field "fired"/),
     help: [expect.stringContaining('version: v1"')],
   });
+});
+
+function reviewInBeta(spec, status, { converted = [], ...write } = {}) {
+  const set = compile([policyDocument(spec)]);
+  const [policy] = set.policies;
+  const gaps = versionGaps(policy, versionFits(policy, known)).map((gap) => ({ ...gap, converted }));
+  const kind = { group: MATCH.group, kind: MATCH.kind, version: 'v1beta1' };
+  const objects = {
+    object: { status: { firings: 5, heat: 5, ...status } },
+    oldObject: { status: { firings: 5, heat: 5 } },
+  };
+  const verdict = set.review({ ...objects, kind, subresource: 'status', sentIn: 'v1beta1', gaps, now: NOW, ...write });
+  return [verdict.allowed, verdict.violations.map(({ rule }) => rule), verdict.unjudged.map(({ rule }) => rule)];
+}
+
+const FIRED = { rules: [rises('fired')] };
+const REQUIRED = { rules: [{ id: 'set', path: 'status', rule: 'has(self.fired)' }] };
+
+it.each([
+  ['a change is refused', FIRED, { firings: 1 }, {}, [false, [], ['fired']]],
+  ['no change passes', FIRED, {}, {}, [true, [], []]],
+  [
+    'an unfit trigger hides nothing',
+    { ...FIRED, triggers: ['status.fired'] },
+    { firings: 1 },
+    {},
+    [false, [], ['fired']],
+  ],
+  ['a trigger that fits still applies', { ...FIRED, triggers: ['status.heat'] }, { firings: 1 }, {}, [true, [], []]],
+  ['so does a guard', { ...FIRED, when: 'request.dryRun' }, { firings: 1 }, {}, [true, [], []]],
+  [
+    'a rule that fits is judged',
+    { rules: [rises('fired'), rises('heat')] },
+    { heat: 1 },
+    {},
+    [false, ['heat'], ['fired']],
+  ],
+  [
+    'a rule that warns refuses nothing',
+    { rules: [rises('fired', { action: 'warn' }), rises('heat')] },
+    { heat: 6 },
+    {},
+    [true, [], ['fired']],
+  ],
+  [
+    'nor does a message',
+    { rules: [rises('heat', { messageExpression: 'string(object.status.fired)' })] },
+    { heat: 6 },
+    {},
+    [true, [], []],
+  ],
+  [
+    'nor a policy with a rule for each version',
+    { rules: [rises('fired'), rises('firings')] },
+    { firings: 6 },
+    {},
+    [true, [], []],
+  ],
+  ['a valid write is not called invalid', REQUIRED, { firings: 6 }, {}, [false, [], ['set']]],
+  [
+    'one that was sent in a version that fits is left to that review',
+    REQUIRED,
+    { firings: 6 },
+    { sentIn: 'v1' },
+    [true, [], []],
+  ],
+  ['so is one that is converted too', REQUIRED, { firings: 6 }, { converted: ['status'] }, [true, [], []]],
+])('in a version that does not fit, %s', (_name, spec, status, write, expected) => {
+  expect(reviewInBeta(spec, status, write)).toEqual(expected);
 });

@@ -6,7 +6,7 @@ import { MonitorGauges } from './controllers/monitor/gauges.js';
 
 export type ErrorCause = HttpErrorCause | 'evaluation' | 'internal' | 'certificate' | 'monitor';
 
-const UNJUDGED_CAUSES: readonly UnjudgedCause[] = ['time', 'overload', 'context'];
+const UNJUDGED_CAUSES: readonly UnjudgedCause[] = ['time', 'overload', 'context', 'version'];
 
 /** Every label value comes from this code or from a loaded policy, never from a request. */
 export class Metrics {

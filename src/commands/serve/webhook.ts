@@ -34,6 +34,7 @@ import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { Registrar } from './controllers/registration.js';
 import { prepareReloads, type Reloadable } from './controllers/reload.js';
 import { SchemaChecker } from './controllers/schemas/checker.js';
+import { VersionGaps } from './controllers/schemas/version-gaps.js';
 import { type ErrorCause, Metrics } from './metrics.js';
 
 /** Something read from files, at the start and again whenever they change. */
@@ -82,6 +83,7 @@ export class Webhook {
   private readonly loggedAt = new Map<string, number>();
   private readonly events: EventRecorder | undefined;
   private readonly schemas: SchemaChecker | undefined;
+  private readonly gaps: VersionGaps | undefined;
   private readonly registrar: Registrar | undefined;
   private controller: PolicyController | undefined;
   private draining = false;
@@ -104,7 +106,12 @@ export class Webhook {
       cluster &&
       new SchemaChecker(cluster, log, () => {
         this.trackFindings();
+        this.gaps?.update();
         this.controller?.wake();
+      });
+    if (cluster && this.schemas)
+      this.gaps = new VersionGaps(cluster, configuration, this.schemas, log, (gaps) => {
+        this.state.gaps = gaps;
       });
     if (cluster && configuration)
       this.registrar = new Registrar(cluster, configuration, log, () => this.controller?.writeStatuses());
@@ -172,7 +179,15 @@ export class Webhook {
   }
 
   private stopBackground(): void {
-    for (const task of [this.selfManaged, this.events, this.controller, this.registrar, this.schemas, this.pool])
+    for (const task of [
+      this.selfManaged,
+      this.events,
+      this.controller,
+      this.registrar,
+      this.schemas,
+      this.gaps,
+      this.pool,
+    ])
       task?.stop();
     for (const timer of this.reloadTimers) clearTimeout(timer);
     this.watches?.keepOnly([]);
@@ -198,11 +213,16 @@ export class Webhook {
     const { cluster, clusterPolicies, log } = this.options;
     const { schemas, watches } = this;
     const files = this.state.policies;
-    if (!cluster || !clusterPolicies || !schemas) return this.usePolicies(files);
+    await this.usePolicies(files);
+    if (!cluster || !schemas) return;
+    if (!clusterPolicies) {
+      // Until the schemas are read, a write in a version that a policy does not fit would pass for judged.
+      schemas.start();
+      return Promise.race([schemas.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
+    }
     const { settings, register } = clusterPolicies;
     const registrar = register ? this.registrar : undefined;
     const use = (set: ServedPolicies): Promise<void> => this.usePolicies(set);
-    await use(files);
     this.controller = new PolicyController({ cluster, log, settings, schemas, registrar, watches, use }, files);
     schemas.start();
     await Promise.race([this.controller.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
@@ -222,6 +242,7 @@ export class Webhook {
     if (this.server && !this.awaitedPolicies()) await adding;
     this.metrics.track(set, this.state.policies);
     this.state.policies = set;
+    this.gaps?.update(set.policies);
     this.watches?.keepOnly(needs);
     // The controller has the versions that are not in force checked too.
     if (this.controller) this.trackFindings();
@@ -310,10 +331,7 @@ export class Webhook {
     });
     collectDefaultMetrics({ register: this.metrics.registry });
     if (this.controller) void this.controller.first.then(() => this.startMonitor());
-    else {
-      this.schemas?.start();
-      this.startMonitor();
-    }
+    else this.startMonitor();
     this.reloadTimers = this.reloaders.map((start) => start());
     if (this.setAside.length > 0) this.metrics.lastReloadSuccessful.set({ source: 'policies' }, 0);
     log.info({ host, port: this.port, policies: this.policies.policies.map(({ name }) => name) }, 'listening');

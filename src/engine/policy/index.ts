@@ -48,5 +48,6 @@ export { withFittingVersions } from './registration/versions.js';
 export { passesWithout } from './typecheck/context-absent.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';
+export { versionGaps } from './typecheck/version-gaps.js';
 export { type VersionFit, versionFits } from './typecheck/versions.js';
 export type * from './types.js';

@@ -17,6 +17,8 @@ export interface Match {
   resource: string;
   /** `status`, or `''` for the main resource. */
   subresource: string;
+  /** Only in a registration: the match is for `/status` alone, as another takes the main resource. */
+  statusOnly?: true;
   /** Absent if it selects everything. */
   namespaceSelector?: MatchSelector;
   objectSelector?: MatchSelector;
@@ -106,6 +108,22 @@ export interface Policy {
   origin: Origin;
 }
 
+/** A served version in which a policy cannot simply be run. */
+export interface VersionGap {
+  policy: string;
+  kind: { group: string; version: string; kind: string };
+  /** The rules that read what this version lacks. */
+  rules: readonly string[];
+  /** Whether a part that all the rules share does: a trigger, a variable or the `when`. */
+  whole: boolean;
+  /** Whether the policy names only other versions, to which a write to `/status` in this one cannot be converted. */
+  unnamed: boolean;
+  /** By subresource, the versions that fit and that a write can be converted to. */
+  fitting: Record<'' | 'status', readonly string[]>;
+  /** The subresources for which one of those is registered. */
+  converted: readonly string[];
+}
+
 export interface Write {
   object: KubeObject;
   /** Absent or null for a create. */
@@ -116,6 +134,10 @@ export interface Write {
   hasStatus?: boolean;
   /** Taken from the object if absent. */
   kind?: { group: string; version: string; kind: string };
+  /** The version that the client used, which `kind` may have been converted from. */
+  sentIn?: string;
+  /** Needs `kind`. */
+  gaps?: readonly VersionGap[];
   userInfo?: Record<string, unknown>;
   dryRun?: boolean;
   context?: Context;
@@ -161,8 +183,8 @@ export interface ExemptionUse {
   omitted?: number;
 }
 
-/** The rule was stopped, the write was never read, or the result depends on context that is `unlisted`. */
-export type UnjudgedCause = 'time' | 'overload' | 'context';
+/** The rule was stopped, the write was never read, context is `unlisted`, or the rule does not fit the write's version. */
+export type UnjudgedCause = 'time' | 'overload' | 'context' | 'version';
 
 /** A rule that applies, or may, and gave no result. Another try may give one. */
 export interface UnjudgedRule {
@@ -171,6 +193,8 @@ export interface UnjudgedRule {
   /** The strictest that it may have. */
   action: Action;
   cause: UnjudgedCause;
+  /** For the cause `version`, where another try cannot help: what is wrong, and what to do. */
+  remedy?: string;
 }
 
 export interface Verdict {

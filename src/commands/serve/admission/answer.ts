@@ -9,6 +9,7 @@ import {
   reviewUnread,
   type UnjudgedRule,
   type Verdict,
+  type VersionGap,
   type Violation,
   type Write,
 } from '../../../engine/policy/index.js';
@@ -27,7 +28,7 @@ import {
 } from './response.js';
 
 /** What may be logged of a write. It holds neither object. */
-export interface WriteSummary extends Omit<AdmissionRequest, 'object' | 'oldObject' | 'userInfo'> {
+export interface WriteSummary extends Omit<AdmissionRequest, 'object' | 'oldObject' | 'userInfo' | 'sentIn'> {
   user: string;
   objectUid: string;
 }
@@ -65,7 +66,7 @@ function oneOfEach<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
 }
 
-function summaryOf({ object, oldObject: _, userInfo, ...rest }: AdmissionRequest): WriteSummary {
+function summaryOf({ object, oldObject: _, sentIn: _sentIn, userInfo, ...rest }: AdmissionRequest): WriteSummary {
   return { ...rest, user: nameIn(userInfo.username), objectUid: nameIn(fieldOf(object?.metadata, 'uid')) };
 }
 
@@ -101,11 +102,11 @@ function answerWith(
 ): Answer {
   const request = readRequest(parseBody(body));
   if ('problem' in request) return { ...answerOf(respondUnusable(request.uid, request.problem)), malformed: true };
-  const { uid, object, oldObject, subResource: subresource, kind, userInfo, dryRun } = request;
+  const { uid, object, oldObject, subResource: subresource, kind, sentIn, userInfo, dryRun } = request;
   if (!object) return answerOf({ uid, allowed: true });
   try {
     const verdict = judge(
-      { object, oldObject, subresource, kind, userInfo, dryRun, context, now: Date.now() },
+      { object, oldObject, subresource, kind, sentIn, userInfo, dryRun, context, now: Date.now() },
       request,
     );
     const answer = answerOf(respond(request, verdict));
@@ -120,7 +121,13 @@ function answerWith(
 }
 
 /** With no `attempt`, it takes as long as the rules do. Throws an HttpError if the body holds no review to answer. */
-export function answerReview(body: string, policies: CompiledSet, context: Context, attempt?: Attempt): Answer {
+export function answerReview(
+  body: string,
+  policies: CompiledSet,
+  context: Context,
+  attempt?: Attempt,
+  gaps?: readonly VersionGap[],
+): Answer {
   let stopped = false;
   const noting: Attempt | undefined =
     attempt &&
@@ -130,15 +137,20 @@ export function answerReview(body: string, policies: CompiledSet, context: Conte
       return ended;
     });
   const answer = answerWith(body, policies, context, (write) =>
-    policies.review(write, { attempt: noting, routeCreates: true }),
+    policies.review({ ...write, gaps }, { attempt: noting, routeCreates: true }),
   );
   if (stopped) answer.unfinished = true;
   return answer;
 }
 
 /** For a review whose objects there was no time to read, given the text without them. */
-export function answerUnread(envelope: string, set: CompiledSet, context: Context): Answer {
+export function answerUnread(
+  envelope: string,
+  set: CompiledSet,
+  context: Context,
+  gaps?: readonly VersionGap[],
+): Answer {
   return answerWith(envelope, set, context, (write, { name, namespace }) =>
-    reviewUnread(set.policies, { ...write, object: { metadata: { name, namespace }, ...write.object } }),
+    reviewUnread(set.policies, { ...write, gaps, object: { metadata: { name, namespace }, ...write.object } }),
   );
 }

@@ -42,11 +42,11 @@ export function timeBudgetFor(timeout: unknown, starved = false): number {
 }
 
 /** What a review's envelope tells of it. If that cannot be read, it is for a worker to say what the body holds. */
-async function preview(body: Body, { policies, context }: Served): Promise<Pick<Job, 'kind' | 'canDeny'>> {
+async function preview(body: Body, { policies, context, gaps }: Served): Promise<Pick<Job, 'kind' | 'canDeny'>> {
   try {
     const envelope = await envelopeOf(typeof body === 'string' ? Buffer.from(body) : body);
     const kind = kindWritten(envelope);
-    return { kind, canDeny: !kind || isOwnKind(kind) || !answerUnread(envelope, policies, context).allowed };
+    return { kind, canDeny: !kind || isOwnKind(kind) || !answerUnread(envelope, policies, context, gaps).allowed };
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
     return { kind: undefined, canDeny: true };
@@ -72,7 +72,7 @@ async function answerInWorker(
   }, left(true));
   caller.onGone(() => over.abort());
   try {
-    return await pool.answer({ body, due, ...(await preview(body, served)) }, begun, over.signal);
+    return await pool.answer({ body, due, gaps: served.gaps, ...(await preview(body, served)) }, begun, over.signal);
   } finally {
     clearTimeout(timer);
   }
@@ -99,10 +99,14 @@ export function dispatch(
   if (caller.isGone()) return deliver(undefined);
 
   if (typeof body === 'string') {
-    const answer = answerReview(body, state.policies, state.context, inlineTime.attempts());
+    const answer = answerReview(body, state.policies, state.context, inlineTime.attempts(), state.gaps);
     return answer.unfinished ? answerInWorker(body, answer, caller, state, pool).then(deliver) : deliver(answer);
   }
   return answerInWorker(body, undefined, caller, state, pool).then(async (answer) =>
-    deliver(answer || caller.isGone() ? answer : answerUnread(await envelopeOf(body), state.policies, state.context)),
+    deliver(
+      answer || caller.isGone()
+        ? answer
+        : answerUnread(await envelopeOf(body), state.policies, state.context, state.gaps),
+    ),
   );
 }

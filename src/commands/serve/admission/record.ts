@@ -48,7 +48,8 @@ function recordUnjudged(rules: readonly UnjudgedRule[], write: WriteSummary, { l
       metrics.unjudged.inc({ action, cause });
     }
   }
-  for (const { policy, rule, cause } of rules) if (cause !== 'context') metrics.timeouts.inc({ policy, rule });
+  for (const { policy, rule, cause } of rules)
+    if (cause === 'time' || cause === 'overload') metrics.timeouts.inc({ policy, rule });
 }
 
 function verdictOf({ allowed, report, malformed }: Answer): 'allowed' | 'denied' | 'unjudged' {

@@ -1,5 +1,5 @@
 // The envelope is checked by hand: a route schema would coerce values and refuse `object: null`.
-import { type GroupVersionKind, isObject, type KubeObject, kindOf } from '../../../model/index.js';
+import { fieldOf, type GroupVersionKind, isObject, type KubeObject, kindOf } from '../../../model/index.js';
 import { HttpError } from './http-error.js';
 
 export const API_VERSION = 'admission.k8s.io/v1';
@@ -8,6 +8,8 @@ export interface AdmissionRequest {
   uid: string;
   operation: string;
   kind: GroupVersionKind;
+  /** The version that the client used, which the API server may have converted from. */
+  sentIn: string;
   subResource: string;
   name: string;
   namespace: string;
@@ -68,6 +70,7 @@ export function readRequest(body: unknown): AdmissionRequest | UnusableRequest {
     uid,
     operation: operation as string,
     kind,
+    sentIn: nameIn(fieldOf(request.requestKind, 'version')),
     subResource: nameIn(request.subResource),
     name: nameIn(request.name),
     namespace: nameIn(request.namespace),

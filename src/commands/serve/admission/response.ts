@@ -47,6 +47,7 @@ const WHY_UNJUDGED: Record<UnjudgedCause, string> = {
   time: 'ran out of time',
   overload: 'the webhook is overloaded',
   context: 'the context has not been listed yet',
+  version: "the policy does not fit the object's version",
 };
 
 export const ruleOf = ({ policy, rule }: Violation | UnjudgedRule): string => `${policy}/${rule}`;
@@ -83,14 +84,15 @@ function denial({ name, kind }: AdmissionRequest, violations: Violation[]): Admi
 
 /** One line for each cause, no longer than `limit`. */
 function describeUnjudged(rules: readonly UnjudgedRule[], limit: number): string[] {
-  return [...groupBy(rules, ({ cause }) => WHY_UNJUDGED[cause])].map(([why, group]) =>
+  return [...groupBy(rules, ({ cause, remedy }) => remedy ?? WHY_UNJUDGED[cause])].map(([why, group]) =>
     truncate(`not judged: ${why} (${group.map(ruleOf).join(', ')})`, limit),
   );
 }
 
-/** The write may be valid, so the caller is asked to send it again. */
-function tryAgain({ name, kind }: AdmissionRequest, rules: readonly UnjudgedRule[]): AdmissionResponse['status'] {
+/** The write may be valid, so the caller is asked to send it again, unless that could not help. */
+function notJudged({ name, kind }: AdmissionRequest, rules: readonly UnjudgedRule[]): AdmissionResponse['status'] {
   const message = describeUnjudged(rules, LONGEST_MESSAGE).join('; ');
+  if (rules.some(({ cause }) => cause === 'version')) return { code: 500, reason: 'InternalError', message };
   const details = { name, group: kind.group, kind: kind.kind, causes: [], retryAfterSeconds: RETRY_AFTER_SECONDS };
   return { code: 429, reason: 'TooManyRequests', message, details };
 }
@@ -145,7 +147,7 @@ export function respond(request: AdmissionRequest, verdict: Verdict): AdmissionR
   if (isPlain(verdict)) return response;
   const denied = shown(verdict, 'deny');
   const mayDeny = verdict.unjudged.filter(({ action }) => action === 'deny');
-  if (!verdict.allowed) response.status = denied.length > 0 ? denial(request, denied) : tryAgain(request, mayDeny);
+  if (!verdict.allowed) response.status = denied.length > 0 ? denial(request, denied) : notJudged(request, mayDeny);
   const cannotDeny = verdict.unjudged.filter(({ action }) => action !== 'deny');
   const notices = describeUnjudged(cannotDeny, CUT_WARNING);
   const warnings = [...notices, ...warningsFor(shown(verdict, 'warn'), WARNING_BUDGET - notices.join('').length)];

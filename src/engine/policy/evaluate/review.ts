@@ -17,6 +17,7 @@ import { itemsAt } from './items.js';
 import { byRule, judgeRule } from './judge.js';
 import { PolicyRun } from './scope.js';
 import { WriteSubject } from './subject.js';
+import { gapOf, inVersion, remedyFor } from './versions.js';
 
 const STEPS_PER_ITEM = 8;
 
@@ -28,20 +29,24 @@ interface Task {
   action: Action;
   /** Set if the rule gave no result for some item. */
   unjudged: UnjudgedCause | undefined;
+  /** Set if the rule does not fit the write's version. */
+  remedy: string | undefined;
 }
 
 const denies = ({ action }: { action: Action }): boolean => action === 'deny';
 
 /** Denying rules go first, so that a rule that only warns cannot use up the budget, or the time, and cause a denial. */
-function tasksOf(policies: readonly CompiledPolicy[], subject: WriteSubject): Task[] {
+function tasksOf(policies: readonly CompiledPolicy[], subject: WriteSubject, write: Write): Task[] {
   const denying: Task[] = [];
   const others: Task[] = [];
   for (const policy of policies) {
     const run = new PolicyRun(policy, subject);
+    const gap = gapOf(policy, write);
     for (const rule of policy.rules) {
       if (rule.kinds && !rule.kinds.includes(subject.kind.kind)) continue;
       const action = run.actionOf(rule, subject.object);
-      (action === 'deny' ? denying : others).push({ run, rule, action, unjudged: undefined });
+      const remedy = gap?.rules.includes(rule.id) ? remedyFor(gap, write) : undefined;
+      (action === 'deny' ? denying : others).push({ run, rule, action, unjudged: undefined, remedy });
     }
   }
   return others.length === 0 ? denying : denying.concat(others);
@@ -50,6 +55,10 @@ function tasksOf(policies: readonly CompiledPolicy[], subject: WriteSubject): Ta
 function judgeTask(task: Task, findings: Findings, options?: JudgeOptions): void {
   const { run, rule } = task;
   if (run.guard() === false) return;
+  if (task.remedy) {
+    task.unjudged = 'version';
+    return;
+  }
   const { subject } = run;
   const items =
     run.items[rule.pathSlot] ??
@@ -96,10 +105,10 @@ function verdictOf(tasks: readonly Task[], findings: Findings, matching: readonl
   const { violations, exemptions } = findings;
   const unjudged: UnjudgedRule[] = [];
   for (const task of tasks) {
-    const { rule, action, unjudged: cause } = task;
+    const { rule, action, unjudged: cause, remedy } = task;
     // A rule that one item breaks is broken, whatever the other items would have given.
     if (cause && !violations.some((violation) => isOf(task, violation)))
-      unjudged.push({ policy: rule.policy, rule: rule.id, action, cause });
+      unjudged.push({ policy: rule.policy, rule: rule.id, action, cause, ...(cause === 'version' && { remedy }) });
   }
   if (violations.length > 1) violations.sort(byRule);
   if (exemptions.length > 1) exemptions.sort(byRule);
@@ -110,9 +119,9 @@ function verdictOf(tasks: readonly Task[], findings: Findings, matching: readonl
 
 export function review(policies: readonly CompiledPolicy[], write: Write, options?: JudgeOptions): Verdict {
   const subject = new WriteSubject(policies, write, options?.routeCreates);
-  const matching = policies.filter((policy) => subject.matches(policy));
+  const matching = inVersion(policies, write).filter((policy) => subject.matches(policy));
   const triggered = matching.filter((policy) => subject.triggers(policy));
-  const tasks = tasksOf(triggered, subject);
+  const tasks = tasksOf(triggered, subject, write);
   const findings: Findings = { violations: [], exemptions: [] };
   const attempt = options?.attempt ?? withoutTimeLimit;
   let next = 0;
@@ -136,8 +145,8 @@ export function review(policies: readonly CompiledPolicy[], write: Write, option
 /** For a write whose objects there was no time to read: no rule of a policy that may match it is judged. */
 export function reviewUnread(policies: readonly CompiledPolicy[], write: Write): Verdict {
   const subject = new WriteSubject(policies, write);
-  const matching = policies.filter((policy) => subject.matches(policy, true));
-  const tasks = tasksOf(matching, subject).map((task): Task => ({ ...task, unjudged: 'overload' }));
+  const matching = inVersion(policies, write).filter((policy) => subject.matches(policy, true));
+  const tasks = tasksOf(matching, subject, write).map((task): Task => ({ ...task, unjudged: 'overload' }));
   return verdictOf(tasks, { violations: [], exemptions: [] }, matching);
 }
 

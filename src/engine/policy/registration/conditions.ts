@@ -51,8 +51,12 @@ function routesOf(target: Target, guards: readonly Guard[], triggersOf: Triggers
   if (onStatus.length > 0) routes.push([`${SUBRESOURCE} == "status"`, ...triggered(onStatus)]);
   if (onMain.length > 0) routes.push([`${SUBRESOURCE} == ""`, ...triggered(onMain, 'oldObject == null || ')]);
   const main = statusThroughMain(target);
-  if (onStatus.length > 0 && main !== 'none') {
-    const guarded = onStatus.flatMap((triggers) => guardedStatus({ triggers }));
+  const throughMain = policiesOn(
+    guards.filter(({ match }) => !match.statusOnly),
+    'status',
+  );
+  if (throughMain.length > 0 && main !== 'none') {
+    const guarded = throughMain.flatMap((policy) => guardedStatus({ triggers: triggersOf(policy) }));
     routes.push([`${SUBRESOURCE} == ""`, ...MAIN_TESTS[main], `(${anyChanged(guarded)})`]);
   }
   return routes.map((tests) => tests.join(' && '));

@@ -14,6 +14,12 @@ import type { CompiledPolicy } from '../compile/compiled.js';
 import type { KnownSchemas } from './kinds.js';
 import { mistakesByVersion } from './types.js';
 
+/** A served version, with what the policy reads and that version lacks. */
+export interface VersionMistakes {
+  version: string;
+  mistakes: Diagnostic[];
+}
+
 export interface VersionFit extends GroupKind {
   /** In the order of the known schemas. It is empty if each version lacks something that another has. */
   fitting: string[];
@@ -22,7 +28,9 @@ export interface VersionFit extends GroupKind {
   /** Whether the policy is written for several versions, and so fits them all. */
   readsVersion: boolean;
   /** Each of the others, with what it lacks. */
-  unfit: { version: string; mistakes: Diagnostic[] }[];
+  unfit: VersionMistakes[];
+  /** If the policy is on `/status` and names only versions without it: those that have it, whose writes are not converted. */
+  unconverted: VersionMistakes[];
 }
 
 const SHAPE_MISTAKES = ['crd-path', 'crd-field', 'crd-type'];
@@ -37,13 +45,33 @@ function tellsVersionsApart(policy: CompiledPolicy): boolean {
   );
 }
 
+const shapeMistakes = (found: Diagnostic[] = []): Diagnostic[] =>
+  found.filter(({ code }) => SHAPE_MISTAKES.includes(code));
+
+function unconvertedOf(
+  policy: CompiledPolicy,
+  versions: readonly ResourceModel[],
+  known: KnownSchemas,
+): VersionMistakes[] {
+  const named = versions.find((model) =>
+    policy.matches.some((match) => match.subresource === 'status' && coversKind(match, model)),
+  );
+  if (!named || versions.some(({ hasStatus }) => hasStatus)) return [];
+  return known.models
+    .filter((model) => model.served !== false && model.hasStatus && coversKind({ ...named, version: '*' }, model))
+    .map((model) => ({
+      version: model.version,
+      mistakes: shapeMistakes(mistakesByVersion(policy, [model, named], known)[0]),
+    }));
+}
+
 function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known: KnownSchemas): VersionFit {
   const { group, kind } = versions[0] as ResourceModel;
   const readsVersion = tellsVersionsApart(policy);
   const mistakes = versions.length > 1 && !readsVersion ? mistakesByVersion(policy, versions, known) : [];
   const all = versions.map(({ version }, at) => ({
     version,
-    mistakes: (mistakes[at] ?? []).filter(({ code }) => SHAPE_MISTAKES.includes(code)),
+    mistakes: shapeMistakes(mistakes[at]),
   }));
   return {
     group,
@@ -52,6 +80,7 @@ function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known
     withStatus: versions.filter(({ hasStatus }) => hasStatus).map(({ version }) => version),
     readsVersion,
     unfit: all.filter((one) => one.mistakes.length > 0),
+    unconverted: unconvertedOf(policy, versions, known),
   };
 }
 

@@ -57,10 +57,10 @@ function attemptsFor(due: number, slice: number): Attempt {
  * V8 stops work by the clock. In a process that is short of CPU, a turn can end before the rules have had their slice.
  * That does not show them to be slow, so they get a longer turn here, which is cheaper than starting another worker.
  */
-function takeTurn(text: string, policies: CompiledSet, context: Context, { due, slice }: Job): Answer {
+function takeTurn(text: string, policies: CompiledSet, context: Context, { due, slice, gaps }: Job): Answer {
   const before = cpuTime();
   for (let turn = slice; ; turn *= 4) {
-    const answer = answerReview(text, policies, context, attemptsFor(due, turn));
+    const answer = answerReview(text, policies, context, attemptsFor(due, turn), gaps);
     if (!answer.unfinished || cpuTime() - before >= slice || monotonicNow() + turn + RESERVE_MS >= due) return answer;
   }
 }

@@ -1,6 +1,6 @@
 // What the main thread and a worker say to each other.
 
-import type { ContextObjects, ServedPolicies } from '../../../../engine/policy/index.js';
+import type { ContextObjects, ServedPolicies, VersionGap } from '../../../../engine/policy/index.js';
 import type { GroupKind, KubeObject } from '../../../../model/index.js';
 import type { Answer } from '../answer.js';
 import type { HttpErrorCause } from '../http-error.js';
@@ -21,6 +21,7 @@ export interface Job {
   body: Body;
   /** The kind that is written, if the main thread could read it. */
   kind: GroupKind | undefined;
+  gaps?: readonly VersionGap[] | undefined;
   /** Whether the verdict waits on a rule that denies. */
   canDeny: boolean;
   /** When the answer must be ready, by `monotonicNow`. */

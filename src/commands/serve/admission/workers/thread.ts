@@ -2,15 +2,22 @@ import { realpathSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { getHeapStatistics } from 'node:v8';
 import { Worker } from 'node:worker_threads';
-import type { Context, ContextObjects, ContextSelector, ServedPolicies } from '../../../../engine/policy/index.js';
+import type {
+  Context,
+  ContextObjects,
+  ContextSelector,
+  ServedPolicies,
+  VersionGap,
+} from '../../../../engine/policy/index.js';
 import type { KubeObject } from '../../../../model/index.js';
 import type { FromWorker, Job, JobResult, ToWorker } from './messages.js';
 import { type Share, shareFor } from './share.js';
 
-/** Both are replaced whole on a reload, so one review sees one version of each. */
+/** Each is replaced whole on a reload, so one review sees one version of each. */
 export interface Served {
   policies: ServedPolicies;
   context: Context;
+  gaps?: readonly VersionGap[];
 }
 
 /** The command's own bundle, which runs `serveMainThread` when it finds itself in a worker. */

@@ -46,6 +46,11 @@ export class SchemaChecker {
   private pollMs = POLL_MS;
   /** Why the schemas cannot be read now. */
   error: Error | undefined;
+  private polled = (): void => {};
+  /** Settles once the schemas have been read, or could not be. */
+  readonly first: Promise<void> = new Promise((resolve) => {
+    this.polled = resolve;
+  });
 
   constructor(
     private readonly cluster: Cluster,
@@ -86,6 +91,7 @@ export class SchemaChecker {
       () => undefined,
       (error: Error) => error,
     );
+    this.polled();
     if (signal.aborted) return POLL_MS;
     const changed = Boolean(failed) !== Boolean(this.error);
     this.error = failed;
