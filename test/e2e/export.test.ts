@@ -138,6 +138,34 @@ it('the admission policy of conditions finds a repeated type', async () => {
   await remove();
 });
 
+it('an admission policy fails a value of the wrong shape for its path, unless it is unchanged', async () => {
+  const crd = smallCrd('shapes.example.com', 'Thing');
+  crd.spec.versions[0].schema.openAPIV3Schema = { type: 'object', 'x-kubernetes-preserve-unknown-fields': true };
+  const things = await plane.installCrd(crd);
+  const thing = { apiVersion: 'shapes.example.com/v1', kind: 'Thing', metadata: { name: 'one' } };
+  await succeeds(plane.api('POST', things, thing));
+  const write = (status, query = '?dryRun=All') =>
+    plane.api('PATCH', `${things}/one/status${query}`, { status }, MERGE);
+  const { body: oldObject } = await succeeds(write({ list: [{ k: 'a', n: 5 }], map: { n: 5 }, stored: 'x' }, ''));
+  const rules = ['list[k].n', 'map.n', 'stored.n'].map((path) => ({ path: `status.${path}`, rule: 'self >= oldSelf' }));
+  const policy = policyDocument({ match: [{ group: 'shapes.example.com', kind: 'Thing', resource: 'things' }], rules });
+  onTestFinished(await applyExport(plane, ['vap', '--policy', '-', '--action', 'warn'], policy));
+  await until('the policy warns', async () => (await write({ map: { n: 1 } })).warnings.length > 0);
+
+  for (const [status, broken] of [
+    [{ list: { k: 'a' } }, ['r0']],
+    [{ list: ['a'] }, ['r0']],
+    [{ map: 'x' }, ['r1']],
+    [{ map: [1] }, ['r1']],
+    [{ stored: 'y' }, ['r2']],
+    [{ list: [null], map: null }, []],
+  ]) {
+    const { warnings, body: object } = await succeeds(write(status));
+    const offline = rulesOf(compile([policy]).review({ object, oldObject, now: NOW }));
+    expect([rulesNamed(warnings), offline], JSON.stringify(status)).toEqual([broken, broken]);
+  }
+});
+
 it('an admission policy with every feature agrees with review() on random writes', async () => {
   const path = '/apis/example.com/v1/namespaces/default/widgets';
   let oldObject = (await succeeds(plane.api('POST', path, withStatus(undefined)))).body;

@@ -19,8 +19,11 @@ interface ResultFold {
   pass: string;
   each(list: string, name: string, body: string): string;
   bind(value: string, name: string, body: string): string;
-  leaf(passes: string, field: string): string;
+  leaf(passes: string, field: string, misshapen?: boolean): string;
 }
+
+/** The result for an item, or for a value on the way to it that has the wrong shape. */
+type Leaf = (place: PathCursor, misshapen?: boolean) => string;
 
 /** One of a rule's expressions as the server's CEL. */
 type ExpressionWriter = (expression: Expression) => string;
@@ -31,6 +34,9 @@ export interface ExportedValidation {
   messageExpression: string;
   reason: string;
 }
+
+const WRONG_SHAPE = "it does not have the shape that the rule's path describes";
+const SHAPES = { field: ['map'], keyed: ['list'], each: ['list', 'map'] };
 
 /** `share` turns CEL that reads only the objects into a variable of the policy, so that rules compute it once. */
 export function validationOf(
@@ -52,12 +58,12 @@ export function validationOf(
     pass: "''",
     each: (list, name, body) => `${list}.map(${name}, ${body}).filter(text, text != '').join('; ')`,
     bind: (value, name, body) => `[${value}].map(${name}, ${body})[0]`,
-    leaf: (passes, field) =>
-      `(${passes}) ? '' : ${field === "''" ? '' : `${field} + ': ' + `}${detail} + ${literal(` ${id}`)}`,
+    leaf: (passes, field, misshapen) =>
+      `(${passes}) ? '' : ${field === "''" ? '' : `${field} + ': ' + `}${misshapen ? literal(WRONG_SHAPE) : detail} + ${literal(` ${id}`)}`,
   };
   const root: PathCursor = { value: 'object', old: 'oldObject', field: "''", unchanged: [] };
   const write = (fold: ResultFold): string => {
-    const body = walk(rule.steps, root, fold, share, (place) => leafOf(rule, text, place, fold));
+    const body = walk(rule.steps, root, fold, share, (place, misshapen) => leafOf(rule, text, place, fold, misshapen));
     return tidy(rule.kinds ? skipIf(`!(request.kind.kind in ${literal(rule.kinds)})`, fold, body) : body);
   };
   return {
@@ -81,12 +87,43 @@ function named(field: string, names: readonly string[]): string {
   return field === "''" ? literal(names.join('.')) : `${field} + ${literal(`.${names.join('.')}`)}`;
 }
 
+/** A list with the first value that the steps cannot go into, as `[value, old value, name]`. It stops at the first list step. */
+function misshapenEntries(steps: readonly PathStep[], from: PathCursor): string | undefined {
+  const tests: string[] = [];
+  const names: string[] = [];
+  for (const step of steps) {
+    const value = select(from.value, names);
+    const wrong = ['null_type', ...SHAPES[step.kind]].map((shape) => `type(dyn(${value})) != ${shape}`).join(' && ');
+    if (value !== 'object')
+      tests.push(`${wrong} ? [[dyn(${value}), dyn(${select(from.old, names)}), dyn(${named(from.field, names)})]]`);
+    if (step.kind !== 'field') break;
+    names.push(step.name);
+  }
+  return tests.length > 0 ? [...tests, '[]'].join(' : ') : undefined;
+}
+
+/** Selecting from a scalar, or looping over a map, is no error to the server. So shapes are tested first. */
 function walk(
   steps: readonly PathStep[],
   from: PathCursor,
   fold: ResultFold,
   share: (expression: string) => string,
-  leaf: (place: PathCursor) => string,
+  leaf: Leaf,
+): string {
+  const rest = descend(steps, from, fold, share, leaf);
+  const entries = misshapenEntries(steps, from);
+  if (!entries) return rest;
+  const odd = `(${share(entries)})`;
+  const place = { ...from, value: 'odd[0]', old: 'odd[1]', field: 'string(odd[2])' };
+  return `size(${odd}) > 0 ? ${fold.each(odd, 'odd', leaf(place, true))} : (${rest})`;
+}
+
+function descend(
+  steps: readonly PathStep[],
+  from: PathCursor,
+  fold: ResultFold,
+  share: (expression: string) => string,
+  leaf: Leaf,
 ): string {
   const index = steps.findIndex(({ kind }) => kind !== 'field');
   const names = steps
@@ -137,13 +174,20 @@ function eachEntries({ value, old, field }: PathCursor): string {
   return `dyn(${value} == null ? [] : ${value}).transformList(key, item, item != null, [dyn(item), dyn(${was}), dyn(${label})])`;
 }
 
-function leafOf(rule: CompiledRule, text: ExpressionWriter, place: PathCursor, fold: ResultFold): string {
+function leafOf(
+  rule: CompiledRule,
+  text: ExpressionWriter,
+  place: PathCursor,
+  fold: ResultFold,
+  misshapen = false,
+): string {
   const { value, old } = place;
-  const unchanged = rule.ratchet ? [`${value} == ${old}`, ...place.unchanged] : [];
-  const passes = [...unchanged, conditionOf(rule, text)].join(' || ');
-  const result = fold.leaf(passes, named(place.field, rule.fieldPath));
+  const unchanged = rule.ratchet || misshapen ? [`${value} == ${old}`, ...place.unchanged] : [];
+  const failing: ExpressionWriter = (expression) => (expression === rule.condition ? 'false' : text(expression));
+  const passes = [...unchanged, conditionOf(rule, misshapen ? failing : text)].join(' || ');
+  const result = fold.leaf(passes, misshapen ? place.field : named(place.field, rule.fieldPath), misshapen);
   const oldSelf = rule.optionalOldSelf ? `${old} == null ? optional.none() : optional.of(dyn(${old}))` : old;
   const readsOld = [...clausesOf(rule), rule.messageExpression].some((expression) => expression?.reads.has('oldSelf'));
   const bound = fold.bind(value, 'self', readsOld ? fold.bind(oldSelf, 'oldSelf', result) : result);
-  return rule.needsOld ? skipIf(`${old} == null`, fold, bound) : bound;
+  return rule.needsOld && !misshapen ? skipIf(`${old} == null`, fold, bound) : bound;
 }
