@@ -8,7 +8,7 @@ export { CelError, evaluate } from './engine/cel/index.js';
 export {
   type Admission,
   type Cause,
-  type CompiledCrd,
+  type Crd,
   CrdError,
   type CrdOptions,
   compileCrd,

@@ -4,7 +4,7 @@ import type { CrdModel } from './definition/model.js';
 import { compilerFor } from './expression/expressions.js';
 import { typeOnWrite } from './expression/self-type.js';
 import { causeText } from './faults.js';
-import type { CompiledCrd, CrdAnalysis, CrdCause, CrdOptions, CrdVerdict, CrdWrite, RuleObserver } from './types.js';
+import type { Crd, CrdAnalysis, CrdCause, CrdOptions } from './types.js';
 import { type PreparedRule, prepareRule, RuleRun } from './write/rules.js';
 import { WriteHandler } from './write/write.js';
 
@@ -21,14 +21,6 @@ export class CrdError extends Error {
       ({ code: _code, summary: _summary, issues: _issues, wordings: _wordings, ...cause }) => cause,
     );
   }
-}
-
-/** A compiled CRD with its model showing. */
-export interface Crd extends CompiledCrd {
-  readonly model: CrdModel;
-  /** Like `admit`, with more of the verdict as data. */
-  judge(write: CrdWrite, observe?: RuleObserver): CrdVerdict;
-  withRule(rule: CrdRule, text: string): Crd | undefined;
 }
 
 /** Prepares a CRD for judging writes as an API server would. Throws a `CrdError` if the server would refuse the CRD. */

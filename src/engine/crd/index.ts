@@ -2,7 +2,7 @@ export { analyzeCrd } from './accept/analyze.js';
 export { RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from './accept/cost.js';
 export type * from './accept/kinds.js';
 export { INT_OR_STRING } from './accept/structural.js';
-export { type Crd, CrdError, compileCrd } from './compile.js';
+export { CrdError, compileCrd } from './compile.js';
 export {
   type CrdModel,
   type CrdVersion,

@@ -70,17 +70,21 @@ export interface CrdOptions {
   verify?: 'all' | 'reached' | undefined;
 }
 
-export interface CompiledCrd {
+/** A CRD that is ready to judge writes. */
+export interface Crd {
+  readonly model: CrdModel;
   readonly group: string;
   readonly kind: string;
   /** The server's verdict on one write. Throws for a write that the server has no URL for. */
   admit(write: CrdWrite, observe?: RuleObserver): Admission;
+  /** Like `admit`, with more of the verdict as data. */
+  judge(write: CrdWrite, observe?: RuleObserver): CrdVerdict;
   /** A stored object as a client would read it back: pruned and defaulted. */
   read(stored: unknown): JsonObject;
   /** Every rule of every version, in document order. */
   rules(): readonly CrdRule[];
   /** This CRD with the text of one of its `rules()` replaced, sharing all else. Undefined if the text does not compile. */
-  withRule(rule: CrdRule, text: string): CompiledCrd | undefined;
+  withRule(rule: CrdRule, text: string): Crd | undefined;
 }
 
 /** One reason why the server would refuse to create a CRD. */
