@@ -16,6 +16,6 @@ for (const [index, text] of readFileSync(file, 'utf8').trim().split('\n').slice(
   replay.push({ value: JSON.parse(text), file, line: index + 1 });
 const browser = await chromium.launch({ executablePath: findProgram('chromium') });
 const page = await browser.newPage({ viewport: { width: 1000, height: 700 } });
-await page.setContent(renderTimelinePage(replay.finish(), recorder.timelines()));
+await page.setContent(renderTimelinePage(replay.finish().result, recorder.timelines()));
 await page.locator('.timeline').first().screenshot({ path: 'docs/images/timeline.png' });
 await browser.close();

@@ -4,9 +4,10 @@ import { dirname } from 'node:path';
 import { type ReplayResult, TimelineRecorder } from '../engine/history/index.js';
 import type { CompiledSet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
+import type { Outcome } from '../model/index.js';
 import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines } from '../report/index.js';
 import type { ReplayOptions } from '../sources/logs/index.js';
-import { print, printDocument, printLongJson, printMessage } from './output.js';
+import { print, printDocument, printJson, printWarning } from './output.js';
 import { Progress } from './progress.js';
 
 export interface HistoryFlags {
@@ -14,18 +15,18 @@ export interface HistoryFlags {
   format: 'text' | 'json' | 'junit';
 }
 
-/** Prints each finding as `judge` comes to it, and then the result. Sets the exit status. */
+/** Prints each finding as `run` comes to it, and then the result. */
 export async function reportHistory(
   set: Pick<CompiledSet, 'policies'> & { vaps?: readonly Vap[] },
   { format, html }: HistoryFlags,
-  judge: (listeners: ReplayOptions, progress: Progress) => Promise<ReplayResult>,
-): Promise<ReplayResult> {
+  run: (listeners: ReplayOptions, progress: Progress) => Promise<Outcome<ReplayResult>>,
+): Promise<Outcome<ReplayResult>> {
   const recorder = html === undefined ? undefined : new TimelineRecorder(set.policies);
   const progress = new Progress();
   const listeners: ReplayOptions = {
     onWarning(message) {
       progress.clear();
-      printMessage('warning', message);
+      printWarning(message);
     },
     onStep(step) {
       recorder?.record(step);
@@ -34,18 +35,17 @@ export async function reportHistory(
       print(lines);
     },
   };
-  const result = await judge(listeners, progress).finally(() => progress.clear());
+  const outcome = await run(listeners, progress).finally(() => progress.clear());
+  const { result } = outcome;
 
-  if (format === 'json') await printLongJson(result);
+  if (format === 'json') await printJson(result);
   else if (format === 'junit') printDocument(renderReplayJunit(result, set.policies, set.vaps));
   else print(summaryLines(result));
   if (html !== undefined && recorder) writeFileSync(html, renderTimelinePage(result, recorder.timelines()));
-  if (result.violations.length > 0 || result.refused?.length) process.exitCode = 1;
-  else if (result.incomplete.length > 0) process.exitCode = 2;
-  return result;
+  return outcome;
 }
 
-/** A long run should not end in a file that cannot be written, or that replaces its own input. */
+/** Refuses, before a long run starts, an output file that cannot be written or that is one of the inputs. */
 export function checkDestination(flag: string, path: string, inputs: readonly string[] = []): void {
   const refuse = (reason: string): Error => new Error(`${flag} ${path}: ${reason}`);
   const exists = existsSync(path);

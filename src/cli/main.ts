@@ -1,6 +1,7 @@
 // Every command, and the webhook's threads.
 import { isMainThread } from 'node:worker_threads';
-import { type CommandModule, type CommandName, fail, runProgram } from './program.js';
+import { fail } from './exit.js';
+import { type CommandModule, type CommandName, runProgram } from './program.js';
 
 const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
   serve: () => import('./commands/serve.js'),

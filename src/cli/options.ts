@@ -5,14 +5,12 @@ import type { VapSet } from '../engine/vap/index.js';
 import {
   DEFAULT_KUBE_VERSION,
   type Diagnostic,
-  InputError,
   KUBE_VERSIONS,
   type KubeObject,
   parseKubeVersion,
 } from '../model/index.js';
-import { type Document, findFiles, objectOf, readDocuments } from '../sources/files/index.js';
-import { loadPipeline, loadPolicySet } from '../sources/load/index.js';
-import { diagnosticText, printMessage } from './output.js';
+import { loadPipeline, loadPolicySet, readTypedObjects } from '../sources/load/index.js';
+import { diagnosticText, printWarning } from './output.js';
 
 export interface PolicyOptions {
   policy?: string[];
@@ -77,7 +75,7 @@ export function settingsFrom({ param = [], match, action, kubeVersion }: PolicyO
 }
 
 export function printWarnings(problems: readonly Diagnostic[]): void {
-  for (const problem of problems) printMessage('warning', diagnosticText(problem));
+  for (const problem of problems) printWarning(diagnosticText(problem));
 }
 
 /** Loads the policies that the options name, and prints their warnings to standard error. */
@@ -97,15 +95,4 @@ export function pipelineFrom(options: PolicyOptions): { policies: CompiledSet; v
 
 export function contextFrom({ context = [] }: { context?: string[] }): KubeObject[] {
   return readTypedObjects(context, 'a context object');
-}
-
-/** `what` names an object that lacks its type. */
-export function typedObjectOf(document: Document, what: string): KubeObject {
-  const object = objectOf(document);
-  if (typeof object.apiVersion === 'string' && typeof object.kind === 'string') return object;
-  throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
-}
-
-export function readTypedObjects(paths: readonly string[], what: string): KubeObject[] {
-  return findFiles(paths).flatMap((file) => readDocuments(file).map((document) => typedObjectOf(document, what)));
 }

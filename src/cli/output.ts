@@ -7,7 +7,6 @@ import {
   firstLines,
   formatDiagnostic,
   InputError,
-  isObject,
   printable,
   stringifyJson,
 } from '../model/index.js';
@@ -30,38 +29,58 @@ export function printWorkflowCommands(commands: readonly string[]): void {
   process.stdout.write(commands.map((command) => `${printable(command)}\n`).join(''));
 }
 
-/** A few items at a time, as the whole text would take more room than the result. */
-function* jsonLines(result: unknown): Generator<string[]> {
-  const fields = isObject(result) ? Object.entries(result).filter(([, value]) => value !== undefined) : [];
-  if (fields.length === 0) return yield stringifyJson(result, 2).split('\n');
-  const linesOf = (key: string, value: unknown): string[] =>
-    stringifyJson({ [key]: value }, 2)
-      .split('\n')
-      .slice(1, -1);
-  const withComma = (lines: string[]): string[] => lines.with(-1, `${lines.at(-1)},`);
-  yield ['{'];
-  for (const [index, [key, value]] of fields.entries()) {
-    const items = Array.isArray(value) ? value : [];
-    let start = 0;
-    for (; start + ITEMS_PER_WRITE < items.length; start += ITEMS_PER_WRITE)
-      yield withComma(linesOf(key, items.slice(start, start + ITEMS_PER_WRITE)).slice(start > 0 ? 1 : 0, -1));
-    const last = start > 0 ? linesOf(key, items.slice(start)).slice(1) : linesOf(key, value);
-    yield index < fields.length - 1 ? withComma(last) : last;
+/** Prints one JSON object a few items at a time, and no faster than it is read. An int64 keeps every digit. */
+export class JsonWriter {
+  /** The last line is held until the next one shows whether it needs a comma. */
+  private held = '{';
+  private items: unknown[] = [];
+  /** The key of the list that `add` is filling, and whether any of it is printed. */
+  private list: { key: string; isOpen: boolean } | undefined;
+
+  /** Adds to the list under `key`. All the items of one list must come together. */
+  async add(key: string, items: readonly unknown[]): Promise<void> {
+    if (this.list?.key !== key) this.closeList();
+    this.list ??= { key, isOpen: false };
+    for (const item of items) {
+      if (this.items.push(item) < ITEMS_PER_WRITE) continue;
+      this.write(fieldLines(key, this.items.splice(0)).slice(this.list.isOpen ? 1 : 0, -1));
+      this.list.isOpen = true;
+      await drained();
+    }
   }
-  yield ['}'];
+
+  /** Prints the remaining fields, and closes the object. */
+  async end(fields: object): Promise<void> {
+    for (const [key, value] of Object.entries(fields)) {
+      this.closeList();
+      if (Array.isArray(value)) await this.add(key, value);
+      else if (value !== undefined) this.write(fieldLines(key, value));
+    }
+    this.closeList();
+    print([this.held, '}']);
+  }
+
+  private closeList(): void {
+    const { list, items } = this;
+    if (list?.isOpen && items.length === 0) this.write(['  ]'], '');
+    else if (list) this.write(fieldLines(list.key, items.splice(0)).slice(list.isOpen ? 1 : 0));
+    this.list = undefined;
+  }
+
+  private write(lines: string[], separator = this.held === '{' ? '' : ','): void {
+    print([this.held + separator, ...lines.slice(0, -1)]);
+    this.held = lines.at(-1) as string;
+  }
 }
 
-/** Prints any command's result for `--format json`. An int64 keeps every digit. */
-export function printJson(result: unknown): void {
-  for (const lines of jsonLines(result)) print(lines);
+function fieldLines(key: string, value: unknown): string[] {
+  return stringifyJson({ [key]: value }, 2)
+    .split('\n')
+    .slice(1, -1);
 }
 
-/** The same, but no faster than it is read. */
-export async function printLongJson(result: unknown): Promise<void> {
-  for (const lines of jsonLines(result)) {
-    print(lines);
-    await drained();
-  }
+export function printJson(result: object): Promise<void> {
+  return new JsonWriter().end(result);
 }
 
 /** Waits for a slow reader. A pipe that was closed early reports an error, and never drains. */
@@ -79,6 +98,10 @@ function escapeMessage(message: string): string {
 
 export function printMessage(level: 'warning' | 'note', message: string): void {
   print(`statusgate: ${level}: ${escapeMessage(message)}`.split('\n'), process.stderr);
+}
+
+export function printWarning(message: string): void {
+  printMessage('warning', message);
 }
 
 const FLAGS = { params: '--param', actions: '--action', match: '--match', kubeVersion: '--kube-version' };

@@ -1,10 +1,10 @@
-import { Command, CommanderError } from 'commander';
+import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { applyConfig } from './config.js';
-import { print, printError } from './output.js';
+import { print } from './output.js';
 
 export interface CommandModule {
-  /** Adds the command's arguments, options and action. The action sets `process.exitCode` for a verdict. */
+  /** Adds the command's arguments, options and action. An action that gives a verdict is a `verdictAction`. */
   configure(command: Command): void;
 }
 
@@ -24,13 +24,6 @@ const SUMMARIES = {
 };
 
 export type CommandName = keyof typeof SUMMARIES;
-
-const NO_VERDICT = 2;
-
-export function fail(error: unknown): void {
-  if (!(error instanceof CommanderError)) printError(error);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : NO_VERDICT;
-}
 
 /** Only the command that runs is loaded: the others' dependencies take up to a second to import. */
 export async function runProgram(load: (name: CommandName) => CommandModule | Promise<CommandModule>): Promise<void> {

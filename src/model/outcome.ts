@@ -97,7 +97,10 @@ export class Ledger {
   }
 
   /** Ends the run. It is incomplete if the counts do not add up, or, with `whyEmpty` as the cause, if nothing was judged. */
-  close<Result extends object>(result: Result, whyEmpty = 'nothing was judged'): Outcome<Result> {
+  close<Result extends object>(
+    result: Result,
+    whyEmpty = 'nothing was judged',
+  ): Outcome<Result & { incomplete: string[] }> {
     const { counts, violations, causes } = this;
     const ended = Object.values(counts.outOfScope).reduce(
       (sum, count) => sum + count,

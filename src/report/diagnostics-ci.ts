@@ -114,7 +114,7 @@ function fingerprintOf({ code, at: { source }, message, identity = message }: Lo
     .slice(0, 16);
 }
 
-export function sarifOf(diagnostics: readonly LocatedDiagnostic[], checks: SarifRule[], version: string): unknown {
+export function sarifOf(diagnostics: readonly LocatedDiagnostic[], checks: SarifRule[], version: string): object {
   const rules = checks.map(sarifRule);
   const occurrences = new Map<string, number>();
   const results = diagnostics.map((diagnostic) => {

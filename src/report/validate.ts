@@ -1,6 +1,6 @@
 // What `validate` prints of each manifest, and of the run.
 
-import type { LocatedCause, ManifestResult, SkippedManifest, Summary } from '../commands/validate/index.js';
+import type { LocatedCause, ManifestResult, SkippedManifest, ValidationSummary } from '../commands/validate/index.js';
 import { type LocatedDiagnostic, objectName, type Severity } from '../model/index.js';
 import type { SarifRule } from './diagnostics-ci.js';
 import type { JunitCase } from './junit.js';
@@ -66,14 +66,14 @@ export function manifestCase(outcome: ManifestResult | SkippedManifest): JunitCa
   };
 }
 
-export function manifestSummaryLines({ valid, invalid, skipped, skips, notes }: Summary): Line[] {
+export function manifestSummaryLines({ valid, invalid, skipped, skips, notes }: ValidationSummary): Line[] {
   const counts = `${valid} valid, ${invalid} invalid, ${skipped} skipped`;
   return [
-    ...Array.from(skips.values(), ({ reason, count, file, line }) => [
+    ...skips.map(({ reason, count, file, line }) => [
       `skipped ${count}: ${reason} `,
       dim(`(${count > 1 ? 'first at ' : ''}${file}:${line})`),
     ]),
-    ...Array.from(notes, (note) => `note: ${note}`),
+    ...notes.map((note) => `note: ${note}`),
     invalid > 0 ? red(counts) : valid > 0 ? green(counts) : counts,
   ];
 }

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { print, printError, printJson } from '../../src/cli/output.js';
+import { JsonWriter, print, printError, printJson } from '../../src/cli/output.js';
 import { DiagnosticError, InputError } from '../../src/model/index.js';
 import { red } from '../../src/report/lines.js';
 import { ROOT, scratch, statusgate } from '../support/cli.js';
@@ -75,13 +75,44 @@ test.each([
   expect(write).toHaveBeenCalledWith(expected);
 });
 
-test.each([0, 1, 200, 201, 400, 1001])('JSON with a list of %i is printed as if at once', (length) => {
+test.each([0, 1, 200, 201, 400, 1001])('JSON with a list of %i is printed as if at once', async (length) => {
   const list = Array.from({ length }, (_, index) => ({ index, items: [index] }));
-  for (const result of [{ list, none: undefined, text: 'a' }, { first: {}, list }, list]) {
+  for (const result of [
+    { list, none: undefined, text: 'a' },
+    { first: {}, list },
+    { list, again: list },
+  ]) {
     const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
-    printJson(result);
+    await printJson(result);
     const printed = write.mock.calls.map(([text]) => text).join('');
     write.mockRestore();
     expect(printed).toBe(`${JSON.stringify(result, undefined, 2)}\n`);
   }
+});
+
+test.each([0, 1, 200, 401])('a list of %i that is printed as it grows is the same JSON', async (length) => {
+  const list = Array.from({ length }, (_, index) => ({ index }));
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const writer = new JsonWriter();
+  await writer.add('list', []);
+  for (const item of list) await writer.add('list', [item]);
+  const early = write.mock.calls.length;
+  await writer.end({ incomplete: [] });
+  const printed = write.mock.calls.map(([text]) => text).join('');
+  write.mockRestore();
+  expect([early, printed]).toEqual([
+    Math.floor(length / 200),
+    `${JSON.stringify({ list, incomplete: [] }, undefined, 2)}\n`,
+  ]);
+});
+
+test('only cli/exit.ts sets the exit status, and every command with a verdict goes through it', () => {
+  const read = (file) => readFileSync(join(ROOT, 'src', file), 'utf8');
+  const all = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((file) =>
+    file.endsWith('.ts'),
+  );
+  expect(all.filter((file) => read(file).includes('process.exitCode'))).toEqual([join('cli', 'exit.ts')]);
+  const commands = readdirSync(join(ROOT, 'src/cli/commands'));
+  const noVerdict = commands.filter((file) => !read(`cli/commands/${file}`).includes('.action(verdictAction('));
+  expect(noVerdict).toEqual(['eval.ts', 'export.ts', 'init.ts', 'serve.ts']);
 });

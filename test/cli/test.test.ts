@@ -48,8 +48,9 @@ test('JSON and JUnit hold each case, and a broken file', async () => {
       { file: 'a.yaml', name: 'wrong', status: 'failed', message: expect.stringContaining('actual: denied: [limit]') },
     ],
     errors: [{ file: 'b.test.yaml' }],
+    incomplete: [expect.stringContaining('b.test.yaml')],
   });
-  expect(json.status).toBe(2);
+  expect(json.status).toBe(1);
   const junit = await run(files, '--format', 'junit');
   expect(junit.stdout).toContain('tests="3" failures="1" errors="1"');
   expect(junit.stdout).toContain('self = 11');

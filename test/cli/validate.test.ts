@@ -86,6 +86,15 @@ test('JSON from standard input, where the CRD comes last and unknown fields are 
   });
 });
 
+test.each([
+  ['a valid', GOOD, 2],
+  ['an invalid', BAD, 1],
+])('%s manifest beside one that cannot be read', async (_name, text, expected) => {
+  const files = { 'a.yaml': text, 'b.yaml': 'kind: [\n' };
+  const { status, stdout } = await run(['a.yaml', 'b.yaml', '--crd', 'crd.yaml', '--format', 'json'], files);
+  expect([status, JSON.parse(stdout).incomplete]).toEqual([expected, [expect.stringMatching(/^b.yaml:\d/)]]);
+});
+
 test('the formats for CI', async () => {
   const files = { 'a.yaml': documents(GOOD, BAD.replace('colour', '"x\\e[31m\\n::error"'), MAP) };
   const [sarif, github, junit] = await Promise.all(

@@ -104,6 +104,6 @@ test('a recording gives the same result pushed or read', async () => {
   expect(live.nextDeadline()).toBe(Date.parse(timeAt(300)));
   for (const value of lines.slice(2)) live.push({ value, file: 'live', line: 1 });
   const expected = { writes: 0, violations: [{ since: time(0), time: time(300), afterGap: true }] };
-  expect(live.finish()).toMatchObject(expected);
+  expect(live.finish().result).toMatchObject(expected);
   expect(await replayOf(lines, { policies })).toMatchObject(expected);
 });

@@ -1,7 +1,8 @@
 // Audit logs and watch streams, made up for tests.
 import { join } from 'node:path';
+import { runReplay } from '../../src/commands/replay/index.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
-import { findLogs, replay } from '../../src/sources/logs/index.js';
+import { findLogs } from '../../src/sources/logs/index.js';
 import { scratch } from './cli.js';
 import { node, operator } from './reviews.js';
 
@@ -48,12 +49,12 @@ export const watched = (objects) => objects.map((object, index) => ({ type: inde
 export const STALE = [state(1, 6), state(2, 6, 7), state(3, 7), state(4, 6, 7)];
 
 /** Replays a list of records, or a folder of these files. */
-export function replayOf(input, { policies = [], settings = {}, ...options } = {}) {
+export async function replayOf(input, { policies = [], settings = {}, ...options } = {}) {
   const files = Array.isArray(input) ? { 'audit.log': jsonLines(input) } : input;
   const paths = policies.map((policy) =>
     typeof policy === 'string' ? policy : join(scratch({ 'p.json': policy }), 'p.json'),
   );
-  return replay(loadPolicySet(paths, settings), findLogs([scratch(files)]), options);
+  return (await runReplay(loadPolicySet(paths, settings), findLogs([scratch(files)]), options)).result;
 }
 
 /** Each violation as `rule@resourceVersion`. */

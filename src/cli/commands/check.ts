@@ -1,29 +1,9 @@
 import { type Command, Option } from 'commander';
-import {
-  type AdmitRequest,
-  admit,
-  type CheckResult,
-  defaultSubresource,
-  registryOf,
-  vapsCover,
-} from '../../engine/admission/index.js';
-import type { Crd } from '../../engine/crd/index.js';
-import type { CompiledSet } from '../../engine/policy/index.js';
-import type { VapSet } from '../../engine/vap/index.js';
-import {
-  InputError,
-  isBuiltIn,
-  type KubeObject,
-  type KubeVersion,
-  kindOf,
-  printable,
-  qualifiedKind,
-  sameJson,
-} from '../../model/index.js';
+import { runCheck } from '../../commands/check/index.js';
+import type { KubeVersion, Outcome } from '../../model/index.js';
 import { checkLines } from '../../report/index.js';
-import { type Document, displayName, readDocuments } from '../../sources/files/index.js';
-import { compileCrdDocument, crdsIn, findCrd, paramCrdsIn, requireFit } from '../../sources/load/index.js';
 import { parseTimeFlag } from '../duration.js';
+import { verdictAction } from '../exit.js';
 import {
   addPolicyOptions,
   authorizerOption,
@@ -35,7 +15,6 @@ import {
   pipelineFrom,
   printWarnings,
   repeatable,
-  typedObjectOf,
 } from '../options.js';
 import { print, printJson, printMessage } from '../output.js';
 
@@ -49,6 +28,7 @@ interface CheckFlags extends PolicyOptions {
   user?: string;
   group?: string[];
   now?: number;
+  kubeVersion?: KubeVersion;
   format: 'text' | 'json';
 }
 
@@ -77,65 +57,21 @@ export function configure(command: Command): void {
     .addOption(authorizerOption())
     .option('--now <time>', 'the time of the write, in RFC 3339 (default: the present)', parseTimeFlag)
     .addOption(formatOption('text', 'json'))
-    .action((path: string, options: CheckFlags) => {
-      const result = check(path, options);
-      if (options.format === 'json') printJson(result);
-      else print(checkLines(result));
-      if (!result.allowed) process.exitCode = result.refusedBy ? 1 : 2;
-    });
+    .action(verdictAction(run));
 }
 
-function readOne(path: string): { object: KubeObject; document: Document } {
-  const [document, another] = readDocuments(path);
-  if (!document) throw new InputError('holds no object', displayName(path));
-  if (another) throw new InputError('a second object; check judges one write', another.file, another.locate([]));
-  return { object: typedObjectOf(document, 'the object'), document };
-}
-
-function check(path: string, options: CheckFlags): CheckResult {
-  const { policies, vaps } = pipelineFrom(options);
-  const { object } = readOne(path);
-  const old = options.old === undefined ? undefined : readOne(options.old);
-  const [was, is] = [old?.object ?? object, object].map(kindOf).map(qualifiedKind);
-  if (old && was !== is) {
-    const reason = `the old object is a ${was}, but the new one is a ${is}`;
-    throw new InputError(reason, old.document.file, old.document.locate(['kind']));
-  }
-  const crds = registryOf(options.crd === undefined ? [] : loadCrds(options.crd, policies, vaps, object, options));
-  const pipeline = { crds, vaps, policies };
-  const write: AdmitRequest = {
-    object,
-    operation: options.delete ? 'DELETE' : undefined,
-    oldObject: old?.object,
-    subresource: options.subresource ?? (old ? defaultSubresource(pipeline, object) : ''),
-    userInfo: { username: options.user ?? '', groups: options.group ?? [] },
-    context: contextFrom(options),
-    now: options.now ?? Date.now(),
-  };
-  const { authorizer } = options;
-  const { result, crd, write: seen } = admit(pipeline, write, { explain: true, explainSkips: true, authorizer });
-  if (!crd && result.matched.length === 0 && !vapsCover(pipeline, object)) {
-    const reasons = (result.skipped ?? []).map(printable);
-    throw new Error(['nothing to check: no policy matches this write', ...reasons].join('\n  '));
-  }
-  const statusIgnored =
-    sameJson(seen.object.status, seen.oldObject?.status) && !sameJson(object.status, old?.object.status);
-  if (crd?.allowed && statusIgnored && write.subresource === '' && options.subresource === undefined) {
-    const hint = old ? '--subresource status' : '--old and --subresource status';
-    printMessage('note', `this write does not change the stored status; to judge a status write, add ${hint}`);
-  }
-  // Someone who names only a CRD did not ask about the default policy.
-  return crd?.allowed && !options.policy && result.matched.length === 0 ? { ...result, skipped: [] } : result;
-}
-
-/** The CRD of the object, and those of the params. A built-in kind needs none of its own. */
-function loadCrds(path: string, set: CompiledSet, vaps: VapSet, object: KubeObject, flags: CheckFlags): Crd[] {
-  const options = { kubeVersion: flags.kubeVersion as KubeVersion | undefined };
-  const documents = crdsIn(path);
-  const ofParams = paramCrdsIn(documents, vaps).map((one) => compileCrdDocument(one, options));
-  if (ofParams.length > 0 && isBuiltIn(kindOf(object))) return ofParams;
-  const document = findCrd(path, [kindOf(object)], documents);
-  const crd = compileCrdDocument(document, options);
-  printWarnings(requireFit(set, document));
-  return [...ofParams, crd];
+async function run(path: string, flags: CheckFlags): Promise<Outcome> {
+  const outcome = runCheck(path, {
+    ...flags,
+    ...pipelineFrom(flags),
+    isDefaultPolicy: !flags.policy,
+    userInfo: { username: flags.user ?? '', groups: flags.group ?? [] },
+    context: contextFrom(flags),
+    now: flags.now ?? Date.now(),
+    onWarnings: printWarnings,
+    onNote: (message) => printMessage('note', message),
+  });
+  if (flags.format === 'json') await printJson(outcome.result);
+  else print(checkLines(outcome.result));
+  return outcome;
 }

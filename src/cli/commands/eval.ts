@@ -21,9 +21,9 @@ export function configure(command: Command): void {
     .option('--old <file>', 'the same, for oldSelf')
     .addOption(kubeVersionOption())
     .addOption(formatOption('text', 'json'))
-    .action((source: string, flags: EvalFlags) => {
+    .action(async (source: string, flags: EvalFlags) => {
       const result = run(source, flags);
-      if (flags.format === 'json') printJson(result);
+      if (flags.format === 'json') await printJson(result);
       else print([`value: ${stringifyJson(result.value)}`, `type:  ${result.type}`, `cost:  ${result.cost}`]);
     });
 }

@@ -65,7 +65,7 @@ export function configure(command: Command): void {
     .action((options: WebhookFlags) => {
       const { url, service, caFile, timeout: timeoutSeconds } = options;
       const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
-      print(
+      return print(
         [
           exportWebhook(fittedTo(options.crd, judgingWrites(policiesOf(options))), {
             ...options,
@@ -96,7 +96,7 @@ export function configure(command: Command): void {
         }),
       );
       [...leftOut, ...result.notes].forEach(note);
-      print(result.objects, options);
+      return print(result.objects, options);
     });
 
   target('crd', 'a CRD with the rules written into it')
@@ -130,7 +130,7 @@ export function configure(command: Command): void {
         leaveToWebhook,
       );
       [...leftOut, ...result.notes].forEach(note);
-      print([result.crd], options);
+      return print([result.crd], options);
     });
 
   command
@@ -161,9 +161,12 @@ function note(text: string): void {
   printMessage('note', text);
 }
 
-function print(objects: readonly KubeObject[], { format }: ExportFlags): void {
+async function print(objects: readonly KubeObject[], { format }: ExportFlags): Promise<void> {
   if (format === 'yaml') printDocument(objects.map(stringifyYaml).join('---\n'));
-  else printJson(objects.length === 1 ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects });
+  else
+    await printJson(
+      objects.length === 1 && objects[0] ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects },
+    );
 }
 
 function parseService(text: string): WebhookExportOptions['target'] {

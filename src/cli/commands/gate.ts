@@ -1,19 +1,15 @@
 import type { Command } from 'commander';
 import {
-  type GateResult,
-  type GateScope,
-  judgeObjects,
-  LiveGate,
   parseResourceArguments,
   type ResourceArgument,
   readManifestTargets,
-  resolveAmong,
-  waitUntilReady,
+  runGate,
 } from '../../commands/gate/index.js';
-import type { PolicySet } from '../../engine/policy/index.js';
+import type { Outcome } from '../../model/index.js';
 import { gateLines, waitingLine } from '../../report/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { durationOption } from '../duration.js';
+import { verdictAction } from '../exit.js';
 import {
   addPolicyOptions,
   contextFrom,
@@ -21,10 +17,9 @@ import {
   formatOption,
   type PolicyOptions,
   policiesFrom,
-  readTypedObjects,
   repeatable,
 } from '../options.js';
-import { print, printJson } from '../output.js';
+import { print, printError, printJson } from '../output.js';
 
 interface GateFlags extends PolicyOptions, ClusterFlags {
   filename?: string[];
@@ -47,7 +42,10 @@ export function configure(command: Command): void {
     .addOption(
       durationOption('--stable-for <duration>', 'how long the objects must stay ready', '0').conflicts('from'),
     );
-  addClusterOptions(command).addOption(contextOption()).addOption(formatOption('text', 'json')).action(run);
+  addClusterOptions(command)
+    .addOption(contextOption())
+    .addOption(formatOption('text', 'json'))
+    .action(verdictAction(run));
 }
 
 function checkFlags(resources: readonly ResourceArgument[], options: GateFlags): void {
@@ -61,7 +59,7 @@ function checkFlags(resources: readonly ResourceArgument[], options: GateFlags):
     throw new Error('KIND/NAME and -f name exact objects, so -l, -A and --exclude-namespace do not apply');
 }
 
-async function run(words: string[], options: GateFlags): Promise<void> {
+async function run(words: string[], options: GateFlags): Promise<Outcome> {
   const resources = parseResourceArguments(words);
   checkFlags(resources, options);
   const set = policiesFrom({ ...options, policy: options.policy ?? ['ready'] });
@@ -70,38 +68,24 @@ async function run(words: string[], options: GateFlags): Promise<void> {
     throw new Error(`no StatusGate was loaded: ${names} is for writes, which check, replay and serve judge`);
   }
   const targets = options.filename && readManifestTargets(options.filename, options.namespace);
-  const result = await judge(set, { ...scopeFrom(options), targets }, resources, options);
-  if (options.format === 'json') printJson(result);
-  if (result.error !== undefined) throw new Error(`cannot tell whether the objects are ready: ${result.error}`);
-  if (options.format === 'text') print(gateLines(result));
-  if (!result.ready) process.exitCode = 1;
-}
-
-async function judge(
-  set: PolicySet,
-  scope: GateScope,
-  resources: readonly ResourceArgument[],
-  options: GateFlags,
-): Promise<GateResult> {
-  const context = contextFrom(options);
-  if (options.from) {
-    const objects = readTypedObjects(options.from, 'an object');
-    const named = resources.map((resource) => resolveAmong(objects, resource));
-    const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
-    return { ...judgeObjects(set, objects, { ...scope, targets }, [...objects, ...context]), attempts: 1 };
-  }
-  const cluster = await clusterFrom(options);
-  const gate = new LiveGate(cluster, set, scope, resources, context);
   let said = '';
-  return waitUntilReady((signal) => gate.poll(signal), {
+  const outcome = await runGate(set, {
+    scope: { ...scopeFrom(options), targets },
+    resources,
+    context: contextFrom(options),
+    from: options.from ?? (await clusterFrom(options)),
     timeoutMs: options.timeout,
     intervalMs: options.interval,
     stableForMs: options.stableFor,
-    watches: gate,
     onWaiting(result) {
       const line = waitingLine(result);
       if (line !== said) print([line], process.stderr);
       said = line;
     },
-  }).finally(() => gate.stop());
+  });
+  const { result } = outcome;
+  if (options.format === 'json') await printJson(result);
+  else if (result.error === undefined) print(gateLines(result));
+  for (const cause of result.incomplete) printError(cause);
+  return outcome;
 }

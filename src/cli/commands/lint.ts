@@ -1,21 +1,16 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import {
-  type Base,
   CHECKS,
   findingOf,
   type LintConfig,
   type LintResult,
-  lintDocuments,
   NO_CONFIG,
-  pointAtMarkers,
-  readBase,
   readConfig,
-  readGo,
-  readSources,
+  runLint,
   unknownCheck,
 } from '../../commands/lint/index.js';
-import type { KubeVersion } from '../../model/index.js';
+import type { KubeVersion, Outcome } from '../../model/index.js';
 import {
   costLines,
   diagnosticLines,
@@ -26,10 +21,11 @@ import {
   sarifOf,
   witnessLines,
 } from '../../report/index.js';
-import { type Document, displayName, stringifyYaml } from '../../sources/files/index.js';
+import { stringifyYaml } from '../../sources/files/index.js';
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
+import { verdictAction } from '../exit.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';
-import { print, printDocument, printJson, printMessage, printWorkflowCommands } from '../output.js';
+import { print, printDocument, printJson, printWarning, printWorkflowCommands } from '../output.js';
 
 interface Options {
   base?: string;
@@ -62,11 +58,7 @@ export function configure(command: Command): void {
     .option('--seed <number>', 'search for witnesses of a change along another route (default: 1)', parseSeed)
     .addOption(repeatable('--go <folder>', 'point findings about rules at the kubebuilder markers in these Go sources'))
     .option('--allow-empty', 'pass when there is nothing to lint, and pass over unrelated files that do not parse')
-    .action(run);
-}
-
-function warn(message: string): void {
-  printMessage('warning', message);
+    .action(verdictAction(run));
 }
 
 function configFrom({ config, enable = [] }: Options): LintConfig {
@@ -77,7 +69,8 @@ function configFrom({ config, enable = [] }: Options): LintConfig {
   return { ...read, enable: [...read.enable, ...enable] };
 }
 
-function printResult(result: LintResult, { format, cost, strict = false }: Options): void {
+async function printResult({ result }: Outcome<LintResult>, { format, cost, strict = false }: Options): Promise<void> {
+  const { proofs, costs, incomplete } = result;
   const shown = result.diagnostics.map((one) =>
     one.witness && format !== 'json'
       ? { ...one, exhibit: witnessLines(one.witness, stringifyYaml, one.witnessShows) }
@@ -85,38 +78,20 @@ function printResult(result: LintResult, { format, cost, strict = false }: Optio
   );
   const files = result.linted.map(({ file }) => file);
   if (format === 'json')
-    printJson({ findings: shown.map(findingOf), proofs: result.proofs, ...(cost && { costs: result.costs }) });
-  else if (format === 'sarif') printJson(sarifOf(shown, [...CHECKS.values()], manifest.version));
+    await printJson({ findings: shown.map(findingOf), proofs, ...(cost && { costs }), incomplete });
+  else if (format === 'sarif') await printJson(sarifOf(shown, [...CHECKS.values()], manifest.version));
   else if (format === 'junit') printDocument(diagnosticsJunit('statusgate lint', files, shown, strict));
   else {
     if (format === 'github') printWorkflowCommands(githubAnnotations(shown));
-    else print([...diagnosticLines(shown), ...proofLines(result.proofs), ...costLines(result.costs)]);
+    else print([...diagnosticLines(shown), ...proofLines(proofs), ...costLines(costs)]);
     print([lintSummary(result)]);
   }
 }
 
-function run(paths: string[], options: Options): void {
-  const { kubeVersion, seed, cost, format } = options;
+async function run(paths: string[], options: Options): Promise<Outcome> {
+  const { cost, format } = options;
   if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
-  const config = configFrom(options);
-  const go = options.go && readGo(options.go);
-  const { base: ref } = options;
-  const base =
-    ref === undefined
-      ? undefined
-      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, warn);
-  const result = lintDocuments(readSources(paths, config.exclude, warn, options.allowEmpty), {
-    base,
-    config,
-    kubeVersion,
-    seed,
-    costs: cost,
-  });
-  if (result.linted.length === 0 && result.diagnostics.length === 0 && !options.allowEmpty) {
-    const where = paths.map(displayName).join(', ');
-    throw new Error(`nothing to lint: no CRD, policy, Job or Argo CD manifest in ${where}`);
-  }
-  if (result.lacksSolver) warn('nothing is proved, as the optional package z3-solver is not installed or did not load');
-  printResult(go ? { ...result, diagnostics: pointAtMarkers(result.diagnostics, go) } : result, options);
-  if (result.diagnostics.some(({ severity }) => options.strict || severity === 'error')) process.exitCode = 1;
+  const outcome = runLint(paths, { ...options, config: configFrom(options), costs: cost, onWarning: printWarning });
+  await printResult(outcome, options);
+  return outcome;
 }

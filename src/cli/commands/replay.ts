@@ -1,7 +1,10 @@
 import { statSync } from 'node:fs';
 import type { Command } from 'commander';
-import { findLogs, replay } from '../../sources/logs/index.js';
+import { runReplay } from '../../commands/replay/index.js';
+import type { Outcome } from '../../model/index.js';
+import { findLogs } from '../../sources/logs/index.js';
 import { parseTimeFlag } from '../duration.js';
+import { verdictAction } from '../exit.js';
 import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
 import {
   addPolicyOptions,
@@ -30,13 +33,12 @@ export function configure(command: Command): void {
     .option('--refused', 'also list the writes that were refused: to the kinds of --policy, or without it to any')
     .addOption(formatOption('text', 'json', 'junit'))
     .option('--html <file>', 'also write a page with a timeline for each object')
-    .action(run);
+    .action(verdictAction(run));
 }
 
-async function run(paths: string[], flags: ReplayFlags): Promise<void> {
+async function run(paths: string[], flags: ReplayFlags): Promise<Outcome> {
   const { policies: set, vaps } = pipelineFrom(flags);
   const context = flags.context && contextFrom(flags);
-  for (const object of context ?? []) if (vaps.reads(object)) vaps.objects.add(object);
   const files = findLogs(paths);
   const onDisk = files.filter((file) => file !== '-' && statSync(file).isFile());
   if (flags.html !== undefined) checkDestination('--html', flags.html, onDisk);
@@ -44,12 +46,12 @@ async function run(paths: string[], flags: ReplayFlags): Promise<void> {
   const total = onDisk.reduce((sum, file) => sum + statSync(file).size, 0);
   const refused = flags.refused ? (flags.policy ? 'matched' : 'all') : undefined;
   let read = 0;
-  await reportHistory({ policies: set.policies, vaps: vaps.bound }, flags, (listeners, progress) => {
+  return reportHistory({ policies: set.policies, vaps: vaps.bound }, flags, (listeners, progress) => {
     const onBytes = (count: number): void => {
       read += count;
       const share = onDisk.length === files.length && total >= read ? ` (${Math.floor((100 * read) / total)}%)` : '';
       progress.show(`read ${(read / 1e6).toFixed(1)} MB${share}`);
     };
-    return replay(set, files, { ...listeners, context, vaps, until: flags.until, refused, onBytes });
+    return runReplay(set, files, { ...listeners, context, vaps, until: flags.until, refused, onBytes });
   });
 }

@@ -1,15 +1,14 @@
 import type { Command } from 'commander';
-import { Scan, type ScanSummary, type ScanViolation } from '../../commands/scan/index.js';
+import { runScan } from '../../commands/scan/index.js';
 import { ONLY_GATES } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
-import { counted, InputError, type KubeVersion, qualifiedKind } from '../../model/index.js';
-import type { Line } from '../../report/index.js';
+import { counted, InputError, type KubeVersion, type Outcome, qualifiedKind } from '../../model/index.js';
 import { scanSummaryLines, scanViolationLine } from '../../report/index.js';
 import { displayName } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsIn } from '../../sources/load/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseTimeFlag } from '../duration.js';
-import { JsonStream } from '../json-stream.js';
+import { verdictAction } from '../exit.js';
 import {
   addPolicyOptions,
   contextFrom,
@@ -19,7 +18,7 @@ import {
   policiesFrom,
   repeatable,
 } from '../options.js';
-import { drained, print, printMessage } from '../output.js';
+import { drained, JsonWriter, print, printWarning } from '../output.js';
 import { Progress } from '../progress.js';
 
 interface ScanFlags extends PolicyOptions, ClusterFlags {
@@ -29,23 +28,8 @@ interface ScanFlags extends PolicyOptions, ClusterFlags {
   now?: number;
   allowEmpty?: boolean;
   kubeVersion?: KubeVersion;
-  format: keyof typeof PRINTERS;
+  format: 'text' | 'json';
 }
-
-interface ScanPrinter {
-  violation(violation: ScanViolation): Line[];
-  end(summary: ScanSummary, violations: number): Line[];
-}
-
-function jsonPrinter(): ScanPrinter {
-  const stream = new JsonStream('violations');
-  return { violation: (violation) => stream.add(violation), end: (summary) => stream.end(summary) };
-}
-
-const PRINTERS = {
-  text: (): ScanPrinter => ({ violation: (violation) => [scanViolationLine(violation)], end: scanSummaryLines }),
-  json: jsonPrinter,
-};
 
 export function configure(command: Command): void {
   addPolicyOptions(command, 'a built-in policy, a file or a folder (default without --crd: static-pod-rollout)')
@@ -59,11 +43,11 @@ export function configure(command: Command): void {
     .addOption(contextOption())
     .option('--now <time>', 'the RFC 3339 time that rules see as now, such as when the files were saved', parseTimeFlag)
     .option('--allow-empty', 'pass when there is no object to judge')
-    .addOption(formatOption(...Object.keys(PRINTERS)))
-    .action(run);
+    .addOption(formatOption('text', 'json'))
+    .action(verdictAction(run));
 }
 
-/** Of two CRDs for one kind, either could be meant. */
+/** Two CRDs for one kind are refused, since either could be meant. */
 function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
   const files = new Map<string, string>();
   return paths.flatMap((path) => {
@@ -80,12 +64,14 @@ function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
   });
 }
 
-async function run(flags: ScanFlags): Promise<void> {
+async function run(flags: ScanFlags): Promise<Outcome> {
   const usesPolicies = !flags.crd || [flags.policy, flags.param, flags.match, flags.action].some(Boolean);
   const policies = usesPolicies ? policiesFrom(flags, { onlyReads: true }).policies : [];
   if (usesPolicies && policies.length === 0) throw new Error(ONLY_GATES);
   const progress = new Progress();
-  const scan = new Scan({
+  const json = flags.format === 'json' ? new JsonWriter() : undefined;
+  await json?.add('violations', []);
+  const outcome = await runScan({
     policies,
     crds: crdsFrom(flags),
     context: flags.context && contextFrom(flags),
@@ -95,21 +81,18 @@ async function run(flags: ScanFlags): Promise<void> {
     allowEmpty: flags.allowEmpty,
     onWarning(message) {
       progress.clear();
-      printMessage('warning', message);
+      printWarning(message);
+    },
+    async onViolations(violations, objects) {
+      if (violations.length > 0) progress.clear();
+      if (json) await json.add('violations', violations);
+      else print(violations.map(scanViolationLine));
+      progress.show(`judged ${counted(objects, 'object')}`);
+      await drained();
     },
   });
-  const printer = PRINTERS[flags.format]();
-  let printed = 0;
-  for await (const violations of scan.violations()) {
-    if (violations.length > 0) progress.clear();
-    print(violations.flatMap(printer.violation));
-    printed += violations.length;
-    progress.show(`judged ${counted(scan.objects, 'object')}`);
-    await drained();
-  }
   progress.clear();
-  const summary = scan.summary();
-  print(printer.end(summary, printed));
-  if (printed > 0) process.exitCode = 1;
-  else if (summary.incomplete.length > 0) process.exitCode = 2;
+  if (json) await json.end(outcome.result);
+  else print(scanSummaryLines(outcome.result, outcome.violations));
+  return outcome;
 }

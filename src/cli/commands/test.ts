@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { runSuites, type TestOptions, type TestReport, watch } from '../../commands/test/index.js';
+import { runTests, type TestOptions, watch } from '../../commands/test/index.js';
+import type { Outcome } from '../../model/index.js';
 import { renderTestJunit, testLines } from '../../report/index.js';
+import { verdictAction } from '../exit.js';
 import { formatOption, kubeVersionOption } from '../options.js';
-import { print, printDocument, printError, printJson, printMessage } from '../output.js';
+import { print, printDocument, printError, printJson, printWarning } from '../output.js';
 import { Progress } from '../progress.js';
 
 interface TestFlags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'maxSuggestions' | 'kubeVersion'> {
@@ -22,29 +24,22 @@ function count(text: string): number {
   return Number(text);
 }
 
-function statusOf({ errors, failed, coverage, mutants = [] }: TestReport, minCoverage = 0): number {
-  if (errors.length > 0) return 2;
-  return failed > 0 || (coverage?.percent ?? 100) < minCoverage || mutants.some(({ status }) => status === 'survived')
-    ? 1
-    : 0;
-}
-
-async function runOnce(paths: string[], flags: TestFlags, reads?: (path: string) => void): Promise<void> {
+async function runOnce(paths: string[], flags: TestFlags, reads?: (path: string) => void): Promise<Outcome> {
   const { format, minCoverage } = flags;
   const progress = new Progress();
-  const report = await runSuites(paths, {
+  const outcome = await runTests(paths, {
     ...flags,
-    coverage: flags.coverage || minCoverage !== undefined,
     reads,
     progress: (what, done, total) => progress.show(`${done} of ${total} ${what}`),
   });
   progress.clear();
-  for (const { message } of report.warnings) printMessage('warning', message);
-  if (format === 'json') printJson(report);
+  const report = outcome.result;
+  for (const { message } of report.warnings) printWarning(message);
+  if (format === 'json') await printJson(report);
   else if (format === 'junit') printDocument(renderTestJunit(report, minCoverage));
   else print(testLines(report, minCoverage));
-  for (const { message } of report.errors) printError(message);
-  process.exitCode = statusOf(report, minCoverage);
+  for (const cause of report.incomplete) printError(cause);
+  return outcome;
 }
 
 export function configure(command: Command): void {
@@ -58,12 +53,14 @@ export function configure(command: Command): void {
     .option('-w, --watch', 'run again whenever a file changes')
     .addOption(formatOption('text', 'json', 'junit'))
     .addOption(kubeVersionOption())
-    .action(async (paths: string[], flags: TestFlags) => {
-      if (!flags.watch) return runOnce(paths, flags);
-      if (paths.includes('-')) throw new Error('--watch cannot read standard input again; name a file or a folder');
-      return watch(paths, async (reads) => {
-        await runOnce(paths, flags, reads);
-        print(['waiting for changes (Ctrl-C to stop)'], process.stderr);
-      });
-    });
+    .action(verdictAction(run));
+}
+
+function run(paths: string[], flags: TestFlags): Promise<Outcome> {
+  if (!flags.watch) return runOnce(paths, flags);
+  if (paths.includes('-')) throw new Error('--watch cannot read standard input again; name a file or a folder');
+  return watch(paths, async (reads) => {
+    await runOnce(paths, flags, reads);
+    print(['waiting for changes (Ctrl-C to stop)'], process.stderr);
+  });
 }

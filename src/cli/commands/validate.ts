@@ -2,12 +2,12 @@ import { type Command, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import {
   type ManifestResult,
+  runValidate,
   type SkippedManifest,
-  Summary,
   type ValidateOptions,
-  validateFiles,
+  type ValidationSummary,
 } from '../../commands/validate/index.js';
-import { counted, groupBy, type KubeVersion, type LocatedDiagnostic } from '../../model/index.js';
+import { groupBy, type KubeVersion, type LocatedDiagnostic, type Outcome } from '../../model/index.js';
 import {
   githubAnnotations,
   type JunitCase,
@@ -20,12 +20,12 @@ import {
   sarifOf,
 } from '../../report/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
-import { displayName } from '../../sources/files/index.js';
-import { JsonStream } from '../json-stream.js';
+import { verdictAction } from '../exit.js';
 import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable } from '../options.js';
 import {
   drained,
   errorText,
+  JsonWriter,
   print,
   printDocument,
   printError,
@@ -51,24 +51,17 @@ interface ValidateFlags {
 
 /** Only SARIF and JUnit hold their results until the end. */
 interface ManifestPrinter {
-  add(outcome: ManifestResult | SkippedManifest): void;
-  end(summary: Summary, errors: string[]): void;
+  add(outcome: ManifestResult | SkippedManifest): unknown;
+  end(summary: Outcome<ValidationSummary>['result']): unknown;
 }
 
-const MOST_ERRORS = 20;
-const RESULTS_PER_WRITE = 100;
-
 function jsonPrinter(): ManifestPrinter {
-  const stream = new JsonStream('results');
-  const lines: string[] = [];
+  const writer = new JsonWriter();
   return {
-    add(outcome) {
-      if ('skipped' in outcome) return;
-      lines.push(...stream.add(outcome));
-      if (lines.length > RESULTS_PER_WRITE) print(lines.splice(0));
-    },
-    end({ valid, invalid, skipped, skips }, errors) {
-      print([...lines, ...stream.end({ valid, invalid, skipped, skips: [...skips.values()], errors })]);
+    add: (outcome) => writer.add('results', 'skipped' in outcome ? [] : [outcome]),
+    async end({ valid, invalid, skipped, skips, incomplete }) {
+      await writer.add('results', []);
+      await writer.end({ valid, invalid, skipped, skips, errors: incomplete, incomplete });
     },
   };
 }
@@ -87,8 +80,8 @@ const PRINTERS = {
     const diagnostics: LocatedDiagnostic[] = [];
     return {
       add: (outcome) => 'skipped' in outcome || diagnostics.push(...manifestDiagnostics(outcome)),
-      end(summary) {
-        printJson(sarifOf(diagnostics, MANIFEST_RULES, manifest.version));
+      async end(summary) {
+        await printJson(sarifOf(diagnostics, MANIFEST_RULES, manifest.version));
         print(manifestSummaryLines(summary), process.stderr);
       },
     };
@@ -98,8 +91,8 @@ const PRINTERS = {
     const cases: JunitCase[] = [];
     return {
       add: (outcome) => cases.push(manifestCase(outcome)),
-      end(_summary, errors) {
-        for (const message of errors) cases.push({ name: 'no verdict', outcome: { kind: 'error', message } });
+      end({ incomplete }) {
+        for (const message of incomplete) cases.push({ name: 'no verdict', outcome: { kind: 'error', message } });
         const suites = Array.from(
           groupBy(cases, ({ file = 'errors' }) => file),
           ([name, inFile]) => ({ name, cases: inFile }),
@@ -130,7 +123,7 @@ export function configure(command: Command): void {
       '--allow-empty',
       'pass when nothing is judged, pass over files that are not manifests, and use no cluster unasked',
     )
-    .action(run);
+    .action(verdictAction(run));
 }
 
 function optionsFrom(flags: ValidateFlags): ValidateOptions {
@@ -153,35 +146,19 @@ function optionsFrom(flags: ValidateFlags): ValidateOptions {
   };
 }
 
-async function run(paths: string[], flags: ValidateFlags): Promise<void> {
+async function run(paths: string[], flags: ValidateFlags): Promise<Outcome> {
   const printer = PRINTERS[flags.format]();
-  const summary = new Summary();
-  const errors = new Set<string>();
-  let unlisted = 0;
-  for await (const outcome of validateFiles(paths, optionsFrom(flags))) {
-    if ('error' in outcome) {
-      const text = errorText(outcome.error);
-      if (errors.has(text)) continue;
-      if (errors.size === MOST_ERRORS) unlisted++;
-      else {
-        errors.add(text);
-        printError(outcome.error);
-      }
-      continue;
-    }
-    summary.add(outcome);
-    printer.add(outcome);
-    await drained();
-  }
-  printer.end(summary, [...errors]);
-  if (errors.size > 0) {
-    const more = unlisted > 0 ? `, with ${counted(unlisted, 'more error')}` : '';
-    throw new Error(`some of the input could not be judged${more}`);
-  }
-  if (summary.valid + summary.invalid === 0 && !flags.allowEmpty) {
-    throw new Error(
-      `nothing to validate: no manifest in ${paths.map(displayName).join(', ')} has a CRD or a policy that judges it`,
-    );
-  }
-  if (summary.invalid > 0) process.exitCode = 1;
+  const outcome = await runValidate(paths, {
+    ...optionsFrom(flags),
+    allowEmpty: flags.allowEmpty,
+    describe: errorText,
+    onIncomplete: printError,
+    async onManifest(manifest) {
+      await printer.add(manifest);
+      await drained();
+    },
+  });
+  await printer.end(outcome.result);
+  if (outcome.counts.incomplete > 0) printError('some of the input could not be judged');
+  return outcome;
 }

@@ -1,11 +1,10 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { runWatch } from '../../commands/watch/index.js';
-import { counted, formatDuration, stringifyJson } from '../../model/index.js';
-import { Replay } from '../../sources/logs/index.js';
+import { counted, formatDuration, Ledger, type Outcome } from '../../model/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseDurationFlag } from '../duration.js';
+import { verdictAction } from '../exit.js';
 import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
 import {
   addPolicyOptions,
@@ -23,9 +22,6 @@ interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags {
   for?: number;
 }
 
-/** Stands for the file in a finding, when there is no recording. */
-const LIVE = 'watch';
-
 export function configure(command: Command): void {
   command.argument('[command...]', 'after --: start it once the first lists are in, and stop when it ends');
   addClusterOptions(addPolicyOptions(command))
@@ -38,10 +34,10 @@ export function configure(command: Command): void {
     )
     .addOption(formatOption('text', 'json', 'junit'))
     .option('--html <file>', 'also write a page with a timeline for each object')
-    .action(run);
+    .action(verdictAction(run));
 }
 
-async function run(command: string[], flags: WatchFlags): Promise<void> {
+async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
   // Without this, a file meant for replay would be run, and the command's own flags read as ours.
   if (command.length > 0 && process.argv.at(-command.length - 1) !== '--')
     throw new Error(`put the command after "--", as in: statusgate watch -- ${command.join(' ')}`);
@@ -54,52 +50,32 @@ async function run(command: string[], flags: WatchFlags): Promise<void> {
   if (record && html && resolve(record) === resolve(html)) throw new Error('--record and --html name the same file');
 
   let commandStatus = 0;
-  let recording: number | undefined;
   try {
-    await reportHistory(set, flags, async (listeners, progress) => {
-      let [line, violations, startedAt] = [0, 0, 0];
-      const replay = new Replay(set, {
+    const outcome = await reportHistory(set, flags, async (listeners, progress) =>
+      runWatch(await clusterFrom(flags), set, {
         ...listeners,
         context,
-        onStep(step) {
-          violations += step.violations.length;
-          listeners.onStep?.(step);
-        },
-      });
-      let changes = 0;
-      await runWatch(await clusterFrom(flags), set.policies, {
+        record,
         scope: scopeFrom(flags),
         command,
         commandOutput: flags.format === 'text' ? process.stdout.fd : process.stderr.fd,
         forMs: flags.for,
-        onStart() {
-          startedAt = Date.now();
-          // Only now, so that a run which cannot start leaves an earlier recording alone. It may hold Secrets.
-          if (record !== undefined) recording = openSync(record, 'w', 0o600);
-        },
-        onEvent(event) {
-          if (recording !== undefined) writeFileSync(recording, `${stringifyJson(event)}\n`);
-          if (event.type !== 'BOOKMARK' && !event.listed) changes++;
-          replay.push({ value: event, file: record ?? LIVE, line: ++line });
-        },
-        nextDeadline: () => replay.nextDeadline(),
         onCommandEnd(status) {
           commandStatus = status;
         },
-        onTick(current) {
-          const elapsed = formatDuration(Math.floor((Date.now() - startedAt) / 1000) * 1000);
+        onProgress({ current, elapsedMs, changes, violations }) {
+          const elapsed = formatDuration(Math.floor(elapsedMs / 1000) * 1000);
           const counts = `${counted(changes, 'change')}, ${counted(violations, 'violation')}`;
           // A command has the terminal to itself.
           if (command.length === 0) progress.show(`${current ? 'watching' : 'reconnecting'}: ${elapsed}, ${counts}`);
         },
-      });
-      return replay.finish();
-    });
+      }),
+    );
+    return { ...outcome, commandStatus };
   } catch (error) {
+    // The command's own failure decides the exit status, even when there is no verdict.
     if (commandStatus === 0) throw error;
     printError(error);
-  } finally {
-    if (recording !== undefined) closeSync(recording);
+    return { ...new Ledger().close({}), commandStatus };
   }
-  if (commandStatus !== 0) process.exitCode = commandStatus;
 }

@@ -1,4 +1,3 @@
-export { type GateScope, judgeObjects } from './judge.js';
-export { LiveGate } from './live.js';
-export { parseResourceArguments, type ResourceArgument, readManifestTargets, resolveAmong } from './targets.js';
+export { runGate } from './run.js';
+export { parseResourceArguments, type ResourceArgument, readManifestTargets } from './targets.js';
 export { type GateResult, waitUntilReady } from './wait.js';

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { Solver } from '../../engine/analysis/index.js';
 import { type AnalyzedRule, isCrd, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../../engine/crd/index.js';
-import { rangeOf, type SourceDocument } from '../../model/index.js';
+import { Ledger, rangeOf, type SourceDocument } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
 import { applicationOf } from './argocd/applications.js';
@@ -154,7 +154,7 @@ function breakingChanges(
   return { diagnostics: [...diagnostics, ...removed].map((one) => withVersions(one)), proofs };
 }
 
-function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptions): LintResult {
+function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptions, ledger: Ledger): LintResult {
   const { config = NO_CONFIG } = options;
   const costs: RuleCost[] = [];
   const shared = { solver, memory: new LintMemory() };
@@ -167,6 +167,10 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
     if (options.costs) costs.push(...costsOf(document, rules));
   });
   const base = options.base?.(documents);
+  const linted = documents.filter((one) => !['suite', 'other'].includes(classify(one)) || isArgoManifest(one.value));
+  ledger.found(documents.length);
+  ledger.judged(linted.length);
+  ledger.outOfScope('another-kind', documents.length - linted.length);
   // Of the base, only what could be inherited is looked for.
   const warned = new Set(own.filter(({ severity }) => severity === 'warning').map(({ code }) => code));
   const before = base ? review(base.documents, options, shared, ({ code }) => warned.has(code)).found : [];
@@ -188,7 +192,7 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
   };
   return {
     diagnostics: diagnostics.sort(byPosition),
-    linted: documents.filter((one) => !['suite', 'other'].includes(classify(one)) || isArgoManifest(one.value)),
+    linted,
     disabled,
     inherited,
     costs,
@@ -197,10 +201,14 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
   };
 }
 
-export function lintDocuments(source: Iterable<Document>, options: LintOptions = {}): LintResult {
+export function lintDocuments(
+  source: Iterable<Document>,
+  options: LintOptions = {},
+  ledger: Ledger = new Ledger(),
+): LintResult {
   const solver = new Solver();
   try {
-    return lintWith(solver, source, options);
+    return lintWith(solver, source, options, ledger);
   } finally {
     solver.close();
   }

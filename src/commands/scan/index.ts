@@ -1,2 +1,2 @@
-export { Scan } from './scan.js';
+export { runScan } from './scan.js';
 export type { ScanSummary, ScanViolation } from './types.js';

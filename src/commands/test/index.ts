@@ -1,4 +1,4 @@
 export { suiteSchema } from './policy-test/schema.js';
-export { runSuites } from './run.js';
+export { runSuites, runTests } from './run.js';
 export type * from './types.js';
 export { watch } from './watch.js';

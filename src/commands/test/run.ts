@@ -1,4 +1,4 @@
-import { type Diagnostic, DiagnosticError, InputError, problemOf } from '../../model/index.js';
+import { type Diagnostic, DiagnosticError, InputError, Ledger, type Outcome, problemOf } from '../../model/index.js';
 import { displayName } from '../../sources/files/index.js';
 import { CoverageRecorder } from './coverage.js';
 import { candidatesIn, suitesIn } from './discover.js';
@@ -26,7 +26,12 @@ function errorMessage(error: unknown, file: string): ReportMessage {
   return first?.file ? { file: first.file, line: first.line, message } : { file, message: `${file}: ${message}` };
 }
 
+function wantsCoverage({ coverage, minCoverage }: TestOptions): boolean {
+  return coverage || minCoverage !== undefined;
+}
+
 class SuiteRun {
+  readonly ledger = new Ledger();
   readonly cases: CaseResult[] = [];
   readonly warnings: ReportMessage[] = [];
   /** By message, since a broken policy or CRD is met once for each suite that names it. */
@@ -38,7 +43,7 @@ class SuiteRun {
   private readonly loaded = new LoadCache();
 
   constructor(private readonly options: TestOptions) {
-    this.recorder = options.coverage || options.mutate ? new CoverageRecorder() : undefined;
+    this.recorder = wantsCoverage(options) || options.mutate ? new CoverageRecorder() : undefined;
     this.variants = new Variants(options);
   }
 
@@ -62,6 +67,7 @@ class SuiteRun {
 
   addError(error: ReportMessage): void {
     this.errors.set(error.message, error);
+    this.ledger.markIncomplete(error.message);
   }
 
   private orError<T>(file: string, work: () => T): T | undefined {
@@ -77,6 +83,8 @@ class SuiteRun {
     const { file } = suite;
     const filter = this.options.filter?.toLowerCase() ?? '';
     const tests = suite.tests.filter(({ name }) => [name, file].some((text) => text.toLowerCase().includes(filter)));
+    this.ledger.found(suite.tests.length);
+    this.ledger.outOfScope('left-out-by-user', suite.tests.length - tests.length);
     if (tests.length > 0 || filter === '') this.warnings.push(...suite.warnings.map(diagnosticMessage));
     for (const test of tests) this.cases.push(this.test(test, file));
     if (this.recorder && tests.length > 0) this.suites.push({ ...suite, tests });
@@ -84,14 +92,20 @@ class SuiteRun {
 
   private test(test: Test, file: string): CaseResult {
     const { name, crd, skip } = test;
-    if (skip !== undefined) return { file, name, status: 'skipped', crd, line: test.line(), message: skip, seconds: 0 };
+    if (skip !== undefined) {
+      this.ledger.outOfScope('left-out-by-user');
+      return { file, name, status: 'skipped', crd, line: test.line(), message: skip, seconds: 0 };
+    }
     const started = performance.now();
     let failure: TestFailure | undefined;
     try {
       failure = test.run(test.subject, this.recorder?.observer(test))?.();
+      this.ledger.judged();
+      if (failure) this.ledger.violations++;
     } catch (error) {
       const reported = errorMessage(error, file);
-      this.addError(reported);
+      this.errors.set(reported.message, reported);
+      this.ledger.unjudged(reported.message);
       failure = { line: test.line(), summary: `cannot run: ${reported.message}` };
     }
     const seconds = Math.round((performance.now() - started) * 1000) / 1e6;
@@ -118,10 +132,10 @@ function whyNothingRan(paths: readonly string[], filter: string | undefined, ski
 }
 
 /** Finds and runs the suites in these files and folders. A file that cannot be used becomes one of the `errors`. */
-export async function runSuites(paths: readonly string[], options: TestOptions = {}): Promise<TestReport> {
+export async function runTests(paths: readonly string[], options: TestOptions): Promise<Outcome<TestReport>> {
   const run = new SuiteRun(options);
   run.paths(paths);
-  const { cases, warnings, recorder, suites } = run;
+  const { cases, warnings, recorder, suites, ledger } = run;
   const count = (status: CaseResult['status']): number => cases.filter((one) => one.status === status).length;
   const [passed, failed, skipped] = [count('passed'), count('failed'), count('skipped')];
   const file = displayName(paths[0] ?? '');
@@ -129,19 +143,30 @@ export async function runSuites(paths: readonly string[], options: TestOptions =
     run.addError({ file, message: whyNothingRan(paths, options.filter, skipped) });
 
   const extras: Pick<TestReport, 'coverage' | 'mutants'> = {};
-  if (recorder && options.coverage) extras.coverage = recorder.coverage(subjectsOf(suites));
+  if (recorder && wantsCoverage(options)) {
+    extras.coverage = recorder.coverage(subjectsOf(suites));
+    // The tests that could not run might have covered the rest.
+    if (run.errors.size === 0 && extras.coverage.percent < (options.minCoverage ?? 0)) ledger.violations++;
+  }
   if (recorder && options.mutate && failed + run.errors.size > 0) {
     warnings.push({ file, message: 'no mutants were run: every test must pass first' });
   } else if (recorder && options.mutate) {
     const { runMutants } = await import('./mutation/run.js');
     const { mutants, stale } = await runMutants(suites, recorder, options);
     extras.mutants = mutants;
+    const survivors = mutants.filter(({ status }) => status === 'survived').length;
+    ledger.violations += survivors;
     const { maxSuggestions = 0 } = options;
-    if (maxSuggestions > 0 && mutants.filter(({ status }) => status === 'survived').length > maxSuggestions) {
+    if (maxSuggestions > 0 && survivors > maxSuggestions) {
       const message = `tests were sought for the first ${maxSuggestions} survivors; name fewer suites, or raise --max-suggestions`;
       warnings.push({ file, message });
     }
     for (const entry of stale) run.addError(diagnosticMessage(entry));
   }
-  return { passed, failed, skipped, cases, errors: [...run.errors.values()], warnings, ...extras };
+  return ledger.close({ passed, failed, skipped, cases, errors: [...run.errors.values()], warnings, ...extras });
+}
+
+/** Finds and runs the suites in these files and folders, and gives what `statusgate test --format json` prints. */
+export async function runSuites(paths: readonly string[], options: TestOptions = {}): Promise<TestReport> {
+  return (await runTests(paths, options)).result;
 }

@@ -101,8 +101,10 @@ export interface TestReport {
   failed: number;
   skipped: number;
   cases: CaseResult[];
-  /** Files that could not be used. If there is one, the run has no verdict. */
+  /** Files that could not be used. If there is one, the run cannot pass. */
   errors: ReportMessage[];
+  /** The place and cause of all that was not run. */
+  incomplete: string[];
   warnings: ReportMessage[];
   coverage?: Coverage;
   mutants?: Mutant[];
@@ -112,6 +114,8 @@ export interface TestOptions {
   /** Runs only the tests whose name or file holds this text, in any case. */
   filter?: string | undefined;
   coverage?: boolean | undefined;
+  /** The percentage of coverage below which the run fails. It implies `coverage`. */
+  minCoverage?: number | undefined;
   mutate?: boolean | undefined;
   /** For how many survivors, at most, to search for a test that kills them. The default is none. */
   maxSuggestions?: number | undefined;

@@ -1,3 +1,3 @@
 export { type ValidateOptions, validateFiles } from './run.js';
-export { Summary } from './summary.js';
+export { runValidate } from './summary.js';
 export type * from './types.js';

@@ -69,7 +69,7 @@ export class ManifestJudge {
   ) {}
 
   /** `length` is that of the text that holds the document. */
-  judge(document: Document, length: number): ManifestOutcome[] {
+  validate(document: Document, length: number): ManifestOutcome[] {
     const { value, file, locate } = document;
     const namespace = stringAt(value, 'metadata', 'namespace');
     const place = {
@@ -83,9 +83,12 @@ export class ManifestJudge {
     try {
       found = isObject(value) ? this.findings(document, value, length) : 'not a Kubernetes object';
     } catch (error) {
-      return [{ error }, { ...place, skipped: 'could not be judged' }];
+      return [
+        { error, isDocument: true },
+        { ...place, skipped: 'could not be judged' },
+      ];
     }
-    if (typeof found === 'string') return [{ ...place, skipped: found }];
+    if (typeof found === 'string') return [{ ...place, skipped: found, outOfScope: 'another-kind' }];
     const located = ({ reason, field, message, keys = [] }: KeyedCause): LocatedCause => ({
       reason,
       field,
@@ -99,7 +102,7 @@ export class ManifestJudge {
     return [result];
   }
 
-  /** Text is why the manifest is skipped. */
+  /** A string is the reason why the manifest is skipped. */
   private findings(document: Document, object: KubeObject, length: number): ManifestFindings | string {
     const [missing, also] = ['apiVersion', 'kind'].filter((key) => !stringAt(object, key));
     if (missing) return also || !isObject(object.metadata) ? 'not a Kubernetes object' : refusal(`${missing} not set`);

@@ -25,6 +25,8 @@ export interface ValidateOptions extends JudgingOptions {
   cluster?: { connect(): Promise<Cluster>; use: 'always' | 'ifNoneGiven' } | undefined;
   /** Whether a file that was named may be something other than manifests, as one found in a folder may. */
   anyFiles: boolean;
+  /** Called for each document that is read, before its outcome is known. */
+  onFound?(): void;
   warn(warning: string | Diagnostic): void;
 }
 
@@ -99,8 +101,9 @@ class ValidationRun {
           const documents = this.parse(part, file.name, this.paths.includes(path) && !options.anyFiles);
           if (!Array.isArray(documents)) yield documents;
           for (const document of Array.isArray(documents) ? documents : []) {
+            options.onFound?.();
             if (this.connect) await this.fetchCrd(document, this.connect);
-            for (const outcome of judge.judge(document, part.text.length)) yield outcome;
+            for (const outcome of judge.validate(document, part.text.length)) yield outcome;
           }
         }
       } catch (error) {
@@ -139,8 +142,11 @@ class ValidationRun {
     } catch (error) {
       const place = { file, line: part.start.line, kind: '', name: '' };
       if (named || !(error instanceof InputError) || error.line === undefined) return { error };
-      if (isTemplate(part.text)) return { ...place, skipped: 'a template; validate what it renders' };
-      return /kind|apiVersion/.test(part.text) ? { error } : { ...place, skipped: 'not a Kubernetes object' };
+      const template = isTemplate(part.text);
+      if (!template && /kind|apiVersion/.test(part.text)) return { error };
+      this.options.onFound?.();
+      const skipped = template ? 'a template; validate what it renders' : 'not a Kubernetes object';
+      return { ...place, skipped, outOfScope: 'another-kind' };
     }
   }
 }

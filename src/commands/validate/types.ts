@@ -1,5 +1,5 @@
 import type { Cause } from '../../engine/crd/index.js';
-import type { Position } from '../../model/index.js';
+import type { OutOfScopeReason, Position } from '../../model/index.js';
 
 export interface LocatedCause extends Cause, Position {}
 
@@ -23,11 +23,15 @@ export interface ManifestResult extends ManifestPlace {
 
 export interface SkippedManifest extends ManifestPlace {
   skipped: string;
+  /** Without it, the skip is a gap, and the run is incomplete. */
+  outOfScope?: OutOfScopeReason;
 }
 
-/** Input that should have had a verdict, and has none. It ends the run with status 2. */
+/** Input that should have had a verdict, and has none. The run is then incomplete. */
 export interface Unjudged {
   error: unknown;
+  /** Whether it is a document that was read. If not, it is a file or part of one. */
+  isDocument?: true;
 }
 
 export type ManifestOutcome = ManifestResult | SkippedManifest | Unjudged;
@@ -38,4 +42,13 @@ export interface SkipCount {
   count: number;
   file: string;
   line: number;
+}
+
+/** What a run keeps of its manifests. It does not grow with their number. */
+export interface ValidationSummary {
+  valid: number;
+  invalid: number;
+  skipped: number;
+  skips: SkipCount[];
+  notes: string[];
 }

@@ -1,2 +1,2 @@
 export { findLogs } from './files.js';
-export { Replay, type ReplayOptions, replay } from './replay.js';
+export { Replay, type ReplayOptions } from './replay.js';

@@ -1,4 +1,4 @@
-import { counted, groupBy, type KubeObject, kindOf, qualifiedKind, sameJson } from '../../../model/index.js';
+import { counted, groupBy, type KubeObject, kindOf, Ledger, qualifiedKind, sameJson } from '../../../model/index.js';
 import type { CompiledSet, PolicySet } from '../../policy/index.js';
 import { UnjudgedRules } from './lacking.js';
 import type {
@@ -18,8 +18,8 @@ export interface ReplayListeners {
 
 const NAMED_KINDS = 5;
 
-/** Counts what a replay meets, to give its result or to say why there is none. */
-export class Tally {
+/** The ledger of a replay, with the findings for its result and the facts that explain an empty one. */
+export class Tally extends Ledger {
   /** Stored writes that a policy matches. */
   writes = 0;
   /** Stored writes that a policy would match, logged with no object. */
@@ -32,41 +32,24 @@ export class Tally {
   isRecording = false;
   /** States of matched objects that are not writes. */
   states = 0;
-  judged = 0;
-  readonly unjudged: UnjudgedRules;
+  readonly unjudgedRules: UnjudgedRules;
   /** The policies that judged each object. */
   readonly objects: Map<string, string[]> = new Map();
   readonly gaps: HistoryGap[] = [];
   /** By key, the objects that rules over time would follow, but that the input shows only being scaled. */
   readonly scaledUnseen: Map<string, WriteInfo> = new Map();
-  /** Most objects have the same, and share the list. */
+  /** Most objects are judged by the same policies, so they share one list. */
   private lastPolicies: string[] = [];
   private readonly otherKinds = new Set<string>();
-  private readonly violations: ReplayViolation[] = [];
+  private readonly findings: ReplayViolation[] = [];
   private readonly exemptions: ReplayExemption[] = [];
-  private readonly warnings: string[] = [];
-  private readonly incomplete: string[] = [];
 
   constructor(
     { policies }: CompiledSet,
     private readonly listeners: ReplayListeners,
   ) {
-    this.unjudged = new UnjudgedRules(policies);
-  }
-
-  readonly warn = (message: string): void => {
-    this.warnings.push(message);
-    this.listeners.onWarning?.(message);
-  };
-
-  /** Some of the input was not read or not judged, so the replay cannot pass. */
-  markIncomplete(message: string): void {
-    this.incomplete.push(message);
-    this.warn(message);
-  }
-
-  get hasViolations(): boolean {
-    return this.violations.length > 0;
+    super(listeners);
+    this.unjudgedRules = new UnjudgedRules(policies);
   }
 
   noteOther(object: KubeObject): void {
@@ -90,7 +73,8 @@ export class Tally {
   }
 
   readonly add = (step: ReplayStep): void => {
-    for (const violation of step.violations) this.violations.push(violation);
+    for (const violation of step.violations) this.findings.push(violation);
+    this.violations += step.violations.length;
     for (const use of step.exemptions) this.exemptions.push(use);
     this.listeners.onStep?.(step);
   };
@@ -127,15 +111,16 @@ export class Tally {
     return `no policy matches any stored write in the input\n  the policies match: ${[...new Set(targets)].join(', ')}\n  the input has: ${found.join('; ')}`;
   }
 
-  finish(): Omit<ReplayResult, 'pending'> {
-    const { writes, judged, violations, exemptions, gaps, warnings, incomplete, hidden, late } = this;
+  /** Accounts for the writes that could not be judged, and gives the result so far. */
+  finish(): Omit<ReplayResult, 'pending' | 'incomplete'> {
+    const { writes, findings: violations, exemptions, gaps, warnings, hidden, late } = this;
     if (hidden > 0)
       this.markIncomplete(
-        `no object body for ${counted(hidden, 'matching write')}; each is unjudged, as is the next write to its object`,
+        `no object body for ${counted(hidden, 'matching write')}; each is unjudged, as is the next write to its object`, hidden,
       );
     if (late > 0)
       this.markIncomplete(
-        `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`,
+        `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`, late,
       );
     const [scaled] = this.scaledUnseen.values();
     if (scaled)
@@ -148,22 +133,12 @@ export class Tally {
         this.markIncomplete(
           `the history of ${object} has ${own.length} gaps, so the input lacks writes; give the log of every API server`,
         );
-    const unjudged = [...this.unjudged.found.values()];
+    const unjudged = [...this.unjudgedRules.found.values()];
     for (const { policy, rule, reason } of unjudged)
       this.markIncomplete(`${policy}/${rule} was not judged: it ${reason}`);
     const objects = Array.from(this.objects, ([object, policies]) => ({ object, policies }));
-    return {
-      writes,
-      judged,
-      violations,
-      exemptions,
-      summary: this.summary(),
-      objects,
-      gaps,
-      unjudged,
-      warnings,
-      incomplete,
-    };
+    const { judged } = this.counts;
+    return { writes, judged, violations, exemptions, summary: this.summary(), objects, gaps, unjudged, warnings };
   }
 
   private summary(): SummaryRow[] {
@@ -174,7 +149,7 @@ export class Tally {
       rows.set(key, row);
       return row;
     };
-    for (const violation of this.violations) rowOf(violation).violations++;
+    for (const violation of this.findings) rowOf(violation).violations++;
     for (const use of this.exemptions) rowOf(use).exempted++;
     return [...rows.keys()].sort().map((key) => rows.get(key) as SummaryRow);
   }

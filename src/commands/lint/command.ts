@@ -1,0 +1,38 @@
+// One run of `lint`, from the paths that the user names to the outcome.
+import { Ledger, type Outcome } from '../../model/index.js';
+import { type Document, displayName } from '../../sources/files/index.js';
+import type { LintConfig } from './config.js';
+import { readGo } from './go/markers.js';
+import { pointAtMarkers } from './go/relocate.js';
+import { type Base, type LintOptions, type LintResult, lintDocuments } from './run.js';
+import { readBase, readSources, type Warn } from './sources.js';
+
+export interface LintRunOptions extends Omit<LintOptions, 'base'> {
+  config: LintConfig;
+  /** A git ref, a file or a folder. */
+  base?: string | undefined;
+  /** Folders of Go sources, whose kubebuilder markers the findings then point at. */
+  go?: string[] | undefined;
+  /** Whether a warning fails the run. */
+  strict?: boolean | undefined;
+  allowEmpty?: boolean | undefined;
+  onWarning: Warn;
+}
+
+/** Throws if a file cannot be read, or if there is nothing to lint. */
+export function runLint(paths: readonly string[], options: LintRunOptions): Outcome<LintResult> {
+  const { base: ref, config, strict, allowEmpty, onWarning: warn } = options;
+  const go = options.go && readGo(options.go);
+  const base =
+    ref === undefined
+      ? undefined
+      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, warn);
+  const ledger = new Ledger(options);
+  const result = lintDocuments(readSources(paths, config.exclude, warn, allowEmpty), { ...options, base }, ledger);
+  const { linted, diagnostics } = result;
+  if (linted.length === 0 && diagnostics.length === 0 && !allowEmpty)
+    throw new Error(`nothing to lint: no CRD, policy, Job or Argo CD manifest in ${paths.map(displayName).join(', ')}`);
+  if (result.lacksSolver) warn('nothing is proved, as the optional package z3-solver is not installed or did not load');
+  ledger.violations = diagnostics.filter(({ severity }) => strict || severity === 'error').length;
+  return ledger.close(go ? { ...result, diagnostics: pointAtMarkers(diagnostics, go) } : result);
+}
