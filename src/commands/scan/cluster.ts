@@ -69,8 +69,11 @@ export class ClusterSource implements ObjectSource {
     }
     const selection = { namespace: scope.namespace, labelSelector: scope.selector?.text };
     for await (const { items } of listPages(cluster, resource, selection, { ...LIMITS, mixSnapshots: true })) {
+      notes.found(items.length);
       yield items.flatMap((item) => {
-        const judged = inScope(scope, item) && judgeObject(list.readers, item);
+        const judged = inScope(scope, item)
+          ? judgeObject(list.readers, item, notes)
+          : void notes.outOfScope('left-out-by-user');
         if (!judged) return [];
         judged.again = seen?.has(judged.object);
         seen?.add(judged.object);

@@ -67,6 +67,7 @@ export class FileSource implements ObjectSource {
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
     const newest = new Map<string, { version: number; judged: JudgedObject }>();
     for (const document of this.objectsOf(judges.flatMap(({ kinds }) => kinds))) {
+      this.notes.found();
       const judged = this.judgeDocument(document, judges);
       if (!judged) continue;
       if (this.files.size === 1) yield [judged];
@@ -88,8 +89,8 @@ export class FileSource implements ObjectSource {
     { value, file, locate }: ObjectDocument,
     judges: readonly ObjectJudge[],
   ): JudgedObject | undefined {
-    if (!inScope(this.scope, value)) return undefined;
-    const judged = judgeObject(judges, value);
+    if (!inScope(this.scope, value)) return void this.notes.outOfScope('left-out-by-user');
+    const judged = judgeObject(judges, value, this.notes);
     const misspelt = !judged && describeNearMiss(this.policies, value);
     if (misspelt) this.notes.markIncomplete(new InputError(misspelt, file, locate([])).message);
     if (!judged?.violations.length) return judged;

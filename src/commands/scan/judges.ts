@@ -11,7 +11,7 @@ export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: 
   return {
     name,
     kinds: matches,
-    judge(object) {
+    findingsOn(object) {
       const kind = kindOf(object);
       const ofKind = matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
       if (ofKind.length === 0) return undefined;
@@ -51,7 +51,7 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
   return {
     name,
     kinds: [...served, anyVersion],
-    judge(stored) {
+    findingsOn(stored) {
       const object = coversKind(anyVersion, kindOf(stored)) && inServedVersion(stored);
       if (!object) return undefined;
       const { causes, pruned, rulesNotChecked } = crd.judge({ object, keepStatus: true });
@@ -78,10 +78,15 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
   };
 }
 
-/** Undefined if no judge applies. */
-export function judgeObject(judges: readonly ObjectJudge[], object: KubeObject): JudgedObject | undefined {
-  const found = judges.flatMap(({ judge }) => judge(object) ?? []);
-  if (found.length === 0) return undefined;
+/** Gives undefined if no judge applies. Either way, the object is accounted for. */
+export function judgeObject(
+  judges: readonly ObjectJudge[],
+  object: KubeObject,
+  notes: ScanNotes,
+): JudgedObject | undefined {
+  const found = judges.flatMap(({ findingsOn }) => findingsOn(object) ?? []);
+  if (found.length === 0) return void notes.outOfScope('another-kind');
+  notes.judged();
   return {
     object: objectName(object),
     violations: found.flatMap(({ violations }) => violations),

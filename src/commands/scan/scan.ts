@@ -11,22 +11,22 @@ import {
   verdictReads,
 } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
-import { type KubeObject, listed, type ObjectScope, qualifiedKind } from '../../model/index.js';
+import {
+  type KubeObject,
+  Ledger,
+  type LedgerOptions,
+  listed,
+  type ObjectScope,
+  type Outcome,
+  qualifiedKind,
+} from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { ClusterSource } from './cluster.js';
 import { FileSource } from './files.js';
 import { crdJudge, policyJudge } from './judges.js';
-import type {
-  JudgedObject,
-  ObjectJudge,
-  ObjectSource,
-  ScanNotes,
-  ScanRow,
-  ScanSummary,
-  ScanViolation,
-} from './types.js';
+import type { JudgedObject, ObjectJudge, ObjectSource, ScanRow, ScanSummary, ScanViolation } from './types.js';
 
-export interface ScanOptions {
+export interface ScanOptions extends LedgerOptions {
   policies: readonly CompiledPolicy[];
   crds: readonly Crd[];
   /** A cluster, or files and folders. */
@@ -36,14 +36,9 @@ export interface ScanOptions {
   context?: readonly KubeObject[] | undefined;
   /** Milliseconds since the epoch. */
   now: number;
-  /** Whether finding no object is a pass. */
-  allowEmpty?: boolean | undefined;
-  onWarning?(message: string): void;
+  /** Gets the violations as they are found, since none is held, and how many objects have been judged so far. */
+  onViolations(violations: ScanViolation[], objects: number): Promise<void>;
 }
-
-/** A warning may name a field of an object, so there can be as many as there are objects. */
-const MOST_WARNINGS = 100;
-const MORE_WARNINGS = 'there are more warnings than these';
 
 function transitionRules(crd: Crd): SkippedRule[] {
   const names = crd
@@ -53,55 +48,44 @@ function transitionRules(crd: Crd): SkippedRule[] {
   return [...new Set(names)].map((rule) => ({ policy: crd.model.name, rule, reason: 'needs the old object' }));
 }
 
-export class Scan implements ScanNotes {
-  /** How many objects have been judged so far. */
-  objects = 0;
+class Scan {
+  private readonly ledger: Ledger;
+  /** How many objects have been judged, with the copies of one object counted once. */
+  private objects = 0;
   private exempted = 0;
   private readonly rows = new Map<string, ScanRow>();
   private readonly skipped: SkippedRule[] = [];
-  private readonly warnings = new Set<string>();
-  private readonly incomplete = new Set<string>();
 
-  constructor(private readonly options: ScanOptions) {}
-
-  warn(message: string): void {
-    if (!this.warnings.has(message)) this.say(this.warnings.size < MOST_WARNINGS ? message : MORE_WARNINGS);
+  constructor(private readonly options: ScanOptions) {
+    this.ledger = new Ledger(options);
   }
 
-  markIncomplete(message: string): void {
-    if (this.incomplete.size < MOST_WARNINGS) this.incomplete.add(message);
-    this.say(this.incomplete.has(message) ? message : MORE_WARNINGS);
-  }
-
-  private say(message: string): void {
-    if (!this.warnings.has(message)) this.options.onWarning?.(message);
-    this.warnings.add(message);
-  }
-
-  /** The violations as they are found, with none held. Throws only if no object has been judged. */
-  async *violations(): AsyncGenerator<ScanViolation[]> {
-    const { from, scope, policies, allowEmpty } = this.options;
+  async run(): Promise<Outcome<ScanSummary>> {
+    const { ledger, rows, skipped } = this;
+    const { from, scope, policies, onViolations } = this.options;
     const source =
-      'server' in from ? new ClusterSource(from, scope, this) : new FileSource(from, scope, policies, this);
+      'server' in from
+        ? new ClusterSource(from, scope, this.ledger)
+        : new FileSource(from, scope, policies, this.ledger);
     const judges = await this.judgesFor(source);
-    if (judges.length === 0) return this.markIncomplete('no rule can be judged on a stored object');
     try {
-      for await (const some of source.judgeAll(judges)) yield some.flatMap((judged) => this.count(judged));
+      if (judges.length === 0) ledger.markIncomplete('no rule can be judged on a stored object', 0);
+      else
+        for await (const some of source.judgeAll(judges))
+          await onViolations(
+            some.flatMap((judged) => this.count(judged)),
+            this.objects,
+          );
     } catch (error) {
       if (this.objects === 0) throw error;
-      this.markIncomplete(`the scan stopped early: ${(error as Error).message}`);
+      ledger.markIncomplete(`the scan stopped early: ${(error as Error).message}`);
     }
-    if (this.objects > 0 || this.incomplete.size > 0 || allowEmpty) return;
+    const summary = [...rows.keys()].sort().map((key) => rows.get(key) as ScanRow);
     const kinds = new Set(judges.flatMap((judge) => judge.kinds.map(qualifiedKind)));
-    this.markIncomplete(
+    return ledger.close(
+      { objects: this.objects, exempted: this.exempted, summary, skipped, warnings: ledger.warnings },
       `nothing to scan: found no ${listed([...kinds], 'or')} to judge; --allow-empty makes that a pass`,
     );
-  }
-
-  summary(): ScanSummary {
-    const { objects, exempted, skipped, rows } = this;
-    const summary = [...rows.keys()].sort().map((key) => rows.get(key) as ScanRow);
-    return { objects, exempted, summary, skipped, warnings: [...this.warnings], incomplete: [...this.incomplete] };
   }
 
   private async judgesFor(source: ObjectSource): Promise<ObjectJudge[]> {
@@ -121,12 +105,13 @@ export class Scan implements ScanNotes {
     // Context that is not served is absent, as in the webhook, and a rule may allow for that.
     const isSettled = (need: ContextSelector): boolean => context.knows(need) || context.unserved.has(need.key);
     for (const need of needs)
-      if (!isSettled(need)) this.warn(`the context ${describeContext(need)} is not known; give it with --context`);
+      if (!isSettled(need))
+        this.ledger.warn(`the context ${describeContext(need)} is not known; give it with --context`);
     return [
       ...stored.policies
         .map((policy) => this.withKnownContext(policy, isSettled))
-        .flatMap((policy) => (policy.rules.length > 0 ? policyJudge(policy, context, now, this) : [])),
-      ...crds.map((crd) => crdJudge(crd, this)),
+        .flatMap((policy) => (policy.rules.length > 0 ? policyJudge(policy, context, now, this.ledger) : [])),
+      ...crds.map((crd) => crdJudge(crd, this.ledger)),
     ];
   }
 
@@ -139,7 +124,7 @@ export class Scan implements ScanNotes {
       if (!need) return true;
       const reason = `needs the context ${describeContext(need)}`;
       this.skipped.push({ policy: policy.name, rule: rule.id, reason });
-      this.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${reason}`);
+      this.ledger.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${reason}`);
       return false;
     });
     return { ...policy, rules };
@@ -147,10 +132,16 @@ export class Scan implements ScanNotes {
 
   private count({ object, violations, exempted, again }: JudgedObject): ScanViolation[] {
     if (!again) this.objects++;
+    this.ledger.violations += violations.length;
     this.exempted += exempted;
     if (violations.length === 0) return [];
     for (const [key, { policy, rule }] of new Map(violations.map((one) => [`${one.policy}/${one.rule}`, one])))
       this.rows.set(key, { policy, rule, objects: (this.rows.get(key)?.objects ?? 0) + 1 });
     return violations.map((violation) => ({ ...violation, object }));
   }
+}
+
+/** Judges each stored object in scope. Throws only if no object has been judged. */
+export function runScan(options: ScanOptions): Promise<Outcome<ScanSummary>> {
+  return new Scan(options).run();
 }

@@ -1,6 +1,6 @@
 import type { SkippedRule, Violation } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
-import type { GroupVersionKind, KubeObject } from '../../model/index.js';
+import type { GroupVersionKind, KubeObject, Ledger } from '../../model/index.js';
 
 /** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason. */
 export interface ScanViolation extends Violation {
@@ -43,7 +43,7 @@ export interface ObjectJudge {
   /** Any part may be `*`. Of the versions of one kind, the first that a server has is listed. */
   kinds: readonly (GroupVersionKind & { subresource?: string })[];
   /** Undefined for an object that it does not apply to. */
-  judge(object: KubeObject): ObjectFindings | undefined;
+  findingsOn(object: KubeObject): ObjectFindings | undefined;
 }
 
 export interface JudgedObject extends ObjectFindings {
@@ -52,11 +52,7 @@ export interface JudgedObject extends ObjectFindings {
   again?: boolean;
 }
 
-/** Each message is kept once. */
-export interface ScanNotes {
-  warn(message: string): void;
-  markIncomplete(message: string): void;
-}
+export type ScanNotes = Omit<Ledger, 'close'>;
 
 /** A cluster, or files. */
 export interface ObjectSource {

@@ -11,7 +11,7 @@ import {
 import { type CompiledSet, describeContext } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
-import { formatTime, type KubeObject, kindOf } from '../../model/index.js';
+import { formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
 import { type DamagedInput, isPipe } from '../files/index.js';
 import { type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
@@ -69,9 +69,14 @@ export class Replay {
       policies.flatMap((policy) => Object.values(policy.context)),
       options.context ?? [],
     );
-    this.overTime = new OverTime(policies, this.context, this.tally.unjudged, this.tally.add);
+    this.overTime = new OverTime(policies, this.context, this.tally.unjudgedRules, this.tally.add);
     this.history = new History(set, this.context, this.overTime, this.tally, vaps);
     this.pushed = new WatchReader(this.tally);
+  }
+
+  /** How many violations have been found so far. */
+  get violations(): number {
+    return this.tally.violations;
   }
 
   /** Takes the next line of a recording, and judges it at once. */
@@ -111,7 +116,7 @@ export class Replay {
   }
 
   /** Ends the history. Throws, with the cause, if there was nothing to judge or to list. */
-  finish(): ReplayResult {
+  finish(): Outcome<ReplayResult> {
     const { set, tally, audit, history, overTime, options } = this;
     const end = options.until ?? Math.max(history.clock, audit.end);
     history.startTime(history.clock);
@@ -126,14 +131,22 @@ export class Replay {
     const isFollowed =
       overTime.since !== undefined &&
       ((end > overTime.since && tally.unguarded === 0) || set.policies.every(({ rules }) => rules.length === 0));
-    if (tally.judged === 0 && !(isFollowed && overTime.untimed.size === 0)) {
+    const hasJudgedTime = isFollowed && overTime.untimed.size === 0;
+    if (tally.counts.judged === 0 && !hasJudgedTime) {
       const cause = `nothing to ${tally.isRecording ? 'judge' : 'replay'}: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
-      if (!refused && tally.gaps.length === 0 && !tally.hasViolations) throw new Error(cause);
-      tally.markIncomplete(cause);
+      if (!refused && tally.gaps.length === 0 && tally.violations === 0) throw new Error(cause);
+      tally.markIncomplete(cause, 0);
     }
     this.reportMissingInputs();
     const until = overTime.since !== undefined && end > 0 ? { until: formatTime(end) } : {};
-    return { ...tally.finish(), pending, ...until, ...(refused && { refused }) };
+    const result = { ...tally.finish(), pending, ...until, ...(refused && { refused }) };
+    // The time that `overTime` rules covered is one item, and so is each interval that is still open.
+    tally.found(Number(hasJudgedTime) + pending.length + audit.unstored);
+    tally.judged(Number(hasJudgedTime));
+    tally.outOfScope('pending', pending.length);
+    tally.outOfScope('not-stored', audit.unstored);
+    tally.violations += refused?.length ?? 0;
+    return tally.close(result);
   }
 
   private observationsIn(record: StreamRecord, watch: WatchReader): Observation[] {
@@ -159,27 +172,16 @@ export class Replay {
     for (const policy of this.options.context ? [] : this.set.policies) {
       if (!Object.values(policy.context).every((need) => context.missed.has(need.key) && !context.knows(need)))
         continue;
-      tally.unjudged.noteReaders(
+      tally.unjudgedRules.noteReaders(
         policy,
         [...policy.rules, ...policy.overTime],
         missingContext(policy, () => true),
       );
     }
     for (const { policy, id } of this.overTime.untimed)
-      if (!tally.unjudged.found.has(`${policy}/${id}`))
+      if (!tally.unjudgedRules.found.has(`${policy}/${id}`))
         tally.warn(
           `${policy}/${id} ran on a clock that was guessed from the objects; add --show-managed-fields to the watch`,
         );
   }
-}
-
-/** Judges each write in audit logs and watch streams. Throws, with the cause, if there is none to judge. */
-export async function replay(
-  set: CompiledSet,
-  files: readonly string[],
-  options?: ReplayOptions,
-): Promise<ReplayResult> {
-  const run = new Replay(set, options);
-  await run.read(files);
-  return run.finish();
 }

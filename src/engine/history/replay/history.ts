@@ -186,11 +186,12 @@ export class History {
     const verdict = this.vaps?.judge(next, { operation: 'DELETE', object: (last ?? next).object });
     if (!verdict) return;
     const { tally } = this;
+    tally.found();
     tally.writes++;
-    if (!last) return;
+    if (!last) return void tally.outOfScope('no-old-object');
     const write = writeInfoOf(next);
     const violations = verdict.violations.map((violation) => ({ ...violation, ...write, changes: [] }));
-    tally.judged++;
+    tally.judged();
     tally.noteObject(write.object, verdict.matched);
     tally.add({ type: 'state', write, millis: next.millis, state: last.object, violations, exemptions: [] });
   }
@@ -205,16 +206,17 @@ export class History {
   ): void {
     const { type, object, source, userInfo } = next;
     const { tally, context } = this;
+    tally.found();
     // Without --output-watch-events, what a watch starts from looks like an update.
-    if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !old))) return void tally.states++;
+    if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !old))) return void tally.noteState();
     const possible = subresourcesOf(next, old);
     const viaMain =
       guarded.has('status') && this.mainWrites.mayWriteStatus(next) && !sameJson(object.status, old?.object.status);
     const targets = possible.filter((subresource) => viaMain || guarded.has(subresource));
-    if (targets.length === 0) return void tally.unguarded++;
+    if (targets.length === 0) return void tally.noteUnguarded();
     tally.writes++;
     const showsThisWrite = old?.type === 'read' && old.version === next.version;
-    if (type !== 'created' && (!old || showsThisWrite)) return;
+    if (type !== 'created' && (!old || showsThisWrite)) return void tally.outOfScope('no-old-object');
 
     const write = {
       object,
@@ -227,14 +229,14 @@ export class History {
     const verdicts = targets.map(
       (subresource) => admit({ policies: this.set }, { ...write, subresource }, { routeCreates: true }).result,
     );
-    const findings = verdicts.map((verdict) => tally.unjudged.sift(verdict, next, (need) => !context.knows(need)));
+    const findings = verdicts.map((verdict) => tally.unjudgedRules.sift(verdict, next, (need) => !context.knows(need)));
     const ofVaps = this.vaps?.judge(next, { subresource: possible.at(-1) ?? '', oldObject: old?.object });
     if (ofVaps) {
       verdicts.push(ofVaps);
       findings.push(ofVaps);
     } else if (this.set.policies.length === 0) {
       tally.writes--;
-      return void tally.unguarded++;
+      return void tally.noteUnguarded();
     }
     const violations = findings.flatMap((found) => found.violations);
     // The writer replaced some other state, so these violations are not its own.
@@ -247,7 +249,7 @@ export class History {
     const facts = { ...step.write, ...(step.gap && { afterGap: true as const }) };
     step.violations = violations.map((violation) => ({ ...violation, ...facts, changes }));
     step.exemptions = findings.flatMap(({ exemptions }) => exemptions.map((use) => ({ ...use, ...step.write })));
-    tally.judged++;
+    tally.judged();
     tally.noteObject(
       step.write.object,
       verdicts.flatMap(({ matched }) => matched),

@@ -52,6 +52,16 @@ export class Tally extends Ledger {
     this.unjudgedRules = new UnjudgedRules(policies);
   }
 
+  noteState(): void {
+    this.states++;
+    this.outOfScope('no-old-object');
+  }
+
+  noteUnguarded(): void {
+    this.unguarded++;
+    this.outOfScope('another-kind');
+  }
+
   noteOther(object: KubeObject): void {
     if (this.otherKinds.size < NAMED_KINDS) this.otherKinds.add(qualifiedKind(kindOf(object)));
   }
@@ -67,6 +77,7 @@ export class Tally extends Ledger {
   noteGap(gap: HistoryGap): void {
     const { file, line, object, resourceVersion, reason } = gap;
     this.gaps.push(gap);
+    this.outOfScope('no-old-object');
     this.warn(
       `${file}:${line}: a gap in the history of ${object} before resourceVersion ${resourceVersion}, as after an etcd restore: ${reason}; that write was not judged`,
     );
@@ -116,11 +127,13 @@ export class Tally extends Ledger {
     const { writes, findings: violations, exemptions, gaps, warnings, hidden, late } = this;
     if (hidden > 0)
       this.markIncomplete(
-        `no object body for ${counted(hidden, 'matching write')}; each is unjudged, as is the next write to its object`, hidden,
+        `no object body for ${counted(hidden, 'matching write')}; each is unjudged, as is the next write to its object`,
+        hidden,
       );
     if (late > 0)
       this.markIncomplete(
-        `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`, late,
+        `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`,
+        late,
       );
     const [scaled] = this.scaledUnseen.values();
     if (scaled)
