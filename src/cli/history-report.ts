@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type ReplayResult, TimelineRecorder } from '../engine/history/index.js';
-import type { CompiledSet } from '../engine/policy/index.js';
+import type { PolicySet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
 import type { Outcome } from '../model/index.js';
 import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines } from '../report/index.js';
@@ -17,7 +17,7 @@ export interface HistoryFlags {
 
 /** Prints each finding as `run` comes to it, and then the result. */
 export async function reportHistory(
-  set: Pick<CompiledSet, 'policies'> & { vaps?: readonly Vap[] },
+  set: Pick<PolicySet, 'policies'> & { vaps?: readonly Vap[] },
   { format, html }: HistoryFlags,
   run: (listeners: ReplayOptions, progress: Progress) => Promise<Outcome<ReplayResult>>,
 ): Promise<Outcome<ReplayResult>> {

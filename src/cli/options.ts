@@ -1,6 +1,6 @@
 // The options that several commands share, and what they stand for.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { CompiledSet, Settings } from '../engine/policy/index.js';
+import type { PolicySet, Settings } from '../engine/policy/index.js';
 import type { VapSet } from '../engine/vap/index.js';
 import {
   DEFAULT_KUBE_VERSION,
@@ -79,7 +79,7 @@ export function printWarnings(problems: readonly Diagnostic[]): void {
 }
 
 /** Loads the policies that the options name, and prints their warnings to standard error. */
-export function policiesFrom(options: PolicyOptions, { onlyReads = false } = {}): CompiledSet {
+export function policiesFrom(options: PolicyOptions, { onlyReads = false } = {}): PolicySet {
   const set = loadPolicySet(options.policy ?? [], settingsFrom(options));
   // A command that only reads is in the way of no write.
   printWarnings(set.warnings.filter(({ code }) => !onlyReads || code !== 'risky-match'));
@@ -87,7 +87,7 @@ export function policiesFrom(options: PolicyOptions, { onlyReads = false } = {})
 }
 
 /** Like `policiesFrom`, with the ValidatingAdmissionPolicies at the same paths. */
-export function pipelineFrom(options: PolicyOptions): { policies: CompiledSet; vaps: VapSet } {
+export function pipelineFrom(options: PolicyOptions): { policies: PolicySet; vaps: VapSet } {
   const { policies, vaps } = loadPipeline(options.policy ?? [], settingsFrom(options));
   printWarnings([...policies.warnings, ...vaps.warnings]);
   return { policies, vaps };

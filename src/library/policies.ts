@@ -1,5 +1,5 @@
 import { admit, type CheckResult } from '../engine/admission/index.js';
-import type { CompiledSet, Settings } from '../engine/policy/index.js';
+import type { PolicySet, Settings } from '../engine/policy/index.js';
 import { isObject, type KubeObject, type Problem, problemOf } from '../model/index.js';
 import { loadPolicySet, type PolicySource } from '../sources/load/index.js';
 
@@ -25,7 +25,7 @@ export interface Policies {
 }
 
 /** What each result of `loadPolicies` was compiled to. */
-export const compiledSets: WeakMap<Policies, CompiledSet> = new WeakMap();
+export const compiledSets: WeakMap<Policies, PolicySet> = new WeakMap();
 
 /** With no sources, loads the default policy. */
 export async function loadPolicies(

@@ -8,7 +8,7 @@ import {
   vapsCover,
 } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
-import type { CompiledSet } from '../../engine/policy/index.js';
+import type { PolicySet } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
@@ -34,7 +34,7 @@ import {
 } from '../../sources/load/index.js';
 
 export interface CheckCommandOptions extends Pick<AdmitRequest, 'userInfo' | 'context' | 'now'> {
-  policies: CompiledSet;
+  policies: PolicySet;
   vaps: VapSet;
   /** Whether the user named no policy, so that `policies` is the default one. */
   isDefaultPolicy: boolean;

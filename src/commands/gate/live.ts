@@ -1,12 +1,6 @@
 // A gate's verdict on a cluster: from fresh lists, or from watches.
 
-import {
-  type CompiledSet,
-  type ContextSelector,
-  type GateVerdict,
-  type PolicySet,
-  setOf,
-} from '../../engine/policy/index.js';
+import { type ContextSelector, type GateVerdict, type PolicySet, setOf } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import {
   apiVersionOf,
@@ -38,7 +32,7 @@ const RETRY_MS = 750;
 
 interface GatePlan {
   /** The gates, each of which matches one version of each kind. */
-  set: CompiledSet;
+  set: PolicySet;
   scope: GateScope;
   lists: ListTarget[];
   /** A wildcard may cover another kind at any moment, so such a plan is made again for each poll and never watched. */
@@ -61,7 +55,7 @@ export class LiveGate implements GateWatches {
   /** The context that is read from the cluster. */
   private readonly needs: ContextSelector[];
   private watches: { objects: Watch[]; context: Map<ContextSelector, Watch> } | undefined;
-  private readonly set: CompiledSet;
+  private readonly set: PolicySet;
   private stopped = false;
 
   /** `given` holds context objects that stand in for the cluster's own. */
@@ -72,7 +66,7 @@ export class LiveGate implements GateWatches {
     private readonly resources: readonly ResourceArgument[],
     private readonly given: readonly KubeObject[],
   ) {
-    this.set = setOf((set as CompiledSet).gates, []);
+    this.set = setOf((set as PolicySet).gates, []);
     this.needs = this.set.contextSelectors.filter((need) => !given.some(need.selects));
   }
 

@@ -1,7 +1,7 @@
 // Loads policies for the checks that look at them.
 
 import { readCrd } from '../../engine/crd/index.js';
-import { type CompiledPolicy, type CompiledSet, compilePolicies, typecheck } from '../../engine/policy/index.js';
+import { type CompiledPolicy, compilePolicies, type PolicySet, typecheck } from '../../engine/policy/index.js';
 import { type Diagnostic, DiagnosticError, groupBy, type KubeVersion, rangeOf, valueAt } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
@@ -12,7 +12,7 @@ import { reportOf } from './wording.js';
 
 /** One policy with an override, or alone. It has either a `set` or `errors`. */
 export interface PolicyContext {
-  set?: CompiledSet;
+  set?: PolicySet;
   errors?: readonly Diagnostic[];
   /** What the type check found, with the CRDs among the inputs, that has one of these codes. */
   findings(...codes: string[]): Report[];

@@ -1,12 +1,12 @@
 // `replay`: the verdict on the history in some logs.
 import type { ReplayResult } from '../../engine/history/index.js';
-import type { CompiledSet } from '../../engine/policy/index.js';
+import type { PolicySet } from '../../engine/policy/index.js';
 import type { Outcome } from '../../model/index.js';
 import { Replay, type ReplayOptions } from '../../sources/logs/index.js';
 
 /** Judges each write in audit logs and watch streams. Throws, with the cause, if there is none to judge. */
 export async function runReplay(
-  set: CompiledSet,
+  set: PolicySet,
   files: readonly string[],
   options: ReplayOptions = {},
 ): Promise<Outcome<ReplayResult>> {

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { type Pipeline, registryOf } from '../../engine/admission/index.js';
 import { parse } from '../../engine/cel/index.js';
 import { type Crd, namesOldSelf, type RuleEvaluation } from '../../engine/crd/index.js';
-import type { CompiledPolicy, CompiledSet, Evaluation } from '../../engine/policy/index.js';
+import type { CompiledPolicy, Evaluation, PolicySet } from '../../engine/policy/index.js';
 import type { CrdRule } from '../../engine/schema/index.js';
 import type { Vap, VapSet } from '../../engine/vap/index.js';
 import type { Origin } from '../../model/index.js';
@@ -56,7 +56,7 @@ export function ownerName({ rule, exemption }: { rule?: string; exemption?: stri
 }
 
 export interface SubjectParts {
-  policies?: CompiledSet | undefined;
+  policies?: PolicySet | undefined;
   crd?: CrdUnderTest | undefined;
   /** Absent if there are none. */
   vaps?: VapSet | undefined;
@@ -68,7 +68,7 @@ export interface SubjectParts {
 type RuleReference = { rule: CrdRule } | { policy: string; rule?: string; exemption?: string; vap?: boolean };
 
 export class TestSubject {
-  readonly policies: CompiledSet | undefined;
+  readonly policies: PolicySet | undefined;
   readonly crd: CrdUnderTest | undefined;
   readonly vaps: VapSet | undefined;
   readonly exported: VapSet | undefined;

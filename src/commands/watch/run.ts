@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import type { ReplayResult } from '../../engine/history/index.js';
-import type { CompiledSet, Policy } from '../../engine/policy/index.js';
+import type { Policy, PolicySet } from '../../engine/policy/index.js';
 import { type ObjectScope, type Outcome, stringifyJson } from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { Replay, type ReplayOptions } from '../../sources/logs/index.js';
@@ -53,7 +53,7 @@ function statusOf(child: ChildProcess, program: string): Promise<number> {
 /** Judges a cluster's history as it happens. Throws, with the cause, if there was nothing to judge. */
 export async function runWatch(
   cluster: Cluster,
-  set: CompiledSet,
+  set: PolicySet,
   options: WatchRunOptions,
 ): Promise<Outcome<ReplayResult>> {
   const { record, context, onStep, onWarning } = options;

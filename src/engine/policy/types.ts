@@ -1,4 +1,5 @@
 import type { Diagnostic, KubeObject, LabelSelector, Origin, Selector } from '../../model/index.js';
+import type { CompiledPolicy } from './compile/compiled.js';
 
 export type Action = 'deny' | 'warn' | 'audit';
 export type Reason = 'FieldValueInvalid' | 'FieldValueForbidden' | 'FieldValueRequired' | 'FieldValueDuplicate';
@@ -257,9 +258,9 @@ export interface JudgeOptions {
 
 export interface PolicySet {
   /** The StatusPolicy documents. */
-  readonly policies: readonly Policy[];
+  readonly policies: readonly CompiledPolicy[];
   /** The StatusGate documents. */
-  readonly gates: readonly Policy[];
+  readonly gates: readonly CompiledPolicy[];
   /** The context needs of all of them, once for each `key`. */
   readonly contextSelectors: readonly ContextSelector[];
   readonly warnings: readonly Diagnostic[];

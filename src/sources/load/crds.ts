@@ -1,6 +1,6 @@
 import { sep } from 'node:path';
 import { type Crd, CrdError, type CrdOptions, compileCrd, readCrd } from '../../engine/crd/index.js';
-import { type CompiledSet, typecheck } from '../../engine/policy/index.js';
+import { type PolicySet, typecheck } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   coversKind,
@@ -64,7 +64,7 @@ export function findCrd(path: string, kinds: readonly GroupKind[], crds: readonl
  * What the CRD shows to be wrong with the policies, beyond their warnings at load. Throws if a rule cannot work as
  * written, unless it is a built-in's: that serves many releases of a CRD, and a user cannot mend it.
  */
-export function requireFit(set: CompiledSet, crd: Document): Diagnostic[] {
+export function requireFit(set: PolicySet, crd: Document): Diagnostic[] {
   const shown = new Set(set.warnings.map(formatDiagnostic));
   const found = typecheck(set, { models: readCrd(crd.value).versions });
   const errors = found.filter(

@@ -1,6 +1,6 @@
 // Loads policies together with the ValidatingAdmissionPolicies beside them, for the commands that judge offline.
 
-import { type CompiledSet, compilePolicies, requireMatches, type Settings } from '../../engine/policy/index.js';
+import { compilePolicies, type PolicySet, requireMatches, type Settings } from '../../engine/policy/index.js';
 import { compileVaps, type VapSet } from '../../engine/vap/index.js';
 import { InputError, isObject, type KubeVersion } from '../../model/index.js';
 import type { Document } from '../files/index.js';
@@ -39,7 +39,7 @@ export function readPolicyInputs(
 export function loadPipeline(
   namesOrPaths: readonly string[],
   settings: Settings = {},
-): { policies: CompiledSet; vaps: VapSet } {
+): { policies: PolicySet; vaps: VapSet } {
   const { policies, vaps } = readPolicyInputs(namesOrPaths, settings.kubeVersion as KubeVersion | undefined);
   return { policies: requireMatches(compilePolicies(policies, settings)), vaps };
 }

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
-  type CompiledSet,
   compilePolicies,
+  type PolicySet,
   requireMatches,
   type Settings,
   type SourceReading,
@@ -86,7 +86,7 @@ export function readPolicyDocuments(namesOrPaths: readonly string[]): Document[]
 export type PolicySource = string | KubeObject;
 
 /** Reads and compiles policies; with no source, the default one. A policy that is left with no match is an error. */
-export function loadPolicySet(sources: readonly PolicySource[], settings?: Settings): CompiledSet {
+export function loadPolicySet(sources: readonly PolicySource[], settings?: Settings): PolicySet {
   const paths = sources.filter((source) => typeof source === 'string');
   const given = sources.flatMap((value, at) => (typeof value === 'string' ? [] : { value, file: `<source ${at}>` }));
   const read = paths.length > 0 || given.length === 0 ? readPolicyDocuments(paths) : [];

@@ -8,7 +8,7 @@ import {
   type ReplayListeners,
   Tally,
 } from '../../engine/history/index.js';
-import { type CompiledSet, describeContext } from '../../engine/policy/index.js';
+import { describeContext, type PolicySet } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
@@ -31,7 +31,7 @@ export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refu
   vaps?: VapSet;
 }
 
-function wantedBy({ policies }: CompiledSet): AuditedResource[] {
+function wantedBy({ policies }: PolicySet): AuditedResource[] {
   return policies.flatMap(({ matches, context }) => [
     ...matches,
     ...Object.values(context).map(({ apiVersion, kind, resource }) => ({ ...kindOf({ apiVersion, kind }), resource })),
@@ -50,7 +50,7 @@ export class Replay {
   private readonly vapResources: AuditedResource[];
 
   constructor(
-    private readonly set: CompiledSet,
+    private readonly set: PolicySet,
     private readonly options: ReplayOptions = {},
   ) {
     const { policies } = set;

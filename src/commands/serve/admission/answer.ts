@@ -3,9 +3,9 @@
 import {
   type Action,
   type Attempt,
-  type CompiledSet,
   type Context,
   type ExemptionUse,
+  type PolicySet,
   reviewUnread,
   type UnjudgedRule,
   type Verdict,
@@ -86,7 +86,7 @@ function answerOf(response: AdmissionResponse): Answer {
   return { text, allowed: response.allowed };
 }
 
-function mayDeny({ policies }: CompiledSet, { kind }: AdmissionRequest): boolean {
+function mayDeny({ policies }: PolicySet, { kind }: AdmissionRequest): boolean {
   return policies.some(
     ({ matches, rules }) =>
       matches.some((match) => match.kind === '*' || match.kind === kind.kind) &&
@@ -96,7 +96,7 @@ function mayDeny({ policies }: CompiledSet, { kind }: AdmissionRequest): boolean
 
 function answerWith(
   body: string,
-  policies: CompiledSet,
+  policies: PolicySet,
   context: Context,
   judge: (write: Write, request: AdmissionRequest) => Verdict,
 ): Answer {
@@ -123,7 +123,7 @@ function answerWith(
 /** With no `attempt`, it takes as long as the rules do. Throws an HttpError if the body holds no review to answer. */
 export function answerReview(
   body: string,
-  policies: CompiledSet,
+  policies: PolicySet,
   context: Context,
   attempt?: Attempt,
   gaps?: readonly VersionGap[],
@@ -144,12 +144,7 @@ export function answerReview(
 }
 
 /** For a review whose objects there was no time to read, given the text without them. */
-export function answerUnread(
-  envelope: string,
-  set: CompiledSet,
-  context: Context,
-  gaps?: readonly VersionGap[],
-): Answer {
+export function answerUnread(envelope: string, set: PolicySet, context: Context, gaps?: readonly VersionGap[]): Answer {
   return answerWith(envelope, set, context, (write, { name, namespace }) =>
     reviewUnread(set.policies, { ...write, gaps, object: { metadata: { name, namespace }, ...write.object } }),
   );

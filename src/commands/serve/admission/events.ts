@@ -1,6 +1,6 @@
 // The Events for a verdict. More people can read an Event than the log, and they take it for statusgate's own word.
 
-import { API_VERSION, type CompiledSet, describeViolation, type Violation } from '../../../engine/policy/index.js';
+import { API_VERSION, describeViolation, type PolicySet, type Violation } from '../../../engine/policy/index.js';
 import { apiVersionOf, oneLine } from '../../../model/index.js';
 import { EVENT_MESSAGE_LIMIT, type KubeEvent, type ObjectReference } from '../../../sources/cluster/index.js';
 import type { VerdictSummary, WriteSummary } from './answer.js';
@@ -9,7 +9,7 @@ import { exemptionOf, ruleOf } from './response.js';
 export interface EventSettings {
   /** Whether callers must show a certificate. If not, anyone can have made up every word of a review. */
   authenticated?: boolean;
-  policies?: Pick<CompiledSet, 'policies'>;
+  policies?: Pick<PolicySet, 'policies'>;
 }
 
 function targetOf({ kind, name, namespace, objectUid }: WriteSummary): ObjectReference {

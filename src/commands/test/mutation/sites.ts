@@ -1,6 +1,6 @@
 // The places in a subject that can be mutated: expressions of policies, VAPs and CRDs, and keywords of schemas.
 import { CrdError, compileCrd } from '../../../engine/crd/index.js';
-import type { CompiledPolicy, CompiledSet, ExpressionInfo } from '../../../engine/policy/index.js';
+import type { CompiledPolicy, ExpressionInfo, PolicySet } from '../../../engine/policy/index.js';
 import { pathOf } from '../../../engine/schema/index.js';
 import type { Vap, VapExpression, VapSet } from '../../../engine/vap/index.js';
 import { DiagnosticError, type KeyPath, parseJson, pathText, stringifyJson } from '../../../model/index.js';
@@ -53,7 +53,7 @@ function siteName({ overTime }: CompiledPolicy, expression: ExpressionInfo): str
   return [owner, part].filter(Boolean).join('.');
 }
 
-function policySites(subject: TestSubject, set: CompiledSet): MutationSite[] {
+function policySites(subject: TestSubject, set: PolicySet): MutationSite[] {
   return subject.all().flatMap((policy) =>
     policy.expressions
       .filter(({ role }) => role !== 'messageExpression')
@@ -66,7 +66,7 @@ function policySites(subject: TestSubject, set: CompiledSet): MutationSite[] {
         point: subject.pointOf({ ...expression, policy: policy.name }),
         place: (offset) => placeOf(expression.origin, offset),
         replace: (text) =>
-          unlessRefused(() => subject.mutant({ policies: set.withExpression(expression, text) as CompiledSet })),
+          unlessRefused(() => subject.mutant({ policies: set.withExpression(expression, text) as PolicySet })),
       })),
   );
 }

@@ -1,12 +1,7 @@
 // Shows one run of a test to the monitor of `overTime` rules, and adds what comes due to each step's outcome.
 import { sep } from 'node:path';
 import { OverTimeTracker, type TimedViolation } from '../../../engine/history/index.js';
-import {
-  type CompiledPolicy,
-  type CompiledSet,
-  type Context,
-  describeViolation,
-} from '../../../engine/policy/index.js';
+import { type CompiledPolicy, type Context, describeViolation, type PolicySet } from '../../../engine/policy/index.js';
 import { formatDuration, type KubeObject, objectName } from '../../../model/index.js';
 import { builtinFolder } from '../../../sources/load/index.js';
 import type { TestObserver } from '../subject.js';
@@ -15,7 +10,7 @@ import type { TestSpec } from './schema.js';
 import type { StepInput, TestState } from './state.js';
 
 /** A test of a built-in's ordinary rules need not know of its `overTime` rules. */
-export function followedIn({ steps }: TestSpec, set: CompiledSet | undefined): CompiledPolicy[] {
+export function followedIn({ steps }: TestSpec, set: PolicySet | undefined): CompiledPolicy[] {
   const asks = steps.some(({ wait, expect }) => wait !== undefined || (typeof expect === 'object' && expect.overTime));
   const isOptional = ({ rules, origin }: CompiledPolicy): boolean =>
     rules.length > 0 && Boolean(origin.source.file?.startsWith(builtinFolder() + sep));
@@ -27,7 +22,7 @@ export class TestHistory {
   private context: Context;
 
   constructor(
-    private readonly set: CompiledSet,
+    private readonly set: PolicySet,
     policies: readonly CompiledPolicy[],
     private state: TestState,
     private readonly observer: TestObserver | undefined,

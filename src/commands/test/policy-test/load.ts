@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, resolve, sep } from 'node:path';
-import { type CompiledSet, compilePolicies, type SettingPlace, type Settings } from '../../../engine/policy/index.js';
+import { compilePolicies, type PolicySet, type SettingPlace, type Settings } from '../../../engine/policy/index.js';
 import type { Vap, VapSet } from '../../../engine/vap/index.js';
 import {
   below,
@@ -191,10 +191,10 @@ class SuiteLoader {
     crd: CrdUnderTest | undefined,
     test: SetupSpec,
     origin: Origin,
-  ): CompiledSet | undefined {
+  ): PolicySet | undefined {
     if (!this.spec.policies && Object.keys({ ...settings.params, ...settings.match, ...settings.actions }).length === 0)
       return undefined;
-    let set: CompiledSet;
+    let set: PolicySet;
     try {
       set = compilePolicies(this.inputs?.policies ?? [], settings);
     } catch (error) {

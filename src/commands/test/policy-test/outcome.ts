@@ -2,10 +2,10 @@
 import { type AdmitOptions, admit, vapsCover } from '../../../engine/admission/index.js';
 import { causeText } from '../../../engine/crd/index.js';
 import {
-  type CompiledSet,
   type Context,
   describeViolation,
   type ExemptionUse,
+  type PolicySet,
   type Violation,
 } from '../../../engine/policy/index.js';
 import type { VapSet } from '../../../engine/vap/index.js';
@@ -69,7 +69,7 @@ export function emptyOutcome(): StepOutcome {
   };
 }
 
-export function contextOf({ policies, gates }: CompiledSet, { context = [], unknownContext = [] }: StepInput): Context {
+export function contextOf({ policies, gates }: PolicySet, { context = [], unknownContext = [] }: StepInput): Context {
   if (unknownContext.length === 0) return context;
   const unknown = [...policies, ...gates].flatMap((policy) => unknownContext.map((name) => policy.context[name]?.key));
   return ({ key }) => (unknown.includes(key) ? undefined : context);
@@ -93,7 +93,7 @@ function record(
   for (const { policy, exemption } of verdict.exemptions) add('exempted', `${policy}/${exemption}`);
 }
 
-function judgeSnapshot(set: CompiledSet, input: StepInput, observe: TestObserver | undefined): StepOutcome {
+function judgeSnapshot(set: PolicySet, input: StepInput, observe: TestObserver | undefined): StepOutcome {
   const { objects = [], now } = input;
   const context = contextOf(set, input);
   const outcome = emptyOutcome();
@@ -112,7 +112,7 @@ function judgeSnapshot(set: CompiledSet, input: StepInput, observe: TestObserver
 export function judge(subject: TestSubject, input: StepInput, observe?: TestObserver): StepOutcome {
   const { policies, crd, vaps, exported, pipeline } = subject;
   const { object, operation, userInfo = {}, authorizer } = input;
-  if (!object) return judgeSnapshot(policies as CompiledSet, input, observe);
+  if (!object) return judgeSnapshot(policies as PolicySet, input, observe);
   const write = { ...input, object, userInfo, context: policies && contextOf(policies, input) };
   const options: AdmitOptions = { observe, observeCrd: observe, authorizer };
   const { result, crd: verdict, write: seen } = admit(pipeline, write, options);

@@ -9,7 +9,7 @@ import {
   valueAt,
 } from '../../../model/index.js';
 import { admit } from '../../admission/index.js';
-import { type CompiledSet, describeNearMiss } from '../../policy/index.js';
+import { describeNearMiss, type PolicySet } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { changedFields } from './changes.js';
 import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
@@ -32,7 +32,7 @@ export class History {
   private timeRuns = false;
 
   constructor(
-    private readonly set: CompiledSet,
+    private readonly set: PolicySet,
     private readonly context: ContextStore,
     private readonly overTime: OverTime,
     private readonly tally: Tally,

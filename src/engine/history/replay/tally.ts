@@ -1,5 +1,5 @@
 import { counted, groupBy, type KubeObject, kindOf, Ledger, qualifiedKind, sameJson } from '../../../model/index.js';
-import type { CompiledSet, PolicySet } from '../../policy/index.js';
+import type { PolicySet } from '../../policy/index.js';
 import { UnjudgedRules } from './lacking.js';
 import type {
   HistoryGap,
@@ -45,7 +45,7 @@ export class Tally extends Ledger {
   private readonly exemptions: ReplayExemption[] = [];
 
   constructor(
-    { policies }: CompiledSet,
+    { policies }: PolicySet,
     private readonly listeners: ReplayListeners,
   ) {
     super(listeners);

@@ -3,7 +3,7 @@ import type { Program, Reference } from '../../cel/index.js';
 import type { LoweredRule } from '../../rule/index.js';
 import type { Scope } from '../evaluate/scope.js';
 import type { Definition } from '../format/definitions.js';
-import type { Action, ExemptionInfo, MatchSelector, Policy, PolicySet, Reason, RuleInfo } from '../types.js';
+import type { Action, ExemptionInfo, MatchSelector, Policy, Reason, RuleInfo } from '../types.js';
 import type { DefinitionOptions } from './compile.js';
 
 export interface Expression {
@@ -73,10 +73,4 @@ export interface CompiledPolicy extends Policy {
   /** What it was compiled from. */
   definition: Definition;
   options: DefinitionOptions;
-}
-
-/** A policy set with its compiled rules, for code that analyses or translates them. */
-export interface CompiledSet extends PolicySet {
-  readonly policies: readonly CompiledPolicy[];
-  readonly gates: readonly CompiledPolicy[];
 }

@@ -15,13 +15,13 @@ import { defaultSubresource } from '../evaluate/subject.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
 import { applySettings, settingDiagnostic } from '../format/settings.js';
 import { typecheck } from '../typecheck/index.js';
-import type { Settings } from '../types.js';
+import type { PolicySet, Settings } from '../types.js';
 import { compileDefinition } from './compile.js';
-import type { CompiledPolicy, CompiledSet } from './compiled.js';
+import type { CompiledPolicy } from './compiled.js';
 import { riskOf } from './match.js';
 
 /** Compiles StatusPolicy, StatusGate and StatusPolicyOverride documents. Throws a DiagnosticError with every mistake. */
-export function compilePolicies(sources: readonly PolicyDocument[], settings: Settings = {}): CompiledSet {
+export function compilePolicies(sources: readonly PolicyDocument[], settings: Settings = {}): PolicySet {
   const problems: Diagnostic[] = [];
   const warnings: Diagnostic[] = [];
   const kubeVersion = KUBE_VERSIONS.find((version) => version === settings.kubeVersion);
@@ -38,7 +38,7 @@ export function compilePolicies(sources: readonly PolicyDocument[], settings: Se
 }
 
 /** For a set that is to judge something. Without that need, a policy may leave its match to the settings. */
-export function requireMatches(set: CompiledSet): CompiledSet {
+export function requireMatches(set: PolicySet): PolicySet {
   const unmatched = [...set.policies, ...set.gates].flatMap(matchWarnings).filter(({ code }) => code === 'no-match');
   if (unmatched.length > 0) throw new DiagnosticError(unmatched);
   return set;
@@ -76,7 +76,7 @@ function indexByKind(policies: readonly CompiledPolicy[]): (kind: GroupKind) => 
   };
 }
 
-export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly Diagnostic[]): CompiledSet {
+export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly Diagnostic[]): PolicySet {
   const policies = all.filter(({ kind }) => kind === 'StatusPolicy');
   const gates = all.filter(({ kind }) => kind === 'StatusGate');
   const needs = all.flatMap(({ context }) => Object.values(context));

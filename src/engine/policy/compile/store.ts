@@ -11,8 +11,7 @@ import {
 } from '../../../model/index.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
 import { settingsInForce } from '../format/settings.js';
-import type { Settings } from '../types.js';
-import type { CompiledSet } from './compiled.js';
+import type { PolicySet, Settings } from '../types.js';
 import { compilePolicies, requireMatches } from './set.js';
 
 interface Version {
@@ -31,7 +30,7 @@ export interface SetAside {
   served: boolean;
 }
 
-export interface ServedPolicies extends CompiledSet {
+export interface ServedPolicies extends PolicySet {
   /** Plain data from which `compilePolicies` makes the same set, as in another thread. */
   readonly inputs: PolicyInputs & { cluster?: ClusterInputs };
 }

@@ -1,7 +1,8 @@
 // Typed policies: what can be told to be wrong with a policy that compiles. None of it changes what a policy does.
 import { coversKind, type Diagnostic } from '../../../model/index.js';
 import type { ResourceModel } from '../../schema/index.js';
-import type { CompiledPolicy, CompiledSet } from '../compile/compiled.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
+import type { PolicySet } from '../types.js';
 import { checkContext } from './context-absent.js';
 import type { JsonType } from './json-type.js';
 import { checkKinds, type KnownSchemas } from './kinds.js';
@@ -61,7 +62,7 @@ export function typecheckPolicy(
 
 /** The findings on a set, those that need no schema included. */
 export function typecheck(
-  set: Pick<CompiledSet, 'policies' | 'gates'>,
+  set: Pick<PolicySet, 'policies' | 'gates'>,
   known: KnownSchemas,
   all: readonly CompiledPolicy[] = set.policies,
 ): Diagnostic[] {

@@ -3,12 +3,12 @@ import { createContext, Script } from 'node:vm';
 import { parentPort } from 'node:worker_threads';
 import {
   type Attempt,
-  type CompiledSet,
   type Context,
   type ContextObjects,
   type ContextSelector,
   compilePolicies,
   loadRe2,
+  type PolicySet,
   resetAfterTermination,
 } from '../../../../engine/policy/index.js';
 import type { KubeObject } from '../../../../model/index.js';
@@ -57,7 +57,7 @@ function attemptsFor(due: number, slice: number): Attempt {
  * V8 stops work by the clock. In a process that is short of CPU, a turn can end before the rules have had their slice.
  * That does not show them to be slow, so they get a longer turn here, which is cheaper than starting another worker.
  */
-function takeTurn(text: string, policies: CompiledSet, context: Context, { due, slice, gaps }: Job): Answer {
+function takeTurn(text: string, policies: PolicySet, context: Context, { due, slice, gaps }: Job): Answer {
   const before = cpuTime();
   for (let turn = slice; ; turn *= 4) {
     const answer = answerReview(text, policies, context, attemptsFor(due, turn), gaps);
@@ -65,7 +65,7 @@ function takeTurn(text: string, policies: CompiledSet, context: Context, { due, 
   }
 }
 
-function judge(job: Job, policies: CompiledSet, known: Map<string, ContextObjects>): FromWorker {
+function judge(job: Job, policies: PolicySet, known: Map<string, ContextObjects>): FromWorker {
   let missing: string | undefined;
   const context = ({ key }: ContextSelector): ContextObjects => {
     if (known.has(key)) return known.get(key);
@@ -89,7 +89,7 @@ export function serveMainThread(): void {
   // A module that was stopped while it loaded would stay half loaded.
   loadRe2();
   const known = new Map<string, ContextObjects>();
-  const sets = new Map<string, CompiledSet>();
+  const sets = new Map<string, PolicySet>();
   let arrived: KubeObject[] = [];
   parentPort?.on('message', (message: ToWorker) => {
     if (message.type === 'policies') {
@@ -110,7 +110,7 @@ export function serveMainThread(): void {
       known.set(key, Array.isArray(places) ? Object.freeze(places.map(objectAt)) : places);
       arrived = [];
     } else {
-      parentPort?.postMessage(judge(message.job, sets.get(message.set) as CompiledSet, known));
+      parentPort?.postMessage(judge(message.job, sets.get(message.set) as PolicySet, known));
     }
   });
 }

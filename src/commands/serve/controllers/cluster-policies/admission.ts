@@ -4,10 +4,10 @@ import {
   type Action,
   type ClusterInputs,
   ClusterStore,
-  type CompiledSet,
   compilePolicies,
   groupPolicies,
   isOwnKind,
+  type PolicySet,
   typecheckPolicy,
   type Verdict,
   type Violation,
@@ -52,7 +52,7 @@ function judgeDefinition({ object, oldObject }: Write, { settings, files: inputs
 }
 
 /** Makes the set judge statusgate's own objects too. `loaded` is asked at each such review. */
-export function withDefinitionReview<T extends CompiledSet>(set: T, loaded: () => ClusterInputs): T {
+export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => ClusterInputs): T {
   const { review } = set;
   set.review = (write, options) => {
     const kind = write.kind ?? kindOf(write.object);
