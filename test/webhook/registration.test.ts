@@ -44,7 +44,9 @@ async function replicas() {
       });
     });
     const registrar = new Registrar(cluster, 'statusgate', pino({ enabled: false }), () => {});
-    onTestFinished(() => registrar.stop());
+    const stopping = new AbortController();
+    void registrar.start(stopping.signal);
+    onTestFinished(() => stopping.abort());
     await until('it watches', () => registrar.registered !== undefined);
     const hear = (...resources) => registrar.register(policiesOn(...resources), false);
     const settle = (...resources) => {

@@ -147,6 +147,7 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     configuration: webhookConfiguration ?? watchConfiguration,
     context: context.length > 0 ? { files: () => findFiles(context), load: () => contextFrom(options) } : undefined,
     events: options.events,
+    lease: options.monitor,
     monitor: monitorFrom(options),
     certDir: options.certDir,
     selfManaged: selfManagedFrom(options),

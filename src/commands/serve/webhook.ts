@@ -11,7 +11,7 @@ import {
   type StoreUpdate,
 } from '../../engine/policy/index.js';
 import { formatDiagnostic, type KubeObject } from '../../model/index.js';
-import { type Cluster, ContextWatches, EventRecorder } from '../../sources/cluster/index.js';
+import { type Cluster, ContextWatches, EventRecorder, type NamespacedName } from '../../sources/cluster/index.js';
 import { readClientCa } from './admission/client-certificate.js';
 import { dispatch } from './admission/dispatch.js';
 import { HttpError } from './admission/http-error.js';
@@ -30,6 +30,7 @@ import {
   type SelfManagedSettings,
 } from './certs/index.js';
 import { PolicyController } from './controllers/cluster-policies/controller.js';
+import { Manager, type Runnable, running } from './controllers/manager.js';
 import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { Registrar } from './controllers/registration.js';
 import { prepareReloads, type Reloadable } from './controllers/reload.js';
@@ -58,6 +59,8 @@ export interface WebhookSettings {
   context?: FromFiles<KubeObject[]>;
   cluster?: Cluster;
   events: boolean;
+  /** The Lease that elects the leader. With none, this replica leads. */
+  lease?: NamespacedName;
   /** Needs `cluster`. */
   monitor?: MonitorSettings;
   /** With neither this nor `selfManaged`, a certificate for localhost is made and kept in memory. */
@@ -78,16 +81,14 @@ export class Webhook {
   private readonly state: Recorders & Served;
   private readonly pool: WorkerPool;
   private readonly watches: ContextWatches | undefined;
-  private readonly reloaders: (() => NodeJS.Timeout)[] = [];
-  private reloadTimers: NodeJS.Timeout[] = [];
+  private readonly manager: Manager;
+  private readonly reloaders: Runnable[] = [];
   private readonly loggedAt = new Map<string, number>();
   private readonly events: EventRecorder | undefined;
   private readonly schemas: SchemaChecker | undefined;
   private readonly gaps: VersionGaps | undefined;
   private readonly registrar: Registrar | undefined;
   private controller: PolicyController | undefined;
-  private draining = false;
-  private selfManaged: SelfManagedCertificate | undefined;
   private monitor: Monitor | undefined;
   private server: WebhookServer | undefined;
   private pair: KeyPair | undefined;
@@ -98,6 +99,7 @@ export class Webhook {
     const { log, policies, context, cluster, configuration, clients } = options;
     const watches = cluster && !context ? new ContextWatches(cluster, log) : undefined;
     this.watches = watches;
+    this.manager = new Manager(log);
     const recorders = { log, metrics: this.metrics };
     const reload = (): Promise<void> => this.reloadPolicies();
     if (policies) this.reloaders.push(prepareReloads({ source: 'policies', files: policies.files, reload }, recorders));
@@ -126,6 +128,8 @@ export class Webhook {
       this.metrics.countError(cause);
       this.logThrottled(cause === 'internal' ? 'a worker failed' : 'overloaded', error.message);
     });
+    const parts = [this.events, this.gaps, this.pool, { stop: () => watches?.keepOnly([]) }];
+    this.manager.add(this.registrar, ...parts.map((part) => part && running(part)));
     if (context) {
       this.load('context', context.files, () => {
         this.state.context = Object.freeze(context.load());
@@ -146,7 +150,7 @@ export class Webhook {
       await Promise.all([webhook.startPolicies(), webhook.findCertificate()]);
       await webhook.listen();
     } catch (error) {
-      webhook.stopBackground();
+      await webhook.manager.stop();
       throw error;
     }
     return webhook;
@@ -164,33 +168,12 @@ export class Webhook {
   /** Turns readiness off. Reviews are still answered. */
   drain(): void {
     this.server?.drain();
-    // During an uninstall this replica must not put back the Secret.
-    this.selfManaged?.stop();
-    // Nor, during an upgrade, undo what the new replicas register.
-    this.registrar?.stop();
-    this.controller?.drain();
-    this.draining = true;
-    void this.monitor?.stop();
+    void this.manager.drain();
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.server?.close(), this.monitor?.stop()]);
-    this.stopBackground();
-  }
-
-  private stopBackground(): void {
-    for (const task of [
-      this.selfManaged,
-      this.events,
-      this.controller,
-      this.registrar,
-      this.schemas,
-      this.gaps,
-      this.pool,
-    ])
-      task?.stop();
-    for (const timer of this.reloadTimers) clearTimeout(timer);
-    this.watches?.keepOnly([]);
+    await Promise.all([this.server?.close(), this.manager.drain()]);
+    await this.manager.stop();
   }
 
   private load(source: Reloadable['source'], files: () => string[], reload: () => void): void {
@@ -217,14 +200,14 @@ export class Webhook {
     if (!cluster || !schemas) return;
     if (!clusterPolicies) {
       // Until the schemas are read, a write in a version that a policy does not fit would pass for judged.
-      schemas.start();
+      this.manager.add(schemas);
       return Promise.race([schemas.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
     }
     const { settings, register } = clusterPolicies;
     const registrar = register ? this.registrar : undefined;
     const use = (set: ServedPolicies): Promise<void> => this.usePolicies(set);
     this.controller = new PolicyController({ cluster, log, settings, schemas, registrar, watches, use }, files);
-    schemas.start();
+    this.manager.add(...this.controller.parts, schemas);
     await Promise.race([this.controller.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
   }
 
@@ -282,12 +265,13 @@ export class Webhook {
         () => this.usePair(readCertDir(certDir)),
       );
     } else if (selfManaged && cluster) {
-      this.selfManaged = new SelfManagedCertificate(cluster, selfManaged, {
+      const certificate = new SelfManagedCertificate(cluster, selfManaged, {
         log,
         onPair: (pair) => this.usePair(pair),
         onError: () => this.metrics.countError('certificate'),
       });
-      await Promise.race([this.selfManaged.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
+      this.manager.add(certificate);
+      await Promise.race([certificate.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
     } else {
       const { cert, key } = await issueForLocalhost();
       this.usePair({ cert, key });
@@ -330,26 +314,25 @@ export class Webhook {
       throw new Error(`cannot listen on port ${port}: ${error.message}`);
     });
     collectDefaultMetrics({ register: this.metrics.registry });
-    if (this.controller) void this.controller.first.then(() => this.startMonitor());
-    else this.startMonitor();
-    this.reloadTimers = this.reloaders.map((start) => start());
+    this.manager.add(...this.reloaders);
+    void Promise.resolve(this.controller?.first).then(() => this.campaign());
     if (this.setAside.length > 0) this.metrics.lastReloadSuccessful.set({ source: 'policies' }, 0);
     log.info({ host, port: this.port, policies: this.policies.policies.map(({ name }) => name) }, 'listening');
   }
 
   /** Call it once every policy is loaded: the monitor withdraws the reports of a policy that it does not have. */
-  private startMonitor(): void {
-    const { cluster, monitor, log } = this.options;
-    if (!cluster || !monitor || this.draining) return;
+  private campaign(): void {
+    const { cluster, lease, monitor, log } = this.options;
+    if (!cluster) return;
     const onError = (what: string, cause: string): void => {
       this.metrics.countError('monitor');
       this.logThrottled(what, cause);
     };
-    this.monitor = new Monitor(cluster, monitor, this.state.policies, {
-      log,
-      metrics: this.metrics,
-      onError,
-    });
+    this.monitor = monitor && new Monitor(monitor, this.state.policies, { log, metrics: this.metrics, onError });
+    this.manager.add(this.monitor);
+    this.manager.campaign(
+      lease && { cluster, lease, onError: ({ message }) => onError('cannot use the Lease', message) },
+    );
   }
 
   private eventRecorder(cluster: Cluster): EventRecorder {

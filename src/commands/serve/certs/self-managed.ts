@@ -7,6 +7,8 @@ import {
   Watch,
   WEBHOOK_CONFIGURATION,
 } from '../../../sources/cluster/index.js';
+import type { Runnable } from '../controllers/manager.js';
+import { WorkLoop } from '../controllers/work-loop.js';
 import { certificatesIn, type KeyPair } from './pem.js';
 import { nextStep, type SecretEntries, workingLeaf } from './rotation.js';
 
@@ -34,14 +36,13 @@ const ROUNDS = 10;
  * Keeps one Secret and one `caBundle` right. Every replica runs this, with no leader: each write names the
  * resourceVersion it read, and whoever loses reads again and finds the work done.
  */
-export class SelfManagedCertificate {
+export class SelfManagedCertificate implements Runnable {
+  /** During an uninstall, this replica must not put back the Secret. */
+  readonly stopsOnDrain = true;
   /** Resolves once `onPair` has been called. */
   readonly first: Promise<void>;
   private onServed: (() => void) | undefined;
-  private readonly watches: Watch[];
-  private readonly stopping = new AbortController();
-  private timer: NodeJS.Timeout | undefined;
-  private running = false;
+  private readonly loop = new WorkLoop((signal) => this.poll(signal));
   private again = false;
   private lastError = '';
   private serving: SecretEntries | undefined;
@@ -55,64 +56,54 @@ export class SelfManagedCertificate {
     this.first = new Promise((resolve) => {
       this.onServed = resolve;
     });
+  }
+
+  async start(signal: AbortSignal): Promise<void> {
+    const { cluster, settings, listeners } = this;
     const secret = { apiVersion: 'v1', kind: 'Secret', ...settings.secret };
-    this.watches = [secret, { ...WEBHOOK_CONFIGURATION, name: settings.configuration }].map(
+    const watches = [secret, { ...WEBHOOK_CONFIGURATION, name: settings.configuration }].map(
       (target) =>
         new Watch(cluster, target, {
-          onChange: () => void this.requeue(),
+          onChange: () => this.loop.wake(),
           onTrouble: (error) =>
             error && listeners.log.warn({ cause: error.message }, `cannot watch the ${target.kind}`),
         }),
     );
-    void this.requeue();
+    await this.loop.start(signal);
+    for (const watch of watches) watch.stop();
   }
 
-  stop(): void {
-    this.stopping.abort();
-    clearTimeout(this.timer);
-    for (const watch of this.watches) watch.stop();
-  }
-
-  private async requeue(): Promise<void> {
-    const { signal } = this.stopping;
+  private async poll(signal: AbortSignal): Promise<number> {
     this.again = true;
-    if (this.running || signal.aborted) return;
-    this.running = true;
-    clearTimeout(this.timer);
-    const settled = await this.reconcileUntilStable();
-    this.running = false;
-    if (signal.aborted) return;
+    if (!(await this.reconcileUntilStable(signal))) return RETRY_MS;
     const rotating = certificatesIn(this.serving?.['ca.crt']).length > 1;
-    const idle = rotating ? Math.min(RECHECK_MS, Math.max(this.settings.overlapMs / 4, 250)) : RECHECK_MS;
-    this.timer = setTimeout(() => void this.requeue(), settled ? idle : RETRY_MS);
+    return rotating ? Math.min(RECHECK_MS, Math.max(this.settings.overlapMs / 4, 250)) : RECHECK_MS;
   }
 
-  private async reconcileUntilStable(): Promise<boolean> {
+  private async reconcileUntilStable(signal: AbortSignal): Promise<boolean> {
     for (let round = 0; round < ROUNDS && this.again; round++) {
       this.again = false;
       try {
-        await this.reconcile();
+        await this.reconcile(signal);
         this.lastError = '';
       } catch (error) {
         if (hasStatus(error, 409)) this.again = true;
-        else return this.fail(error as Error);
+        else return !signal.aborted && this.fail(error as Error);
       }
     }
     return !this.again;
   }
 
   private fail({ message }: Error): false {
-    if (this.stopping.signal.aborted) return false;
     this.listeners.onError();
     if (message !== this.lastError) this.listeners.log.error({ cause: message }, 'cannot maintain the certificate');
     this.lastError = message;
     return false;
   }
 
-  private async reconcile(): Promise<void> {
+  private async reconcile(signal: AbortSignal): Promise<void> {
     const { names, overlapMs } = this.settings;
     const { log } = this.listeners;
-    const { signal } = this.stopping;
     // Read in this order, a bundle from an older Secret can never overwrite one from a newer.
     const configuration = await readWebhookConfiguration(this.cluster, this.settings.configuration, signal);
     const secret = await readSecret(this.cluster, this.settings.secret, signal);

@@ -62,6 +62,7 @@ function webhooksFor(stored: readonly JsonObject[], wanted: readonly Registratio
  * switches the webhook off.
  */
 export class Registrar {
+  readonly stopsOnDrain = true;
   /** Why the configuration does not have the wanted entries. */
   error: Error | undefined;
   private wanted: Registration[] | undefined;
@@ -92,7 +93,6 @@ export class Registrar {
         onTrouble: (error) => error && log.warn({ cause: error.message }, 'cannot watch the webhook configuration'),
       },
     );
-    void this.loop.start();
   }
 
   /** Whether the API server is set to call the webhook. Undefined while that is not known. */
@@ -113,9 +113,9 @@ export class Registrar {
     this.loop.wake();
   }
 
-  stop(): void {
+  async start(signal: AbortSignal): Promise<void> {
+    await this.loop.start(signal);
     this.watch.stop();
-    this.loop.stop();
   }
 
   private async reconcile(signal: AbortSignal): Promise<number> {

@@ -1,5 +1,7 @@
 import { fingerprint } from '../../../sources/files/index.js';
 import type { Recorders } from '../admission/record.js';
+import type { Runnable } from './manager.js';
+import { WorkLoop } from './work-loop.js';
 
 export interface Reloadable {
   /** For the log and the metrics. */
@@ -12,11 +14,8 @@ export interface Reloadable {
 
 const POLL_MS = 250;
 
-/** Call this before the first load and the function that it returns after, and no change falls between. */
-export function prepareReloads(
-  { source, files, reload }: Reloadable,
-  { log, metrics }: Recorders,
-): () => NodeJS.Timeout {
+/** Call this before the first load and start the result after it, and no change falls between. */
+export function prepareReloads({ source, files, reload }: Reloadable, { log, metrics }: Recorders): Runnable {
   let loaded = fingerprint(files);
   let seen = loaded;
   const poll = async (): Promise<void> => {
@@ -36,11 +35,7 @@ export function prepareReloads(
     metrics.reloads.inc({ source, result: succeeded ? 'success' : 'failure' });
     metrics.lastReloadSuccessful.set({ source }, Number(succeeded));
   };
-  return () => {
-    metrics.lastReloadSuccessful.set({ source }, 1);
-    for (const result of ['success', 'failure']) metrics.reloads.inc({ source, result }, 0);
-    // `refresh` does nothing to a timer that has been cleared.
-    const timer = setTimeout(() => void poll().then(() => timer.refresh()), POLL_MS);
-    return timer;
-  };
+  metrics.lastReloadSuccessful.set({ source }, 1);
+  for (const result of ['success', 'failure']) metrics.reloads.inc({ source, result }, 0);
+  return new WorkLoop(() => poll().then(() => POLL_MS));
 }

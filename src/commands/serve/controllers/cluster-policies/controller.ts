@@ -17,6 +17,7 @@ import {
   withFittingVersions,
 } from '../../../../engine/policy/index.js';
 import { type Cluster, type ContextWatches, isWatchForbidden } from '../../../../sources/cluster/index.js';
+import { type Runnable, running } from '../manager.js';
 import type { Registrar } from '../registration.js';
 import type { SchemaChecker } from '../schemas/checker.js';
 import { WorkLoop } from '../work-loop.js';
@@ -83,8 +84,6 @@ export class PolicyController {
       () => this.objects.all(),
       (object) => this.readinessOf(object),
     );
-    void this.loop.start();
-    void this.statuses.start();
   }
 
   setFiles(files: ServedPolicies): void {
@@ -101,12 +100,8 @@ export class PolicyController {
   }
 
   /** A replica that is shutting down follows the policies to its end, but leaves the writing to the others. */
-  drain(): void {
-    this.statuses.stop();
-  }
-
-  stop(): void {
-    for (const task of [this.loop, this.statuses, this.objects]) task.stop();
+  get parts(): Runnable[] {
+    return [running(this.objects), this.loop, { stopsOnDrain: true, start: (signal) => this.statuses.start(signal) }];
   }
 
   /** For each object that has been judged, whether it is Ready. */

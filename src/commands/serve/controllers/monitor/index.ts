@@ -1,14 +1,14 @@
-// The background monitor, as the main thread sees it. Only the election runs here. The leader's work has a thread of its
-// own, so that it never holds up a review, and ends at once with the Lease.
+// The background monitor, as the main thread sees it. Its work has a thread of its own, so that it never holds up a
+// review, and ends at once with the Lease.
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Logger } from 'pino';
 import type { ServedPolicies } from '../../../../engine/policy/index.js';
-import { type Cluster, LeaderElection } from '../../../../sources/cluster/index.js';
 import { heapScale } from '../../admission/workers/pool.js';
 import { BUNDLE } from '../../admission/workers/thread.js';
 import type { Metrics } from '../../metrics.js';
+import { LEASE_LOST, type Runnable } from '../manager.js';
 import type { FromMonitor, MonitorSettings, ToMonitor } from './messages.js';
 
 export type { MonitorSettings };
@@ -25,30 +25,17 @@ const RESTART_MS = 10_000;
 /** How long a stopping leader gets to store its state. */
 const HANDOVER_MS = 2_000;
 
-export class Monitor {
-  private readonly election: LeaderElection;
+export class Monitor implements Runnable {
+  readonly needsLeader = true;
   private worker: Worker | undefined;
   private restart: NodeJS.Timeout | undefined;
-  private stopped: Promise<void> | undefined;
 
   constructor(
-    cluster: Cluster,
     private readonly settings: MonitorSettings,
     private policies: ServedPolicies,
     private readonly host: MonitorHost,
   ) {
     host.metrics.monitor.show(undefined);
-    this.election = new LeaderElection(cluster, settings.lease, {
-      onElected: () => {
-        host.log.info({ lease: settings.lease.name }, 'leading the monitor');
-        this.startThread();
-      },
-      onLost: () => {
-        host.log.warn({ lease: settings.lease.name }, 'lost the Lease');
-        this.endThread();
-      },
-      onError: ({ message }) => host.onError('the monitor cannot use its Lease', message),
-    });
   }
 
   setPolicies(policies: ServedPolicies): void {
@@ -56,23 +43,21 @@ export class Monitor {
     this.send({ type: 'policies', inputs: policies.inputs });
   }
 
-  /** Stores the state, and hands the Lease on. */
-  stop(): Promise<void> {
-    this.stopped ??= (async () => {
+  async start(signal: AbortSignal): Promise<void> {
+    this.startThread(signal);
+    await once(signal, 'abort');
+    if (this.worker && signal.reason !== LEASE_LOST) {
       this.send({ type: 'stop' });
-      if (this.worker) await Promise.race([once(this.worker, 'exit').catch(() => {}), sleep(HANDOVER_MS)]);
-      this.endThread();
-      await this.election.resign();
-    })();
-    return this.stopped;
+      await Promise.race([once(this.worker, 'exit').catch(() => {}), sleep(HANDOVER_MS)]);
+    }
+    this.endThread();
   }
 
   private send(message: ToMonitor): void {
     this.worker?.postMessage(message);
   }
 
-  private startThread(): void {
-    if (this.stopped) return;
+  private startThread(signal: AbortSignal): void {
     const resourceLimits = { maxOldGenerationSizeMb: HEAP_MIB * heapScale(), maxYoungGenerationSizeMb: YOUNG_HEAP_MIB };
     const worker: Worker = new Worker(BUNDLE, { workerData: 'monitor', resourceLimits, stdout: true, stderr: true })
       .on('message', (message: FromMonitor) => worker === this.worker && this.receive(message))
@@ -80,7 +65,7 @@ export class Monitor {
       .on('exit', () => {
         if (worker !== this.worker) return;
         this.endThread();
-        if (!this.stopped) this.restart = setTimeout(() => this.startThread(), RESTART_MS);
+        if (!signal.aborted) this.restart = setTimeout(() => this.startThread(signal), RESTART_MS);
       });
     this.worker = worker;
     this.send({ type: 'start', settings: this.settings, inputs: this.policies.inputs });

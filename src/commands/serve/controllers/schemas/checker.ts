@@ -18,6 +18,7 @@ import {
   readSchemaDocument,
 } from '../../../../sources/cluster/index.js';
 import { BUNDLE } from '../../admission/workers/thread.js';
+import type { Runnable } from '../manager.js';
 import { WorkLoop } from '../work-loop.js';
 import { SchemaParser } from './parser.js';
 
@@ -34,7 +35,7 @@ function kindsOf({ matches, context }: CompiledPolicy): GroupVersionKind[] {
   return [...named, ...Object.values(context).map(({ apiVersion, kind }) => kindOf({ apiVersion, kind }))];
 }
 
-export class SchemaChecker {
+export class SchemaChecker implements Runnable {
   private policies: readonly CompiledPolicy[] = [];
   /** `basis` tells which schemas were used. */
   private readonly results = new WeakMap<
@@ -78,12 +79,8 @@ export class SchemaChecker {
     this.loop.wake();
   }
 
-  start(): void {
-    void this.loop.start();
-  }
-
-  stop(): void {
-    this.loop.stop();
+  start(signal: AbortSignal): Promise<void> {
+    return this.loop.start(signal);
   }
 
   private async poll(signal: AbortSignal): Promise<number> {
