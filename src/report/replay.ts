@@ -64,7 +64,7 @@ function changeLines(violations: readonly ReplayViolation[]): string[] {
   return lines;
 }
 
-/** Who made a write, or began the stretch of an `overTime` rule. */
+/** Who made a write, or began the interval of an `overTime` rule. */
 export function blameOf({
   write,
   violations,

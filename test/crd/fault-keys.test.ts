@@ -26,7 +26,7 @@ test.each([
 ])('a fault from %s has keys, even below a key with a dot', (_, schema, value, keys) => {
   const crd = compileCrd(widgetCrd({ spec: map(schema) }), { verify: 'reached' });
   const { apiVersion, kind } = crd.model.versions[0];
-  const { faults, causes } = crd.judge({
+  const { faults, causes } = crd.verdictOn({
     object: { apiVersion, kind, metadata: { name: 'w' }, spec: { 'a.b': value } },
   });
   expect(faults[0].keys).toEqual(['spec', 'a.b', ...keys]);

@@ -5,9 +5,9 @@ import { analyzeCrd, compileCrd, inEveryWording } from '../../src/engine/crd/ind
 import { compileRule } from '../support/cel.js';
 import { array, object, rules, widget, widgetCrd } from './widget.js';
 
-const judge = (schema, f, kubeVersion, metadata = { name: 'w' }) =>
-  compileCrd(widgetCrd({ f: schema }), { kubeVersion }).judge({ object: widget({ f, metadata }) });
-const messages = (...args) => judge(...args).causes.map(({ field, message }) => `${field}: ${message}`);
+const verdictOn = (schema, f, kubeVersion, metadata = { name: 'w' }) =>
+  compileCrd(widgetCrd({ f: schema }), { kubeVersion }).verdictOn({ object: widget({ f, metadata }) });
+const messages = (...args) => verdictOn(...args).causes.map(({ field, message }) => `${field}: ${message}`);
 
 test.each([
   ['[3, 1, 2].sort()', [1, 2, 3]],
@@ -50,14 +50,14 @@ test('from 1.35 a failed rule shows a scalar, and leaves out an object', () => {
   expect(messages(text, 'tin', '1.35')).toEqual(['f: Invalid value: "tin": no']);
   expect(messages(object({}, rules({ rule: 'false', message: 'no' })), {}, '1.35')).toEqual(['f: Invalid value: no']);
   for (const version of ['1.30', '1.36']) {
-    const wordings = inEveryWording(judge(text, 'tin', version)).map((one) => one.split(' is invalid: ')[1]);
+    const wordings = inEveryWording(verdictOn(text, 'tin', version)).map((one) => one.split(' is invalid: ')[1]);
     expect(new Set(wordings)).toEqual(new Set(['f: Invalid value: "string": no', 'f: Invalid value: "tin": no']));
   }
 });
 
 test('from 1.35 name formats are enforced, and a label is measured in bytes', () => {
   const name = { type: 'string', format: 'k8s-short-name' };
-  expect([judge(name, 'A', '1.34').allowed, judge(name, 'A', '1.35').allowed]).toEqual([true, false]);
+  expect([verdictOn(name, 'A', '1.34').allowed, verdictOn(name, 'A', '1.35').allowed]).toEqual([true, false]);
   const labelled = (version) => messages(name, 'a', version, { name: 'w', labels: { a: 'x'.repeat(64) } })[0];
   expect([labelled('1.34'), labelled('1.35')]).toEqual([
     expect.stringMatching(/63 characters$/),

@@ -108,7 +108,7 @@ function crdOf(parts) {
 
 function brokenWrite(base, next, values) {
   const takes = ({ compiled }, write) => {
-    const { allowed, pruned } = compiled.judge(write);
+    const { allowed, pruned } = compiled.verdictOn(write);
     return allowed && pruned.length === 0;
   };
   const objects = [{}, ...values.map((field) => ({ field }))].map((spec) => widget({ spec }));

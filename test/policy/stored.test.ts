@@ -8,8 +8,8 @@ const judgeOf = (spec) => storedJudge(compile([policyDocument(spec)]).policies);
 
 test('no trigger, subresource or ratchet passes a stored object over', () => {
   const stored = judgeOf({ triggers: ['status.other'], rules: [{ path: 'status.n', rule: 'self < 5' }] });
-  expect(rulesOf(stored.judge(withStatus({ n: 5 }), { now: NOW }))).toEqual(['r0']);
-  expect(rulesOf(stored.judge(withStatus({ n: 4 }), { now: NOW }))).toEqual([]);
+  expect(rulesOf(stored.judgeStored(withStatus({ n: 5 }), { now: NOW }))).toEqual(['r0']);
+  expect(rulesOf(stored.judgeStored(withStatus({ n: 4 }), { now: NOW }))).toEqual([]);
 });
 
 test.each([
@@ -28,7 +28,7 @@ test.each([
   ];
   const stored = judgeOf({ variables, rules: [rule, { rule: 'request.kind.kind != "Widget"' }] });
   expect(stored.skipped).toEqual([{ policy: 'p', rule: 'r0', reason }]);
-  expect(rulesOf(stored.judge(withStatus({}), { now: NOW }))).toEqual(['r1']);
+  expect(rulesOf(stored.judgeStored(withStatus({}), { now: NOW }))).toEqual(['r1']);
 });
 
 test('an exemption lifts a failure only if it does not depend on the write', () => {
@@ -36,7 +36,7 @@ test('an exemption lifts a failure only if it does not depend on the write', () 
     { id: 'others', rules: ['r0'], reason: 'why', when: 'request.userInfo.username != "operator"' },
     { id: 'named', rules: ['r1'], reason: 'why', when: 'object.metadata.name == "w"' },
   ];
-  const verdict = judgeOf({ rules: [{ rule: 'false' }, { rule: 'false' }], exemptions }).judge(withStatus({}), {
+  const verdict = judgeOf({ rules: [{ rule: 'false' }, { rule: 'false' }], exemptions }).judgeStored(withStatus({}), {
     now: NOW,
   });
   expect(verdict).toMatchObject({ violations: [{ rule: 'r0' }], exemptions: [{ exemption: 'named' }] });
@@ -44,7 +44,7 @@ test('an exemption lifts a failure only if it does not depend on the write', () 
 
 test('the default policy passes a rollout in progress, and finds two nodes that roll at once', () => {
   const stored = storedJudge(loadPolicySet([]).policies);
-  const rules = (...nodes) => rulesOf(stored.judge(operator(nodes), { now: NOW }));
+  const rules = (...nodes) => rulesOf(stored.judgeStored(operator(nodes), { now: NOW }));
   expect(rules(node('a', 6, 7), node('b', 6))).toEqual([]);
   expect(rules(node('a', 6, 7), node('b', 6, 7))).toEqual(['single-target', 'single-target']);
 });

@@ -29,9 +29,9 @@ describe('one kind', () => {
     });
     const { policies } = loadPolicySet([scratch({ 'policy.json': widgetPolicy(undefined, spec) })]);
     const announced = [];
-    const onBreach = ({ violation }) => announced.push(violation.rule);
+    const onViolation = ({ violation }) => announced.push(violation.rule);
     const target = { apiVersion: 'example.com/v1', kind: 'Widget' };
-    const kind = new KindTracker(cluster, target, undefined, { context, onBreach, onError() {} });
+    const kind = new KindTracker(cluster, target, undefined, { context, onViolation, onError() {} });
     onTestFinished(() => kind.stop());
     kind.setPolicies(policies);
     const isCurrent = () => until('it is current', () => kind.isCurrent && server.stream);
@@ -40,7 +40,7 @@ describe('one kind', () => {
       vi.setSystemTime(Date.now() + milliseconds);
       kind.advance(Date.now(), false);
     };
-    const broken = () => kind.findings().breaches.map(({ violation }) => violation.rule);
+    const broken = () => kind.findings().violations.map(({ violation }) => violation.rule);
     return { kind, policies, server, announced, isCurrent, pass, broken };
   }
 
@@ -88,7 +88,7 @@ describe('one kind', () => {
       'Stuck',
       context,
     );
-    expect(kind.findings()).toEqual({ breaches: [], pending: [] });
+    expect(kind.findings()).toEqual({ violations: [], pending: [] });
     labels.guarded = 'yes';
     kind.scan();
     await until('it has scanned', () => announced.length);
@@ -99,13 +99,13 @@ describe('one kind', () => {
 test('a report is bounded, lists the worst first, and counts the rest', () => {
   const object = { apiVersion: 'v1', kind: 'Pod', name: 'one', uid: 'u' };
   const long = '語'.repeat(100_000);
-  const breach = (action) => ({ object, violation: { policy: 'p', rule: 'r', action, field: long, message: long } });
-  const breaches = [...Array(500).fill(breach('warn')), breach('deny')];
-  const body = reportOn(object, breaches).body(0);
+  const finding = (action) => ({ object, violation: { policy: 'p', rule: 'r', action, field: long, message: long } });
+  const violations = [...Array(500).fill(finding('warn')), finding('deny')];
+  const body = reportOn(object, violations).body(0);
   expect(body.summary).toMatchObject({ fail: 1, warn: 500 });
   expect(body.results[0].result).toBe('fail');
   expect(Buffer.byteLength(JSON.stringify(body))).toBeLessThan(400_000);
-  expect(reportOn(object, breaches.slice(1)).digest).not.toBe(reportOn(object, breaches).digest);
+  expect(reportOn(object, violations.slice(1)).digest).not.toBe(reportOn(object, violations).digest);
 });
 
 describe('the stored state', () => {

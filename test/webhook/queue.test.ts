@@ -26,7 +26,7 @@ function setUp({ judging = true, ...options } = {}) {
     const thread = {
       usable: true,
       judging,
-      judge: ({ body }) =>
+      runJob: ({ body }) =>
         new Promise((resolve) => {
           started.push(body.length);
           end = resolve;

@@ -220,7 +220,7 @@ function objectsOf(
     return validationOf(rule, text, share);
   });
 
-  const need = param === undefined ? undefined : policy.context[param];
+  const selector = param === undefined ? undefined : policy.context[param];
   const triggers = triggerCondition(policy);
   const groups = [...groupBy(policy.matches, (match) => JSON.stringify(selectorsOf(match))).values()];
   const annotations = {
@@ -229,7 +229,7 @@ function objectsOf(
   };
   const admissionPolicy = {
     failurePolicy: 'Fail',
-    ...(need && { paramKind: { apiVersion: need.apiVersion, kind: need.kind } }),
+    ...(selector && { paramKind: { apiVersion: selector.apiVersion, kind: selector.kind } }),
     matchConstraints: {
       resourceRules: resourceRules([policy]),
       ...(groups.length === 1 && selectorsOf(policy.matches[0])),
@@ -242,8 +242,12 @@ function objectsOf(
   const binding = {
     policyName: name,
     validationActions: ACTIONS[action],
-    ...(need && {
-      paramRef: { name: need.name, ...(need.namespace && { namespace: need.namespace }), parameterNotFoundAction },
+    ...(selector && {
+      paramRef: {
+        name: selector.name,
+        ...(selector.namespace && { namespace: selector.namespace }),
+        parameterNotFoundAction,
+      },
     }),
   };
   return [

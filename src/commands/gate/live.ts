@@ -53,7 +53,7 @@ export class LiveGate implements GateWatches {
   /** Known once the server has said which kinds the arguments name. */
   private plan: GatePlan | undefined;
   /** The context that is read from the cluster. */
-  private readonly needs: ContextSelector[];
+  private readonly selectors: ContextSelector[];
   private watches: { objects: Watch[]; context: Map<ContextSelector, Watch> } | undefined;
   private readonly set: PolicySet;
   private stopped = false;
@@ -67,7 +67,7 @@ export class LiveGate implements GateWatches {
     private readonly given: readonly KubeObject[],
   ) {
     this.set = setOf((set as PolicySet).gates, []);
-    this.needs = this.set.contextSelectors.filter((need) => !given.some(need.selects));
+    this.selectors = this.set.contextSelectors.filter((selector) => !given.some(selector.selects));
   }
 
   /** Lists everything and judges it. Throws an ApiError if a list cannot be had, or a rule lacks its context. */
@@ -76,7 +76,7 @@ export class LiveGate implements GateWatches {
     const context = this.givenContext();
     const [objects] = await Promise.all([
       Promise.all(this.plan.lists.map((list) => takeSnapshot(this.cluster, list, { signal }))),
-      ...this.needs.map((need) => listContext(this.cluster, context, need, { signal })),
+      ...this.selectors.map((selector) => listContext(this.cluster, context, selector, { signal })),
     ]);
     const verdict = verdictOn(this.plan, objects.flat(), context);
     if (typeof verdict === 'string') throw new ApiError(404, verdict);
@@ -97,17 +97,18 @@ export class LiveGate implements GateWatches {
     };
     this.watches = {
       objects: this.plan.lists.map((list) => follow({ ...list, apiVersion: apiVersionOf(list) })),
-      context: new Map(this.needs.map((need) => [need, follow(need)])),
+      context: new Map(this.selectors.map((selector) => [selector, follow(selector)])),
     };
   }
 
   verdict(): GateVerdict | undefined {
     if (!this.plan || this.stopped || !this.watches?.objects.every(({ healthy }) => healthy)) return undefined;
     const context = this.givenContext();
-    for (const [need, { cache, error }] of this.watches.context) {
-      if (cache.state === 'unknown' && error && hasStatus(error, 404)) context.unserved.set(need.key, error.message);
+    for (const [selector, { cache, error }] of this.watches.context) {
+      if (cache.state === 'unknown' && error && hasStatus(error, 404))
+        context.unserved.set(selector.key, error.message);
       else if (cache.state !== 'known') return undefined;
-      context.attach(need, cache);
+      context.attach(selector, cache);
     }
     const objects = this.watches.objects.flatMap((watch) => watch.objects ?? []);
     const verdict = verdictOn(this.plan, objects, context);

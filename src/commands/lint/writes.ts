@@ -22,7 +22,7 @@ export interface Trial {
 
 export function tryRule(crd: Crd, rule: CrdRule, write: GeneratedWrite): Trial {
   const errored: RuleEvaluation[] = [];
-  const { causes } = crd.judge(write, (evaluation) => {
+  const { causes } = crd.verdictOn(write, (evaluation) => {
     if (evaluation.outcome === 'errored') errored.push(evaluation);
   });
   const errors = errored.filter((one) => sameJson(one.rule.keys.slice(3), rule.keys.slice(3)));

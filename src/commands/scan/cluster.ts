@@ -32,10 +32,10 @@ export class ClusterSource implements ObjectSource {
   ) {}
 
   async readContext(store: ContextStore): Promise<void> {
-    for (const need of store.needs) {
-      await listContext(this.cluster, store, need, LIMITS).catch((error: unknown) => {
+    for (const selector of store.selectors) {
+      await listContext(this.cluster, store, selector, LIMITS).catch((error: unknown) => {
         if (!isRefusal(error)) throw error;
-        this.notes.warn(`cannot list the context ${describeContext(need)}: ${error.message}`);
+        this.notes.warn(`cannot list the context ${describeContext(selector)}: ${error.message}`);
       });
     }
   }

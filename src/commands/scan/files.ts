@@ -57,9 +57,9 @@ export class FileSource implements ObjectSource {
 
   /** Files that show no object of a kind do not say that there is none. */
   async readContext(store: ContextStore): Promise<void> {
-    for (const { value } of store.needs.length > 0 ? this.objectsOf(store.needs) : []) {
+    for (const { value } of store.selectors.length > 0 ? this.objectsOf(store.selectors) : []) {
       store.markListed(value);
-      if (store.needs.some((need) => need.selects(value))) store.set(value);
+      if (store.selectors.some((selector) => selector.selects(value))) store.set(value);
     }
   }
 

@@ -20,7 +20,7 @@ export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: 
         notes.markIncomplete(
           `${name} did not judge ${qualifiedKind(kind)} in version ${kind.version}: it matches ${ofKind[0]?.version}`,
         );
-      const { matched, violations, exemptions } = stored.judge(object, { context: context.lookup, now });
+      const { matched, violations, exemptions } = stored.judgeStored(object, { context: context.lookup, now });
       const judged = violations.filter((violation) => {
         const cause = context.whyUnjudged(policy, violation);
         if (cause) notes.markIncomplete(cause);
@@ -54,7 +54,7 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
     findingsOn(stored) {
       const object = coversKind(anyVersion, kindOf(stored)) && inServedVersion(stored);
       if (!object) return undefined;
-      const { causes, pruned, rulesNotChecked } = crd.judge({ object, keepStatus: true });
+      const { causes, pruned, rulesNotChecked } = crd.verdictOn({ object, keepStatus: true });
       for (const { field } of pruned)
         notes.warn(`${name} would drop the stored field ${field.replace(/\[\d+\]/g, '[*]')}`);
       if (rulesNotChecked)

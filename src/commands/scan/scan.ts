@@ -97,16 +97,19 @@ class Scan {
       ...overTime.map(({ policy, id }) => ({ policy, rule: id, reason: 'needs a history' })),
       ...crds.flatMap(transitionRules),
     );
-    const needs = [...new Map(stored.policies.flatMap(contextSelectorsOf).map((need) => [need.key, need])).values()];
-    const context = new ContextStore(needs);
+    const selectors = [
+      ...new Map(stored.policies.flatMap(contextSelectorsOf).map((selector) => [selector.key, selector])).values(),
+    ];
+    const context = new ContextStore(selectors);
     await source.readContext(context);
-    for (const need of given ? needs : []) context.markListed({ ...need });
+    for (const selector of given ? selectors : []) context.markListed({ ...selector });
     for (const object of given ?? []) context.set(object);
     // Context that is not served is absent, as in the webhook, and a rule may allow for that.
-    const isSettled = (need: ContextSelector): boolean => context.knows(need) || context.unserved.has(need.key);
-    for (const need of needs)
-      if (!isSettled(need))
-        this.ledger.warn(`the context ${describeContext(need)} is not known; give it with --context`);
+    const isSettled = (selector: ContextSelector): boolean =>
+      context.knows(selector) || context.unserved.has(selector.key);
+    for (const selector of selectors)
+      if (!isSettled(selector))
+        this.ledger.warn(`the context ${describeContext(selector)} is not known; give it with --context`);
     return [
       ...stored.policies
         .map((policy) => this.withKnownContext(policy, isSettled))
@@ -116,13 +119,13 @@ class Scan {
   }
 
   /** The policy without the rules whose verdict needs context that is not known. */
-  private withKnownContext(policy: CompiledPolicy, isKnown: (need: ContextSelector) => boolean): CompiledPolicy {
+  private withKnownContext(policy: CompiledPolicy, isKnown: (selector: ContextSelector) => boolean): CompiledPolicy {
     const rules = policy.rules.filter((rule) => {
       const reads = verdictReads(policy, rule);
-      const [, need] =
+      const [, selector] =
         Object.entries(policy.context).find(([name, one]) => !isKnown(one) && reads(`context.${name}`)) ?? [];
-      if (!need) return true;
-      const reason = `needs the context ${describeContext(need)}`;
+      if (!selector) return true;
+      const reason = `needs the context ${describeContext(selector)}`;
       this.skipped.push({ policy: policy.name, rule: rule.id, reason });
       this.ledger.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${reason}`);
       return false;

@@ -86,7 +86,7 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
   const hasStatus = hasStatusSubresource(definition, sent.object);
   const subresource =
     sent.subresource ?? (sent.oldObject && hasStatus !== false ? policies?.defaultSubresource(sent.object) : '');
-  const crd = definition.judge({ ...sent, subresource }, options.observeCrd);
+  const crd = definition.verdictOn({ ...sent, subresource }, options.observeCrd);
   const { allowed, causes, object, warnings } = crd;
   const write = { ...sent, subresource, object, hasStatus };
   if (sent.oldObject) write.oldObject = definition.read(sent.oldObject);

@@ -41,10 +41,10 @@ export function compileCrd(crd: unknown, options: CrdOptions = {}): Crd {
     kind: model.kind,
     model,
     admit(write, observe) {
-      const { allowed, causes, object, warnings, message } = this.judge(write, observe);
+      const { allowed, causes, object, warnings, message } = this.verdictOn(write, observe);
       return { allowed, causes, object, warnings, message };
     },
-    judge(write, observe) {
+    verdictOn(write, observe) {
       const rules = new RuleRun({ ratchet: true, observe, replacements });
       const verdict = handler.admit(write, rules);
       // A rule that does not compile is the CRD's fault, and the full check words it.

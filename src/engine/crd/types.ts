@@ -78,7 +78,7 @@ export interface Crd {
   /** The server's verdict on one write. Throws for a write that the server has no URL for. */
   admit(write: CrdWrite, observe?: RuleObserver): Admission;
   /** Like `admit`, with more of the verdict as data. */
-  judge(write: CrdWrite, observe?: RuleObserver): CrdVerdict;
+  verdictOn(write: CrdWrite, observe?: RuleObserver): CrdVerdict;
   /** A stored object as a client would read it back: pruned and defaulted. */
   read(stored: unknown): JsonObject;
   /** Every rule of every version, in document order. */

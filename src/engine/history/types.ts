@@ -21,7 +21,7 @@ export interface FailureInterval<Source = unknown> {
   exemption?: ExemptionUse;
 }
 
-/** A stretch that has come due: a violation, unless an exemption lifts it. */
+/** An interval that has come due: a violation, unless an exemption lifts it. */
 export interface TimedViolation<Source = unknown> extends FailureInterval<Source> {
   at: number;
 }
@@ -35,9 +35,9 @@ export interface EventDetails<Source> {
 export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
   /** Read at each evaluation. Tell the monitor of a change with `contextChanged`. */
   context?: Context;
-  /** What `save` gave. Each stretch waits until its object is observed again. */
+  /** What `save` gave. Each interval waits until its object is observed again. */
   resume?: readonly SavedInterval[];
-  /** A stretch that came due as a violation is over. `due` is the very value that was returned then. */
+  /** An interval that came due as a violation is over. `due` is the very value that was returned then. */
   onEnd?(due: TimedViolation<Source>, at: number): void;
 }
 

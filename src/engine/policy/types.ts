@@ -27,7 +27,7 @@ export interface Match {
 
 /** Other objects that a policy reads. With no `name`, it is a list. */
 export interface ContextSelector {
-  /** Equal for two needs that select the same objects. */
+  /** Equal for two selectors that select the same objects. */
   key: string;
   apiVersion: string;
   kind: string;
@@ -44,12 +44,12 @@ export interface ContextSelector {
 export type ContextObjects = readonly KubeObject[] | 'unlisted' | undefined;
 
 /**
- * Objects to fill `context` from; those that a need does not select are passed over. A function is called only when
+ * Objects to fill `context` from; those that a selector does not select are passed over. A function is called only when
  * an expression reads `context`. If it gives `undefined`, even a list is absent. If it gives `unlisted`, a rule whose
  * result depends on those objects is not judged.
  * A frozen array is searched and sorted only once, so the objects in it must not change either.
  */
-export type Context = readonly KubeObject[] | ((need: ContextSelector) => ContextObjects);
+export type Context = readonly KubeObject[] | ((selector: ContextSelector) => ContextObjects);
 
 /** What a user may change without editing a policy. */
 export interface Settings {
@@ -261,7 +261,7 @@ export interface PolicySet {
   readonly policies: readonly CompiledPolicy[];
   /** The StatusGate documents. */
   readonly gates: readonly CompiledPolicy[];
-  /** The context needs of all of them, once for each `key`. */
+  /** The context selectors of all of them, once for each `key`. */
   readonly contextSelectors: readonly ContextSelector[];
   readonly warnings: readonly Diagnostic[];
   review(write: Write, options?: JudgeOptions): Verdict;

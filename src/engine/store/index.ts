@@ -10,17 +10,17 @@ export class ContextStore {
   private readonly caches = new Map<string, ObjectCache>();
 
   constructor(
-    readonly needs: readonly ContextSelector[],
+    readonly selectors: readonly ContextSelector[],
     given: readonly KubeObject[] = [],
   ) {
     for (const object of given) this.set(object);
   }
 
-  readonly lookup = (need: ContextSelector): readonly KubeObject[] | undefined => {
-    const cache = this.cacheOf(need);
-    if (cache.state === 'unknown') this.missed.set(need.key, need);
+  readonly lookup = (selector: ContextSelector): readonly KubeObject[] | undefined => {
+    const cache = this.cacheOf(selector);
+    if (cache.state === 'unknown') this.missed.set(selector.key, selector);
     // Of several objects with one name, the last to arrive counts.
-    return need.name === undefined ? cache.sorted() : cache.snapshot();
+    return selector.name === undefined ? cache.sorted() : cache.snapshot();
   };
 
   cacheOf({ key }: ContextSelector): ObjectCache {
@@ -32,25 +32,26 @@ export class ContextStore {
     this.caches.set(key, cache);
   }
 
-  knows(need: ContextSelector): boolean {
-    return this.cacheOf(need).state !== 'unknown';
+  knows(selector: ContextSelector): boolean {
+    return this.cacheOf(selector).state !== 'unknown';
   }
 
   /** Every object of this kind has been shown, or is about to be, so one that is absent does not exist. */
   markListed(type: KubeObject): void {
-    for (const need of this.needs) if (isKindOf(need, type) && !this.knows(need)) this.cacheOf(need).replace(new Map());
+    for (const selector of this.selectors)
+      if (isKindOf(selector, type) && !this.knows(selector)) this.cacheOf(selector).replace(new Map());
   }
 
   wants(object: KubeObject): boolean {
-    return this.needs.some((need) => isKindOf(need, object));
+    return this.selectors.some((selector) => isKindOf(selector, object));
   }
 
   /** Any object of a kind makes the lists of that kind known. A named object is known only once it is shown. */
   set(object: KubeObject): void {
-    for (const need of this.needs) {
-      const selected = need.selects(object);
-      if (selected || (need.name === undefined && isKindOf(need, object)))
-        this.cacheOf(need).set(namespacedName(object), selected ? object : undefined);
+    for (const selector of this.selectors) {
+      const selected = selector.selects(object);
+      if (selected || (selector.name === undefined && isKindOf(selector, object)))
+        this.cacheOf(selector).set(namespacedName(object), selected ? object : undefined);
     }
   }
 
@@ -59,14 +60,14 @@ export class ContextStore {
   }
 
   delete(object: KubeObject): void {
-    for (const need of this.holding(object)) this.cacheOf(need).set(namespacedName(object), undefined);
+    for (const selector of this.holding(object)) this.cacheOf(selector).set(namespacedName(object), undefined);
   }
 
   /** If a rule ended in an error and reads context that is not served, it gave no verdict. This says why. */
   whyUnjudged(policy: CompiledPolicy, violation: Violation): string | undefined {
     const rule = violation.error !== undefined && policy.rules.find(({ id }) => id === violation.rule);
-    for (const [name, need] of rule ? Object.entries(policy.context) : []) {
-      const cause = !this.knows(need) && this.unserved.get(need.key);
+    for (const [name, selector] of rule ? Object.entries(policy.context) : []) {
+      const cause = !this.knows(selector) && this.unserved.get(selector.key);
       if (cause && rule && verdictReads(policy, rule)(`context.${name}`))
         return `${policy.name}/${rule.id} was not judged: it reads context.${name}, and ${cause}`;
     }
@@ -74,10 +75,12 @@ export class ContextStore {
   }
 
   private holding(object: KubeObject): ContextSelector[] {
-    return this.needs.filter((need) => isKindOf(need, object) && this.cacheOf(need).get(namespacedName(object)));
+    return this.selectors.filter(
+      (selector) => isKindOf(selector, object) && this.cacheOf(selector).get(namespacedName(object)),
+    );
   }
 }
 
-function isKindOf(need: ContextSelector, object: KubeObject): boolean {
-  return need.kind === object.kind && kindOf({ apiVersion: need.apiVersion }).group === kindOf(object).group;
+function isKindOf(selector: ContextSelector, object: KubeObject): boolean {
+  return selector.kind === object.kind && kindOf({ apiVersion: selector.apiVersion }).group === kindOf(object).group;
 }

@@ -34,8 +34,8 @@ export function writeAxis({ steps }: Timeline, first = 0, end = steps.length): A
   return { name: 'write by write', ofStep, ticks };
 }
 
-/** Undefined if the input has no clock. `stretches` are the times at which broken stretches began. */
-export function timeAxis({ steps, end }: Timeline, stretches: readonly number[]): Axis | undefined {
+/** Undefined if the input has no clock. `intervals` are the times at which rules began to fail. */
+export function timeAxis({ steps, end }: Timeline, intervals: readonly number[]): Axis | undefined {
   // Steps are in the order of storage, which the clocks of several servers need not keep.
   let latest = 0;
   const times = steps.map(({ millis }) => {
@@ -45,7 +45,7 @@ export function timeAxis({ steps, end }: Timeline, stretches: readonly number[])
   const [first = 0, second = first] = times;
   if (first === 0 || end <= first) return undefined;
   // The first state may be years old. It gets at most half of the track.
-  const action = stretches.reduce((a, b) => Math.min(a, b), second);
+  const action = intervals.reduce((a, b) => Math.min(a, b), second);
   const start = action < end ? Math.max(first, 2 * action - end) : first;
   const length = (end - start) / (1 - TAIL);
   const ofTime = (millis: number): number => clamp((millis - start) / length);

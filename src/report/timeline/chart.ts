@@ -68,8 +68,8 @@ function mark({ step, at, number, tone }: FlaggedStep, axis: Axis): Markup {
 function bands(findings: readonly FlaggedStep[], pending: readonly PendingInterval[], axis: Axis): Markup[] {
   const at = (time: string | undefined): number => (time ? (axis.ofTime?.(Date.parse(time)) ?? 1) : 1);
   const due = findings.flatMap(({ step }) => step.violations.filter(({ since }) => since));
-  const stretches = [...due, ...pending.map((open) => ({ ...open, time: undefined, endedAt: undefined }))];
-  return [...groupBy(stretches, ({ policy, rule, field }) => `${policy}/${rule} ${field}`)].map(([title, group]) => {
+  const intervals = [...due, ...pending.map((open) => ({ ...open, time: undefined, endedAt: undefined }))];
+  return [...groupBy(intervals, ({ policy, rule, field }) => `${policy}/${rule} ${field}`)].map(([title, group]) => {
     const drawn = group.map(({ since, time, endedAt }) => [
       html`<div class="band pending" style="${place(at(since), at(time))}" title="failing since ${since}"></div>`,
       time && html`<div class="band violation" style="${place(at(time), at(endedAt))}" title="due at ${time}"></div>`,

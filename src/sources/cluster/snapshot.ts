@@ -29,15 +29,17 @@ export async function takeSnapshot(cluster: Cluster, target: ListTarget, limits:
 export async function listContext(
   cluster: Cluster,
   store: ContextStore,
-  need: ContextSelector,
+  selector: ContextSelector,
   limits: CallLimits,
 ): Promise<void> {
-  const objects = await takeSnapshot(cluster, { ...need, ...kindOf({ ...need }) }, limits).catch((error: Error) => {
-    if (!hasStatus(error, 404)) throw error;
-    store.unserved.set(need.key, error.message);
-    return undefined;
-  });
+  const objects = await takeSnapshot(cluster, { ...selector, ...kindOf({ ...selector }) }, limits).catch(
+    (error: Error) => {
+      if (!hasStatus(error, 404)) throw error;
+      store.unserved.set(selector.key, error.message);
+      return undefined;
+    },
+  );
   store
-    .cacheOf(need)
-    .replace(objects && new Map(objects.filter(need.selects).map((one) => [namespacedName(one), one])));
+    .cacheOf(selector)
+    .replace(objects && new Map(objects.filter(selector.selects).map((one) => [namespacedName(one), one])));
 }

@@ -164,13 +164,15 @@ export class Replay {
 
   private reportMissingInputs(): void {
     const { tally, context } = this;
-    for (const need of context.missed.values())
+    for (const selector of context.missed.values())
       tally.warn(
-        `rules ran without the context ${describeContext(need)}, which the input had not shown; give it with --context`,
+        `rules ran without the context ${describeContext(selector)}, which the input had not shown; give it with --context`,
       );
     // A policy may allow for some absent context, but with none at all its rules had nothing to go on.
     for (const policy of this.options.context ? [] : this.set.policies) {
-      if (!Object.values(policy.context).every((need) => context.missed.has(need.key) && !context.knows(need)))
+      if (
+        !Object.values(policy.context).every((selector) => context.missed.has(selector.key) && !context.knows(selector))
+      )
         continue;
       tally.unjudgedRules.noteReaders(
         policy,

@@ -104,12 +104,12 @@ export class WitnessSearch {
       return probe.breaks(value) && !sameJson(value, valueAt(write.oldObject, place));
     };
     if (!placesOf(write.object, probe.path).some(isNew)) return false;
-    return probe.shownBy === undefined || this.next.judge(write).faults.some(({ code }) => code === probe.shownBy);
+    return probe.shownBy === undefined || this.next.verdictOn(write).faults.some(({ code }) => code === probe.shownBy);
   }
 
   /** The old object may have been stored under either CRD, and so hold the defaults of either. */
   private tellsApart(write: GeneratedWrite): boolean {
-    const { allowed, pruned } = this.base.judge(write);
+    const { allowed, pruned } = this.base.verdictOn(write);
     // kubectl asks for strict field validation, which refuses a field that the base does not know.
     if (!allowed || pruned.length > 0 || this.next.admit(write).allowed) return false;
     return !write.oldObject || !this.next.admit({ ...write, oldObject: this.base.read(write.oldObject) }).allowed;

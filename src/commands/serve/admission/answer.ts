@@ -98,14 +98,14 @@ function answerWith(
   body: string,
   policies: PolicySet,
   context: Context,
-  judge: (write: Write, request: AdmissionRequest) => Verdict,
+  reviewWrite: (write: Write, request: AdmissionRequest) => Verdict,
 ): Answer {
   const request = readRequest(parseBody(body));
   if ('problem' in request) return { ...answerOf(respondUnusable(request.uid, request.problem)), malformed: true };
   const { uid, object, oldObject, subResource: subresource, kind, sentIn, userInfo, dryRun } = request;
   if (!object) return answerOf({ uid, allowed: true });
   try {
-    const verdict = judge(
+    const verdict = reviewWrite(
       { object, oldObject, subresource, kind, sentIn, userInfo, dryRun, context, now: Date.now() },
       request,
     );

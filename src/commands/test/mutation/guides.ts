@@ -7,9 +7,9 @@ import type { MutantSearch } from '../suite.js';
 
 function rootsOf(policy: CompiledPolicy, { keyPath: path }: CompiledRule): Record<string, KeyPath> {
   const object = policy.kind === 'StatusGate' ? ['objects', EACH] : ['object'];
-  const context = Object.entries(policy.context).map(([name, need]) => [
+  const context = Object.entries(policy.context).map(([name, selector]) => [
     `context.${name}`,
-    need.name ? ['context', EACH] : ['context'],
+    selector.name ? ['context', EACH] : ['context'],
   ]);
   return {
     object,

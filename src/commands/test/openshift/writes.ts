@@ -58,9 +58,9 @@ export function* sendWrites(
   let stored: JsonObject = {};
   const send = (key: SentWrite['key'], what: string, write: CrdWrite, to = crd): SentWrite => {
     // The rules of a patched CRD do not count toward coverage.
-    const admission = to.judge(write, to === crd ? observe : undefined);
+    const admission = to.verdictOn(write, to === crd ? observe : undefined);
     stored = admission.object;
-    return { key, what, admission, repeat: (other) => void to.judge(write, other) };
+    return { key, what, admission, repeat: (other) => void to.verdictOn(write, other) };
   };
   const toStatus = ({ status }: JsonObject): CrdWrite => ({
     object: { ...stored, status },

@@ -29,7 +29,7 @@ export class TestHistory {
   ) {
     this.context = contextOf(set, state);
     this.monitor = new OverTimeTracker(policies, {
-      context: (need) => (typeof this.context === 'function' ? this.context(need) : this.context),
+      context: (selector) => (typeof this.context === 'function' ? this.context(selector) : this.context),
       // For coverage, a rule has failed only once it comes due.
       observe:
         observer &&

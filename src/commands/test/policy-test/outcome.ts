@@ -109,7 +109,7 @@ function judgeSnapshot(set: PolicySet, input: StepInput, observe: TestObserver |
   return outcome;
 }
 
-export function judge(subject: TestSubject, input: StepInput, observe?: TestObserver): StepOutcome {
+export function judgeStep(subject: TestSubject, input: StepInput, observe?: TestObserver): StepOutcome {
   const { policies, crd, vaps, exported, pipeline } = subject;
   const { object, operation, userInfo = {}, authorizer } = input;
   if (!object) return judgeSnapshot(policies as PolicySet, input, observe);

@@ -12,7 +12,7 @@ import type { TestSubject } from '../subject.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
 import { testSpecFor } from './example.js';
 import { differingIds, specOf } from './expectation.js';
-import { judge, type StepOutcome } from './outcome.js';
+import { judgeStep, type StepOutcome } from './outcome.js';
 import type { TestSpec } from './schema.js';
 import type { StepInput } from './state.js';
 import { suggestHistory } from './suggest-history.js';
@@ -68,10 +68,10 @@ function distinguish(
 ): { outcome: StepOutcome; messages: string[] } | undefined {
   if (!isListOfObjects(example.objects) || !isListOfObjects(example.context)) return undefined;
   try {
-    const outcome = judge(subject, example);
+    const outcome = judgeStep(subject, example);
     const { unmatched, pruned, ids, ruleErrors, failure } = outcome;
     if (failure || unmatched.length + pruned.length + ids.errored.length + ruleErrors.size > 0) return undefined;
-    const other = judge(mutant, example);
+    const other = judgeStep(mutant, example);
     const refusedByOne = (outcome.invalid.length === 0) !== (other.invalid.length === 0);
     if (refusedByOne || differingIds(outcome, other).length > 0) return { outcome, messages: [] };
     const messages = byMessage ? outcome.messages.filter((message) => !other.messages.includes(message)) : [];

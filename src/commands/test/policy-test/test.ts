@@ -5,7 +5,7 @@ import { tracesOf } from '../traces.js';
 import type { TestFailure } from '../types.js';
 import { differingIds, type Expectation, failureOf, readExpectation } from './expectation.js';
 import { followedIn, TestHistory } from './history.js';
-import { emptyOutcome, ID_SETS, judge, type StepOutcome } from './outcome.js';
+import { emptyOutcome, ID_SETS, judgeStep, type StepOutcome } from './outcome.js';
 import { type StepSpec, suiteError, type TestSpec } from './schema.js';
 import type { StepBuilder, StepInput, TestState } from './state.js';
 
@@ -120,7 +120,7 @@ export class PolicyTest implements Test {
         step.wait === undefined
           ? cached(this.inputsByStep, index, () => this.builder.inputFor(state, step, origin))
           : undefined;
-      const outcome = input ? judge(subject, input, observer) : emptyOutcome();
+      const outcome = input ? judgeStep(subject, input, observer) : emptyOutcome();
       if (!step.delete) outcome.object ??= state.object;
       if (history) history.step(state, input, outcome);
       yield outcome;
@@ -139,7 +139,7 @@ export class PolicyTest implements Test {
       line: lineOf(below(this.origin, 'steps', index, 'expect'), 'key'),
       summary: `step ${index + 1}${name ? ` (${name})` : ''}: ${failure.summary}`,
       saw: [
-        ...tracesOf((observer) => input && judge(this.subject, input, observer), shown, expected.invalid),
+        ...tracesOf((observer) => input && judgeStep(this.subject, input, observer), shown, expected.invalid),
         ...outcome.dueTraces,
       ],
     };

@@ -168,7 +168,7 @@ class HillClimb {
     const writes = this.writesOf(candidate);
     let eligible = !this.options.needsError;
     for (const [index, write] of writes.entries()) {
-      const admission = this.options.compiled.judge(write, ({ rule, outcome, ratcheted, keys }) => {
+      const admission = this.options.compiled.verdictOn(write, ({ rule, outcome, ratcheted, keys }) => {
         if (outcome !== 'passed' && !ratcheted) failures.push({ rule, place: existingPart(write.object, keys) });
         eligible ||= outcome === 'errored';
       });

@@ -44,10 +44,10 @@ export const LINEAR_SEARCH: Pricing = {
 };
 
 /** Items that cannot be compared with each other, such as NaN, are passed over and give no error. */
-function whenOrdered(list: List, judge: (items: readonly Value[]) => Result): Result {
+function whenOrdered(list: List, compute: (items: readonly Value[]) => Result): Result {
   const items = itemsOf(list);
   const stray = items.find((item) => !isOrdered(item));
-  if (stray === undefined) return judge(items as readonly Value[]);
+  if (stray === undefined) return compute(items as readonly Value[]);
   return stray instanceof Failure ? stray : NO_SUCH_OVERLOAD;
 }
 

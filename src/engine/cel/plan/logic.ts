@@ -47,7 +47,7 @@ function equalityCost(a: Result, b: Result, wanted: boolean): number {
 
 /** `wanted` is true for `==` and false for `!=`. */
 export function planEquality({ run: left }: Plan, { run: right, constant: known }: Plan, wanted: boolean): Run {
-  const judge = (frame: Frame, a: Result, b: Result): Result => {
+  const compareAny = (frame: Frame, a: Result, b: Result): Result => {
     frame.meter.cost += equalityCost(a, b, wanted);
     if (a instanceof Failure) return a;
     if (b instanceof Failure) return b;
@@ -60,15 +60,15 @@ export function planEquality({ run: left }: Plan, { run: right, constant: known 
     const size = sizeOf(known);
     return (frame) => {
       const a = left(frame);
-      if (typeof a !== 'string' || a.length > 256) return judge(frame, a, known);
+      if (typeof a !== 'string' || a.length > 256) return compareAny(frame, a, known);
       frame.meter.cost += traversal(Math.min(size, size <= 10 || a.length <= 10 ? a.length : sizeOf(a)));
       return a === known ? wanted : !wanted;
     };
   }
-  if (typeof known !== 'number') return (frame) => judge(frame, left(frame), right(frame));
+  if (typeof known !== 'number') return (frame) => compareAny(frame, left(frame), right(frame));
   return (frame) => {
     const a = left(frame);
-    if (typeof a !== 'number') return judge(frame, a, known);
+    if (typeof a !== 'number') return compareAny(frame, a, known);
     frame.meter.cost += 1;
     return a === known ? wanted : !wanted;
   };

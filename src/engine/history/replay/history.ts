@@ -183,7 +183,7 @@ export class History {
   }
 
   private judgeDeletion(next: Observation, last: Observation | undefined): void {
-    const verdict = this.vaps?.judge(next, { operation: 'DELETE', object: (last ?? next).object });
+    const verdict = this.vaps?.judgeWrite(next, { operation: 'DELETE', object: (last ?? next).object });
     if (!verdict) return;
     const { tally } = this;
     tally.found();
@@ -229,8 +229,10 @@ export class History {
     const verdicts = targets.map(
       (subresource) => admit({ policies: this.set }, { ...write, subresource }, { routeCreates: true }).result,
     );
-    const findings = verdicts.map((verdict) => tally.unjudgedRules.sift(verdict, next, (need) => !context.knows(need)));
-    const ofVaps = this.vaps?.judge(next, { subresource: possible.at(-1) ?? '', oldObject: old?.object });
+    const findings = verdicts.map((verdict) =>
+      tally.unjudgedRules.sift(verdict, next, (selector) => !context.knows(selector)),
+    );
+    const ofVaps = this.vaps?.judgeWrite(next, { subresource: possible.at(-1) ?? '', oldObject: old?.object });
     if (ofVaps) {
       verdicts.push(ofVaps);
       findings.push(ofVaps);

@@ -61,13 +61,13 @@ export class UnjudgedRules {
   }
 
   /**
-   * The findings that stand. A rule may allow for absent context, so one that reads a missing need counts unless it
+   * The findings that stand. A rule may allow for absent context, so one that reads missing context counts unless it
    * ended in an error.
    */
   sift(
     verdict: CheckResult,
     write: Observation,
-    isMissing: (need: ContextSelector) => boolean,
+    isMissing: (selector: ContextSelector) => boolean,
   ): Pick<CheckResult, 'violations' | 'exemptions'> {
     const lacks = missingInputsOf(write);
     for (const policy of this.policies)
@@ -95,9 +95,11 @@ export class UnjudgedRules {
 
 export function missingContext(
   { context }: CompiledPolicy,
-  isMissing: (need: ContextSelector) => boolean,
+  isMissing: (selector: ContextSelector) => boolean,
 ): MissingInput[] {
-  return Object.entries(context).flatMap(([name, need]): MissingInput[] =>
-    isMissing(need) ? [[`context.${name}`, `needs the context ${describeContext(need)}; give it with --context`]] : [],
+  return Object.entries(context).flatMap(([name, selector]): MissingInput[] =>
+    isMissing(selector)
+      ? [[`context.${name}`, `needs the context ${describeContext(selector)}; give it with --context`]]
+      : [],
   );
 }

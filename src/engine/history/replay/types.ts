@@ -71,11 +71,11 @@ export interface WriteInfo {
   line: number;
 }
 
-/** For an `overTime` rule, `time` is when it came due, and the writer is that of the state that began the stretch. */
+/** For an `overTime` rule, `time` is when it came due, and the writer is that of the state that began the interval. */
 interface Occurrence extends WriteInfo {
-  /** When the stretch began. */
+  /** When the interval began. */
   since?: string;
-  /** The input lacks a write before this one, or within the stretch. */
+  /** The input lacks a write before this one, or within the interval. */
   afterGap?: true;
 }
 
@@ -83,7 +83,7 @@ export type ReplayExemption = ExemptionUse & Occurrence;
 
 export interface ReplayViolation extends Violation, Occurrence {
   changes: FieldChange[];
-  /** When the stretch ended, if it did. */
+  /** When the interval ended, if it did. */
   endedAt?: string;
 }
 

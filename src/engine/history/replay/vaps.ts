@@ -37,7 +37,7 @@ export class HistoryVaps {
   }
 
   /** Undefined if no policy matches the request. */
-  judge(
+  judgeWrite(
     { object, resource, userInfo, millis }: Observation,
     request: { subresource: string; oldObject: KubeObject | undefined } | { operation: 'DELETE'; object: KubeObject },
   ): CheckResult | undefined {

@@ -18,7 +18,7 @@ import { repeats } from '../format/problems.js';
 import type { RuleSpec, VariableSpec } from '../format/schema.js';
 import type { ExemptionInfo, ExpressionInfo } from '../types.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
-import { compileNeed, NAMESPACES } from './context.js';
+import { compileContextSelector, NAMESPACES } from './context.js';
 import { type Compilation, PolicyEnvironment } from './environment.js';
 import { compileGuarantees } from './guarantees.js';
 import { matchOf, selectorOf } from './match.js';
@@ -65,7 +65,7 @@ class Compiler {
     const context = Object.fromEntries(
       Object.entries(spec.context ?? {}).map(([key, entry]) => [
         key,
-        compileNeed(entry, below(origin, 'context', key), problems),
+        compileContextSelector(entry, below(origin, 'context', key), problems),
       ]),
     );
     const keys = { params: Object.keys(params), context: Object.keys(context) };
@@ -104,7 +104,7 @@ class Compiler {
       ...[...rules, ...overTime].flatMap(({ namespaceActions }) => namespaceActions.map(({ selector }) => selector)),
     ];
     if (selectors.some((selector) => selector?.readsLabels))
-      context[NAMESPACES] = compileNeed({ apiVersion: 'v1', kind: 'Namespace' }, origin, problems);
+      context[NAMESPACES] = compileContextSelector({ apiVersion: 'v1', kind: 'Namespace' }, origin, problems);
     const policy = { kind, name, origin, matches, triggers, context, params, rules, exemptions, expressions };
     const guarantees = compileGuarantees(definition, base, problems);
     return { ...policy, overTime, guarantees, variables, when, definition, options };

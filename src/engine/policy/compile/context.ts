@@ -17,7 +17,7 @@ import type { Context, ContextObjects, ContextSelector } from '../types.js';
 /** The entry that a policy gets if a selector reads the labels of Namespaces. It is no CEL name, and rules do not see it. */
 export const NAMESPACES = '(namespaces)';
 
-export function compileNeed(spec: ContextSpec, origin: Origin, problems: Diagnostic[]): ContextSelector {
+export function compileContextSelector(spec: ContextSpec, origin: Origin, problems: Diagnostic[]): ContextSelector {
   const { apiVersion, kind, name, namespace } = spec;
   const complain = (key: string, message: string): void =>
     void problems.push(diagnosticAt('context', below(origin, key), message));
@@ -45,28 +45,28 @@ export function compileNeed(spec: ContextSpec, origin: Origin, problems: Diagnos
 }
 
 /** Sorted by namespace and name, so that they read the same from any source. Of two copies, the later counts. */
-function select(need: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
-  const found = objects.filter(need.selects);
-  if (need.name !== undefined) return found.slice(-1);
+function select(selector: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
+  const found = objects.filter(selector.selects);
+  if (selector.name !== undefined) return found.slice(-1);
   const byKey = new Map(found.map((object) => [namespacedName(object), object]));
   return [...byKey.keys()].sort().map((key) => byKey.get(key) as KubeObject);
 }
 
-/** What each need selects from a frozen array, by the need's key. */
+/** What each selector takes from a frozen array, by the selector's key. */
 const selections = new WeakMap<readonly KubeObject[], Map<string, KubeObject[]>>();
 
-function selectOnce(need: ContextSelector, objects: readonly KubeObject[]): readonly KubeObject[] {
+function selectOnce(selector: ContextSelector, objects: readonly KubeObject[]): readonly KubeObject[] {
   // A cache holds only what its selector selects, already sorted.
   if (ObjectCache.behind(objects)) return objects;
-  if (!Object.isFrozen(objects)) return select(need, objects);
-  const byNeed = selections.get(objects) ?? new Map<string, KubeObject[]>();
-  const selected = byNeed.get(need.key) ?? select(need, objects);
-  selections.set(objects, byNeed.set(need.key, selected));
+  if (!Object.isFrozen(objects)) return select(selector, objects);
+  const bySelector = selections.get(objects) ?? new Map<string, KubeObject[]>();
+  const selected = bySelector.get(selector.key) ?? select(selector, objects);
+  selections.set(objects, bySelector.set(selector.key, selected));
   return selected;
 }
 
-export function objectsFor(need: ContextSelector, context: Context = []): ContextObjects {
-  return typeof context === 'function' ? context(need) : context;
+export function objectsFor(selector: ContextSelector, context: Context = []): ContextObjects {
+  return typeof context === 'function' ? context(selector) : context;
 }
 
 export interface ResolvedContext {
@@ -76,17 +76,20 @@ export interface ResolvedContext {
   unlisted: string[];
 }
 
-export function resolveContext(needs: Readonly<Record<string, ContextSelector>>, context?: Context): ResolvedContext {
+export function resolveContext(
+  selectors: Readonly<Record<string, ContextSelector>>,
+  context?: Context,
+): ResolvedContext {
   const resolved: ResolvedContext = { value: {}, unlisted: [] };
-  for (const [name, need] of Object.entries(needs)) {
+  for (const [name, selector] of Object.entries(selectors)) {
     if (name === NAMESPACES) continue;
-    const objects = objectsFor(need, context);
+    const objects = objectsFor(selector, context);
     if (objects === 'unlisted') {
       resolved.unlisted.push(name);
       continue;
     }
-    const selected = objects && selectOnce(need, objects);
-    const value = need.name === undefined ? selected : selected?.[0];
+    const selected = objects && selectOnce(selector, objects);
+    const value = selector.name === undefined ? selected : selected?.[0];
     if (value) resolved.value[name] = value;
   }
   return resolved;

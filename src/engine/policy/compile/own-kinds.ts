@@ -1,4 +1,5 @@
-// What no policy from a cluster may judge: with these, an administrator could not take it back, or the monitor lead.
+// The kinds that a policy from a cluster may not judge. Denying writes to them could stop an administrator from
+// removing the policy, or the monitor from electing a leader.
 import type { GroupKind } from '../../../model/index.js';
 import type { MatchSpec } from '../format/schema.js';
 

@@ -37,7 +37,7 @@ export function compilePolicies(sources: readonly PolicyDocument[], settings: Se
   return setOf(all, warnings);
 }
 
-/** For a set that is to judge something. Without that need, a policy may leave its match to the settings. */
+/** Throws if a policy has no match. Call it before a set judges anything; lint accepts such a policy. */
 export function requireMatches(set: PolicySet): PolicySet {
   const unmatched = [...set.policies, ...set.gates].flatMap(matchWarnings).filter(({ code }) => code === 'no-match');
   if (unmatched.length > 0) throw new DiagnosticError(unmatched);
@@ -79,13 +79,13 @@ function indexByKind(policies: readonly CompiledPolicy[]): (kind: GroupKind) => 
 export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly Diagnostic[]): PolicySet {
   const policies = all.filter(({ kind }) => kind === 'StatusPolicy');
   const gates = all.filter(({ kind }) => kind === 'StatusGate');
-  const needs = all.flatMap(({ context }) => Object.values(context));
+  const selectors = all.flatMap(({ context }) => Object.values(context));
   const policiesFor = indexByKind(policies);
   let warnings: Diagnostic[] | undefined;
   return {
     policies,
     gates,
-    contextSelectors: [...new Map(needs.map((need) => [need.key, need])).values()],
+    contextSelectors: [...new Map(selectors.map((selector) => [selector.key, selector])).values()],
     // Most sets, such as mutants and the copies in threads, are never asked.
     get warnings(): Diagnostic[] {
       warnings ??= [

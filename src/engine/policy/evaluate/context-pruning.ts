@@ -4,9 +4,9 @@ import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
 import type { ContextSelector } from '../types.js';
 
-/** A context need that can prune its objects to the fields that the policies read. */
-export interface PrunedNeed extends ContextSelector {
-  /** Equal for two needs that keep the same fields. */
+/** A context selector that can prune its objects to the fields that the policies read. */
+export interface PrunedSelector extends ContextSelector {
+  /** Equal for two selectors that keep the same fields. */
   fields: string;
   /** What to keep of an object. It shares what it can with `previous`, and is `previous` if nothing kept differs. */
   prune<T extends KubeObject>(object: T, previous: T | undefined): T;
@@ -70,21 +70,21 @@ function contextFields(policy: CompiledPolicy): FieldTree {
 }
 
 /** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, except in `saw`. */
-export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedNeed[] {
-  const byKey = new Map<string, { need: ContextSelector; trees: FieldTree[] }>();
+export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedSelector[] {
+  const byKey = new Map<string, { selector: ContextSelector; trees: FieldTree[] }>();
   for (const policy of policies) {
     let context: FieldTree | undefined;
-    for (const [name, need] of Object.entries(policy.context)) {
-      const entry = byKey.get(need.key) ?? { need, trees: [baseFields(need)] };
-      byKey.set(need.key, entry);
-      if (need.name !== undefined) continue;
+    for (const [name, selector] of Object.entries(policy.context)) {
+      const entry = byKey.get(selector.key) ?? { selector, trees: [baseFields(selector)] };
+      byKey.set(selector.key, entry);
+      if (selector.name !== undefined) continue;
       context ??= contextFields(policy);
       if (name === NAMESPACES) context.field(name).items().field('metadata').field('labels').whole = true;
       entry.trees.push(...below(below([context], name)));
     }
   }
-  return [...byKey.values()].map(({ need, trees }) => ({
-    ...need,
+  return [...byKey.values()].map(({ selector, trees }) => ({
+    ...selector,
     fields: [...new Set(trees.map((tree) => JSON.stringify(tree)))].sort().join(),
     prune: (object, previous) => share(pick(object, trees), previous, SHARED_DEPTH) as typeof object,
   }));

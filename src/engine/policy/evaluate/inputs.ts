@@ -27,8 +27,8 @@ export function verdictReads(policy: CompiledPolicy, rule: CompiledRule): Reads 
 /** The context that a policy's selectors and its rules on writes read, with their messages and exemptions. */
 export function contextSelectorsOf(policy: CompiledPolicy): ContextSelector[] {
   const all = policy.rules.map((rule) => readsOf(policy, rule, [...clausesOf(rule), rule.messageExpression]));
-  return Object.entries(policy.context).flatMap(([name, need]) =>
-    name === NAMESPACES || all.some((reads) => reads(`context.${name}`)) ? need : [],
+  return Object.entries(policy.context).flatMap(([name, selector]) =>
+    name === NAMESPACES || all.some((reads) => reads(`context.${name}`)) ? selector : [],
   );
 }
 

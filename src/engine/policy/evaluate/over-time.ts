@@ -73,9 +73,9 @@ export function judgeMoment(
   const { object, context: given = [], now } = write;
   let readsContext = false;
   // A namespaceSelector reads the context too, before any rule does.
-  const context: Context = (need) => {
+  const context: Context = (selector) => {
     readsContext = true;
-    return typeof given === 'function' ? given(need) : given;
+    return typeof given === 'function' ? given(selector) : given;
   };
   const state = new WriteSubject([policy], { object, context, now });
   const ofState = new RecordingRun(policy, state);

@@ -117,8 +117,8 @@ export class PolicyRun {
 
   /** Whether the policy selects by the labels of Namespaces, and their first list is not in. */
   awaitsNamespaces(): boolean {
-    const need = this.policy.context[NAMESPACES];
-    return need !== undefined && objectsFor(need, this.subject.context) === 'unlisted';
+    const selector = this.policy.context[NAMESPACES];
+    return selector !== undefined && objectsFor(selector, this.subject.context) === 'unlisted';
   }
 
   now(): Value {

@@ -10,14 +10,14 @@ export const NAME_LABEL = 'kubernetes.io/metadata.name';
 const indexes = new WeakMap<readonly KubeObject[], Map<unknown, KubeObject>>();
 
 function findNamespace(name: string, policy: Policy, context: Context = []): KubeObject | undefined {
-  const need = policy.context[NAMESPACES];
-  const objects = need && objectsFor(need, context);
-  if (!need || !objects || objects === 'unlisted') return undefined;
+  const selector = policy.context[NAMESPACES];
+  const objects = selector && objectsFor(selector, context);
+  if (!selector || !objects || objects === 'unlisted') return undefined;
   const cache = ObjectCache.behind(objects);
   if (cache) return cache.get(`/${name}`);
   const index =
     indexes.get(objects) ??
-    new Map(objects.filter(need.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));
+    new Map(objects.filter(selector.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));
   if (Object.isFrozen(objects)) indexes.set(objects, index);
   return index.get(name);
 }

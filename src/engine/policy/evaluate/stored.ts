@@ -17,7 +17,7 @@ export interface StoredJudge {
   readonly skipped: readonly SkippedRule[];
   /** The policies that have a rule left, with only those rules. */
   readonly policies: readonly CompiledPolicy[];
-  judge(object: KubeObject, given: { context?: Context; now: number }, options?: JudgeOptions): Verdict;
+  judgeStored(object: KubeObject, given: { context?: Context; now: number }, options?: JudgeOptions): Verdict;
 }
 
 const OF_A_WRITE: [reason: string, names: string[]][] = [
@@ -51,5 +51,9 @@ export function storedJudge(all: readonly CompiledPolicy[]): StoredJudge {
     });
     return rules.length > 0 ? { ...policy, rules } : [];
   });
-  return { skipped, policies, judge: (object, given, options) => review(policies, { ...given, object }, options) };
+  return {
+    skipped,
+    policies,
+    judgeStored: (object, given, options) => review(policies, { ...given, object }, options),
+  };
 }

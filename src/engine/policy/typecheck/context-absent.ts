@@ -43,14 +43,14 @@ function failingRead(policy: CompiledPolicy, rule: CompiledRule, entry: string):
 }
 
 export function checkContext(policy: CompiledPolicy): Diagnostic[] {
-  return Object.entries(policy.context).flatMap(([entry, need]) => {
+  return Object.entries(policy.context).flatMap(([entry, selector]) => {
     const reported = new Set<Expr>();
     return policy.rules.flatMap((rule): Diagnostic[] => {
       const read = failingRead(policy, rule, entry);
       if (!read || reported.has(read.node)) return [];
       const { node } = read;
       reported.add(node);
-      const isList = need.name === undefined;
+      const isList = selector.name === undefined;
       const effect = { deny: 'denies', warn: 'warns of', audit: 'records' }[rule.action];
       return [
         {
@@ -59,8 +59,8 @@ export function checkContext(policy: CompiledPolicy): Diagnostic[] {
           at: { ...(read.within as Expression).origin, span: { start: node.start, end: node.end } },
           notes: [
             isList
-              ? `it is absent when ${need.resource} cannot be listed`
-              : `it is absent when that ${need.kind} does not exist or cannot be read`,
+              ? `it is absent when ${selector.resource} cannot be listed`
+              : `it is absent when that ${selector.kind} does not exist or cannot be read`,
           ],
           help: [`test has(context.${entry}) first, or read context.?${entry}${isList ? '.orValue([])' : ''}`],
         },

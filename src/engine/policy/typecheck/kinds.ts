@@ -114,8 +114,8 @@ export function checkKinds(policy: CompiledPolicy, known: KnownSchemas): Diagnos
     const [first, ...others] = targets.map((target) => subresourceMistake(policy, match, target));
     return first && others.every(Boolean) ? diagnosticAt('crd-match', origin, first) : [];
   });
-  const context = Object.entries(policy.context).flatMap(([name, need]) => {
-    const mistake = misspelling({ ...kindOf({ ...need }), plural: need.resource }, known);
+  const context = Object.entries(policy.context).flatMap(([name, selector]) => {
+    const mistake = misspelling({ ...kindOf({ ...selector }), plural: selector.resource }, known);
     if (!mistake) return [];
     const [key, message] = mistake;
     const origin = below(policy.origin, 'context', name, key === 'group' || key === 'version' ? 'apiVersion' : key);

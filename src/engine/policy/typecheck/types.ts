@@ -25,11 +25,11 @@ import { typeAt } from './paths.js';
 /** The mistakes that one kind and version shows, by the part of the policy that has them. A part that does not apply is left out. */
 type Mistakes = Map<object, Diagnostic[]>;
 
-function contextType(need: ContextSelector, { models }: KnownSchemas): JsonType {
-  const from = { source: 'context', owner: need.kind, path: need.kind } as const;
-  const schemas = models.filter((model) => coversKind(kindOf({ ...need }), model)).map(({ root }) => root.schema);
+function contextType(selector: ContextSelector, { models }: KnownSchemas): JsonType {
+  const from = { source: 'context', owner: selector.kind, path: selector.kind } as const;
+  const schemas = models.filter((model) => coversKind(kindOf({ ...selector }), model)).map(({ root }) => root.schema);
   const type = union((schemas.length > 0 ? schemas : [ANY_RESOURCE]).map((schema) => typeOfSchema(schema, from, true)));
-  return need.name === undefined ? listType(type) : type;
+  return selector.name === undefined ? listType(type) : type;
 }
 
 function recordOf<T>(values: Readonly<Record<string, T>>, typeOf: (value: T, name: string) => JsonType): JsonType {
@@ -72,7 +72,7 @@ class PolicyTyper {
       ['objects', listType(shared)],
       ['request', typeOfSchema(REQUEST, { source: 'builtin', owner: 'request', path: 'request' })],
       ['params', paramsType(policy)],
-      ['context', recordOf(policy.context, (need) => contextType(need, this.known))],
+      ['context', recordOf(policy.context, (selector) => contextType(selector, this.known))],
     ]);
     this.expression(policy.when, bindings, BOOL);
     for (const { holds } of policy.guarantees) this.expression(holds, new Map(bindings).set('self', root), BOOL);

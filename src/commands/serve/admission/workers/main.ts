@@ -65,7 +65,7 @@ function takeTurn(text: string, policies: PolicySet, context: Context, { due, sl
   }
 }
 
-function judge(job: Job, policies: PolicySet, known: Map<string, ContextObjects>): FromWorker {
+function runJob(job: Job, policies: PolicySet, known: Map<string, ContextObjects>): FromWorker {
   let missing: string | undefined;
   const context = ({ key }: ContextSelector): ContextObjects => {
     if (known.has(key)) return known.get(key);
@@ -110,7 +110,7 @@ export function serveMainThread(): void {
       known.set(key, Array.isArray(places) ? Object.freeze(places.map(objectAt)) : places);
       arrived = [];
     } else {
-      parentPort?.postMessage(judge(message.job, sets.get(message.set) as PolicySet, known));
+      parentPort?.postMessage(runJob(message.job, sets.get(message.set) as PolicySet, known));
     }
   });
 }

@@ -36,7 +36,7 @@ export type ToWorker =
   | { type: 'forget'; sets: string[]; contextKeys: string[] }
   /** Some of the new objects for the next `context` message. */
   | { type: 'objects'; objects: KubeObject[] }
-  /** Each place is an index into the need's last list, or -1 for the next new object. Without a list, it is what the context gave. */
+  /** Each place is an index into the selector's last list, or -1 for the next new object. Without a list, it is what the context gave. */
   | { type: 'context'; key: string; places: number[] | Exclude<ContextObjects, readonly KubeObject[]> }
   | { type: 'job'; job: Job; set: string };
 

@@ -6,7 +6,7 @@ export interface WorkQueueOptions {
   room: number;
   /** Jobs that can deny always go before the others. Among equals, the order is otherwise that of arrival. */
   smallestFirst?: boolean;
-  startThread(): Pick<ReviewThread, 'judge' | 'judging' | 'stop' | 'usable'>;
+  startThread(): Pick<ReviewThread, 'runJob' | 'judging' | 'stop' | 'usable'>;
   onError(cause: 'overloaded' | 'internal', error: Error): void;
 }
 
@@ -82,13 +82,13 @@ export class WorkQueue {
       const { job } = entry;
       // To start on what cannot be read in time would only make the next job late too.
       const tooLate = monotonicNow() + job.body.length / BYTES_PER_MS > job.due;
-      entry.resolve(tooLate ? undefined : await this.judge(entry));
+      entry.resolve(tooLate ? undefined : await this.runJob(entry));
     }
     this.busy = false;
     this.idle = setTimeout(() => this.stop(), IDLE_MS).unref();
   }
 
-  private async judge({ job, signal }: Entry): Promise<JobResult | undefined> {
+  private async runJob({ job, signal }: Entry): Promise<JobResult | undefined> {
     let timer: NodeJS.Timeout | undefined;
     const stopSoon = (): void => {
       const since = cpuTime();
@@ -100,7 +100,7 @@ export class WorkQueue {
     signal.addEventListener('abort', stopSoon);
     try {
       if (!this.thread?.usable) this.thread = this.options.startThread();
-      return await this.thread.judge(job, signal);
+      return await this.thread.runJob(job, signal);
     } catch (error) {
       this.options.onError('internal', error as Error);
       this.stop();

@@ -45,7 +45,7 @@ interface SharedContext {
 
 /** Policies that the worker has compiled. */
 interface HeldSet extends Share {
-  /** The needs that the worker has asked for, by key. */
+  /** The context selectors that the worker has asked for, by key. */
   wanted: Map<string, ContextSelector>;
 }
 
@@ -82,20 +82,21 @@ export class ReviewThread {
   }
 
   /** Gives nothing if the thread ends first, or if the signal has aborted by the time that the worker is ready. */
-  async judge(job: Job, signal: AbortSignal): Promise<JobResult | undefined> {
+  async runJob(job: Job, signal: AbortSignal): Promise<JobResult | undefined> {
     const { policies, context } = this.served;
     const set = await this.compile(policies, shareFor(policies, job.kind));
     for (;;) {
-      for (const need of set.wanted.values()) await this.share(need, context);
+      for (const selector of set.wanted.values()) await this.share(selector, context);
       if (signal.aborted) return undefined;
       this.judging = true;
       const reply = await this.ask({ type: 'job', job, set: set.key });
       this.judging = false;
-      if (reply?.type === 'kind') return this.judge({ ...job, kind: reply.kind }, signal);
+      if (reply?.type === 'kind') return this.runJob({ ...job, kind: reply.kind }, signal);
       if (reply?.type !== 'needs') return reply as JobResult | undefined;
       // A policy reads all of its context at once.
-      for (const needs of set.policies.map((policy) => Object.values(policy.context))) {
-        if (needs.some(({ key }) => key === reply.key)) for (const need of needs) set.wanted.set(need.key, need);
+      for (const selectors of set.policies.map((policy) => Object.values(policy.context))) {
+        if (selectors.some(({ key }) => key === reply.key))
+          for (const selector of selectors) set.wanted.set(selector.key, selector);
       }
     }
   }
@@ -150,12 +151,12 @@ export class ReviewThread {
   }
 
   /** Copies the objects that the worker does not have yet. */
-  private async share(need: ContextSelector, context: Context): Promise<void> {
-    const given = typeof context === 'function' ? context(need) : context;
-    const last = this.shared.get(need.key);
+  private async share(selector: ContextSelector, context: Context): Promise<void> {
+    const given = typeof context === 'function' ? context(selector) : context;
+    const last = this.shared.get(selector.key);
     if (last && last.given === given) return;
     const placeOf = new Map(last?.sent.map((object, place) => [object, place]));
-    const sent = typeof given === 'object' ? given.filter(need.selects) : [];
+    const sent = typeof given === 'object' ? given.filter(selector.selects) : [];
     const fresh = sent.filter((object) => !placeOf.has(object));
     for (let at = 0; at < fresh.length && this.usable; at += OBJECTS_PER_TURN) {
       this.send({ type: 'objects', objects: fresh.slice(at, at + OBJECTS_PER_TURN) });
@@ -163,7 +164,7 @@ export class ReviewThread {
       if (at > FEW_OBJECTS && isShortOfMemory()) this.stop();
     }
     const places = typeof given === 'object' ? sent.map((object) => placeOf.get(object) ?? -1) : given;
-    this.send({ type: 'context', key: need.key, places });
-    this.shared.set(need.key, { given, sent });
+    this.send({ type: 'context', key: selector.key, places });
+    this.shared.set(selector.key, { given, sent });
   }
 }

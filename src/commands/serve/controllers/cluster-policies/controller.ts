@@ -232,13 +232,13 @@ export class PolicyController {
     if (!watches || version !== policy.origin.source) return undefined;
     const held = Object.values(this.served?.find(({ name }) => name === policy.name)?.context ?? {});
     const missing: ContextSelector[] = [];
-    for (const need of Object.values(policy.context)) {
+    for (const selector of Object.values(policy.context)) {
       // If the server cannot say, the watch will.
       if (
-        held.every(({ key }) => key !== need.key) &&
-        (await isWatchForbidden(cluster, need, signal).catch(() => false))
+        held.every(({ key }) => key !== selector.key) &&
+        (await isWatchForbidden(cluster, selector, signal).catch(() => false))
       )
-        missing.push(need);
+        missing.push(selector);
     }
     return missing.length > 0 ? forbidden(missing, version) : undefined;
   }
@@ -268,7 +268,7 @@ export class PolicyController {
     }
     if (!policy?.matches.length)
       return notReady('NoMatch', 'the policy has no match; give it one, here or in an override');
-    const missing = Object.values(policy.context).filter((need) => watches?.isForbidden(need));
+    const missing = Object.values(policy.context).filter((selector) => watches?.isForbidden(selector));
     if (missing.length > 0) return notReady('Forbidden', describeAll(forbidden(missing, version).diagnostics, version));
     if (registrar && policy.rules.length > 0) {
       if (registrar.error) return notReady('NotRegistered', registrar.error.message);

@@ -54,8 +54,8 @@ export function notReady(reason: string, message: string): Readiness {
 }
 
 /** Names each permission that is missing. */
-export function forbidden(needs: readonly ContextSelector[], source: PolicyDocument): Rejection {
-  const permissions = needs.map(({ apiVersion, resource, namespace, name }) => {
+export function forbidden(selectors: readonly ContextSelector[], source: PolicyDocument): Rejection {
+  const permissions = selectors.map(({ apiVersion, resource, namespace, name }) => {
     const { group } = kindOf({ apiVersion });
     const where = namespace ? ` in the namespace ${namespace}` : '';
     return `${resource}${group && `.${group}`}${name ? ` named ${name}` : ''}${where}`;

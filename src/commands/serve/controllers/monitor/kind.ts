@@ -26,7 +26,7 @@ import {
 } from '../../../../sources/cluster/index.js';
 
 /** A rule that one object breaks. Only an `overTime` rule has times. The monitor's stored state holds this shape. */
-export interface Breach {
+export interface MonitorFinding {
   object: ObjectReference;
   violation: Violation;
   since?: number;
@@ -38,19 +38,19 @@ export interface Breach {
 export interface KindState {
   stretches: SavedInterval[];
   /** The violations of `eventually` rules, which are over as soon as they are known. */
-  missed: Breach[];
+  missed: MonitorFinding[];
 }
 
 export interface KindFindings {
-  breaches: readonly Breach[];
-  /** The stretches whose time is not up. */
-  pending: readonly Breach[];
+  violations: readonly MonitorFinding[];
+  /** The intervals whose time is not up. */
+  pending: readonly MonitorFinding[];
 }
 
 export interface KindHandlers {
   context: Context;
   /** Called once for each, and not for what is found when a scan starts afresh. */
-  onBreach(breach: Breach): void;
+  onViolation(finding: MonitorFinding): void;
   onError(error: Error): void;
 }
 
@@ -64,7 +64,7 @@ const WAIT_MS = 100;
 const RETRY_MS = 10_000;
 /** The most violations kept for one rule on one object. A report shows no more than this. */
 const MOST_PER_RULE = 50;
-const NO_FINDINGS: KindFindings = { breaches: [], pending: [] };
+const NO_FINDINGS: KindFindings = { violations: [], pending: [] };
 
 const uidOf = (object: KubeObject): string => (object as ApiObject).metadata.uid ?? '';
 const ruleOf = ({ policy, rule }: Violation): string => `${policy}/${rule}`;
@@ -74,7 +74,7 @@ function referenceOf(object: KubeObject): ObjectReference {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
 }
 
-function breachesOf({ object, violation, since, at, afterGap }: FailureInterval & { at?: number }): Breach[] {
+function findingsOf({ object, violation, since, at, afterGap }: FailureInterval & { at?: number }): MonitorFinding[] {
   return violation ? [{ object: referenceOf(object), violation, since, at, afterGap }] : [];
 }
 
@@ -86,10 +86,10 @@ export class KindTracker {
   private policies: readonly CompiledPolicy[] = [];
   private monitor: OverTimeTracker;
   private stored: StoredJudge = storedJudge([]);
-  private missed: Breach[];
+  private missed: MonitorFinding[];
   private complete = NO_FINDINGS;
   /** What the scan has found, by uid. */
-  private readonly scanned = new Map<string, Breach[]>();
+  private readonly scanned = new Map<string, MonitorFinding[]>();
   /** The objects that wait for a turn, by uid. */
   private queue = new Map<string, ApiObject>();
   /** Set until `monitor` has seen every object. With `gap`, changes before that may have been missed. */
@@ -170,8 +170,8 @@ export class KindTracker {
   findings(): KindFindings {
     if (this.catchUp) return this.complete;
     this.complete = {
-      breaches: [...this.monitor.broken().flatMap(breachesOf), ...this.missed, ...[...this.scanned.values()].flat()],
-      pending: this.monitor.pending().flatMap(breachesOf),
+      violations: [...this.monitor.broken().flatMap(findingsOf), ...this.missed, ...[...this.scanned.values()].flat()],
+      pending: this.monitor.pending().flatMap(findingsOf),
     };
     return this.complete;
   }
@@ -185,7 +185,7 @@ export class KindTracker {
     this.queue.clear();
   }
 
-  /** A resumed stretch comes due only after its object has been seen again, so a gap cannot invent a violation. */
+  /** A resumed interval comes due only after its object has been seen again, so a gap cannot invent a violation. */
   private restart(gap: boolean): void {
     this.monitor = new OverTimeTracker(this.policies, { context: this.handlers.context, resume: this.monitor.save() });
     this.catchUp = { gap: gap || this.catchUp?.gap === true };
@@ -239,14 +239,14 @@ export class KindTracker {
 
   private forget(uid: string): void {
     this.scanned.delete(uid);
-    this.missed = this.missed.filter((breach) => breach.object.uid !== uid);
+    this.missed = this.missed.filter((finding) => finding.object.uid !== uid);
     this.changed = true;
   }
 
   private judgeStored(object: KubeObject): void {
     const uid = uidOf(object);
     const before = this.scanned.get(uid) ?? [];
-    const { violations } = this.stored.judge(object, { context: this.handlers.context, now: Date.now() });
+    const { violations } = this.stored.judgeStored(object, { context: this.handlers.context, now: Date.now() });
     if (before.length + violations.length === 0) return;
     const reference = referenceOf(object);
     const found = [...groupBy(violations, ruleOf).values()]
@@ -256,27 +256,27 @@ export class KindTracker {
     else this.scanned.delete(uid);
     this.changed = true;
     const known = new Set(before.map(({ violation }) => ruleOf(violation)));
-    for (const breach of this.catchUp ? [] : found)
-      if (!known.has(ruleOf(breach.violation))) this.handlers.onBreach(breach);
+    for (const finding of this.catchUp ? [] : found)
+      if (!known.has(ruleOf(finding.violation))) this.handlers.onViolation(finding);
   }
 
   private record(due: readonly TimedViolation[]): void {
     this.changed = true;
-    for (const breach of due.flatMap(breachesOf)) {
-      const { object, violation } = breach;
+    for (const finding of due.flatMap(findingsOf)) {
+      const { object, violation } = finding;
       const rule = this.policies
         .find(({ name }) => name === violation.policy)
         ?.overTime.find(({ id }) => id === violation.rule);
       if (rule?.timing.kind === 'eventually') {
         // The rule may have been true while no one was watching.
-        if (breach.afterGap) continue;
-        const isOther = (old: Breach): boolean =>
+        if (finding.afterGap) continue;
+        const isOther = (old: MonitorFinding): boolean =>
           old.object.uid !== object.uid ||
           ruleOf(old.violation) !== ruleOf(violation) ||
           old.violation.field !== violation.field;
-        this.missed = [...this.missed.filter(isOther), breach];
+        this.missed = [...this.missed.filter(isOther), finding];
       }
-      this.handlers.onBreach(breach);
+      this.handlers.onViolation(finding);
     }
   }
 }

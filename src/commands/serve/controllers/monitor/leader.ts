@@ -11,7 +11,7 @@ import {
   listsFor,
   type ObjectReference,
 } from '../../../../sources/cluster/index.js';
-import { type Breach, KindTracker } from './kind.js';
+import { KindTracker, type MonitorFinding } from './kind.js';
 import type { FromMonitor, MonitorSettings, MonitorStatus, RuleCount } from './messages.js';
 import { reportOn } from './report.js';
 import { REPORT_RESOURCES, ReportWriter } from './report-writer.js';
@@ -32,10 +32,10 @@ function canFollow(match: Match): boolean {
 }
 
 /** How many objects break each rule. */
-function countByRule(breaches: readonly Breach[]): (RuleCount & { action: string })[] {
-  const groups = groupBy(breaches, ({ violation }) => `${violation.policy}/${violation.rule}/${violation.action}`);
+function countByRule(violations: readonly MonitorFinding[]): (RuleCount & { action: string })[] {
+  const groups = groupBy(violations, ({ violation }) => `${violation.policy}/${violation.rule}/${violation.action}`);
   return Array.from(groups.values(), (all) => {
-    const { policy, rule, action } = (all[0] as Breach).violation;
+    const { policy, rule, action } = (all[0] as MonitorFinding).violation;
     return { policy, rule, action, objects: new Set(all.map(({ object }) => object.uid)).size };
   });
 }
@@ -50,7 +50,7 @@ export class Leader {
   private readonly stopping = new AbortController();
   /** Those that the next tick takes up. */
   private nextPolicies: readonly CompiledPolicy[] | undefined;
-  private needs: { key: string; objects?: unknown }[] = [];
+  private selectors: { key: string; objects?: unknown }[] = [];
   private counts: Pick<MonitorStatus, 'violations' | 'pending'> = { violations: [], pending: [] };
   private unsaved = false;
 
@@ -129,10 +129,10 @@ export class Leader {
     this.nextPolicies = undefined;
     if (!all) return false;
     const policies = all.filter((policy) => policy.overTime.length > 0 || storedJudge([policy]).policies.length > 0);
-    const needs = prunedSelectors(policies);
-    await this.context.add(needs, CONTEXT_WAIT_MS);
-    this.context.keepOnly(needs);
-    this.needs = needs.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
+    const selectors = prunedSelectors(policies);
+    await this.context.add(selectors, CONTEXT_WAIT_MS);
+    this.context.keepOnly(selectors);
+    this.selectors = selectors.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
 
     const uses = policies.flatMap((policy) => {
       if (!policy.matches.every(canFollow))
@@ -152,8 +152,8 @@ export class Leader {
       const monitor =
         this.kinds.get(key) ??
         new KindTracker(this.cluster, { apiVersion, kind }, saved[key], {
-          context: (need) => this.context.objectsOf(need),
-          onBreach: (breach) => this.announce(breach),
+          context: (selector) => this.context.objectsOf(selector),
+          onViolation: (finding) => this.reportViolation(finding),
           onError: this.failed(`cannot watch ${groupKindOf({ apiVersion, kind })}`),
         });
       this.kinds.set(key, monitor);
@@ -164,9 +164,9 @@ export class Leader {
 
   /** Moves the clock, and tells whether anything has changed since the last time. */
   private advance(now: number): boolean {
-    const needs = this.needs.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
-    const contextChanged = needs.some(({ objects }, at) => objects !== this.needs[at]?.objects);
-    this.needs = needs;
+    const selectors = this.selectors.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
+    const contextChanged = selectors.some(({ objects }, at) => objects !== this.selectors[at]?.objects);
+    this.selectors = selectors;
     let changed = false;
     for (const kind of this.kinds.values()) {
       kind.advance(now, contextChanged);
@@ -176,20 +176,20 @@ export class Leader {
     return changed;
   }
 
-  /** Everything here is read in one turn, so that a kind counts as current only with the breaches that it has then. */
+  /** Everything here is read in one turn, so that a kind counts as current only with the violations that it has then. */
   private reconcileReports(): void {
     const kinds = [...this.kinds.values()];
     const findings = kinds.map((kind) => kind.findings());
-    const breaches = findings.flatMap((ofKind) => ofKind.breaches);
-    const desired = Array.from(groupBy(breaches, ({ object }) => object.uid ?? '').values(), (all) =>
-      reportOn((all[0] as Breach).object, all),
+    const violations = findings.flatMap((ofKind) => ofKind.violations);
+    const desired = Array.from(groupBy(violations, ({ object }) => object.uid ?? '').values(), (all) =>
+      reportOn((all[0] as MonitorFinding).object, all),
     );
     const unknown = new Set(
       kinds.flatMap((kind) => (kind.isCurrent || !kind.isServed ? [] : groupKindOf(kind.target))),
     );
     this.reports.reconcile(desired, (scope) => !unknown.has(groupKindOf(scope)));
     this.counts = {
-      violations: countByRule(breaches),
+      violations: countByRule(violations),
       pending: countByRule(findings.flatMap(({ pending }) => pending)),
     };
   }
@@ -207,7 +207,7 @@ export class Leader {
     this.send({ type: 'status', status: { ...this.counts, kinds, unwrittenReports: this.reports.unwritten } });
   }
 
-  private announce({ object, violation, since }: Breach): void {
+  private reportViolation({ object, violation, since }: MonitorFinding): void {
     const { policy, rule, field, message, action } = violation;
     const { kind, namespace, name } = object;
     const from = since === undefined ? undefined : formatTime(since);

@@ -1,8 +1,8 @@
-// One object's breaches as the body of a policy report.
+// One object's violations as the body of a policy report.
 import { createHash } from 'node:crypto';
 import { formatTime, truncate } from '../../../../model/index.js';
 import type { ObjectReference } from '../../../../sources/cluster/index.js';
-import type { Breach } from './kind.js';
+import type { MonitorFinding } from './kind.js';
 
 /** With the limits on text, a report stays under 400 kB even if each character takes three bytes. */
 const MOST_RESULTS = 50;
@@ -24,19 +24,19 @@ export interface DesiredReport {
 
 const OUTCOMES = ['fail', 'error', 'warn'] as const;
 
-function outcomeOf({ violation }: Breach): (typeof OUTCOMES)[number] {
+function outcomeOf({ violation }: MonitorFinding): (typeof OUTCOMES)[number] {
   return violation.error !== undefined ? 'error' : violation.action === 'deny' ? 'fail' : 'warn';
 }
 
-function resultOf(breach: Breach, now: number): object {
-  const { violation, since, at = now, afterGap } = breach;
+function resultOf(finding: MonitorFinding, now: number): object {
+  const { violation, since, at = now, afterGap } = finding;
   const field = truncate(violation.field, LONGEST_FIELD);
   return {
     source: 'statusgate',
     policy: violation.policy,
     rule: violation.rule,
     category: since === undefined ? 'scan' : 'overTime',
-    result: outcomeOf(breach),
+    result: outcomeOf(finding),
     scored: true,
     message: truncate(violation.message, LONGEST_MESSAGE),
     timestamp: { seconds: Math.floor(at / 1000), nanos: 0 },
@@ -49,13 +49,13 @@ function resultOf(breach: Breach, now: number): object {
 }
 
 /** The worst come first, so that they are the ones listed. The summary counts the rest too. */
-export function reportOn(scope: ObjectReference, breaches: readonly Breach[]): DesiredReport {
+export function reportOn(scope: ObjectReference, violations: readonly MonitorFinding[]): DesiredReport {
   const body = (now: number): ReportBody => {
-    const [fail = [], error = [], warn = []] = OUTCOMES.map((one) => breaches.filter((it) => outcomeOf(it) === one));
+    const [fail = [], error = [], warn = []] = OUTCOMES.map((one) => violations.filter((it) => outcomeOf(it) === one));
     return {
       scope,
       summary: { pass: 0, fail: fail.length, warn: warn.length, error: error.length, skip: 0 },
-      results: [...fail, ...error, ...warn].slice(0, MOST_RESULTS).map((breach) => resultOf(breach, now)),
+      results: [...fail, ...error, ...warn].slice(0, MOST_RESULTS).map((finding) => resultOf(finding, now)),
     };
   };
   return {
