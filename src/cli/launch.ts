@@ -6,11 +6,15 @@ import { requirePrivateFolder } from './private-folder.js';
 
 /**
  * For the commands that keep little of what they read, as V8 enlarges the heap of any program that allocates for long.
- * The young generation does not grow, and the old one grows by a quarter between two collections, not fourfold.
+ * The young generation does not grow, and the old one grows by this percentage between two collections, not fourfold.
  */
-const SMALL_HEAP = '--semi-space-growth-factor=1 --heap-growing-percent=25';
+const smallHeap = (percent: number): string => `--semi-space-growth-factor=1 --heap-growing-percent=${percent}`;
 const V8_FLAGS = new Map([
-  ...['serve', 'validate', 'replay', 'watch', 'scan'].map((command) => [command, SMALL_HEAP] as const),
+  ['serve', smallHeap(25)],
+  ['validate', smallHeap(25)],
+  ['replay', smallHeap(25)],
+  ['watch', smallHeap(10)],
+  ['scan', smallHeap(10)],
   // A lint ends before inlining repays the compiler's work.
   ['lint', '--no-turbo-inlining'],
 ]);
