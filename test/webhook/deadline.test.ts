@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { jobReview, logText, SLOW_POLICY, slowPattern } from '../../scripts/slow-reviews.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
+import { LARGEST_INLINE } from '../../src/commands/serve/admission/inline.js';
 
 const dir = mkdtempSync(join(tmpdir(), 'statusgate-deadline-'));
-const PADDING = 'x'.repeat(600_000);
+const PADDING = 'x'.repeat(LARGEST_INLINE);
 const POLL = { timeout: 100_000 };
 let webhook: WebhookProcess;
 

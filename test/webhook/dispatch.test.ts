@@ -5,6 +5,7 @@ import pino from 'pino';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { jobReview, logText, SLOW_POLICY, slowPattern } from '../../scripts/slow-reviews.js';
 import { dispatch } from '../../src/commands/serve/admission/dispatch.js';
+import { LARGEST_INLINE } from '../../src/commands/serve/admission/inline.js';
 import { SMALL_REVIEW } from '../../src/commands/serve/admission/receive.js';
 import { WorkerPool } from '../../src/commands/serve/admission/workers/pool.js';
 import { WorkQueue } from '../../src/commands/serve/admission/workers/queue.js';
@@ -19,7 +20,8 @@ await vi.hoisted(async () => {
 afterEach(() => vi.restoreAllMocks());
 
 const DAYS = 1e9;
-const PADDING = 'x'.repeat(SMALL_REVIEW);
+/** The main thread takes each comma for a value, and leaves so many to a worker. */
+const PADDING = ','.repeat(SMALL_REVIEW);
 const HINT = { id: 'hint', path: 'status.hint', rule: '!matches(self.text, self.pattern)', action: 'warn' };
 const POSITIVE = { id: 'positive', path: 'status.count', rule: 'self > 0' };
 const JOBS = { ...SLOW_POLICY, spec: { ...SLOW_POLICY.spec, rules: [HINT, ...SLOW_POLICY.spec.rules] } };
@@ -57,6 +59,25 @@ test('more large reviews than the queue holds all get a verdict', async () => {
   expect(answers.map(({ allowed }) => allowed)).toEqual(answers.map((_, index) => index < 7));
   for (const { status } of answers.slice(7)) expect(status.code).toBe(429);
   expect(errors).toEqual(['overloaded', 'overloaded', 'overloaded']);
+});
+
+test('a review of 600 kB needs a worker only for a rule that may be slow', async () => {
+  // The main thread's clock stands still, so its ration never runs out.
+  vi.spyOn(process, 'cpuUsage').mockReturnValue(process.cpuUsage());
+  const { review, sent } = serve();
+  const padded = (status) => review(jobReview({ ...status, padding: 'x'.repeat(600_000) }));
+  expect((await padded({ count: 1 })).allowed).toBe(true);
+  expect((await padded({ count: 0 })).status.code).toBe(422);
+  expect(sent('job')).toEqual([]);
+  expect((await padded({ log: `${logText(4_000)} error timeout` })).status.code).toBe(422);
+  expect(sent('job')).not.toEqual([]);
+});
+
+test('a policy object that is not small is left to a worker', async () => {
+  const { review, sent } = serve();
+  const kind = { group: 'statusgate.dev', version: 'v1', kind: 'StatusPolicy' };
+  await review(jobReview({ padding: 'x'.repeat(SMALL_REVIEW) }, { kind }));
+  expect(sent('job')).toHaveLength(1);
 });
 
 test('a rule that needs more than its first turn gets its true result', async () => {
@@ -186,7 +207,7 @@ test.each([
   ]);
   const nested = (leaf) => open.repeat(9_900) + leaf + close.repeat(9_900);
   const text = jobReview({ blob: 'NEW' }, { oldObject: { status: { blob: 'OLD' } } }).replace('"OLD"', nested(1));
-  for (const padding of ['', ' '.repeat(SMALL_REVIEW)]) {
+  for (const padding of ['', ' '.repeat(LARGEST_INLINE)]) {
     expect((await review(text.replace('"NEW"', nested(1)) + padding)).allowed).toBe(true);
     expect((await review(text.replace('"NEW"', nested(2)) + padding)).status.message).toContain('failed rule');
   }

@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
+import { LARGEST_INLINE } from '../../src/commands/serve/admission/inline.js';
 import { scratch } from '../support/cli.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 import { good, reviewOf, widget } from '../support/reviews.js';
@@ -38,7 +39,7 @@ test('until context is listed it is ready, and only a review that needs the cont
 test('a worker is told that context is not listed, and then that it is', async () => {
   const api = await slowLimits();
   const webhook = await serveLimited(api);
-  const large = () => webhook.review(reviewOf(widget({}), widget({ n: 5, padding: 'x'.repeat(200_000) })));
+  const large = () => webhook.review(reviewOf(widget({}), widget({ n: 5, padding: 'x'.repeat(LARGEST_INLINE) })));
   const { status } = await until('a worker answers', async () => {
     const response = await large();
     return !/overloaded|out of time/.test(response.status?.message ?? '') && response;

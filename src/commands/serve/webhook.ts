@@ -17,6 +17,7 @@ import { dispatch } from './admission/dispatch.js';
 import { HttpError } from './admission/http-error.js';
 import type { Recorders } from './admission/record.js';
 import { WebhookServer } from './admission/server.js';
+import { warmUp } from './admission/warm-up.js';
 import { WorkerPool } from './admission/workers/pool.js';
 import type { Served } from './admission/workers/thread.js';
 import {
@@ -148,6 +149,7 @@ export class Webhook {
     const webhook = new Webhook(options);
     try {
       await Promise.all([webhook.startPolicies(), webhook.findCertificate()]);
+      warmUp(webhook.state.policies);
       await webhook.listen();
     } catch (error) {
       await webhook.manager.stop();

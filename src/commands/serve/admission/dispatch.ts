@@ -53,6 +53,12 @@ async function preview(body: Body, { policies, context, gaps }: Served): Promise
   }
 }
 
+/** Such a review compiles the policy, and no budget can stop that. */
+function writesPolicy(text: string): boolean {
+  const kind = kindWritten(text);
+  return kind !== undefined && isOwnKind(kind);
+}
+
 async function answerInWorker(
   body: Body,
   begun: Answer | undefined,
@@ -98,10 +104,13 @@ export function dispatch(
   };
   if (caller.isGone()) return deliver(undefined);
 
-  if (typeof body === 'string') {
-    const answer = answerReview(body, state.policies, state.context, inlineTime.attempts(), state.gaps);
-    return answer.unfinished ? answerInWorker(body, answer, caller, state, pool).then(deliver) : deliver(answer);
-  }
+  const judge = (text: string): Answer =>
+    answerReview(text, state.policies, state.context, inlineTime.attempts(), state.gaps);
+  const improve = (begun: Answer): ReturnType<typeof dispatch> =>
+    begun.unfinished ? answerInWorker(body, begun, caller, state, pool).then(deliver) : deliver(begun);
+  if (typeof body === 'string') return improve(judge(body));
+  const begun = inlineTime.withText(body, (text) => (writesPolicy(text) ? undefined : judge(text)));
+  if (begun) return improve(begun);
   return answerInWorker(body, undefined, caller, state, pool).then(async (answer) =>
     deliver(
       answer || caller.isGone()

@@ -16,7 +16,7 @@ const BUFFER_LIMITS = { small: 32 * MIB, large: 128 * MIB };
 /** What holding a chunk takes beside its bytes. A sender can make every byte a chunk. */
 const CHUNK_OVERHEAD = 512;
 
-/** The most bytes that the main thread parses. */
+/** The main thread parses every body up to this size. */
 export const SMALL_REVIEW = 128 * 1024;
 
 /** The text of a small review, or the bytes of a larger one. */

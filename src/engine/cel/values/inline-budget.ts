@@ -16,7 +16,10 @@ export class InlineBudget {
   private spent = false;
   private carried = STEPS_BETWEEN_CHECKS;
 
-  constructor(private readonly milliseconds: number) {}
+  constructor(
+    private readonly milliseconds: number,
+    private readonly clock: () => number = () => performance.now(),
+  ) {}
 
   /** Tells whether the work ran to its end. */
   attempt(work: () => void): boolean {
@@ -37,8 +40,9 @@ export class InlineBudget {
   }
 
   check(steps: number): void {
-    this.endsAt ??= performance.now() + this.milliseconds;
-    this.spent = performance.now() > this.endsAt;
+    const now = this.clock();
+    this.endsAt ??= now + this.milliseconds;
+    this.spent = now > this.endsAt;
     if (this.spent || steps > LONGEST_CALL) throw NOT_QUICK;
   }
 }
