@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { Watch } from '../../src/sources/cluster/index.js';
+import { steadyNow, Watch } from '../../src/sources/cluster/index.js';
 import { stopClock } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 
@@ -115,4 +115,66 @@ test('gives each change as an event, and marks those that a relist found', async
     'list gap',
     'DELETED 10',
   ]);
+});
+
+/** A watch that resumes, on a server that sends each change after the version that a watch names. */
+async function resuming() {
+  const state = { versions: [1], oldest: 0, streams: new Set(), events: [] };
+  const { cluster } = await fakeApi(({ pathname, searchParams }, response) => {
+    if (pathname === '/apis/test/v1') return { resources: [{ name: 'widgets', kind: 'Widget', namespaced: false }] };
+    const [latest, from] = [String(state.versions.at(-1)), Number(searchParams.get('resourceVersion'))];
+    if (!searchParams.has('watch')) return { items: [widget(latest)], metadata: { resourceVersion: latest } };
+    if (from < state.oldest) return void response.end(line('ERROR', failure(410, 'too old resource version')));
+    response.flushHeaders();
+    for (const version of state.versions) if (version > from) response.write(line('MODIFIED', widget(String(version))));
+    state.streams.add(response);
+  });
+  const onEvent = ({ object, gap }) =>
+    state.events.push([object.metadata.resourceVersion, watch.behindSince && 'late', gap && 'gap'].filter(Boolean));
+  const timing = { resume: true, periodMs: 3_600_000, graceMs: 3_600_000, retryMs: 50 };
+  const watch = new Watch(cluster, { apiVersion: 'test/v1', kind: 'Widget' }, { onEvent, onTrouble() {} }, timing);
+  onTestFinished(() => watch.stop());
+  await until('it watches', () => state.streams.size > 0);
+  const sinceList = async () => {
+    await watch.catchUp();
+    await until('it is current', () => watch.behindSince === undefined);
+    return state.events.slice(1).map((event) => event.join(' '));
+  };
+  return { state, watch, sinceList };
+}
+
+test.each([
+  ['an early end', (stream) => stream.end()],
+  ['a cut connection', (stream) => stream.destroy()],
+  ['a connection that has stalled', () => {}],
+])('resumes after %s, and says that the changes come late', async (_fault, breakIt) => {
+  const { state, sinceList } = await resuming();
+  state.streams.forEach(breakIt);
+  state.versions.push(2, 3);
+  expect(await sinceList()).toEqual(['2 late', '3 late']);
+});
+
+test.each([
+  ['has forgotten its version', { versions: [1, 2, 3], oldest: 3 }, '3 late gap'],
+  ['was restored from a backup', { versions: [0] }, '0 late gap'],
+])('lists again if the server %s', async (_fault, change, event) => {
+  const { state, sinceList } = await resuming();
+  for (const stream of state.streams) stream.end();
+  Object.assign(state, change);
+  expect(await sinceList()).toEqual([event]);
+});
+
+test('what is read after a pause of the process is late', async () => {
+  const { state, sinceList } = await resuming();
+  state.versions.push(2);
+  for (const stream of state.streams) stream.write(line('MODIFIED', widget('2')));
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 550);
+  expect(await sinceList()).toEqual(['2 late']);
+});
+
+test('the steady clock does not move when the system clock is set', () => {
+  const before = steadyNow();
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 86_400_000 });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(steadyNow() - before).toBeLessThan(3_600_000);
 });

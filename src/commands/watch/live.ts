@@ -150,7 +150,7 @@ export class LiveHistory {
     signal.addEventListener('abort', () => this.stop());
     await Promise.all(
       Array.from(behind, async (source) => {
-        await source.watch.finish();
+        await source.watch.catchUp();
         if (!signal.aborted) behind.delete(source);
       }),
     );

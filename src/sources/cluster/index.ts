@@ -12,5 +12,6 @@ export { isWatchForbidden } from './permissions.js';
 export { type ApiResource, collectionPath, listPages, type Selection } from './resources.js';
 export { readSecret } from './secret.js';
 export { type ListTarget, listContext, takeSnapshot } from './snapshot.js';
+export { steadyNow } from './steady-clock.js';
 export { Watch, type WatchHandlers, type WatchTarget, type WatchTiming } from './watch.js';
 export { readWebhookConfiguration, WEBHOOK_CONFIGURATION, webhookConfigurationPath } from './webhook-configuration.js';

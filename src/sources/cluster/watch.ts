@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { kindOf, namespacedName, ObjectCache, type ObjectEvent, sameJson } from '../../model/index.js';
 import { ApiError, type ApiObject, type Cluster, hasStatus } from './client.js';
 import { type ApiResource, collectionPath, listPages, type Selection, selectorQuery } from './resources.js';
+import { onPause, steadyNow } from './steady-clock.js';
 
 export interface WatchTarget extends Selection {
   /** The version `*` is the one that the server prefers. */
@@ -25,6 +26,8 @@ export interface WatchHandlers {
   onDrop?(last: readonly ApiObject[]): void;
   /** Called once for each new kind of trouble, and with nothing when it is over. */
   onTrouble(error?: Error): void;
+  /** With `resume`: `behindSince` has changed. It is called before the first event that is late. */
+  onBehind?(since: number | undefined): void;
 }
 
 export interface WatchTiming {
@@ -38,6 +41,11 @@ export interface WatchTiming {
   refusalMs: number;
   /** How long the copy outlasts 403, if that is to be longer. */
   forbiddenMs?: number;
+  /**
+   * For a reader that needs every write, and not only the latest state. After a break the watch goes on from its last
+   * resourceVersion, and lists again only if the server no longer has that. Events are timed by `steadyNow`.
+   */
+  resume?: boolean;
 }
 
 interface WatchEvent {
@@ -50,7 +58,7 @@ type ListMarks = Pick<ObjectEvent, 'listed' | 'gap'>;
 const TIMING: WatchTiming = { periodMs: 15_000, graceMs: 5_000, retryMs: 3_000, refusalMs: 5_000 };
 const FIRST_RETRY_MS = 200;
 /** The shortest watch that a server offers. */
-const LAST_PERIOD_MS = 1000;
+const SHORTEST_PERIOD_MS = 1000;
 /** A page is parsed in one go, and nothing else runs meanwhile. */
 const PAGE_SIZE = 100;
 
@@ -64,14 +72,23 @@ export class Watch {
   /** Why the last attempt failed, until a watch is open again. */
   error: Error | undefined;
   readonly cache: ObjectCache<ApiObject> = new ObjectCache();
-  private heardAt = Date.now();
+  /**
+   * With `resume`: set after a break or a pause of this process, until the watch has caught up. An event that comes
+   * meanwhile happened at some time since then, and silence proves nothing.
+   */
+  behindSince: number | undefined;
+  private heardAt: number;
   private listed = false;
+  /** The resourceVersion that the copy has reached. Without one, the next attempt starts with a list. */
+  private position: string | undefined;
   private readonly timing: WatchTiming;
+  private readonly now: () => number;
   private readonly stopping = new AbortController();
-  /** Ends the watch call that is under way. */
-  private interrupt: AbortController | undefined;
-  private finishing = false;
-  private running: Promise<void> | undefined;
+  /** Who waits for the watch to catch up, in the order in which they asked. */
+  private readonly waiting: (() => void)[] = [];
+  private wake: (() => void) | undefined;
+  /** How often the watch has fallen behind. */
+  private lapses = 0;
 
   constructor(
     private readonly cluster: Cluster,
@@ -80,9 +97,10 @@ export class Watch {
     timing: Partial<WatchTiming> = {},
   ) {
     this.timing = { ...TIMING, ...timing };
-    this.tried = new Promise((resolve) => {
-      this.running = this.run(resolve);
-    });
+    this.now = timing.resume ? steadyNow : () => Date.now();
+    this.heardAt = this.now();
+    if (timing.resume) onPause((since) => this.fallBehind(since), this.stopping.signal);
+    this.tried = new Promise((resolve) => void this.run(resolve));
   }
 
   /** One frozen array until they change. Undefined when they are not known, which is not the same as there being none. */
@@ -96,19 +114,39 @@ export class Watch {
 
   /** How long ago the server last confirmed the copy. */
   get staleSeconds(): number {
-    return (Date.now() - this.heardAt) / 1000;
+    return (this.now() - this.heardAt) / 1000;
   }
 
   stop(): void {
     this.stopping.abort();
-    this.interrupt?.abort();
+    this.release(this.waiting.length);
   }
 
-  /** Takes in every change that was made before this call, and stops. It goes on trying until `stop` is called. */
-  async finish(): Promise<void> {
-    this.finishing = true;
-    this.interrupt?.abort();
-    await this.running;
+  /**
+   * Resolves once every change that was made before this call has been taken in, the server has said that it does not
+   * serve the kind, or `stop` is called. It costs a list of one object, and a watch of up to a second.
+   */
+  catchUp(): Promise<void> {
+    if (this.stopping.signal.aborted) return Promise.resolve();
+    this.wake?.();
+    return new Promise((resolve) => this.waiting.push(resolve));
+  }
+
+  private release(count: number): void {
+    for (const onCaughtUp of this.waiting.splice(0, count)) onCaughtUp();
+  }
+
+  private fallBehind(since: number): void {
+    if (!this.timing.resume || this.cache.state === 'unknown') return;
+    this.lapses++;
+    this.wake?.();
+    if (since < (this.behindSince ?? Infinity)) this.setBehind(since);
+  }
+
+  private setBehind(since: number | undefined): void {
+    if (since === this.behindSince) return;
+    this.behindSince = since;
+    this.handlers.onBehind?.(since);
   }
 
   private async run(onTried: () => void): Promise<void> {
@@ -116,30 +154,39 @@ export class Watch {
     let pause = FIRST_RETRY_MS;
     let refusal: { status: number; since: number } | undefined;
     while (!signal.aborted) {
+      const [asked, resumes] = [this.waiting.length, this.position !== undefined];
       try {
-        // Any break leads to a new list: after a restore from backup, the old resourceVersion means nothing.
         const limits = { signal, timeoutMs: this.timing.periodMs };
         const resource = await this.cluster.kinds.discover(kindOf({ ...this.target }), limits);
-        const resourceVersion = await this.relist(resource);
-        refusal = undefined;
-        this.heardAt = Date.now();
+        if (!resumes) {
+          await this.relist(resource);
+          refusal = undefined;
+        }
         onTried();
-        const finished = await this.follow(resource, resourceVersion, () => {
-          pause = FIRST_RETRY_MS;
+        await this.follow(resource, () => {
+          [pause, refusal] = [FIRST_RETRY_MS, undefined];
         });
-        if (finished) return;
+        this.fallBehind(this.heardAt);
       } catch (error) {
         onTried();
         if (signal.aborted) return;
-        if (!hasStatus(error, 410)) this.report(error as Error);
+        this.fallBehind(this.heardAt);
         const status = error instanceof ApiError ? error.status : 0;
-        if (refusal?.status !== status) refusal = { status, since: Date.now() };
-        if (this.cache.state !== 'unknown' && Date.now() - refusal.since >= this.keepCopyFor(status)) {
+        if (status === 410) this.position = undefined;
+        else this.report(error as Error);
+        if (refusal?.status !== status) refusal = { status, since: performance.now() };
+        if (this.cache.state !== 'unknown' && performance.now() - refusal.since >= this.keepCopyFor(status)) {
           const last = this.cache.replace(undefined);
+          this.position = undefined;
           this.handlers.onDrop?.([...last.values()]);
+          this.setBehind(undefined);
         }
-        if (this.finishing && status === 404 && this.cache.size === 0) return;
+        if (this.cache.state === 'unknown' && hasStatus(error, 404, 405)) this.release(asked);
+        // Each moment until the next list widens the gap.
+        if (resumes && status === 410) continue;
       }
+      // A list is the surest way to the latest state, even after a restore from backup.
+      if (!this.timing.resume) this.position = undefined;
       await sleep(pause * (0.75 + Math.random() / 4), undefined, { signal }).catch(() => {});
       pause = Math.min(pause * 2, this.timing.retryMs);
     }
@@ -151,8 +198,8 @@ export class Watch {
     return status === 403 ? forbiddenMs : status === 404 ? refusalMs : Infinity;
   }
 
-  /** Returns the list's resourceVersion. The old copy stands until the last page is in. */
-  private async relist(resource: ApiResource): Promise<string> {
+  /** The old copy stands until the last page is in. */
+  private async relist(resource: ApiResource): Promise<void> {
     const limits = { signal: this.stopping.signal, timeoutMs: this.timing.periodMs, pageSize: PAGE_SIZE };
     const listed = new Map<string, ApiObject>();
     let resourceVersion = '';
@@ -161,67 +208,107 @@ export class Watch {
       resourceVersion = page.resourceVersion;
     }
     const [before, gap] = [this.cache.replace(listed), this.listed];
-    this.listed = true;
+    [this.listed, this.position, this.heardAt] = [true, resourceVersion, this.now()];
     if (this.error) this.cache.state = 'stale';
     this.handlers.onList?.(gap);
     const marks = { listed: true, ...(gap && { gap }) };
     for (const [key, old] of before) if (!listed.has(key)) this.emit({ type: 'DELETED', object: old }, marks);
     for (const [key, object] of listed) this.emitChange(before.get(key), object, marks);
     this.handlers.onChange?.();
-    return resourceVersion;
   }
 
-  /** Watches from a list's resourceVersion for as long as each watch lasts its full period. Tells whether it finished. */
-  private async follow(resource: ApiResource, from: string, onFullPeriod: () => void): Promise<boolean> {
+  /** Watches for as long as each call lasts its full period, and catches up whenever that is asked for. */
+  private async follow(resource: ApiResource, onFullPeriod: () => void): Promise<void> {
+    for (;;) {
+      const call = new AbortController();
+      const asked = new Promise<'asked'>((resolve) => {
+        this.wake = () => resolve('asked');
+      });
+      const isAsked = this.waiting.length > 0 || this.behindSince !== undefined;
+      const watching = isAsked ? undefined : this.watchFor(resource, this.timing.periodMs, call);
+      const ended = watching ? await Promise.race([watching, asked]) : 'asked';
+      if (ended === 'early') return;
+      if (ended !== 'asked') {
+        onFullPeriod();
+        continue;
+      }
+      const [count, lapses] = [this.waiting.length, this.lapses];
+      // The watch stays open meanwhile, so that the changes of this moment do not come late.
+      const latest = await this.latestVersion(resource).finally(() => call.abort());
+      if ((await watching) === 'early' || !(await this.reach(resource, latest))) return;
+      this.report(undefined);
+      if (lapses === this.lapses) this.setBehind(undefined);
+      this.release(count);
+    }
+  }
+
+  /** How far the server has got, which may be past the last change to this kind. */
+  private async latestVersion(resource: ApiResource): Promise<number> {
+    const reached = Number(this.position);
+    const limits = { signal: this.stopping.signal, timeoutMs: this.timing.periodMs, pageSize: 1 };
+    const latest = Number((await listPages(this.cluster, resource, this.target, limits).next()).value?.resourceVersion);
+    // After a restore from backup, the server would take the watch and send nothing.
+    if (latest < reached) throw new ApiError(410, `the resourceVersion went back from ${reached} to ${latest}`);
+    return latest;
+  }
+
+  /** Takes in the changes up to a resourceVersion. A watch that brings nothing also shows that none is left. */
+  private async reach(resource: ApiResource, latest: number): Promise<boolean> {
+    for (let brought = true; brought && !(Number(this.position) >= latest); ) {
+      brought = false;
+      const call = new AbortController();
+      const ended = await this.watchFor(resource, SHORTEST_PERIOD_MS, call, (version, isChange) => {
+        brought ||= isChange;
+        // The connection before this one should have brought it, so that one had stalled.
+        if (isChange && version <= latest && this.behindSince === undefined) this.fallBehind(this.heardAt);
+        if (version >= latest) call.abort();
+      });
+      if (ended === 'early') return false;
+    }
+    this.heardAt = this.now();
+    return true;
+  }
+
+  /** One watch call. An early end means that the server is going down, or that the CRD has changed. */
+  private async watchFor(
+    resource: ApiResource,
+    periodMs: number,
+    call: AbortController,
+    beforeEvent?: (version: number, isChange: boolean) => void,
+  ): Promise<'full' | 'early' | 'aborted'> {
     const path = collectionPath(resource, this.target.namespace);
-    let resourceVersion = from;
-    let changes = 0;
     const onEvent = ({ type, object }: WatchEvent): void => {
       if (type === 'ERROR') throw new ApiError(object.code ?? 500, `watch of ${path}: ${object.message}`);
-      resourceVersion = object.metadata.resourceVersion ?? resourceVersion;
-      this.heardAt = Date.now();
-      if (type === 'BOOKMARK') return;
-      changes++;
-      this.update(this.toStored(object), type === 'DELETED');
+      const now = this.now();
+      beforeEvent?.(Number(object.metadata.resourceVersion), type !== 'BOOKMARK');
+      [this.position, this.heardAt] = [object.metadata.resourceVersion ?? this.position, now];
+      if (type !== 'BOOKMARK') this.update(this.toStored(object), type === 'DELETED');
     };
-    /** False for an early end, which means that the server is going down, or that the CRD has changed. */
-    const watchFor = async (periodMs: number, signal: AbortSignal): Promise<boolean> => {
-      const startedAt = Date.now();
-      const query = {
-        ...selectorQuery(this.target),
-        watch: 'true',
-        allowWatchBookmarks: 'true',
-        resourceVersion,
-        timeoutSeconds: String(Math.ceil(periodMs / 1000)),
-      };
-      const options = { query, signal, timeoutMs: periodMs + this.timing.graceMs };
-      await this.cluster.stream(path, { ...options, onOpen: () => this.report(undefined) }, onEvent);
-      return Date.now() - startedAt >= periodMs / 2;
+    const query = {
+      ...selectorQuery(this.target),
+      watch: 'true',
+      allowWatchBookmarks: 'true',
+      resourceVersion: this.position,
+      timeoutSeconds: String(Math.ceil(periodMs / 1000)),
     };
-
     const { signal } = this.stopping;
-    while (!this.finishing) {
-      signal.throwIfAborted();
-      this.interrupt = new AbortController();
-      try {
-        if (!(await watchFor(this.timing.periodMs, this.interrupt.signal))) return false;
-      } catch (error) {
-        if (this.finishing && hasStatus(error, 0)) break;
-        throw error;
-      }
-      this.heardAt = Date.now();
-      onFullPeriod();
+    const [startedAt, lapses, abort] = [this.now(), this.lapses, (): void => call.abort()];
+    signal.throwIfAborted();
+    signal.addEventListener('abort', abort);
+    try {
+      const options = { query, signal: call.signal, timeoutMs: periodMs + this.timing.graceMs };
+      await this.cluster.stream(path, { ...options, onOpen: () => this.report(undefined) }, onEvent);
+    } catch (error) {
+      if (signal.aborted || !call.signal.aborted || !hasStatus(error, 0)) throw error;
+    } finally {
+      signal.removeEventListener('abort', abort);
     }
-    // A list tells how far the server has got. That may be past the last change to this kind, so a watch that brings
-    // nothing also shows that none is left.
-    const pages = listPages(this.cluster, resource, this.target, { signal, pageSize: 1 });
-    const latest = Number((await pages.next()).value?.resourceVersion);
-    for (let before = -1; changes > before && !(Number(resourceVersion) >= latest); ) {
-      before = changes;
-      if (!(await watchFor(LAST_PERIOD_MS, signal))) return false;
-    }
-    this.report(undefined);
-    return true;
+    if (call.signal.aborted) return 'aborted';
+    const now = this.now();
+    if (now - startedAt < periodMs / 2) return 'early';
+    // What was read after a pause may have been sent long before.
+    if (lapses === this.lapses) this.heardAt = now;
+    return 'full';
   }
 
   private toStored(object: ApiObject): ApiObject {
@@ -249,7 +336,7 @@ export class Watch {
   }
 
   private emit(change: Omit<ObjectEvent, 'at'>, marks?: ListMarks): void {
-    this.handlers.onEvent?.({ ...change, at: Date.now(), ...marks });
+    this.handlers.onEvent?.({ ...change, at: this.now(), ...marks });
   }
 
   private report(error: Error | undefined): void {
