@@ -1,6 +1,9 @@
 import type { KubeObject } from './object.js';
 
-export function cached<K, T>(cache: Map<K, T>, key: K, make: () => T): T {
+type Cache<K, T> = Pick<Map<K, T>, 'has' | 'get'> & { set(key: K, value: T): unknown };
+
+/** The value under `key` in a Map or a WeakMap. It is made on first use. */
+export function cached<K, T>(cache: Cache<K, T>, key: K, make: () => T): T {
   if (!cache.has(key)) cache.set(key, make());
   return cache.get(key) as T;
 }

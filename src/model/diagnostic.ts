@@ -1,4 +1,5 @@
 // A message at a place in a document. Every mistake, warning and lint finding is one of these.
+import { cached } from './cache.js';
 import { type KeyPath, pathText } from './path.js';
 
 export interface Position {
@@ -93,16 +94,13 @@ const ranges = new WeakMap<Origin, SourceRange>();
 
 /** What to underline. It is worked out once for each diagnostic. */
 export function rangeOf({ at }: Required<Pick<Diagnostic, 'at'>>): SourceRange {
-  let range = ranges.get(at);
-  if (range === undefined) {
+  return cached(ranges, at, () => {
     const { source, path, span } = at;
     const start = positionOf({ at }) ?? { line: 1, column: 1 };
     const ends = typeof span === 'object' && span.end !== undefined && Math.max(span.start, span.end - 1);
     const last = ends === false ? undefined : source.locate?.(path, ends);
-    range = { file: source.file ?? '', start, end: last && { line: last.line, column: last.column + 1 } };
-    ranges.set(at, range);
-  }
-  return range;
+    return { file: source.file ?? '', start, end: last && { line: last.line, column: last.column + 1 } };
+  });
 }
 
 export function problemOf(diagnostic: Diagnostic): Problem {

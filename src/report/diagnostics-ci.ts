@@ -2,7 +2,15 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type LocatedDiagnostic, printable, rangeOf, type Severity, stringAt, truncate } from '../model/index.js';
+import {
+  cached,
+  type LocatedDiagnostic,
+  printable,
+  rangeOf,
+  type Severity,
+  stringAt,
+  truncate,
+} from '../model/index.js';
 import { detailLines } from './diagnostics-text.js';
 import { type JunitCase, renderJunit } from './junit.js';
 
@@ -165,9 +173,8 @@ export function diagnosticsJunit(
     const detail = describe(diagnostic).join('\n');
     const failure = { outcome: { kind: 'failure', message, type: code, detail } } as const;
     const one = { name: `${code} at ${start.line}:${start.column}`, file, line: start.line };
-    const cases = suites.get(file) ?? [];
+    const cases = cached(suites, file, () => []);
     cases.push({ ...one, ...(strict || severity === 'error' ? failure : { output: detail }) });
-    suites.set(file, cases);
   }
   return renderJunit(
     title,

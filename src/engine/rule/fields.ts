@@ -1,6 +1,6 @@
 // Finds the fields that expressions read. A value is followed through selections, loops and variables. Used in any
 // other way, it is needed whole.
-import { EACH, type KeyPath } from '../../model/index.js';
+import { cached, EACH, type KeyPath } from '../../model/index.js';
 import { nodesOf, operandsOf, type Typed, type TypedOf, unescapeName } from '../cel/index.js';
 import { type LoweredRule, type RuleClause, variablesFor } from './lowered.js';
 
@@ -12,9 +12,7 @@ export class FieldTree {
   each: FieldTree | undefined = undefined;
 
   field(name: string): FieldTree {
-    const child = this.named.get(name) ?? new FieldTree();
-    this.named.set(name, child);
-    return child;
+    return cached(this.named, name, () => new FieldTree());
   }
 
   items(): FieldTree {
@@ -148,7 +146,5 @@ export function fieldNamesIn({ program: { checked } }: RuleClause): ReadonlySet<
     if (node.kind === 'select') return unescapeName(node.field) ?? node.field;
     return node.kind === 'literal' && typeof node.value === 'string' ? node.value : [];
   };
-  const names = namesByTree.get(checked) ?? new Set(nodesOf(checked).flatMap(nameOf));
-  namesByTree.set(checked, names);
-  return names;
+  return cached(namesByTree, checked, () => new Set(nodesOf(checked).flatMap(nameOf)));
 }

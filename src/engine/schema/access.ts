@@ -1,5 +1,5 @@
 // The steps from a schema to those directly below it.
-import { isObject, own } from '../../model/index.js';
+import { cached, isObject, own } from '../../model/index.js';
 import type { Schema } from './schema.js';
 
 const ANYTHING: Schema = {};
@@ -37,18 +37,15 @@ const withMetadata = new WeakMap<Schema, Schema>();
 
 /** The schema of a whole resource, with the fields that a CRD's rules can always see. */
 export function asResource(schema: Schema): Schema {
-  let resource = withMetadata.get(schema);
-  if (!resource) {
+  return cached(withMetadata, schema, () => {
     const { kind, apiVersion, metadata } = schema.properties ?? {};
     const texts = [kind, apiVersion, metadata?.properties?.name, metadata?.properties?.generateName];
     // Unless all are declared, the declared ones are replaced too, and lose their bounds.
     const declared = metadata?.type === 'object' && texts.every((text) => text?.type === 'string');
-    resource = declared
+    return declared
       ? schema
       : { ...schema, properties: { ...schema.properties, kind: TEXT, apiVersion: TEXT, metadata: METADATA } };
-    withMetadata.set(schema, resource);
-  }
-  return resource;
+  });
 }
 
 /** Whether the schema lets an object be without this property. A null counts as absent. */

@@ -1,4 +1,5 @@
 // The CEL type of an OpenAPI schema, with the size bounds that cost estimates start from.
+import { cached } from '../../model/index.js';
 import {
   BOOL,
   BYTES,
@@ -93,14 +94,12 @@ function collectionType(schema: Schema, of: Schema | undefined, name: string): S
 /** Fields are derived when a rule names them: most of a large schema is never reached. */
 function structType(schema: Schema, name: string): SchemaType {
   const fields = new Map<string, SchemaType | undefined>();
-  const field = (escaped: string): SchemaType | undefined => {
-    if (!fields.has(escaped)) {
+  const field = (escaped: string): SchemaType | undefined =>
+    cached(fields, escaped, () => {
       const plain = unescapeName(escaped);
       const property = plain !== undefined && escapeName(plain) === escaped ? propertySchema(schema, plain) : undefined;
-      fields.set(escaped, property && derive(property, false, `${name}.${escaped}`));
-    }
-    return fields.get(escaped);
-  };
+      return property && derive(property, false, `${name}.${escaped}`);
+    });
   let leastBytes: number | undefined;
   return {
     type: objectType(name, (used) => field(RESERVED_WORDS.has(used) ? `__${used}__` : used)?.type),

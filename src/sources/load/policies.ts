@@ -8,7 +8,7 @@ import {
   type Settings,
   type SourceReading,
 } from '../../engine/policy/index.js';
-import { InputError, type KubeObject, suggestOrList } from '../../model/index.js';
+import { cached, InputError, type KubeObject, suggestOrList } from '../../model/index.js';
 import { type Document, displayName, findFiles, parseYaml, readDocuments, readText } from '../files/index.js';
 import { API_GROUP, classify } from './classify.js';
 
@@ -66,11 +66,7 @@ function policiesIn(file: string, named: boolean): Document[] {
 /** A function that gives the documents under one of the paths, or under all, and reads each file only once. */
 export function readEach(paths: readonly string[], read: typeof documentsIn): (path?: string) => Document[] {
   const known = new Map<string, Document[]>();
-  const readOnce = (file: string): Document[] => {
-    const documents = known.get(file) ?? read(file, paths.includes(file));
-    known.set(file, documents);
-    return documents;
-  };
+  const readOnce = (file: string): Document[] => cached(known, file, () => read(file, paths.includes(file)));
   return (path) => findFiles(path === undefined ? paths : [path]).flatMap(readOnce);
 }
 

@@ -1,5 +1,6 @@
 import { type GeneratedWrite, searchCrd } from '../../../engine/analysis/index.js';
 import type { Admission, Crd } from '../../../engine/crd/index.js';
+import { cached } from '../../../model/index.js';
 import type { TestSubject } from '../subject.js';
 import type { MutantSearch } from '../suite.js';
 import { withoutKeyword } from './keywords.js';
@@ -26,6 +27,5 @@ function search({ subject, mutant, site, text, effort }: MutantSearch): Generate
 
 /** A write, made from the schema, that only one of a CRD and its mutant accepts. */
 export function distinguishingWrite(target: MutantSearch): GeneratedWrite | undefined {
-  if (!answers.has(target.mutant)) answers.set(target.mutant, search(target));
-  return answers.get(target.mutant);
+  return cached(answers, target.mutant, () => search(target));
 }

@@ -3,7 +3,7 @@ import { CrdError, compileCrd } from '../../../engine/crd/index.js';
 import type { CompiledPolicy, ExpressionInfo, PolicySet } from '../../../engine/policy/index.js';
 import { pathOf } from '../../../engine/schema/index.js';
 import type { Vap, VapExpression, VapSet } from '../../../engine/vap/index.js';
-import { DiagnosticError, type KeyPath, parseJson, pathText, stringifyJson } from '../../../model/index.js';
+import { cached, DiagnosticError, type KeyPath, parseJson, pathText, stringifyJson } from '../../../model/index.js';
 import { applyJsonPatch } from '../openshift/json-patch.js';
 import { type CoveragePoint, type CrdUnderTest, keyOf, ownerName, placeOf, type TestSubject } from '../subject.js';
 import type { SourceLine } from '../types.js';
@@ -154,14 +154,13 @@ const known = new WeakMap<TestSubject, Map<string, MutationSite>>();
 /** By their keys. */
 export function sitesOf(subject: TestSubject): ReadonlyMap<string, MutationSite> {
   const { policies, vaps, crd } = subject;
-  if (!known.has(subject)) {
+  return cached(known, subject, () => {
     const sites = [
       ...(policies ? policySites(subject, policies) : []),
       ...thresholdSites(subject),
       ...(vaps ? vapSites(subject, vaps) : []),
       ...(crd ? [...ruleSites(subject, crd), ...keywordSites(subject, crd)] : []),
     ];
-    known.set(subject, new Map(sites.map((site) => [site.key, site])));
-  }
-  return known.get(subject) as Map<string, MutationSite>;
+    return new Map(sites.map((site) => [site.key, site]));
+  });
 }

@@ -1,6 +1,6 @@
 import type { Crd } from '../../../engine/crd/index.js';
 import { inEveryWording } from '../../../engine/crd/index.js';
-import { fieldOf, InputError, isObject, type JsonObject } from '../../../model/index.js';
+import { cached, fieldOf, InputError, isObject, type JsonObject } from '../../../model/index.js';
 import { parseYaml } from '../../../sources/files/index.js';
 import { differences } from '../difference.js';
 import type { TestObserver, TestSubject } from '../subject.js';
@@ -35,9 +35,7 @@ export class TestEntry {
 
   object(key: TestKey): JsonObject {
     const text = this.section.text(key);
-    const object = this.objects.get(text) ?? this.parse(key, text);
-    this.objects.set(text, object);
-    return object;
+    return cached(this.objects, text, () => this.parse(key, text));
   }
 
   private parse(key: TestKey, text: string): JsonObject {

@@ -1,4 +1,5 @@
 // Type inference: which types fit which, and what that says of the type variables in them.
+import { cached } from '../../../model/index.js';
 import { DURATION, DYN, paramOf, sameType, TIMESTAMP, type Type, typeParam } from '../types.js';
 
 function fitsAnything({ kind }: Type): boolean {
@@ -38,12 +39,8 @@ export class Unifier {
   /** A signature's types, with new variables in place of its parameters. */
   instantiate(types: readonly Type[]): Type[] {
     const renamed = new Map<Type, Type>();
-    const rename = (type: Type): Type => {
-      if (type.kind !== 'param') return mapParams(type, rename);
-      const variable = renamed.get(type) ?? this.fresh();
-      renamed.set(type, variable);
-      return variable;
-    };
+    const rename = (type: Type): Type =>
+      type.kind === 'param' ? cached(renamed, type, () => this.fresh()) : mapParams(type, rename);
     return types.map(rename);
   }
 

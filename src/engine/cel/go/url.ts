@@ -1,4 +1,5 @@
 // URLs as Go's net/url reads them. WHATWG URL normalises and repairs where Go does not, so it cannot stand in.
+import { cached } from '../../../model/index.js';
 import { parseAddress } from './netip.js';
 import { goQuote } from './strconv.js';
 
@@ -157,8 +158,7 @@ export function parseQuery(query: string): Map<string, string[]> {
   for (const pair of query.split('&')) {
     if (pair === '' || pair.includes(';') || BAD_ESCAPE.test(pair)) continue;
     const [key = '', value = ''] = cut(pair, '=').map((part) => decode((part ?? '').replaceAll('+', ' ')));
-    if (!values.has(key)) values.set(key, []);
-    values.get(key)?.push(value);
+    cached(values, key, () => []).push(value);
   }
   return values;
 }

@@ -1,6 +1,6 @@
 // Compiles a rule or a messageExpression against the type of `self`.
 
-import type { KubeVersion } from '../../../model/index.js';
+import { cached, type KubeVersion } from '../../../model/index.js';
 import {
   children,
   compile,
@@ -70,12 +70,7 @@ export class RuleCompiler {
 
   expression(source: string, role: Role, optionalOldSelf: boolean | undefined): RuleExpression {
     const key = `${role} ${optionalOldSelf === true} ${source}`;
-    let expression = this.compiled.get(key);
-    if (expression === undefined) {
-      expression = this.compile(source, role, optionalOldSelf);
-      this.compiled.set(key, expression);
-    }
-    return expression;
+    return cached(this.compiled, key, () => this.compile(source, role, optionalOldSelf));
   }
 
   private compile(source: string, role: Role, optionalOldSelf: boolean | undefined): RuleExpression {

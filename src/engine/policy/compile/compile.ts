@@ -1,5 +1,6 @@
 import {
   below,
+  cached,
   coversKind,
   type Diagnostic,
   diagnosticAt,
@@ -246,8 +247,7 @@ class Compiler {
       return { info, when };
     });
     if (!condition) return undefined;
-    const pathSlot = this.pathSlots.get(path) ?? this.pathSlots.size;
-    this.pathSlots.set(path, pathSlot);
+    const pathSlot = cached(this.pathSlots, path, () => this.pathSlots.size);
     const readsOnlySelf = [...condition.reads].every(
       (read) => read === 'self' || read === 'params' || read.startsWith('variables.'),
     );

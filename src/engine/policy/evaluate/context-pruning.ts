@@ -1,4 +1,4 @@
-import { fieldOf, isObject, type KubeObject, sameJson } from '../../../model/index.js';
+import { cached, fieldOf, isObject, type KubeObject, sameJson } from '../../../model/index.js';
 import { clausesOf, FieldTree, readFields } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
@@ -75,8 +75,7 @@ export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedSele
   for (const policy of policies) {
     let context: FieldTree | undefined;
     for (const [name, selector] of Object.entries(policy.context)) {
-      const entry = byKey.get(selector.key) ?? { selector, trees: [baseFields(selector)] };
-      byKey.set(selector.key, entry);
+      const entry = cached(byKey, selector.key, () => ({ selector, trees: [baseFields(selector)] }));
       if (selector.name !== undefined) continue;
       context ??= contextFields(policy);
       if (name === NAMESPACES) context.field(name).items().field('metadata').field('labels').whole = true;

@@ -2,6 +2,7 @@
 
 import {
   below,
+  cached,
   coversKind,
   type Diagnostic,
   kindOf,
@@ -84,9 +85,7 @@ class PolicyTyper {
   }
 
   private listOf(part: object): Diagnostic[] {
-    const list = this.mistakes.get(part) ?? [];
-    this.mistakes.set(part, list);
-    return list;
+    return cached(this.mistakes, part, () => []);
   }
 
   private path(part: object, from: JsonType, text: string, origin: Origin): JsonType {

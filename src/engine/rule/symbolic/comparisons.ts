@@ -4,11 +4,7 @@ import type { Assumptions } from './execute.js';
 import type { PathCondition } from './path-condition.js';
 import { domainOf, type Symbolic } from './terms.js';
 
-const COMPARISONS = new Set<BinaryOperator>(['==', '!=', '<', '<=', '>', '>=', 'in']);
-
-export function isComparison(op: BinaryOperator): boolean {
-  return COMPARISONS.has(op);
-}
+export const COMPARISONS = new Set<BinaryOperator>(['==', '!=', '<', '<=', '>', '>=', 'in']);
 
 /** A value that has lost a field somewhere inside is another value. */
 function identity({ key }: Symbolic, { without }: Assumptions): string {

@@ -1,10 +1,10 @@
 // Symbolic execution of a rule: the new and old objects are symbols, and a path condition decides each branch.
 
-import { EACH, type KeyPath, own } from '../../../model/index.js';
+import { cached, EACH, type KeyPath, own } from '../../../model/index.js';
 import { type Expr, operandsOf, print, type Typed, type TypedOf, unescapeName } from '../../cel/index.js';
 import { mapValueSchema } from '../../schema/index.js';
 import { type LoweredRule, type RuleClause, verdictOf } from '../lowered.js';
-import { compare, isComparison } from './comparisons.js';
+import { COMPARISONS, compare } from './comparisons.js';
 import { folded, isKnown } from './folding.js';
 import { onSomePath, type PathCondition } from './path-condition.js';
 import {
@@ -70,8 +70,7 @@ const BRANCHING = new Set(['!_', '_&&_', '_||_', '_?_:_']);
 const entryStates = new WeakMap<LoweredRule, EntryState>();
 
 function entryStateOf(rule: LoweredRule): EntryState {
-  let state = entryStates.get(rule);
-  if (state === undefined) {
+  return cached(entryStates, rule, () => {
     const path = rule.keyPath;
     const reached = new Set<string>();
     const side = (name: string): FieldTerm => {
@@ -83,10 +82,8 @@ function entryStateOf(rule: LoweredRule): EntryState {
       }
       return { kind: 'field', key, path, schema: rule.schemas.at(-1) ?? {} };
     };
-    state = { self: side('self'), oldSelf: side('oldSelf'), reached };
-    entryStates.set(rule, state);
-  }
-  return state;
+    return { self: side('self'), oldSelf: side('oldSelf'), reached };
+  });
 }
 
 /** The rule's own field exists, or the rule would not run. */
@@ -266,7 +263,7 @@ class SymbolicExecutor {
       if (item) return item;
     }
     if (node.kind === 'unary' && first.kind === 'constant') return constant(-first.value);
-    if (node.kind === 'binary' && second && isComparison(node.op)) {
+    if (node.kind === 'binary' && second && COMPARISONS.has(node.op)) {
       const isMap = second.kind === 'field' && second.schema.type === 'object';
       if (node.op === 'in' && isMap && first.kind === 'constant')
         return constant(this.has(second, String(first.value)));

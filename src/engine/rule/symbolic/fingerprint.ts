@@ -1,5 +1,6 @@
 // A cache key for analyses of a rule. Generated CRDs repeat a rule wherever they use its Go type, and in every version.
 
+import { cached } from '../../../model/index.js';
 import { mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
 import { fieldNamesIn } from '../fields.js';
 import type { LoweredRule } from '../lowered.js';
@@ -24,9 +25,7 @@ function outline(schema: Schema, names: ReadonlySet<string>): string {
 export function fingerprintOf(rule: LoweredRule): string {
   const { keyPath, schemas, optionalOldSelf, condition } = rule;
   const place = keyPath.length === 0 || keyPath[0] === 'metadata' ? keyPath.join('.') : '*';
-  const text =
-    fingerprints.get(rule) ??
+  const make = (): string =>
     `${place} ${optionalOldSelf} ${condition.program.source} ${outline(schemas.at(-1) ?? {}, fieldNamesIn(condition))}`;
-  fingerprints.set(rule, text);
-  return text;
+  return cached(fingerprints, rule, make);
 }

@@ -1,4 +1,5 @@
 // Constant folding, as of `self.?name.orValue('').size()` where there is no name.
+import { cached } from '../../../model/index.js';
 import { CelError, type Expr, evaluate, print } from '../../cel/index.js';
 import { constant, type Symbolic } from './terms.js';
 
@@ -16,17 +17,15 @@ export function folded(node: Expr, operands: readonly Symbolic[]): Symbolic | un
     source = print(node.target ? { ...node, target: first, args: rest } : { ...node, args: [first, ...rest] });
   } else if (first && rest[0] && node.kind === 'binary') source = print({ ...node, left: first, right: rest[0] });
   else return undefined;
-  const results = resultsByNode.get(node) ?? new Map<string, unknown>();
-  if (!results.has(source)) {
-    resultsByNode.set(node, results);
+  const results = cached(resultsByNode, node, () => new Map());
+  const value = cached(results, source, () => {
     try {
-      results.set(source, evaluate(source));
+      return evaluate(source);
     } catch (error) {
-      if (!(error instanceof CelError)) throw error;
-      results.set(source, undefined);
+      if (error instanceof CelError) return undefined;
+      throw error;
     }
-  }
-  const value = results.get(source);
+  });
   // Other results, such as a time, come back as text too, and would then be compared as text.
   const isText =
     typeof value === 'string' && (node.kind === 'binary' || /^(?:lowerAscii|upperAscii|trim)$/.test(node.name));

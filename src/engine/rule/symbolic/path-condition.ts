@@ -1,5 +1,7 @@
 // Path conditions, and a depth-first search over them. Each branch on an undecided fact forks the path.
 
+import { cached } from '../../../model/index.js';
+
 export type Literal = string | number | boolean;
 
 /** What the schema says of a value before any branch has constrained it. */
@@ -34,16 +36,12 @@ export class PathCondition {
 
   holds(fact: string): boolean {
     if (this.given?.has(fact)) return true;
-    const holds = this.facts.get(fact) ?? this.choose();
-    this.facts.set(fact, holds);
-    return holds;
+    return cached(this.facts, fact, () => this.choose());
   }
 
   private about(key: string, { values, range }: Domain): Constraint {
     const [low, high] = range ?? [-Infinity, Infinity];
-    const known = this.constraints.get(key) ?? { values, excluded: [], low, high };
-    this.constraints.set(key, known);
-    return known;
+    return cached(this.constraints, key, () => ({ values, excluded: [], low, high }));
   }
 
   /** Splits the values that are still possible by a test. */
