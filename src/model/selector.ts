@@ -2,6 +2,9 @@ import { stringAt, valueAt } from './json.js';
 import { nameChecks } from './names.js';
 import type { KubeObject } from './object.js';
 
+/** The API server sets it on every Namespace. */
+export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
+
 export interface LabelSelector {
   matchLabels?: Record<string, string>;
   matchExpressions?: { key: string; operator: string; values?: string[] }[];
@@ -10,6 +13,8 @@ export interface LabelSelector {
 export interface Selector {
   /** In the syntax of a list request. */
   text: string;
+  /** Whether it reads any label but a Namespace's name. If not, it can select a Namespace that is not at hand. */
+  readsLabels: boolean;
   matches(object: KubeObject): boolean;
 }
 
@@ -38,6 +43,7 @@ export function parseSelector(spec: string | LabelSelector): Selector | string {
   }
   return {
     text: requirements.map(print).join(','),
+    readsLabels: requirements.some(({ key }) => key !== NAMESPACE_NAME_LABEL),
     matches: (object) =>
       requirements.every(({ key, wanted, values }) => {
         const label = valueAt(object, ['metadata', 'labels', key]);

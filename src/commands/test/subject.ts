@@ -1,8 +1,7 @@
 // The policies, ValidatingAdmissionPolicies and CRD under test, and the rules in them that coverage counts.
 import { resolve } from 'node:path';
 import { type Pipeline, registryOf } from '../../engine/admission/index.js';
-import { parse } from '../../engine/cel/index.js';
-import { type Crd, namesOldSelf, type RuleEvaluation } from '../../engine/crd/index.js';
+import { type Crd, oldSelfOffset, type RuleEvaluation } from '../../engine/crd/index.js';
 import type { CompiledPolicy, Evaluation, PolicySet } from '../../engine/policy/index.js';
 import type { CrdRule } from '../../engine/schema/index.js';
 import type { Vap, VapSet } from '../../engine/vap/index.js';
@@ -38,8 +37,7 @@ export interface CoveragePoint {
 }
 
 export function readsOldSelf(expression: string): boolean {
-  const parsed = parse(expression);
-  return parsed.ok && namesOldSelf(parsed.ast);
+  return oldSelfOffset(expression) !== undefined;
 }
 
 export function placeOf({ source, path }: Origin, within?: number): SourceLine {

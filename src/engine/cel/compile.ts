@@ -1,10 +1,9 @@
 import type { KubeVersion } from '../../model/index.js';
-import { admissionEnvironment } from './admission.js';
 import { Checker } from './check/checker.js';
 import { literalIssues } from './check/literals.js';
 import { macroIssues } from './check/macros.js';
 import type { Typed } from './check/typed.js';
-import { environmentFor, withFunctions } from './environment.js';
+import { admissionEnvironment, environmentFor, withFunctions } from './environment.js';
 import type { Overload } from './library/overload.js';
 import type { Meter, Variable } from './plan/frame.js';
 import { Planner } from './plan/planner.js';

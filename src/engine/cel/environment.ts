@@ -1,5 +1,7 @@
 // What a rule may call on each version of Kubernetes.
-import { type Feature, type KubeVersion, type Profile, profileOf } from '../../model/index.js';
+
+import { cached, type Feature, type KubeVersion, type Profile, profileOf } from '../../model/index.js';
+import { authorizer } from './library/authorizer.js';
 import { conversions } from './library/conversions.js';
 import { listExtension } from './library/list-extension.js';
 import { lists } from './library/lists.js';
@@ -64,10 +66,7 @@ const LATER_LIBRARIES: readonly (readonly [Feature, (profile: Profile) => Overlo
 
 function build(profile: Profile): Environment {
   const later = LATER_LIBRARIES.flatMap(([feature, library]) => (profile[feature] ? [library] : []));
-  const functions = new Map<string, Overload[]>();
-  for (const overload of [...BASE_LIBRARIES, ...later].flatMap((library) => library(profile))) {
-    functions.set(overload.name, [...(functions.get(overload.name) ?? []), overload]);
-  }
+  const overloads = [...BASE_LIBRARIES, ...later].flatMap((library) => library(profile));
   const named: Type[] = [
     BOOL,
     BYTES,
@@ -82,21 +81,32 @@ function build(profile: Profile): Environment {
     mapOf(DYN, DYN),
   ];
   named.push(typeOfType(), opaqueType('optional_type'), ...(profile.networkLibrary ? [IP, CIDR] : []));
-  return { functions, types: new Map(named.map((type) => [type.name, type])), profile };
+  const types = new Map(named.map((type) => [type.name, type]));
+  return withFunctions({ functions: new Map(), types, profile }, overloads);
 }
 
 const built = new Map<Profile, Environment>();
 
 export function environmentFor(version?: KubeVersion): Environment {
   const profile = profileOf(version);
-  const environment = built.get(profile) ?? build(profile);
-  built.set(profile, environment);
-  return environment;
+  return cached(built, profile, () => build(profile));
+}
+
+const builtForAdmission = new Map<Environment, Environment>();
+
+/** The environment of an admission policy's expressions, which has `authorizer` too. */
+export function admissionEnvironment(version: KubeVersion | undefined): Environment {
+  const base = environmentFor(version);
+  return cached(builtForAdmission, base, () => {
+    // No name is escaped here, so `request.namespace` compiles on every version.
+    const profile = { ...base.profile, reservedFieldNames: true };
+    return withFunctions({ ...base, profile }, authorizer(profile.authorizerSelectors));
+  });
 }
 
 export function withFunctions(environment: Environment, added: readonly Overload[] | undefined): Environment {
   if (!added) return environment;
   const functions = new Map(environment.functions);
-  for (const overload of added) functions.set(overload.name, [overload]);
+  for (const overload of added) functions.set(overload.name, [...(functions.get(overload.name) ?? []), overload]);
   return { ...environment, functions };
 }

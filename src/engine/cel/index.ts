@@ -1,7 +1,7 @@
 export { macroOf, presenceTestOf } from './check/macros.js';
 export { type Reference, referencesIn } from './check/references.js';
 export { nodesOf, operandsOf, type Typed, type TypedOf } from './check/typed.js';
-export { type CompileFailure, compile, type Program, type ProgramOptions } from './compile.js';
+export { compile, type Program } from './compile.js';
 export { estimateCost } from './cost/estimate.js';
 export type { SizeBounds } from './cost/paths.js';
 export { saturate } from './cost/sizes.js';
@@ -23,8 +23,6 @@ export {
   dottedName,
   type Expr,
   type ExprOf,
-  PRECEDENCE,
-  type Span,
 } from './syntax/ast.js';
 export { escapeName, unescapeName } from './syntax/escape.js';
 export type { Issue } from './syntax/issues.js';

@@ -13,8 +13,8 @@ export {
   versionNames,
   withOnlyVersion,
 } from './definition/model.js';
-export { namesOldSelf, oldSelfOffset } from './expression/expressions.js';
-export { type FieldPath, parseFieldPath } from './expression/field-path.js';
+export { oldSelfOffset } from './expression/expressions.js';
+export { parseFieldPath } from './expression/field-path.js';
 export { causeText, inEveryWording, unknownField } from './faults.js';
 export type * from './types.js';
 export { fitsFormat, numericFormatOf, truncate as wholeBound } from './write/numbers.js';

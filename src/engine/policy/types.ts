@@ -6,8 +6,6 @@ export type Reason = 'FieldValueInvalid' | 'FieldValueForbidden' | 'FieldValueRe
 
 export interface MatchSelector extends Selector {
   spec: LabelSelector;
-  /** Whether it reads any label but a Namespace's name. */
-  readsLabels: boolean;
 }
 
 export interface Match {

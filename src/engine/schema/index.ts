@@ -10,7 +10,8 @@ export {
 } from './access.js';
 export { convertedType, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';
-export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin, type SchemaStep } from './node.js';
+export { goNativeType } from './go-types.js';
+export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin } from './node.js';
 export { schemasOfKinds } from './openapi.js';
 export type { ResourceModel } from './resource.js';
 export type { Schema, ValidationRule } from './schema.js';

@@ -28,8 +28,6 @@ export interface MatchResources {
   /** Whether a rule for another version of the resource matches too. */
   equivalent: boolean;
   namespaceSelector: Selector;
-  /** Whether `namespaceSelector` reads more than the label that holds a namespace's name. */
-  needsNamespace: boolean;
   objectSelector: Selector;
 }
 

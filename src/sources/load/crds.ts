@@ -1,5 +1,5 @@
 import { sep } from 'node:path';
-import { type Crd, CrdError, type CrdOptions, compileCrd, readCrd } from '../../engine/crd/index.js';
+import { type Crd, CrdError, type CrdOptions, compileCrd, crdKindOf, readCrd } from '../../engine/crd/index.js';
 import { type PolicySet, typecheck } from '../../engine/policy/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
@@ -23,18 +23,10 @@ export function crdsIn(path: string): Document[] {
     .filter((document) => classify(document) === 'crd');
 }
 
-const definedKinds = new WeakMap<Document, GroupKind>();
-
-function definedKind(crd: Document): GroupKind {
-  const { group, kind } = definedKinds.get(crd) ?? readCrd(crd.value);
-  definedKinds.set(crd, { group, kind });
-  return { group, kind };
-}
-
 /** The CRDs that define any of these kinds, whose group may be `*`. */
 export function crdsDefining(kinds: readonly GroupKind[], crds: readonly Document[]): Document[] {
   return crds.filter((crd) =>
-    kinds.some((kind) => coversKind({ ...kind, version: '*' }, { ...definedKind(crd), version: '' })),
+    kinds.some((kind) => coversKind({ ...kind, version: '*' }, { ...crdKindOf(crd.value), version: '' })),
   );
 }
 
@@ -56,8 +48,11 @@ export function findCrd(path: string, kinds: readonly GroupKind[], crds: readonl
     throw new InputError(reason, another.file, another.locate([]));
   }
   if (found) return found;
-  const hint = suggestOrList(wanted, crds.slice(0, 10).map(definedKind).map(qualifiedKind));
-  throw new InputError(`holds no CustomResourceDefinition${forKinds}${hint}`, displayName(path));
+  const defined = crds.slice(0, 10).map(({ value }) => qualifiedKind(crdKindOf(value)));
+  throw new InputError(
+    `holds no CustomResourceDefinition${forKinds}${suggestOrList(wanted, defined)}`,
+    displayName(path),
+  );
 }
 
 /**

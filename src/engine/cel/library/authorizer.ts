@@ -1,9 +1,11 @@
 // The `authorizer` of admission policies: a builder for one authorization check, and its decision.
+
 import { nameChecks } from '../../../model/index.js';
 import { BOOL, objectType, STRING, type Type } from '../types.js';
 import { sizeOf } from '../values/collections.js';
-import { Boxed, Failure, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/model.js';
+import { Failure, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/model.js';
 import { method, type Overload, type Pricing } from './overload.js';
+import { LibraryValue } from './value.js';
 
 /** What is asked: about a `path`, or else about a resource. Without a `serviceAccount`, of the request's user. */
 export interface AccessCheck {
@@ -26,14 +28,8 @@ const PATH_CHECK = typeNamed<CheckBuilder>('PathCheck');
 const GROUP_CHECK = typeNamed<CheckBuilder>('GroupCheck');
 const DECISION = typeNamed<AccessDecision>('Decision');
 
-abstract class AuthorizerValue extends Boxed {
-  constructor(private readonly type: Type) {
-    super();
-  }
-  get typeName(): string {
-    return this.type.name;
-  }
-  equals(): Failure {
+abstract class AuthorizerValue extends LibraryValue {
+  override equals(): Failure {
     return NO_SUCH_OVERLOAD;
   }
   toPlain(): string {

@@ -6,27 +6,21 @@ import { stringFormat } from '../go/formats.js';
 import { requestUriError } from '../go/url.js';
 import { listOf, objectType, optionalOf, STRING } from '../types.js';
 import { sizeOf } from '../values/collections.js';
-import { Boxed, type Failure, NO_SUCH_OVERLOAD, type Value } from '../values/model.js';
 import { Optional } from '../values/optional.js';
 import { fn, method, type Overload } from './overload.js';
 import { matchCost } from './regex.js';
+import { LibraryValue } from './value.js';
 
 const FORMAT = objectType<NamedFormat>('kubernetes.NamedFormat');
 
-class NamedFormat extends Boxed {
+class NamedFormat extends LibraryValue {
   /** @param patternSize the length of pattern that the server charges a check as */
   constructor(
     readonly name: string,
     readonly patternSize: number,
     readonly problems: (text: string) => string[],
   ) {
-    super();
-  }
-  get typeName(): string {
-    return FORMAT.name;
-  }
-  equals(other: Value): boolean | Failure {
-    return other instanceof NamedFormat ? this.name === other.name : NO_SUCH_OVERLOAD;
+    super(FORMAT);
   }
   toPlain(): string {
     return this.name;

@@ -1,42 +1,35 @@
 // IP addresses and CIDR ranges.
+
 import { scaled, traversal } from '../cost/sizes.js';
 import { type Address, formatAddress, isMappedV4, parseAddress, parsePrefix } from '../go/netip.js';
 import { goQuote } from '../go/strconv.js';
 import { BOOL, INT, opaqueType, STRING, type Type } from '../types.js';
 import { sizeOf } from '../values/collections.js';
-import { Boxed, Failure, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/model.js';
+import { Failure, NO_SUCH_OVERLOAD, type Result } from '../values/model.js';
 import { DOUBLE_SCAN, fn, method, type Overload, type Pricing, SCAN } from './overload.js';
+import { LibraryValue } from './value.js';
 
 export const IP: Type<Ip> = opaqueType('net.IP');
 export const CIDR: Type<Cidr> = opaqueType('net.CIDR');
 
-class Ip extends Boxed {
+class Ip extends LibraryValue {
   constructor(readonly address: Address) {
-    super();
-  }
-  get typeName(): string {
-    return IP.name;
+    super(IP);
   }
   override get size(): number {
     return this.address.width / 8;
-  }
-  equals(other: Value): boolean | Failure {
-    return other instanceof Ip ? this.toPlain() === other.toPlain() : NO_SUCH_OVERLOAD;
   }
   toPlain(): string {
     return formatAddress(this.address);
   }
 }
 
-class Cidr extends Boxed {
+class Cidr extends LibraryValue {
   constructor(
     readonly address: Address,
     readonly length: number,
   ) {
-    super();
-  }
-  get typeName(): string {
-    return CIDR.name;
+    super(CIDR);
   }
   override get size(): number {
     return Math.ceil(this.length / 8);
@@ -48,9 +41,6 @@ class Cidr extends Boxed {
   }
   contains(other: Address): boolean {
     return other.width === this.address.width && this.mask(other).bits === this.mask(this.address).bits;
-  }
-  equals(other: Value): boolean | Failure {
-    return other instanceof Cidr ? this.toPlain() === other.toPlain() : NO_SUCH_OVERLOAD;
   }
   toPlain(): string {
     return `${formatAddress(this.address)}/${this.length}`;

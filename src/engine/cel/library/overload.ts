@@ -57,15 +57,7 @@ export function fn<const T extends readonly Type[]>(
 }
 
 /** `target.name(args…)`. */
-export function method<const T extends readonly Type[]>(
-  name: string,
-  args: T,
-  result: Type,
-  run: (...args: Held<T>) => Result,
-  pricing?: Pricing,
-): Overload {
-  return { ...fn(name, args, result, run, pricing), member: true };
-}
+export const method: typeof fn = (...declaration) => asMethod(fn(...declaration));
 
 /** A standard function whose one implementation serves all its overloads. */
 export function standard(

@@ -1,20 +1,13 @@
 // Resource quantities, such as `500m` and `1.5Gi`.
+
 import { parseInteger } from '../go/strconv.js';
 import { BOOL, DOUBLE, INT, objectType, STRING } from '../types.js';
 import { fitsInt } from '../values/arithmetic.js';
 import { spend } from '../values/effort.js';
-import {
-  Boxed,
-  compareNumbers,
-  double,
-  Failure,
-  type Int,
-  NO_SUCH_OVERLOAD,
-  narrow,
-  type Value,
-} from '../values/model.js';
+import { compareNumbers, double, Failure, type Int, NO_SUCH_OVERLOAD, narrow, type Value } from '../values/model.js';
 import { comparisons } from './comparisons.js';
 import { fn, method, type Overload, SCAN } from './overload.js';
+import { LibraryValue } from './value.js';
 
 const QUANTITY = objectType<Quantity>('kubernetes.Quantity');
 
@@ -34,7 +27,7 @@ function tenTo(power: number): bigint {
 }
 
 /** `digits` × 10^`scale`. */
-class Quantity extends Boxed {
+class Quantity extends LibraryValue {
   /**
    * @param compact whether the server holds it in 64 bits. Only then can it be an integer, so `1.5Gi` is none.
    * @param computed whether it came from `add` or `sub`
@@ -45,11 +38,7 @@ class Quantity extends Boxed {
     readonly compact: boolean,
     readonly computed: boolean = false,
   ) {
-    super();
-  }
-
-  get typeName(): string {
-    return QUANTITY.name;
+    super(QUANTITY);
   }
 
   private digitsAt(scale: number): bigint {
@@ -87,7 +76,7 @@ class Quantity extends Boxed {
   }
 
   /** The server cannot have a computed quantity on the right of `==`. */
-  equals(other: Value): boolean | Failure {
+  override equals(other: Value): boolean | Failure {
     return other instanceof Quantity && !other.computed ? this.compare(other) === 0 : NO_SUCH_OVERLOAD;
   }
 

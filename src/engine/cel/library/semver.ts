@@ -1,10 +1,12 @@
 // Semantic versions. The server's parser is stricter than npm's, and its errors are part of a verdict.
+
 import { goQuote } from '../go/strconv.js';
 import { BOOL, INT, objectType, STRING } from '../types.js';
-import { Boxed, compareNumbers, Failure, NO_SUCH_OVERLOAD, narrow, type Value } from '../values/model.js';
+import { compareNumbers, Failure, NO_SUCH_OVERLOAD, narrow, type Value } from '../values/model.js';
 import { compareText } from '../values/text.js';
 import { comparisons } from './comparisons.js';
 import { fn, method, type Overload, SCAN } from './overload.js';
+import { LibraryValue } from './value.js';
 
 const SEMVER = objectType<Semver>('kubernetes.Semver');
 const PARTS = ['major', 'minor', 'patch'];
@@ -23,15 +25,12 @@ function compareIdentifiers(a: readonly Identifier[], b: readonly Identifier[]):
   return a.length < b.length ? -1 : 0;
 }
 
-class Semver extends Boxed {
+class Semver extends LibraryValue {
   constructor(
     readonly core: readonly bigint[],
     readonly preRelease: readonly Identifier[],
   ) {
-    super();
-  }
-  get typeName(): string {
-    return SEMVER.name;
+    super(SEMVER);
   }
   compare(other: Semver): number {
     const released = Number(this.preRelease.length === 0) - Number(other.preRelease.length === 0);
@@ -39,7 +38,7 @@ class Semver extends Boxed {
       compareIdentifiers(this.core, other.core) || released || compareIdentifiers(this.preRelease, other.preRelease)
     );
   }
-  equals(other: Value): boolean | Failure {
+  override equals(other: Value): boolean | Failure {
     return other instanceof Semver ? this.compare(other) === 0 : NO_SUCH_OVERLOAD;
   }
   toPlain(): string {

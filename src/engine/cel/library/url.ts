@@ -1,23 +1,18 @@
 import { formatUrl, parseQuery, parseUrl, requestUriError, splitHostPort, type Url } from '../go/url.js';
 import { BOOL, listOf, mapOf, objectType, STRING } from '../types.js';
 import { spend } from '../values/effort.js';
-import { Boxed, Failure, NO_SUCH_OVERLOAD, type Result, type Value } from '../values/model.js';
+import { Failure, type Result, type Value } from '../values/model.js';
 import { COPY, fn, method, type Overload } from './overload.js';
+import { LibraryValue } from './value.js';
 
 const URL = objectType<UrlValue>('kubernetes.URL');
 
-class UrlValue extends Boxed {
+class UrlValue extends LibraryValue {
   constructor(readonly url: Url) {
-    super();
-  }
-  get typeName(): string {
-    return URL.name;
+    super(URL);
   }
   get host(): string {
     return this.url.authority?.host ?? '';
-  }
-  equals(other: Value): boolean | Failure {
-    return other instanceof UrlValue ? this.toPlain() === other.toPlain() : NO_SUCH_OVERLOAD;
   }
   toPlain(): string {
     return formatUrl(this.url);

@@ -44,10 +44,6 @@ const WORDING = {
 export type Role = keyof typeof WORDING;
 
 /** The server looks only for the name, so a loop variable called `oldSelf` also makes a transition rule. */
-export function namesOldSelf(node: Expr): boolean {
-  return findOldSelf(node) !== undefined;
-}
-
 function findOldSelf(node: Expr): Expr | undefined {
   const isOldSelf = node.kind === 'ident' && (node.name === 'oldSelf' || node.name === '.oldSelf');
   return isOldSelf ? node : children(node).map(findOldSelf).find(Boolean);
@@ -97,7 +93,7 @@ export class RuleCompiler {
       estimate ??= estimateCost(program, self);
       return estimate;
     };
-    return { usesOldSelf: namesOldSelf(program.ast), program, cost };
+    return { usesOldSelf: findOldSelf(program.ast) !== undefined, program, cost };
   }
 }
 

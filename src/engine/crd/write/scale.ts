@@ -1,17 +1,14 @@
 // The scale subresource: the checks that it adds to every write, and a write through it.
 
-import { isInteger, isObject, type JsonObject, own, setOwn } from '../../../model/index.js';
+import { isObject, type JsonObject, own, setOwn } from '../../../model/index.js';
+import type { Value } from '../../cel/index.js';
+import { goNativeType } from '../../schema/index.js';
 import type { ScalePaths } from '../definition/definition.js';
 import { at, type FieldFault, invalid, showNumber } from '../faults.js';
 
 const MAX_REPLICAS = 2 ** 31 - 1;
 
-function goType(value: unknown): string {
-  if (value === null) return '<nil>';
-  if (isInteger(value)) return 'int64';
-  if (typeof value === 'object') return Array.isArray(value) ? '[]interface {}' : 'map[string]interface {}';
-  return typeof value === 'number' ? 'float64' : typeof value === 'boolean' ? 'bool' : 'string';
-}
+const goType = (value: unknown): string => (value === null ? '<nil>' : goNativeType(value as Value));
 
 /** Go's `%v`. */
 function goText(value: unknown): string {

@@ -27,7 +27,8 @@ function namesUsedBy({ matchConditions, variables, validations, auditAnnotations
 function kindsReadBy({ bound, bindings, objects }: VapSet): GroupKind[] {
   const names = bound.flatMap(namesUsedBy);
   const readsNamespaces =
-    names.includes('namespaceObject') || [...bound, ...bindings].some(({ match }) => match.needsNamespace);
+    names.includes('namespaceObject') ||
+    [...bound, ...bindings].some(({ match }) => match.namespaceSelector.readsLabels);
   // A log shows only the RBAC objects that changed, which alone would refuse nearly every user.
   const readsRbac =
     names.some((name) => name.startsWith('authorizer')) && RBAC_BINDINGS.some((kind) => objects.list(kind).length > 0);

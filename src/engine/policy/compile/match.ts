@@ -10,7 +10,6 @@ import {
   qualifiedKind,
   suggest,
 } from '../../../model/index.js';
-import { NAME_LABEL } from '../evaluate/selection.js';
 import type { MatchSpec } from '../format/schema.js';
 import type { Match, MatchSelector } from '../types.js';
 import { namesOwnKind } from './own-kinds.js';
@@ -26,10 +25,7 @@ export const CORE_KINDS: ReadonlySet<string> = new Set(
 /** Undefined for one that `checkSelector` refuses. */
 export function selectorOf(spec: LabelSelector): MatchSelector | undefined {
   const parsed = parseSelector(spec);
-  const keys = [...Object.keys(spec.matchLabels ?? {}), ...(spec.matchExpressions ?? []).map(({ key }) => key)];
-  return typeof parsed === 'string'
-    ? undefined
-    : { ...parsed, spec, readsLabels: keys.some((key) => key !== NAME_LABEL) };
+  return typeof parsed === 'string' ? undefined : { ...parsed, spec };
 }
 
 export function checkSelector(spec: LabelSelector | undefined, origin: Origin): Diagnostic[] {

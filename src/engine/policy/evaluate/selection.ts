@@ -1,10 +1,13 @@
 // Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
-import { type GroupVersionKind, type KubeObject, ObjectCache, stringAt } from '../../../model/index.js';
+import {
+  type GroupVersionKind,
+  type KubeObject,
+  NAMESPACE_NAME_LABEL,
+  ObjectCache,
+  stringAt,
+} from '../../../model/index.js';
 import { NAMESPACES, objectsFor } from '../compile/context.js';
 import type { Context, Match, MatchSelector, Policy } from '../types.js';
-
-/** The API server sets it on every Namespace, so a selector on it alone needs no Namespace object. */
-export const NAME_LABEL = 'kubernetes.io/metadata.name';
 
 /** Frozen arrays do not change, so each is indexed once. */
 const indexes = new WeakMap<readonly KubeObject[], Map<unknown, KubeObject>>();
@@ -24,7 +27,7 @@ function findNamespace(name: string, policy: Policy, context: Context = []): Kub
 
 function withNameLabel(name: string | undefined, namespace: KubeObject | undefined): KubeObject {
   const { labels } = (namespace?.metadata ?? {}) as { labels?: object };
-  return { metadata: { labels: { ...labels, [NAME_LABEL]: name } } };
+  return { metadata: { labels: { ...labels, [NAMESPACE_NAME_LABEL]: name } } };
 }
 
 export interface Selected {

@@ -15,7 +15,6 @@ import {
 } from '../../../model/index.js';
 import { compile, DYN, RESERVED_WORDS, type Type, typeName } from '../../cel/index.js';
 import { NO_PLACE } from '../../rule/index.js';
-import { NAMESPACE_NAME_LABEL } from '../evaluate/objects.js';
 import { readShape } from '../format/read.js';
 import { bindingSchema, type MatchResourcesSpec, vapSchema } from '../format/schema.js';
 import type { MatchResources, Vap, VapBinding, VapExpression } from '../types.js';
@@ -53,14 +52,11 @@ function selectorOf(spec: LabelSelector = {}): Selector {
 }
 
 function matchOf(spec: MatchResourcesSpec = {}): MatchResources {
-  const { matchLabels = {}, matchExpressions = [] } = spec.namespaceSelector ?? {};
-  const keys = [...Object.keys(matchLabels), ...matchExpressions.map(({ key }) => key)];
   return {
     rules: spec.resourceRules ?? [],
     excluded: spec.excludeResourceRules ?? [],
     equivalent: spec.matchPolicy !== 'Exact',
     namespaceSelector: selectorOf(spec.namespaceSelector),
-    needsNamespace: keys.some((key) => key !== NAMESPACE_NAME_LABEL),
     objectSelector: selectorOf(spec.objectSelector),
   };
 }

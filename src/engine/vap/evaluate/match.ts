@@ -59,7 +59,10 @@ function coveredVersion(
 function labelledNamespace(match: MatchResources, request: VapRequest, objects: ObjectStore): KubeObject | undefined {
   const { kind, namespace: name, subresource, object, oldObject } = request;
   if (isNamespace(kind)) return (subresource === '' && object) || (oldObject as KubeObject);
-  return objects.namespace(name) ?? (match.needsNamespace ? undefined : withNamespaceDefaults({ metadata: { name } }));
+  return (
+    objects.namespace(name) ??
+    (match.namespaceSelector.readsLabels ? undefined : withNamespaceDefaults({ metadata: { name } }))
+  );
 }
 
 export function matchRequest(match: MatchResources, request: VapRequest, objects: ObjectStore): MatchResult {

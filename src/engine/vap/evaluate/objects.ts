@@ -5,12 +5,12 @@ import {
   isObject,
   type KubeObject,
   kindOf,
+  NAMESPACE_NAME_LABEL,
   ObjectCache,
   qualifiedKind,
   stringAt,
 } from '../../../model/index.js';
 
-export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
 export const NAMESPACE: GroupKind = { group: '', kind: 'Namespace' };
 
 export function isNamespace({ group, kind }: GroupKind): boolean {
