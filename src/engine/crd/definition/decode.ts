@@ -12,7 +12,8 @@ import {
 import { Timestamp } from '../../cel/index.js';
 import { badRequest, type FieldFault } from '../faults.js';
 
-export interface GoType {
+/** `T` is the value that decoding gives. */
+export interface GoType<T = unknown> {
   kind: 'string' | 'boolean' | 'integer' | 'number' | 'time' | 'any' | 'list' | 'map' | 'struct' | 'choice';
   /** The Go type, which the server's error names. */
   name: string;
@@ -25,19 +26,36 @@ export interface GoType {
   /** Those of `fields` that are `always`. */
   present?: [string, GoType][] | undefined;
   choose?: (value: unknown) => GoType;
+  /** Never set: it only carries `T`. */
+  held?: T;
 }
 
-export const string: GoType = { kind: 'string', name: 'string' };
-export const boolean: GoType = { kind: 'boolean', name: 'bool' };
-export const integer: GoType = { kind: 'integer', name: 'int64' };
-export const number: GoType = { kind: 'number', name: 'float64' };
-export const time: GoType = { kind: 'time', name: 'string' };
+export type ValueOf<G> = G extends GoType<infer T> ? T : never;
+
+/** Only the fields that are `always` are sure to be there. */
+type StructOf<F> = { [K in keyof F]?: ValueOf<F[K]> } & {
+  [K in keyof F as F[K] extends { always: true } ? K : never]: ValueOf<F[K]>;
+};
+
+export const string: GoType<string> = { kind: 'string', name: 'string' };
+export const boolean: GoType<boolean> = { kind: 'boolean', name: 'bool' };
+export const integer: GoType<number> = { kind: 'integer', name: 'int64' };
+export const number: GoType<number> = { kind: 'number', name: 'float64' };
+export const time: GoType<string> = { kind: 'time', name: 'string' };
 export const anything: GoType = { kind: 'any', name: 'JSON', pointer: true };
 
-export const pointer = (shape: GoType): GoType => ({ ...shape, pointer: true });
-export const always = (shape: GoType): GoType => ({ ...shape, pointer: true, always: true });
-export const list = (element: GoType): GoType => ({ kind: 'list', name: `[]${element.name}`, element });
-export const map = (element: GoType): GoType => ({ kind: 'map', name: `map[string]${element.name}`, element });
+export const pointer = <T>(shape: GoType<T>): GoType<T> => ({ ...shape, pointer: true });
+export const always = <T>(shape: GoType<T>): GoType<T> & { always: true } => ({
+  ...shape,
+  pointer: true,
+  always: true,
+});
+export const list = <T>(element: GoType<T>): GoType<T[]> => ({ kind: 'list', name: `[]${element.name}`, element });
+export const map = <T>(element: GoType<T>): GoType<Record<string, T>> => ({
+  kind: 'map',
+  name: `map[string]${element.name}`,
+  element,
+});
 export const choice = (choose: (value: unknown) => GoType): GoType => ({
   kind: 'choice',
   name: '',
@@ -45,7 +63,7 @@ export const choice = (choose: (value: unknown) => GoType): GoType => ({
   pointer: true,
 });
 
-export function struct(name: string, fields: Record<string, GoType>): GoType {
+export function struct<F extends Record<string, GoType>>(name: string, fields: F): GoType<StructOf<F>> {
   const entries = Object.entries(fields);
   const present = entries.filter(([, field]) => field.always);
   return {
@@ -193,8 +211,8 @@ class Decoder {
   }
 }
 
-/** Copies `value` into the struct `shape`. The caller vouches that `T` describes that shape. */
-export function decode<T>(value: unknown, shape: GoType): Decoded<T> {
+/** Copies `value` into the struct `shape`. */
+export function decode<T>(value: unknown, shape: GoType<T>): Decoded<T> {
   const decoder = new Decoder();
   const decoded = decoder.value(value ?? {}, shape) ?? decoder.value({}, shape);
   return { value: decoded as T, mismatches: decoder.mismatches, unknownFields: decoder.unknownFields };

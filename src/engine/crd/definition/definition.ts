@@ -1,6 +1,6 @@
 // The shape of an apiextensions.k8s.io/v1 CustomResourceDefinition.
 import type { Schema } from '../../schema/index.js';
-import { OBJECT_META, type ObjectMeta } from '../write/metadata.js';
+import { OBJECT_META } from '../write/metadata.js';
 import {
   always,
   anything,
@@ -16,62 +16,10 @@ import {
   pointer,
   string,
   struct,
+  type ValueOf,
 } from './decode.js';
 
-export interface ScalePaths {
-  specReplicasPath: string;
-  statusReplicasPath: string;
-  labelSelectorPath?: string;
-}
-
-export interface VersionDefinition {
-  name: string;
-  served?: boolean;
-  storage?: boolean;
-  deprecated?: boolean;
-  deprecationWarning?: string;
-  schema?: { openAPIV3Schema?: Schema };
-  subresources?: { status?: object; scale?: ScalePaths };
-  additionalPrinterColumns?: { name?: string; type?: string; format?: string; jsonPath?: string }[];
-  selectableFields?: { jsonPath?: string }[];
-}
-
-export interface CrdNames {
-  plural: string;
-  singular?: string;
-  shortNames?: string[];
-  kind: string;
-  listKind?: string;
-  categories?: string[];
-}
-
-export interface Service {
-  namespace?: string;
-  name?: string;
-  path?: string;
-  port?: number;
-}
-
-export interface Conversion {
-  strategy?: string;
-  webhook?: { clientConfig?: { url?: string; service?: Service }; conversionReviewVersions?: string[] };
-}
-
-export interface CrdDefinition {
-  apiVersion: string;
-  kind: string;
-  metadata: ObjectMeta;
-  spec: {
-    group: string;
-    names: CrdNames;
-    scope?: string;
-    versions?: VersionDefinition[];
-    conversion?: Conversion;
-    preserveUnknownFields?: boolean;
-  };
-}
-
-const props = struct('JSONSchemaProps', {});
+const props: GoType<Schema> = struct('JSONSchemaProps', {});
 const propsList = list(props);
 const propsOrBoolean = choice((value) => (typeof value === 'boolean' ? boolean : props));
 
@@ -132,6 +80,12 @@ const PROPS_FIELDS: Record<string, GoType> = {
 };
 props.fields = new Map(Object.entries(PROPS_FIELDS));
 
+const scale = struct('CustomResourceSubresourceScale', {
+  specReplicasPath: always(string),
+  statusReplicasPath: always(string),
+  labelSelectorPath: pointer(string),
+});
+
 const version = struct('CustomResourceDefinitionVersion', {
   name: always(string),
   served: boolean,
@@ -141,11 +95,7 @@ const version = struct('CustomResourceDefinitionVersion', {
   schema: struct('CustomResourceValidation', { openAPIV3Schema: props }),
   subresources: struct('CustomResourceSubresources', {
     status: struct('CustomResourceSubresourceStatus', {}),
-    scale: struct('CustomResourceSubresourceScale', {
-      specReplicasPath: always(string),
-      statusReplicasPath: always(string),
-      labelSelectorPath: pointer(string),
-    }),
+    scale,
   }),
   additionalPrinterColumns: list(
     struct('CustomResourceColumnDefinition', {
@@ -160,17 +110,19 @@ const version = struct('CustomResourceDefinitionVersion', {
   selectableFields: list(struct('SelectableField', { jsonPath: string })),
 });
 
+const service = struct('ServiceReference', {
+  namespace: string,
+  name: string,
+  path: pointer(string),
+  port: pointer({ ...integer, name: 'int32' }),
+});
+
 const conversion = struct('CustomResourceConversion', {
   strategy: string,
   webhook: struct('WebhookConversion', {
     clientConfig: struct('WebhookClientConfig', {
       url: pointer(string),
-      service: struct('ServiceReference', {
-        namespace: string,
-        name: string,
-        path: pointer(string),
-        port: pointer({ ...integer, name: 'int32' }),
-      }),
+      service,
       caBundle: string,
     }),
     conversionReviewVersions: list(string),
@@ -202,6 +154,13 @@ const DEFINITION = struct('CustomResourceDefinition', {
   ),
   status: anything,
 });
+
+export type ScalePaths = ValueOf<typeof scale>;
+export type VersionDefinition = ValueOf<typeof version>;
+export type CrdNames = ValueOf<typeof names>;
+export type Service = ValueOf<typeof service>;
+export type Conversion = ValueOf<typeof conversion>;
+export type CrdDefinition = ValueOf<typeof DEFINITION>;
 
 /** A private copy of the CRD, so that nothing compiled later depends on what the caller does to theirs. */
 export function decodeDefinition(crd: unknown): Decoded<CrdDefinition> {

@@ -4,7 +4,7 @@ import type { SchemaNode } from '../../schema/index.js';
 import { decode } from '../definition/decode.js';
 import { at, childPath, type FieldFault, invalid, required, unknownField } from '../faults.js';
 import { eachContainer } from './coerce.js';
-import { checkMetadata, OBJECT_META, type ObjectMeta, pathSegmentName } from './metadata.js';
+import { checkMetadata, OBJECT_META, pathSegmentName } from './metadata.js';
 
 /** `visit` reports faults by their paths within one resource. */
 function eachResource(
@@ -32,7 +32,7 @@ export function coerceEmbedded(value: unknown, node: SchemaNode, pruned: FieldFa
       delete resource[key];
     }
     if (resource.metadata === undefined) return;
-    const { value: meta, mismatches, unknownFields } = decode<ObjectMeta>(resource.metadata, OBJECT_META);
+    const { value: meta, mismatches, unknownFields } = decode(resource.metadata, OBJECT_META);
     if (mismatches[0]) faults.push(at('metadata', invalid(resource.metadata, mismatches[0].message)));
     for (const below of unknownFields) {
       pruned.push(unknownField([...keys, 'metadata', ...below], childPath(where, `metadata.${pathText(below)}`)));
@@ -62,7 +62,7 @@ export function checkEmbedded(value: unknown, node: SchemaNode, path = ''): Fiel
       if (problem) faults.push(at(key, text === undefined ? required() : invalid(text, problem)));
     }
     if (resource.metadata === undefined) return;
-    const { value: meta, mismatches } = decode<ObjectMeta>(resource.metadata, OBJECT_META);
+    const { value: meta, mismatches } = decode(resource.metadata, OBJECT_META);
     if (mismatches[0]) faults.push(at('metadata', invalid(resource.metadata, mismatches[0].message)));
     else
       faults.push(...checkMetadata({ name: 'unnamed', ...meta }, pathSegmentName, profileOf(node.origin.kubeVersion)));

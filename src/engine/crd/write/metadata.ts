@@ -14,39 +14,13 @@ import {
   string,
   struct,
   time,
+  type ValueOf,
 } from '../definition/decode.js';
 import { at, type Fault, type FieldFault, forbidden, invalid, required, Struct, tooLong } from '../faults.js';
 
-export interface OwnerReference {
-  apiVersion: string;
-  kind: string;
-  name: string;
-  uid: string;
-  controller?: boolean;
-  blockOwnerDeletion?: boolean;
-}
+const uid: GoType<string> = { ...string, name: 'types.UID' };
 
-export interface ObjectMeta {
-  name?: string;
-  generateName?: string;
-  namespace?: string;
-  selfLink?: string;
-  uid?: string;
-  resourceVersion?: string;
-  generation?: number;
-  creationTimestamp?: string;
-  deletionTimestamp?: string;
-  deletionGracePeriodSeconds?: number;
-  labels?: Record<string, string>;
-  annotations?: Record<string, string>;
-  ownerReferences?: OwnerReference[];
-  finalizers?: string[];
-  managedFields?: unknown[];
-}
-
-const uid: GoType = { ...string, name: 'types.UID' };
-
-export const OBJECT_META: GoType = struct('ObjectMeta', {
+export const OBJECT_META = struct('ObjectMeta', {
   name: string,
   generateName: string,
   namespace: string,
@@ -82,6 +56,9 @@ export const OBJECT_META: GoType = struct('ObjectMeta', {
     }),
   ),
 });
+
+export type ObjectMeta = ValueOf<typeof OBJECT_META>;
+type OwnerReference = NonNullable<ObjectMeta['ownerReferences']>[number];
 
 const ANNOTATION_BYTES = 262_144;
 

@@ -27,7 +27,7 @@ function byField(a: FieldFault, b: FieldFault): number {
 
 /** Prunes `object` in place. Without a schema only its metadata is touched. */
 export function coerce(object: JsonObject, root: SchemaNode | undefined): Coerced {
-  const { value: metadata, mismatches, unknownFields } = decode<ObjectMeta>(object.metadata, OBJECT_META);
+  const { value: metadata, mismatches, unknownFields } = decode(object.metadata, OBJECT_META);
   const pruned: FieldFault[] = [];
   const embedded: FieldFault[] = [];
   object.metadata = metadata;

@@ -70,7 +70,7 @@ const qualifiedName = checked(v.string(), (value) => nameChecks.qualifiedName(va
 const objectName = checked(v.string(), (value) => /^\.\.?$|[/%]/.test(value) && 'cannot be the name of an object');
 const strings = v.record(v.string(), v.string());
 
-const selector: Shaped<LabelSelector> = checked<LabelSelector>(
+const selector = checked<LabelSelector>(
   v.strictObject({
     matchLabels: v.optional(strings),
     matchExpressions: v.optional(
@@ -89,16 +89,7 @@ const selector: Shaped<LabelSelector> = checked<LabelSelector>(
   },
 );
 
-export interface VapResourceRule {
-  apiGroups: string[];
-  apiVersions: string[];
-  operations: string[];
-  resources: string[];
-  resourceNames?: string[];
-  scope?: 'Cluster' | 'Namespaced' | '*';
-}
-
-const rule: Shaped<VapResourceRule> = v.strictObject({
+const rule = v.strictObject({
   apiGroups: orWildcard(v.string()),
   apiVersions: orWildcard(filled),
   operations: orWildcard(v.picklist(['CREATE', 'UPDATE', 'DELETE', 'CONNECT', '*'])),
@@ -107,30 +98,13 @@ const rule: Shaped<VapResourceRule> = v.strictObject({
   scope: v.optional(v.picklist(['Cluster', 'Namespaced', '*'])),
 });
 
-export interface MatchResourcesSpec {
-  resourceRules?: VapResourceRule[];
-  excludeResourceRules?: VapResourceRule[];
-  matchPolicy?: 'Exact' | 'Equivalent';
-  namespaceSelector?: LabelSelector;
-  objectSelector?: LabelSelector;
-}
-
-const matchFields = {
+const matchResources = v.strictObject({
+  resourceRules: v.optional(v.array(rule)),
   excludeResourceRules: v.optional(v.array(rule)),
   matchPolicy: v.optional(v.picklist(['Exact', 'Equivalent'])),
   namespaceSelector: v.optional(selector),
   objectSelector: v.optional(selector),
-};
-
-export interface VapSpec {
-  failurePolicy?: 'Fail' | 'Ignore';
-  paramKind?: { apiVersion: string; kind: string };
-  matchConstraints: MatchResourcesSpec;
-  matchConditions?: { name: string; expression: string }[];
-  variables?: { name: string; expression: string }[];
-  validations?: { expression: string; message?: string; messageExpression?: string; reason?: string }[];
-  auditAnnotations?: { key: string; valueExpression: string }[];
-}
+});
 
 const validation = v.strictObject({
   expression: text,
@@ -144,7 +118,7 @@ const auditAnnotation = v.strictObject({
   valueExpression: checked(text, (value) => Buffer.byteLength(value.trim()) > 5120 && 'must be at most 5120 bytes'),
 });
 
-const vapSpec = checked<VapSpec>(
+const vapSpec = checked(
   v.strictObject({
     failurePolicy: v.optional(v.picklist(['Fail', 'Ignore'])),
     paramKind: v.optional(
@@ -153,7 +127,7 @@ const vapSpec = checked<VapSpec>(
         kind: checked(filled, (kind) => nameChecks.dns1035Label(kind.toLowerCase())[0]),
       }),
     ),
-    matchConstraints: v.strictObject({ resourceRules: nonEmpty(rule), ...matchFields }),
+    matchConstraints: v.strictObject({ ...matchResources.entries, resourceRules: nonEmpty(rule) }),
     matchConditions: v.optional(
       distinct(atMost(64, v.strictObject({ name: qualifiedName, expression: text })), ({ name }) => name),
     ),
@@ -166,28 +140,14 @@ const vapSpec = checked<VapSpec>(
 
 export type ValidationAction = 'Deny' | 'Warn' | 'Audit';
 
-export interface ParamRef {
-  name?: string;
-  namespace?: string;
-  selector?: LabelSelector;
-  parameterNotFoundAction: 'Allow' | 'Deny';
-}
-
-export interface BindingSpec {
-  policyName: string;
-  validationActions: ValidationAction[];
-  paramRef?: ParamRef;
-  matchResources?: MatchResourcesSpec;
-}
-
-const bindingSpec: Shaped<BindingSpec> = v.strictObject({
+const bindingSpec = v.strictObject({
   policyName: subdomain,
   validationActions: checked(
     distinct(nonEmpty<ValidationAction>(v.picklist(['Deny', 'Warn', 'Audit']))),
     (actions) => actions.includes('Deny') && actions.includes('Warn') && 'must not have both Deny and Warn',
   ),
   paramRef: v.optional(
-    checked<ParamRef>(
+    checked(
       v.strictObject({
         name: v.optional(objectName),
         namespace: v.optional(v.string()),
@@ -197,20 +157,19 @@ const bindingSpec: Shaped<BindingSpec> = v.strictObject({
       (ref) => Boolean(ref.name) === Boolean(ref.selector) && 'needs a "name" or a "selector", and not both',
     ),
   ),
-  matchResources: v.optional(v.strictObject({ resourceRules: v.optional(v.array(rule)), ...matchFields })),
+  matchResources: v.optional(matchResources),
 });
 
-export interface AdmissionObject<Spec> {
-  metadata: { name: string; annotations?: Record<string, string> };
-  spec: Spec;
-}
+type AdmissionObject<Spec> = { metadata: { name: string; annotations?: Record<string, string> }; spec: Spec };
 
 function objectOf<Spec>(kind: string, spec: Shaped<Spec>, more?: v.ObjectEntries): Shaped<AdmissionObject<Spec>> {
   const metadata = v.looseObject({ name: subdomain, labels: v.optional(strings), annotations: v.optional(strings) });
   return v.strictObject({ ...more, apiVersion: v.literal(VAP_API_VERSION), kind: v.literal(kind), metadata, spec });
 }
 
-export const vapSchema: Shaped<AdmissionObject<VapSpec>> = objectOf(VAP_KIND, vapSpec, {
-  status: v.optional(v.unknown()),
-});
-export const bindingSchema: Shaped<AdmissionObject<BindingSpec>> = objectOf(BINDING_KIND, bindingSpec);
+export const vapSchema = objectOf(VAP_KIND, vapSpec, { status: v.optional(v.unknown()) });
+export const bindingSchema = objectOf(BINDING_KIND, bindingSpec);
+
+export type VapResourceRule = v.InferOutput<typeof rule>;
+export type MatchResourcesSpec = v.InferOutput<typeof matchResources>;
+export type ParamRef = NonNullable<v.InferOutput<typeof bindingSpec>['paramRef']>;
