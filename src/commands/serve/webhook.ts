@@ -121,7 +121,7 @@ export class Webhook {
     this.state = {
       ...recorders,
       policies: this.loadPolicies(),
-      context: watches ? (need) => (watches.isUnlisted(need) ? 'unlisted' : watches.objectsOf(need)) : [],
+      context: watches ? (selector) => (watches.isUnlisted(selector) ? 'unlisted' : watches.objectsOf(selector)) : [],
       events: this.events,
       authenticated: clients !== undefined,
     };
@@ -221,14 +221,14 @@ export class Webhook {
   }
 
   private async usePolicies(set: ServedPolicies): Promise<void> {
-    const needs = prunedSelectors(set.policies);
+    const selectors = prunedSelectors(set.policies);
     // Readiness never waits for context. A reload does, since the policies that it replaces can serve meanwhile.
-    const adding = this.watches?.add(needs, CLUSTER_WAIT_MS);
+    const adding = this.watches?.add(selectors, CLUSTER_WAIT_MS);
     if (this.server && !this.awaitedPolicies()) await adding;
     this.metrics.track(set, this.state.policies);
     this.state.policies = set;
     this.gaps?.update(set.policies);
-    this.watches?.keepOnly(needs);
+    this.watches?.keepOnly(selectors);
     // The controller has the versions that are not in force checked too.
     if (this.controller) this.trackFindings();
     else this.schemas?.setPolicies(set.policies);
