@@ -79,7 +79,7 @@ function readStatus(body: string): { message: string; continueToken?: string } {
 export class Cluster {
   readonly kinds: KindMapper = new KindMapper(this);
 
-  private constructor(private readonly connection: ServerConnection) {}
+  private constructor(readonly connection: ServerConnection) {}
 
   static async connect(options: ConnectOptions = {}): Promise<Cluster> {
     return new Cluster(await openConnection(options));

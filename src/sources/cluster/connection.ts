@@ -6,7 +6,13 @@ import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { ExecPlugin } from './exec-plugin.js';
-import { type ClusterEntry, type ConnectOptions, loadKubeContext, type UserEntry } from './kubeconfig.js';
+import {
+  type ClusterEntry,
+  type ConnectOptions,
+  type KubeContext,
+  loadKubeContext,
+  type UserEntry,
+} from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
 
 export interface ServerConnection {
@@ -17,6 +23,10 @@ export interface ServerConnection {
   requestOptions(): Promise<RequestOptions & { headers: OutgoingHttpHeaders }>;
   /** Call it on a 401. */
   expireCredential(): void;
+  /** The name of the kubeconfig context. A pod has none. */
+  contextName: string | undefined;
+  /** The same route to the server, with none of the user's credentials. */
+  anonymous(): Promise<ServerConnection>;
 }
 
 /** Loading the library takes most of a second and 70 MB, so a connection that needs neither does without it. */
@@ -69,7 +79,10 @@ function pluginOf(user: UserEntry | undefined, cluster: ClusterEntry): ExecPlugi
 }
 
 export async function openConnection(options: ConnectOptions): Promise<ServerConnection> {
-  const context = loadKubeContext(options);
+  return connectTo(loadKubeContext(options));
+}
+
+async function connectTo(context: KubeContext): Promise<ServerConnection> {
   const { cluster, namespace = 'default' } = context;
   const { server, 'insecure-skip-tls-verify': insecure, 'tls-server-name': servername } = cluster;
   // Credentials go over plain HTTP only if the kubeconfig has given up TLS in so many words.
@@ -104,5 +117,7 @@ export async function openConnection(options: ConnectOptions): Promise<ServerCon
       return request;
     },
     expireCredential: () => plugin?.expire(),
+    contextName: context.name,
+    anonymous: () => connectTo({ ...context, user: undefined }),
   };
 }

@@ -79,6 +79,7 @@ export type ExecEntry = v.InferOutput<typeof execSchema>;
 
 /** The context in use, with what it names. Every path is absolute. */
 export interface KubeContext {
+  name?: string;
   cluster: ClusterEntry;
   user?: UserEntry;
   namespace?: string;
@@ -159,5 +160,5 @@ export function loadKubeContext(options: ConnectOptions): KubeContext {
   const server = (cluster.server.includes('://') ? cluster.server : `http://${cluster.server}`).replace(/\/+$/, '');
   if (!URL.canParse(server)) throw new Error(`${source}: the server of the cluster ${context.cluster} is not a URL`);
   const user = files.flatMap((file) => file.users).find((entry) => entry.name === context.user)?.user;
-  return { cluster: { ...cluster, server }, user, namespace: context.namespace };
+  return { name, cluster: { ...cluster, server }, user, namespace: context.namespace };
 }
