@@ -15,7 +15,10 @@ const GROUPS = {
 /** Within a group, a folder may import those of the rows before its own. No command imports another. */
 const ORDER = {
   engine: [['cel'], ['schema'], ['rule'], ['crd', 'policy', 'vap'], ['admission', 'store'], ['history', 'analysis']],
-  sources: [['files'], ['load', 'cluster', 'logs']],
+  sources: [
+    ['files', 'certs'],
+    ['load', 'cluster', 'logs'],
+  ],
   front: [['report'], ['cli', 'library']],
 };
 

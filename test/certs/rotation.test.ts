@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { DAY_MS } from '../../src/commands/serve/certs/issue.js';
-import { certificatesIn } from '../../src/commands/serve/certs/pem.js';
 import { nextStep, workingLeaf } from '../../src/commands/serve/certs/rotation.js';
+import { certificatesIn, DAY_MS } from '../../src/sources/certs/index.js';
 
 const names = ['statusgate.ns.svc', '127.0.0.1'];
 const START = Date.UTC(2030, 0, 1);

@@ -9,7 +9,7 @@ import { delimiter, join } from 'node:path';
 import { afterAll, afterEach, expect, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { findProgram } from '../../scripts/programs.js';
-import { DAY_MS, issueCa, issueLeaf } from '../../src/commands/serve/certs/issue.js';
+import { DAY_MS, issueCa, issueLeaf } from '../../src/sources/certs/index.js';
 import { Cluster } from '../../src/sources/cluster/index.js';
 import { scratch } from '../support/cli.js';
 

@@ -7,7 +7,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { until } from '../../../scripts/control-plane.js';
 import { WebhookProcess } from '../../../scripts/webhook-process.js';
 import { issueForLocalhost } from '../../../src/commands/serve/certs/index.js';
-import { issueCa } from '../../../src/commands/serve/certs/issue.js';
+import { issueCa } from '../../../src/sources/certs/index.js';
 import { scratch, statusgate } from '../../support/cli.js';
 import { fakeApi } from '../../support/fake-api.js';
 import { bad, fallback, good, infrastructure, reviewOf, widget, widgetPolicy } from '../../support/reviews.js';

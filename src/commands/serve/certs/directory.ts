@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { issueForLocalhost } from './issue.js';
-import { checkPair, type KeyPair } from './pem.js';
+import { checkPair, issueForLocalhost, type KeyPair } from '../../../sources/certs/index.js';
 
 /** The files whose change means a new certificate. */
 export function pairFiles(dir: string): [cert: string, key: string] {

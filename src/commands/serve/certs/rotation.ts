@@ -2,8 +2,7 @@
 // so any replica, of any release, can carry on where another stopped.
 import type { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
-import { BACKDATE_MS, DAY_MS, issueCa, issueLeaf } from './issue.js';
-import { certificatesIn, holdsKey } from './pem.js';
+import { BACKDATE_MS, certificatesIn, DAY_MS, holdsKey, issueCa, issueLeaf } from '../../../sources/certs/index.js';
 
 /** The stored format, all PEM. Any entry may be missing or damaged. */
 export type SecretEntries = {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { certificatesIn, type KeyPair } from '../../../sources/certs/index.js';
 import {
   type Cluster,
   hasStatus,
@@ -9,7 +10,6 @@ import {
 } from '../../../sources/cluster/index.js';
 import type { Runnable } from '../controllers/manager.js';
 import { WorkLoop } from '../controllers/work-loop.js';
-import { certificatesIn, type KeyPair } from './pem.js';
 import { nextStep, type SecretEntries, workingLeaf } from './rotation.js';
 
 export interface SelfManagedSettings {

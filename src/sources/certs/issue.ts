@@ -10,10 +10,19 @@ export const BACKDATE_MS = 3_600_000;
 
 type CertificateOptions = NonNullable<Parameters<typeof generate>[1]>;
 
-async function issue(commonName: string, now: number, notAfter: number, options: CertificateOptions): Promise<KeyPair> {
+async function issue(
+  commonName: string,
+  now: number,
+  notAfter: number,
+  options: CertificateOptions,
+  organizations: readonly string[] = [],
+): Promise<KeyPair> {
   // Slow to import, and not needed by a replica that is given its certificate.
   const selfsigned = await import('selfsigned');
-  const { cert, private: key } = await selfsigned.generate([{ name: 'commonName', value: commonName }], {
+  // The library joins these into one text, and parses that.
+  const field = (name: string, value: string) => ({ name, value: value.replace(/[,+"\\<>;#]/g, '\\$&') });
+  const subject = [field('commonName', commonName), ...organizations.map((name) => field('organizationName', name))];
+  const { cert, private: key } = await selfsigned.generate(subject, {
     keyType: 'ec',
     // The default is SHA-1, which neither Node nor Go accepts.
     algorithm: 'sha256',
@@ -46,6 +55,15 @@ export function issueLeaf(ca: KeyPair, names: readonly string[], now: number, li
       { name: 'subjectAltName', altNames: names.map((value) => ({ type: isIP(value) ? 7 : 2, value })) },
     ],
   });
+}
+
+/** A certificate by which an API server that trusts the CA knows a user and the user's groups. */
+export function issueForUser(ca: KeyPair, user: string, groups: readonly string[], now: number): Promise<KeyPair> {
+  const extensions: CertificateOptions['extensions'] = [
+    { name: 'keyUsage', digitalSignature: true, critical: true },
+    { name: 'extKeyUsage', clientAuth: true },
+  ];
+  return issue(user, now, now + CA_LIFETIME_MS, { ca, extensions }, groups);
 }
 
 /** A certificate for this machine. The CA's key is thrown away, so trusting the CA trusts nothing else. */
