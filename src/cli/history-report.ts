@@ -1,12 +1,13 @@
 // Prints the verdict on a history, for `replay` and `watch`.
-import { accessSync, constants, existsSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { closeSync, writeFileSync } from 'node:fs';
 import { type ReplayResult, TimelineRecorder } from '../engine/history/index.js';
 import type { PolicySet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
 import type { Outcome } from '../model/index.js';
 import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines } from '../report/index.js';
+import { openPrivate } from '../sources/files/index.js';
 import type { ReplayOptions } from '../sources/logs/index.js';
+import { outcomeFor } from './exit.js';
 import { print, printDocument, printJson, printWarning } from './output.js';
 import { Progress } from './progress.js';
 
@@ -35,26 +36,24 @@ export async function reportHistory(
       print(lines);
     },
   };
-  const outcome = await run(listeners, progress).finally(() => progress.clear());
+  const outcome = await outcomeFor(format, () => run(listeners, progress).finally(() => progress.clear()));
   const { result } = outcome;
 
   if (format === 'json') await printJson(result);
   else if (format === 'junit') printDocument(renderReplayJunit(result, set.policies, set.vaps));
   else print(summaryLines(result));
-  if (html !== undefined && recorder) writeFileSync(html, renderTimelinePage(result, recorder.timelines()));
+  if (html !== undefined && recorder) writePage(html, renderTimelinePage(result, recorder.timelines()));
   return outcome;
 }
 
-/** Refuses, before a long run starts, an output file that cannot be written or that is one of the inputs. */
-export function checkDestination(flag: string, path: string, inputs: readonly string[] = []): void {
-  const refuse = (reason: string): Error => new Error(`${flag} ${path}: ${reason}`);
-  const exists = existsSync(path);
-  if (exists && statSync(path).isDirectory()) throw refuse('is a folder, not a file');
-  if (exists && inputs.some((input) => realpathSync(input) === realpathSync(path)))
-    throw refuse('is one of the inputs');
+function writePage(path: string, page: string): void {
   try {
-    accessSync(exists ? path : dirname(path), constants.W_OK);
-  } catch {
-    throw refuse(existsSync(dirname(path)) ? 'permission denied' : 'no such folder');
+    const descriptor = openPrivate(path);
+    writeFileSync(descriptor, page);
+    closeSync(descriptor);
+  } catch (error) {
+    throw new Error(`--html ${path}: ${(error as Error).message}`);
   }
 }
+
+export { checkDestination } from './destination.js';

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { applyConfig } from './config.js';
+import { guardOutput } from './exit.js';
 import { print } from './output.js';
 
 export interface CommandModule {
@@ -27,10 +28,7 @@ export type CommandName = keyof typeof SUMMARIES;
 
 /** Only the command that runs is loaded: the others' dependencies take up to a second to import. */
 export async function runProgram(load: (name: CommandName) => CommandModule | Promise<CommandModule>): Promise<void> {
-  // A reader such as `head` may close the pipe early; that changes no verdict.
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
-  });
+  guardOutput();
   const program = new Command('statusgate')
     .description("Keeps Kubernetes controllers from writing a status that can't be true.")
     .version(manifest.version)

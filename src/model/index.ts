@@ -12,6 +12,7 @@ export * from './packer.js';
 export * from './parse-json.js';
 export * from './path.js';
 export * from './profile.js';
+export * from './secret.js';
 export * from './selector.js';
 export * from './shape.js';
 export * from './suggest.js';

@@ -6,6 +6,8 @@ export type OutOfScopeReason =
   | 'another-kind'
   /** A write that was refused, or a dry run. */
   | 'not-stored'
+  /** It shows again what another record has shown, or is an older copy of an object. */
+  | 'repeated'
   /** The user's own flag, setting or mark leaves it out. */
   | 'left-out-by-user'
   /** The rules need an old object, and this is the first state that is known. */
@@ -34,6 +36,16 @@ export function exitStatus({ commandStatus, violations, result }: Outcome): numb
   if (commandStatus) return commandStatus;
   if (violations > 0) return 1;
   return result.incomplete.length > 0 ? NO_VERDICT : 0;
+}
+
+/** Ends a run that had nothing to judge. The message says why, and so does `incomplete` in the outcome. */
+export class NothingJudged extends Error {
+  constructor(
+    message: string,
+    readonly outcome: Outcome,
+  ) {
+    super(message);
+  }
 }
 
 export interface LedgerOptions {
@@ -112,6 +124,12 @@ export class Ledger {
     }
     if (counts.judged + violations + causes.length === 0 && !this.options.allowEmpty) this.unjudged(whyEmpty, 0);
     return { counts, violations, result: { ...result, incomplete: causes } };
+  }
+
+  /** Ends a run that had nothing to judge. The caller throws what this returns. */
+  closeEmpty(result: object, cause: string): NothingJudged {
+    this.causes.push(cause);
+    return new NothingJudged(cause, this.close(result));
   }
 
   private say(message: string, listener: LedgerOptions['onWarning']): void {

@@ -37,11 +37,11 @@ test('a warning exits 1 too, and gzip may come on standard input', async () => {
   expect(JSON.parse(stdout)).toMatchObject({ writes: 4, violations: [{ action: 'warn', user: 'operator' }] });
 });
 
-test('a clean log exits 0, and its torn last line is a warning', async () => {
+test('a torn last line is no pass', async () => {
   const { status, stdout, stderr } = await replay(logOf(STALE).slice(0, -200));
   expect([status, stdout]).toEqual([
-    0,
-    'no violations in 3 writes to 1 object; 1 had no earlier state to compare with\n',
+    2,
+    'no verdict: part of the input was not judged; no violation found in 3 writes to 1 object; 1 had no earlier state to compare with\n',
   ]);
   expect(stderr).toMatch(/^statusgate: warning: <stdin>:4:1: .*torn/);
 });

@@ -121,7 +121,7 @@ describe('a long list', () => {
 
 describe('damage', () => {
   test.each(['{"a":"te', '{"a":{"b":1}', '{"a":"te\n\n', '{\n  "a": [\n'])(
-    'a torn last record, %j, is a warning',
+    'a torn last record, %j, is reported',
     async (torn) => {
       const { values, warnings, kinds } = await read(LINES + torn);
       expect(kinds).toEqual(['torn']);

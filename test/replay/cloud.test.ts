@@ -111,5 +111,5 @@ test("a rule on the user's groups is not judged on GKE's log, and one on the nam
   ];
   const log = [1, 2].map((n) => entry(audited(stored(widget({ n }), n))));
   const result = await replayOf(log, { policies: [widgetPolicy(rules)] });
-  expect([found(result), result.unjudged]).toMatchObject([['name@2'], [{ rule: 'group' }]]);
+  expect([found(result), result.unjudged]).toMatchObject([['name@1', 'name@2'], [{ rule: 'group' }]]);
 });

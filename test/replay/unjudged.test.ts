@@ -89,7 +89,8 @@ describe('a restore', () => {
     const result = await replayOf([...BEFORE, first, at(version + 1, 0, 9, { stageTimestamp: timeAt(3601) })], {
       policies,
     });
-    expect(result).toMatchObject({ judged: 2, gaps: [{ resourceVersion: String(version) }], incomplete: [] });
+    expect(result).toMatchObject({ judged: 2, gaps: [{ resourceVersion: String(version) }] });
+    expect(result.incomplete).toEqual([expect.stringContaining('audit.log:3: a gap in the history')]);
     expect(found(result)).toEqual([`n@${version + 1}`]);
   });
 
@@ -98,7 +99,7 @@ describe('a restore', () => {
     expect(await replayOf(log, { policies })).toMatchObject({
       violations: [],
       gaps: [{}],
-      incomplete: [expect.any(String)],
+      incomplete: [expect.stringContaining('generation went back'), expect.stringContaining('nothing to replay')],
     });
   });
 
@@ -122,6 +123,6 @@ describe('a restore', () => {
   test('that seems to happen again and again is a log with holes, and no pass', async () => {
     const patch = { requestObject: { status: { n: 5 } } };
     const result = await replayOf([...BEFORE, at(12, 5, 4, patch), at(13, 5, 3, patch)], { policies });
-    expect(result.incomplete).toEqual([expect.stringContaining('has 2 gaps')]);
+    expect(result.incomplete).toEqual([expect.stringContaining(':3: a gap'), expect.stringContaining(':4: a gap')]);
   });
 });

@@ -3,7 +3,7 @@ import { runCheck } from '../../commands/check/index.js';
 import type { KubeVersion, Outcome } from '../../model/index.js';
 import { checkLines } from '../../report/index.js';
 import { parseTimeFlag } from '../duration.js';
-import { verdictAction } from '../exit.js';
+import { outcomeFor, verdictAction } from '../exit.js';
 import {
   addPolicyOptions,
   authorizerOption,
@@ -61,16 +61,18 @@ export function configure(command: Command): void {
 }
 
 async function run(path: string, flags: CheckFlags): Promise<Outcome> {
-  const outcome = runCheck(path, {
-    ...flags,
-    ...pipelineFrom(flags),
-    isDefaultPolicy: !flags.policy,
-    userInfo: { username: flags.user ?? '', groups: flags.group ?? [] },
-    context: contextFrom(flags),
-    now: flags.now ?? Date.now(),
-    onWarnings: printWarnings,
-    onNote: (message) => printMessage('note', message),
-  });
+  const outcome = await outcomeFor(flags.format, () =>
+    runCheck(path, {
+      ...flags,
+      ...pipelineFrom(flags),
+      isDefaultPolicy: !flags.policy,
+      userInfo: { username: flags.user ?? '', groups: flags.group ?? [] },
+      context: contextFrom(flags),
+      now: flags.now ?? Date.now(),
+      onWarnings: printWarnings,
+      onNote: (message) => printMessage('note', message),
+    }),
+  );
   if (flags.format === 'json') await printJson(outcome.result);
   else print(checkLines(outcome.result));
   return outcome;

@@ -3,9 +3,10 @@ import type { Command } from 'commander';
 import { runReplay } from '../../commands/replay/index.js';
 import type { Outcome } from '../../model/index.js';
 import { findLogs } from '../../sources/logs/index.js';
+import { checkDestination } from '../destination.js';
 import { parseTimeFlag } from '../duration.js';
 import { verdictAction } from '../exit.js';
-import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
+import { type HistoryFlags, reportHistory } from '../history-report.js';
 import {
   addPolicyOptions,
   contextFrom,

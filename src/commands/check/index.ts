@@ -83,7 +83,11 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
   const { result, crd, write: seen } = admit(pipeline, write, { explain: true, explainSkips: true, authorizer });
   if (!crd && result.matched.length === 0 && !vapsCover(pipeline, object)) {
     const reasons = (result.skipped ?? []).map(printable);
-    throw new Error(['nothing to check: no policy matches this write', ...reasons].join('\n  '));
+    ledger.outOfScope('another-kind');
+    throw ledger.closeEmpty(
+      { ...result, allowed: false },
+      ['nothing to check: no policy matches this write', ...reasons].join('\n  '),
+    );
   }
   const statusIgnored =
     sameJson(seen.object.status, seen.oldObject?.status) && !sameJson(object.status, old?.object.status);

@@ -3,7 +3,7 @@ export { History } from './replay/history.js';
 export { missingContext } from './replay/lacking.js';
 export { identify, isNamedObject, RESTORE_SILENCE_MS, serialize, textAt, versionOf } from './replay/observation.js';
 export { OverTime } from './replay/over-time.js';
-export { type ReplayListeners, Tally } from './replay/tally.js';
+export { type Fate, type ReplayListeners, Tally } from './replay/tally.js';
 export { TimelineRecorder } from './replay/timeline.js';
 export type * from './replay/types.js';
 export type { AuditedResource, Observation, RefusedWrite, ReplayResult, WriteInfo } from './replay/types.js';

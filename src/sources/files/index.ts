@@ -5,6 +5,7 @@ export { fingerprint } from './fingerprint.js';
 export { GitRevision } from './git.js';
 export { requireMemoryLeft } from './limits.js';
 export { Splitter, splitParts, type TextPart } from './parts.js';
+export { openPrivate } from './private-file.js';
 export { type Extent, Spool } from './spool.js';
 export { StreamedFile } from './streamed-file.js';
 export { isTemplate } from './template.js';

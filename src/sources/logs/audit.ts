@@ -1,7 +1,7 @@
 // Audit events (audit.k8s.io/v1) as observations. An event holds no old object, and a patch's request is partial,
 // so only the response says what was stored.
 
-import type { AuditedResource, Observation, RefusedWrite } from '../../engine/history/index.js';
+import type { AuditedResource, Fate, Observation, RefusedWrite } from '../../engine/history/index.js';
 import { identify, isNamedObject, scopeOf, textAt, versionOf } from '../../engine/history/index.js';
 import {
   fieldOf,
@@ -18,15 +18,16 @@ import { refusalOf } from './refused.js';
 
 type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;
 
-const AUDIT_ID = /auditID"\s*:/;
 /** An API server writes an event's fields in one order, in which `objectRef` comes before any body. */
 const AS_WRITTEN = /\{"kind":"Event","apiVersion":"audit\.k8s\.io\/v1","level":/y;
+/** Found once in each event that is written so. It starts at a rare letter. */
+const EVENT_MARK = 'Event","apiVersion":"audit.k8s.io/';
 const UPDATE = new RegExp(`^${AS_WRITTEN.source}[^{]*,"verb":"update","user":\\{`);
 /** A search is quickest from a rare letter. */
 const OBJECT_REF = /Ref":\{"resource":"/g;
 const STAGE_TIME = /geTimestamp":"/g;
 /** Only `annotations` follow the event's own time. */
-const TIME_END = /Z"(?:\}$|,"annotations":\{")/my;
+const TIME_END = /Z"(?:\}$|,"annotations":\{".*"\}\}$)/my;
 const TIME_WIDTH = '2006-01-02T15:04:05.000000Z'.length;
 const USUAL_TAIL = 320;
 const FAILED = /"responseStatus":\{.*"code":[45]/;
@@ -35,8 +36,6 @@ const WRITES = new Set(['create', 'update', 'patch']);
 const STAND_INS = new Set(['Status', 'Table', 'PartialObjectMetadata', 'PartialObjectMetadataList']);
 
 export interface AuditOptions {
-  /** Whether to find the time of the last event, which takes a look at every line. */
-  findEnd: boolean;
   /** Whether to collect refused writes: those to the wanted resources, or to any. */
   refused?: 'matched' | 'all' | undefined;
   /** Later events are passed over. */
@@ -49,8 +48,9 @@ function search(pattern: RegExp, text: string, start: number, end: number): numb
   return pattern.test(text) && pattern.lastIndex <= end ? pattern.lastIndex : -1;
 }
 
-function isOtherEvent(line: string, mentions: RegExp): boolean {
-  return !mentions.test(line) && AUDIT_ID.test(line);
+/** Where the last event in a line starts, or -1. A server that dies in the middle of a line appends to it when it is back. */
+export function lastEventIn(line: string): number {
+  return line.lastIndexOf(`{"kind":"${EVENT_MARK}`);
 }
 
 /** An update's request repeats its response, and is half of the line. A cut at a key inside the body leaves no valid JSON. */
@@ -63,6 +63,8 @@ export function withoutUpdateBody(line: string): string | undefined {
 export class AuditReader {
   /** How many events there were, of any resource. */
   events = 0;
+  /** How many of them were passed over unparsed. */
+  skipped = 0;
   /** How many writes to a wanted resource were refused or were dry runs. */
   unstored = 0;
   /** By audit id. */
@@ -92,17 +94,23 @@ export class AuditReader {
     return Math.max(this.latest, Date.parse(this.latestText.toString()) || 0);
   }
 
-  /** Whether a line is an event on some other resource. Nearly all are, and parsing them would be most of the work. */
+  /**
+   * Whether a line is one whole event on some other resource. Nearly all are, and parsing them would be most of the
+   * work. A line that does not start and end as a server writes an event, or that holds a second, is left to the parser.
+   */
   readonly skip = (text: string, start: number, end: number): boolean => {
     const { mentions, options } = this;
-    if (!mentions) return false;
-    const asWritten = search(AS_WRITTEN, text, start, end) >= 0;
-    const resource = asWritten ? search(OBJECT_REF, text, start, end) : -1;
-    if (resource >= 0 ? search(this.named, text, resource, end) >= 0 : !isOtherEvent(text.slice(start, end), mentions))
+    const head = search(AS_WRITTEN, text, start, end);
+    if (!mentions || head < 0) return false;
+    const resource = search(OBJECT_REF, text, start, end);
+    if (resource >= 0 ? search(this.named, text, resource, end) >= 0 : mentions.test(text.slice(start, end)))
       return false;
-    if (options.refused === 'all' && (!asWritten || FAILED.test(text.slice(start, end)))) return false;
-    if (options.findEnd && !(asWritten && this.noteTimeIn(text, start, end))) return false;
+    const second = text.indexOf(EVENT_MARK, head);
+    if (second >= 0 && second < end) return false;
+    if (options.refused === 'all' && FAILED.test(text.slice(start, end))) return false;
+    if (!this.noteTimeIn(text, start, end)) return false;
     this.events++;
+    this.skipped++;
     return true;
   };
 
@@ -119,7 +127,8 @@ export class AuditReader {
     return true;
   }
 
-  read(event: KubeObject, record: StreamRecord): Observation[] {
+  /** What an event shows of some objects, or why it shows nothing. */
+  read(event: KubeObject, record: StreamRecord): Observation[] | Fate {
     this.events++;
     const group = textAt(event, 'objectRef', 'apiGroup');
     const resource = textAt(event, 'objectRef', 'resource');
@@ -128,8 +137,9 @@ export class AuditReader {
     const isWanted = this.wanted.some(covers);
     const millis = Date.parse(timeOf(event)) || 0;
     this.latest = Math.max(this.latest, millis);
-    if ((event.stage ?? 'ResponseComplete') !== 'ResponseComplete' || millis > this.options.until) return [];
-    if (!isWanted && this.options.refused !== 'all') return [];
+    if (millis > this.options.until) return 'left-out-by-user';
+    if ((event.stage ?? 'ResponseComplete') !== 'ResponseComplete') return 'repeated';
+    if (!isWanted && this.options.refused !== 'all') return 'another-kind';
 
     const verb = textAt(event, 'verb');
     const query = new URLSearchParams(textAt(event, 'requestURI').replace(/^[^?]*/, ''));
@@ -140,9 +150,9 @@ export class AuditReader {
     if (code < 200 || code > 299 || dryRun) {
       if (WRITES.has(verb) && isWanted) this.unstored++;
       if (this.options.refused && !dryRun && (WRITES.has(verb) || isDelete)) this.noteRefusal(event, code, request);
-      return [];
+      return 'not-stored';
     }
-    if (!isWanted) return [];
+    if (!isWanted) return 'another-kind';
 
     const objects = objectsIn(event.responseObject);
     const observe = (type: Observation['type'], object: KubeObject): Observation => ({
@@ -150,20 +160,20 @@ export class AuditReader {
       ...request,
       ...identify(object),
     });
-    const target = (): KubeObject | undefined =>
-      objectFromRef(event, this.kinds.get(`${group}/${resource}`) ?? resource);
+    const target = (): KubeObject => objectFromRef(event, this.kinds.get(`${group}/${resource}`) ?? resource);
     const scaled = request.subresource === 'scale' && WRITES.has(verb) && target();
     if (scaled && objects[0])
       return [observe('scaled', { ...scaled, metadata: objects[0].metadata, spec: objects[0].spec })];
     if (scaled) return [{ ...observe('hidden', scaled), subresource: '' }];
-    if (request.subresource !== '' && request.subresource !== 'status') return [];
+    if (request.subresource !== '' && request.subresource !== 'status') return 'another-kind';
 
     if (objects[0]) this.kinds.set(`${group}/${resource}`, objects[0].kind as string);
-    if (verb === 'get' || verb === 'list') return objects.map((object) => observe('read', object));
-    if (!isDelete && !WRITES.has(verb)) return [];
+    const isRead = verb === 'get' || verb === 'list';
+    if (isRead && objects.length > 0) return objects.map((object) => observe('read', object));
+    if (!isDelete && !WRITES.has(verb)) return 'another-kind';
     if (objects.length === 0) {
-      const object = target();
-      return object ? [observe(isDelete ? 'deleted' : 'hidden', object)] : [];
+      if (isDelete && textAt(event, 'objectRef', 'name') === '') return 'another-kind';
+      return [observe(isDelete ? 'deleted' : 'hidden', target())];
     }
     if (isDelete) return objects.map((object) => observe(isTerminating(object) ? 'listed' : 'deleted', object));
     return objects.map((object) => observe(verb === 'create' || code === 201 ? 'created' : 'updated', object));
@@ -243,12 +253,11 @@ function objectsIn(body: unknown): KubeObject[] {
     .filter(isNamedObject);
 }
 
-/** An object that holds only what the event says of its target. */
-function objectFromRef({ objectRef, responseObject }: KubeObject, kind: string): KubeObject | undefined {
+/** An object that holds only what the event says of its target. A create with `generateName` has no name there. */
+function objectFromRef({ objectRef, responseObject }: KubeObject, kind: string): KubeObject {
   const [group, version, resource, namespace, name] = ['apiGroup', 'apiVersion', 'resource', 'namespace', 'name'].map(
     (field) => textAt(objectRef, field),
   );
-  if (name === '') return undefined;
   const uid = textAt(responseObject, 'details', 'uid');
   // The event of a Namespace gives its name as the namespace too.
   const metadata = { name, namespace: group === '' && resource === 'namespaces' ? '' : namespace, uid };

@@ -85,6 +85,7 @@ function fromCloudLogging(entry: JsonObject, payload: JsonObject): KubeObject[] 
   const event = {
     auditID: textAt(entry, 'operation', 'id') || entry.insertId,
     stage: begun && !responseObject ? 'ResponseStarted' : 'ResponseComplete',
+    requestURI: fieldOf(entry.labels, 'command.gke.io/dryRun') ? '?dryRun=All' : '',
     verb: textAt(payload, 'methodName').split('.').at(-1),
     user: { username: textAt(payload, 'authenticationInfo', 'principalEmail') },
     userAgent: textAt(payload, 'requestMetadata', 'callerSuppliedUserAgent'),

@@ -13,7 +13,7 @@ const COMPONENT_LOG = /^(?![-#]|\S+:\s)(?:\S+[ \t]){0,3}(?:[IWEF]\d{4} \d\d:\d\d
 export const AUDIT_FIELD = /"(?:auditID|stageTimestamp|kind": ?"Event)"/;
 /** The keys under which CloudWatch Logs and Azure Monitor list their entries. */
 const BATCH_KEYS = ['events', 'logEvents', 'records'];
-const BLANK_OR_COMMENT = /^[ \t\r\0]*(?:#|$)/;
+const BLANK_OR_COMMENT = /^[ \t\r]*(?:#|$)/;
 export const OPENS_JSON = /^\s*[{[]/;
 const DOCUMENT_MARK = /^(?:---|\.\.\.)(?:\s|$)/;
 const KUBERNETES_YAML = /^(?:apiVersion|kind|object|type):/;

@@ -19,8 +19,10 @@ export interface StreamOptions {
   skip?(text: string, start: number, end: number): boolean;
   /** A line without the parts that are not wanted. If that is not valid JSON, the whole line is read. */
   abridge?(line: string): string | undefined;
+  /** Where the last record of a damaged line starts, or -1. */
+  lastStart?(line: string): number;
   onBytes?(count: number): void;
-  /** Told of a `torn` or `cut` end, after every record before it. */
+  /** Told of a damaged line that is passed over, and of a `torn` or `cut` end. */
   onDamage(damage: DamagedInput): void;
 }
 
@@ -53,7 +55,7 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   };
   const filter: LogFilter = new LogFilter(
     file,
-    (text, line) => take(text, () => parseLine(text, file, line, options)),
+    (text, line) => take(text, () => salvageLine(text, file, line, options)),
     (part) => take(part.text, () => parsePart(part, file, filter.syntax === 'json' && !part.inList), part.inList),
   );
 
@@ -97,6 +99,11 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   }
 }
 
+/** V8 quotes the text around a mistake in JSON, which may be a Secret's. */
+export function withoutExcerpt({ message }: Error): string {
+  return message.replace(/, (?:\.\.\.)?".*$/s, '').replace(/\p{Cc}+/gu, ' ');
+}
+
 function requireRoom(length: number, file: string, line: number): void {
   const position = { line, column: 1 };
   if (length > MAX_RECORD_MB * 2 ** 20)
@@ -107,6 +114,19 @@ function requireRoom(length: number, file: string, line: number): void {
     );
   // A record is copied when it is joined, when it is decoded and when it is parsed.
   if (length > 2 ** 22) requireMemoryLeft(file, 3 * length, position);
+}
+
+/** A crash leaves zeros, or the start of a record, where the next record is then appended. */
+function salvageLine(bytes: string, file: string, line: number, options: StreamOptions): StreamRecord[] {
+  try {
+    return parseLine(bytes, file, line, options);
+  } catch (error) {
+    const start = options.lastStart?.(bytes) ?? -1;
+    if (!(error instanceof InputError) || (start <= 0 && !/^\0+$/.test(bytes))) throw error;
+    const reason = bytes[0] === '\0' ? 'zeros stand where records may have been' : 'a record is cut short';
+    options.onDamage(new DamagedInput('cut', reason, file, { line, column: 1 }));
+    return start > 0 ? parseLine(bytes.slice(start), file, line, options) : [];
+  }
 }
 
 function parseLine(bytes: string, file: string, line: number, { skip, abridge }: StreamOptions): StreamRecord[] {
@@ -135,7 +155,7 @@ function parsePart(
     const value = isJson ? parseJson(text) : [];
     if (!Array.isArray(value) && !fieldOf(value, 'items')) return [{ value, file, line: start.line }];
   } catch (error) {
-    mistake = new InputError(`not valid JSON: ${(error as Error).message.replace(/\p{Cc}+/gu, ' ')}`, file, start);
+    mistake = new InputError(`not valid JSON: ${withoutExcerpt(error as Error)}`, file, start);
     if (!OPENS_JSON.test(text)) throw mistake;
   }
   // Lists, several values on one line, and YAML in flow style all take the general path.

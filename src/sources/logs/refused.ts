@@ -17,6 +17,8 @@ export function refusalOf(event: KubeObject, code: number, write: WriteInfo): Re
   const forbidden = fieldOf(event.annotations, 'authorization.k8s.io/decision') === 'forbid';
   // The server puts a webhook's name before each key of its audit annotations.
   const denied = textAt(event, 'annotations', `${webhook}/denied`);
+  // A refusal may quote the object, as that of a patch that does not apply does.
+  const mayQuoteSecret = textAt(event, 'objectRef', 'resource') === 'secrets' && !forbidden;
   return {
     ...write,
     verb: textAt(event, 'verb'),
@@ -24,6 +26,6 @@ export function refusalOf(event: KubeObject, code: number, write: WriteInfo): Re
     code,
     refusedBy: webhook ?? BY_POLICY.exec(message)?.[1] ?? (forbidden ? 'authorization' : 'the API server'),
     rules: denied === '' ? [] : denied.split(/, ?/),
-    message,
+    message: mayQuoteSecret ? '' : message,
   };
 }

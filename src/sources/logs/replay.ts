@@ -1,5 +1,5 @@
 import { ONLY_GATES } from '../../engine/admission/index.js';
-import type { AuditedResource, Observation, ReplayResult } from '../../engine/history/index.js';
+import type { AuditedResource, Fate, Observation, ReplayResult } from '../../engine/history/index.js';
 import {
   History,
   HistoryVaps,
@@ -13,10 +13,10 @@ import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
 import { type DamagedInput, isPipe } from '../files/index.js';
-import { type AuditOptions, AuditReader, withoutUpdateBody } from './audit.js';
+import { type AuditOptions, AuditReader, lastEventIn, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { type OrderLimits, StoredOrder } from './order.js';
-import { readRecords, type StreamRecord } from './records.js';
+import { readRecords, type StreamRecord, withoutExcerpt } from './records.js';
 import { WatchReader } from './watch.js';
 
 export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refused'> {
@@ -59,9 +59,7 @@ export class Replay {
     this.tally = new Tally(set, options);
     const vaps = options.vaps?.policies.length ? new HistoryVaps(options.vaps, this.tally) : undefined;
     this.vapResources = vaps?.resources ?? [];
-    const findEnd = options.until === undefined && policies.some(({ overTime }) => overTime.length > 0);
     this.audit = new AuditReader([...wantedBy(set), ...this.vapResources, ...(vaps?.objects.resources ?? [])], {
-      findEnd,
       refused: options.refused,
       until: this.until,
     });
@@ -92,14 +90,19 @@ export class Replay {
   /** Reads the files to their ends, and judges what they hold in the order in which it was stored. */
   async read(files: readonly string[]): Promise<void> {
     const { tally, audit, options } = this;
-    const onDamage = ({ kind, message }: DamagedInput): void =>
-      kind === 'cut' ? tally.markIncomplete(message) : tally.warn(message);
+    const onDamage = ({ message }: DamagedInput): void => tally.markIncomplete(message);
     const order = new StoredOrder(options.limits);
     let isLive: boolean | undefined = files.length > 1 ? false : undefined;
     try {
       for (const file of files) {
         const watch = new WatchReader(tally);
-        const reading = { skip: audit.skip, abridge: withoutUpdateBody, onBytes: options.onBytes, onDamage };
+        const reading = {
+          skip: audit.skip,
+          abridge: withoutUpdateBody,
+          lastStart: lastEventIn,
+          onBytes: options.onBytes,
+          onDamage,
+        };
         for await (const record of readRecords(file, reading)) {
           for (const observation of this.observationsIn(record, watch)) {
             // A watch that comes through a pipe may never end. A recording is judged as it was when it was made.
@@ -115,7 +118,7 @@ export class Replay {
     }
   }
 
-  /** Ends the history. Throws, with the cause, if there was nothing to judge or to list. */
+  /** Ends the history. Throws NothingJudged if there was nothing to judge or to list. */
   finish(): Outcome<ReplayResult> {
     const { set, tally, audit, history, overTime, options } = this;
     const end = options.until ?? Math.max(history.clock, audit.end);
@@ -132,34 +135,52 @@ export class Replay {
       overTime.since !== undefined &&
       ((end > overTime.since && tally.unguarded === 0) || set.policies.every(({ rules }) => rules.length === 0));
     const hasJudgedTime = isFollowed && overTime.untimed.size === 0;
-    if (tally.counts.judged === 0 && !hasJudgedTime) {
-      const cause = `nothing to ${tally.isRecording ? 'judge' : 'replay'}: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
-      if (!refused && tally.gaps.length === 0 && tally.violations === 0) throw new Error(cause);
-      tally.markIncomplete(cause, 0);
-    }
+    const whyEmpty =
+      tally.counts.judged === 0 &&
+      !hasJudgedTime &&
+      `nothing to ${tally.isRecording ? 'judge' : 'replay'}: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
+    const hasFindings = refused || tally.gaps.length > 0 || tally.violations > 0;
+    if (whyEmpty && hasFindings && tally.violations === 0) tally.markIncomplete(whyEmpty, 0);
     this.reportMissingInputs();
     const until = overTime.since !== undefined && end > 0 ? { until: formatTime(end) } : {};
     const result = { ...tally.finish(), pending, ...until, ...(refused && { refused }) };
     // The time that `overTime` rules covered is one item, and so is each interval that is still open.
-    tally.found(Number(hasJudgedTime) + pending.length + audit.unstored);
+    tally.found(Number(hasJudgedTime) + pending.length + audit.skipped);
     tally.judged(Number(hasJudgedTime));
     tally.outOfScope('pending', pending.length);
-    tally.outOfScope('not-stored', audit.unstored);
+    tally.outOfScope('another-kind', audit.skipped);
     tally.violations += refused?.length ?? 0;
+    if (whyEmpty && !hasFindings) throw tally.closeEmpty(result, whyEmpty);
     return tally.close(result);
   }
 
+  /** Each event is counted as found here. Until `History` or its reader says what became of it, it is incomplete. */
   private observationsIn(record: StreamRecord, watch: WatchReader): Observation[] {
+    return this.readingsOf(record, watch).flatMap((reading) => {
+      if (Array.isArray(reading)) {
+        this.tally.found(Math.max(1, reading.length));
+        return reading;
+      }
+      this.tally.found();
+      this.tally.account(reading);
+      return [];
+    });
+  }
+
+  private readingsOf(record: StreamRecord, watch: WatchReader): (Observation[] | Fate)[] {
     let events: KubeObject[] | undefined;
     try {
       events = auditEventsIn(record.value);
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
-      this.tally.markIncomplete(`${record.file}:${record.line}: an entry is cut short or damaged: ${error.message}`);
-      return [];
+      return [
+        { unjudged: `${record.file}:${record.line}: an entry is cut short or damaged: ${withoutExcerpt(error)}` },
+      ];
     }
-    if (events) return events.flatMap((event) => this.audit.read(event, record));
-    return watch.read(record).filter(({ millis }) => millis <= this.until);
+    const readings =
+      events?.map((event) => this.audit.read(event, record)) ??
+      watch.read(record).map((one) => (one.millis > this.until ? 'left-out-by-user' : [one]));
+    return readings.length > 0 ? readings : ['another-kind'];
   }
 
   private reportMissingInputs(): void {

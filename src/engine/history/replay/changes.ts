@@ -5,10 +5,12 @@ import {
   type FieldChange,
   fieldOf,
   isObject,
+  isSecret,
   type KubeObject,
   kindOf,
   listKeysAt,
   pairByIndex,
+  SECRET_FIELD,
 } from '../../../model/index.js';
 import { type CompiledPolicy, keyText } from '../../policy/index.js';
 
@@ -36,8 +38,15 @@ export function changedFields(
     return before.length === after.length ? pairByIndex(before, after) : undefined;
   };
   return diffJson(withoutBookkeeping(old), withoutBookkeeping(object), { pairItems, maxDepth: MAX_DEPTH }).map(
-    (change) => ({ field: change.field, old: abridge(change.old, 0), new: abridge(change.new, 0) }),
+    (change) =>
+      isSecret(object) && SECRET_FIELD.test(change.field)
+        ? masked(change)
+        : { field: change.field, old: abridge(change.old, 0), new: abridge(change.new, 0) },
   );
+}
+
+function masked({ field, old, new: value }: FieldChange): FieldChange {
+  return { field, old: old === undefined ? old : '(hidden)', new: value === undefined ? value : '(changed)' };
 }
 
 function withoutBookkeeping(object: KubeObject): KubeObject {

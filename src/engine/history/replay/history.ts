@@ -5,10 +5,10 @@ import {
   kindOf,
   listAt,
   objectName,
+  qualifiedKind,
   sameJson,
   valueAt,
 } from '../../../model/index.js';
-import { admit } from '../../admission/index.js';
 import { describeNearMiss, type PolicySet } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { changedFields } from './changes.js';
@@ -18,9 +18,11 @@ import { isTruncationOf, managerOf, precedes, RESTORE_SILENCE_MS, sameUid, textA
 import type { OverTime } from './over-time.js';
 import { afterScaling } from './scale.js';
 import { LatestStates } from './states.js';
-import type { Tally } from './tally.js';
+import type { Fate, Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
+import { inOtherVersions, keepsFields, relabelled } from './versions.js';
+import { WriteJudge } from './writes.js';
 
 /** Follows each object from state to state. The policies judge each write, and their `overTime` rules each state. */
 export class History {
@@ -28,6 +30,7 @@ export class History {
   clock = 0;
   private readonly latest = new LatestStates();
   private readonly mainWrites = new MainWrites();
+  private readonly judge: WriteJudge;
   /** The objects that kubectl's watch starts from may be years old, so time runs only from its first write. */
   private timeRuns = false;
 
@@ -37,11 +40,18 @@ export class History {
     private readonly overTime: OverTime,
     private readonly tally: Tally,
     private readonly vaps?: HistoryVaps,
-  ) {}
+  ) {
+    this.judge = new WriteJudge(set, context, this.mainWrites, tally, vaps);
+  }
 
+  /** Takes the next observation, and tells the ledger what became of it. */
   advance(observed: Observation): void {
-    const next = observed.type === 'scaled' ? this.scale(observed) : observed;
-    if (!next) return;
+    const converted = observed.type === 'bookmark' ? observed : this.inMatchedVersion(observed);
+    const next = converted.type === 'scaled' ? this.scale(converted) : converted;
+    this.tally.account(next ? this.take(next) : 'another-kind');
+  }
+
+  private take(next: Observation): Fate {
     const { type, key, object, millis } = next;
     const known = this.latest.get(key);
     this.tally.scaledUnseen.delete(key);
@@ -52,20 +62,51 @@ export class History {
     const isContext = this.context.wants(object);
     const previous = known && sameUid(known, next) ? known : undefined;
     // In an audit log, `listed` is a delete that a finalizer holds up.
-    if (guarded.size > 0 && (type === 'deleted' || (type === 'listed' && next.source === 'audit')))
-      this.judgeDeletion(next, previous);
+    const isDeletion = guarded.size > 0 && (type === 'deleted' || (type === 'listed' && next.source === 'audit'));
+    const ofDeletion = isDeletion ? this.judge.deletion(next, writeInfoOf(next), previous) : undefined;
+    let fate: Fate = 'another-kind';
     if (type === 'bookmark') {
       this.tally.isRecording ||= next.source === 'recording';
       if (next.gap) this.overTime.markGap();
       this.overTime.advanceTo(millis);
       this.context.markListed(object);
     } else if (guarded.size === 0 && !isContext) this.passOver(next);
-    else if (type === 'hidden') this.hide(next, known, guarded);
+    else if (type === 'hidden') fate = this.hide(next, known, guarded);
     else if (type === 'deleted') {
       if (!known || previous) this.remove(next, guarded.size > 0 ? known : undefined);
-    } else if (!previous || this.isNewState(next, previous, guarded.size > 0)) this.store(next, previous, guarded);
+    } else fate = (previous && this.whyNotNew(next, previous, guarded.size > 0)) ?? this.store(next, previous, guarded);
     if (isContext) this.overTime.contextChanged(millis, object);
     this.vaps?.objects.observe(next);
+    return ofDeletion ?? fate;
+  }
+
+  /**
+   * Only a cluster can convert a write to the version that a policy names, so such a write earns no pass. If it has the
+   * fields of the state before it, it is judged as that version all the same, so that its writer gets the blame.
+   */
+  private inMatchedVersion(next: Observation): Observation {
+    const { type, object, subresource, file, line } = next;
+    const others = next.contextOnly ? [] : inOtherVersions(this.set.policies, object);
+    if (!others[0]) return next;
+    const known = this.latest.get(next.key);
+    const hasBody = type !== 'hidden' && type !== 'deleted' && type !== 'scaled';
+    const changesStatus = hasBody && !sameJson(object.status, known?.object.status);
+    const missed = (['created', 'updated', 'hidden'].includes(type) ? others : []).filter(
+      ({ policy, matches }) =>
+        changesStatus || policy.overTime.length > 0 || matches.some((one) => one.subresource === (subresource ?? '')),
+    );
+    const kind = kindOf(object);
+    for (const { policy, matches } of missed)
+      this.tally.markOnce(
+        `${file}:${line}`,
+        `${policy.name} matches ${qualifiedKind(kind)} in ${matches[0].version}, and only a cluster can convert the writes in ${kind.version}; if the versions have the same fields, leave the version out of the match`,
+      );
+    if (this.guardedSubresources(next).size > 0) return next;
+    if (!hasBody || (known && keepsFields(known.object, object)))
+      return { ...next, object: relabelled(object, others[0].matches[0]) };
+    if (missed.length > 0) this.forget(next, known);
+    else if (known && type === 'updated') this.latest.set({ ...known, overwritten: true });
+    return next;
   }
 
   /** Shows the states that are known so far to the `overTime` rules. */
@@ -106,12 +147,19 @@ export class History {
     this.tally.noteOther(object);
   }
 
-  private hide(next: Observation, known: Observation | undefined, guarded: Set<string>): void {
+  private hide(next: Observation, known: Observation | undefined, guarded: Set<string>): Fate {
     const viaMain = guarded.has('status') && known?.object.status && this.mainWrites.mayWriteStatus(next, known);
-    if (!viaMain && !guarded.has(next.subresource ?? '') && !this.overTime.readsSpec(next.object)) return;
-    this.tally.hidden++;
+    if (viaMain || guarded.has(next.subresource ?? '') || this.overTime.readsSpec(next.object)) {
+      this.forget(next, known);
+      return 'hidden';
+    }
+    if (known) this.latest.set({ ...known, overwritten: true });
+    return 'another-kind';
+  }
+
+  /** After a write whose result is not known, what follows would be blamed for that write's changes too. */
+  private forget(next: Observation, known: Observation | undefined): void {
     this.advanceTo(next.millis, known, true);
-    // What follows would be blamed for this write's changes too.
     this.latest.delete(next.key);
   }
 
@@ -124,7 +172,7 @@ export class History {
     if (this.timeRuns) this.overTime.observe({ ...next, type: 'deleted' }, write, {});
   }
 
-  private store(next: Observation, previous: Observation | undefined, guarded: Set<string>): void {
+  private store(next: Observation, previous: Observation | undefined, guarded: Set<string>): Fate {
     const old = next.type === 'created' ? undefined : previous;
     const write = writeInfoOf(next, old);
     const discontinuity = old && guarded.size > 0 ? whyNotSuccessor(next, old) : undefined;
@@ -142,15 +190,21 @@ export class History {
       violations: [],
       exemptions: [],
     };
-    if (guarded.size > 0) {
-      this.judgeWrite(step, next, old, guarded, discontinuity);
-      this.tally.add(step);
+    const fate = guarded.size > 0 ? this.judge.write(step, next, old, guarded, discontinuity) : 'another-kind';
+    if (guarded.size > 0) this.tally.add(step);
+    // `noteGap` has told of a discontinuity before a write that a policy matches.
+    if (old && guarded.size > 0 && next.source === 'audit' && typeof fate === 'string') {
+      const lacks = followsMissingWrite(next, old) && !old.overwritten;
+      const reason = discontinuity ?? (lacks && `it lacks resourceVersion ${next.basedOn}, which this write replaced`);
+      if (reason)
+        this.tally.markIncomplete(`${next.file}:${next.line}: a gap in the history of ${write.object}: ${reason}`);
     }
     this.context.set(next.object);
     this.follow(next, write, { old: next.type === 'updated' && !discontinuity ? old : undefined });
     if (isFinalized(next.object)) this.remove(next, guarded.size > 0 ? next : undefined);
     else if (guarded.size > 0 || this.context.holds(next.object))
       this.latest.set(Object.assign(next, { applied: appliedAfter(next, old) }));
+    return fate;
   }
 
   private guardedSubresources(next: Observation): Set<string> {
@@ -161,101 +215,23 @@ export class History {
     return guarded;
   }
 
-  private isNewState(next: Observation, previous: Observation, guarded: boolean): boolean {
+  /** Undefined if `next` is a state that follows `previous`. */
+  private whyNotNew(next: Observation, previous: Observation, guarded: boolean): Fate | undefined {
     // A read can overtake the event of the write that it shows, which would then go unjudged.
-    if (next.type === 'read') return !guarded && !precedes(next, previous);
-    if (next.type === 'created' && next.uid === undefined) return true;
-    if (next.mayBeCut && isTruncationOf(next.object, previous.object)) {
-      this.tally.warn(`${next.file}:${next.line}: the last document looks torn, and was skipped`);
-      return false;
-    }
+    if (next.type === 'read') return guarded || precedes(next, previous) ? 'repeated' : undefined;
+    if (next.type === 'created' && next.uid === undefined) return undefined;
+    if (next.mayBeCut && isTruncationOf(next.object, previous.object))
+      return { unjudged: `${next.file}:${next.line}: the last document looks torn, and was skipped` };
     if (precedes(next, previous)) {
       const followsSilence = next.source === previous.source && next.millis - previous.millis >= RESTORE_SILENCE_MS;
-      if (next.gap || followsSilence) return true;
-      if (guarded && next.type !== 'listed' && previous.type !== 'read') this.tally.late++;
-      return false;
+      if (next.gap || followsSilence) return undefined;
+      return guarded && next.type !== 'listed' && previous.type !== 'read' ? 'late' : 'repeated';
     }
-    if (next.version !== previous.version || previous.type === 'read') return true;
+    if (next.version !== previous.version || previous.type === 'read') return undefined;
     // A request that changes nothing keeps the version, and still goes through admission.
     const isAnotherRequest =
       next.source === 'audit' && previous.source === 'audit' && next.auditId !== previous.auditId;
-    return isAnotherRequest || changedFields(previous.object, next.object).length > 0;
-  }
-
-  private judgeDeletion(next: Observation, last: Observation | undefined): void {
-    const verdict = this.vaps?.judgeWrite(next, { operation: 'DELETE', object: (last ?? next).object });
-    if (!verdict) return;
-    const { tally } = this;
-    tally.found();
-    tally.writes++;
-    if (!last) return void tally.outOfScope('no-old-object');
-    const write = writeInfoOf(next);
-    const violations = verdict.violations.map((violation) => ({ ...violation, ...write, changes: [] }));
-    tally.judged();
-    tally.noteObject(write.object, verdict.matched);
-    tally.add({ type: 'state', write, millis: next.millis, state: last.object, violations, exemptions: [] });
-  }
-
-  /** Fills in the step's findings, if `next` is a write that can be judged. */
-  private judgeWrite(
-    step: ReplayStep,
-    next: Observation,
-    old: Observation | undefined,
-    guarded: Set<string>,
-    discontinuity?: string,
-  ): void {
-    const { type, object, source, userInfo } = next;
-    const { tally, context } = this;
-    tally.found();
-    // Without --output-watch-events, what a watch starts from looks like an update.
-    if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !old))) return void tally.noteState();
-    const possible = subresourcesOf(next, old);
-    const viaMain =
-      guarded.has('status') && this.mainWrites.mayWriteStatus(next) && !sameJson(object.status, old?.object.status);
-    const targets = possible.filter((subresource) => viaMain || guarded.has(subresource));
-    if (targets.length === 0) return void tally.noteUnguarded();
-    tally.writes++;
-    const showsThisWrite = old?.type === 'read' && old.version === next.version;
-    if (type !== 'created' && (!old || showsThisWrite)) return void tally.outOfScope('no-old-object');
-
-    const write = {
-      object,
-      oldObject: old?.object,
-      hasStatus: !viaMain,
-      userInfo,
-      context: context.lookup,
-      now: next.millis,
-    };
-    const verdicts = targets.map(
-      (subresource) => admit({ policies: this.set }, { ...write, subresource }, { routeCreates: true }).result,
-    );
-    const findings = verdicts.map((verdict) =>
-      tally.unjudgedRules.sift(verdict, next, (selector) => !context.knows(selector)),
-    );
-    const ofVaps = this.vaps?.judgeWrite(next, { subresource: possible.at(-1) ?? '', oldObject: old?.object });
-    if (ofVaps) {
-      verdicts.push(ofVaps);
-      findings.push(ofVaps);
-    } else if (this.set.policies.length === 0) {
-      tally.writes--;
-      return void tally.noteUnguarded();
-    }
-    const violations = findings.flatMap((found) => found.violations);
-    // The writer replaced some other state, so these violations are not its own.
-    if (discontinuity && violations.length > 0) {
-      tally.noteGap({ ...step.write, reason: discontinuity });
-      return;
-    }
-
-    const changes = old && violations.length > 0 ? changedFields(old.object, object, this.set.policies) : [];
-    const facts = { ...step.write, ...(step.gap && { afterGap: true as const }) };
-    step.violations = violations.map((violation) => ({ ...violation, ...facts, changes }));
-    step.exemptions = findings.flatMap(({ exemptions }) => exemptions.map((use) => ({ ...use, ...step.write })));
-    tally.judged();
-    tally.noteObject(
-      step.write.object,
-      verdicts.flatMap(({ matched }) => matched),
-    );
+    return isAnotherRequest || changedFields(previous.object, next.object).length > 0 ? undefined : 'repeated';
   }
 }
 
@@ -270,12 +246,6 @@ function writeInfoOf(next: Observation, old?: Observation): WriteInfo {
     file,
     line,
   };
-}
-
-/** The subresources that a write may have gone to. A watch event names none, so that is told by what changed. */
-function subresourcesOf({ subresource, object }: Observation, old: Observation | undefined): string[] {
-  if (subresource !== undefined) return [subresource];
-  return sameJson(object.status, old?.object.status) ? [''] : ['', 'status'];
 }
 
 /** An update that takes the last finalizer from a deleted object removes the object. */

@@ -1,4 +1,13 @@
-import { counted, groupBy, type KubeObject, kindOf, Ledger, qualifiedKind, sameJson } from '../../../model/index.js';
+import {
+  counted,
+  type KubeObject,
+  kindOf,
+  Ledger,
+  type OutOfScopeReason,
+  qualifiedKind,
+  sameJson,
+  withoutSecretValues,
+} from '../../../model/index.js';
 import type { PolicySet } from '../../policy/index.js';
 import { UnjudgedRules } from './lacking.js';
 import type {
@@ -15,6 +24,9 @@ export interface ReplayListeners {
   onStep?(step: ReplayStep): void;
   onWarning?(message: string): void;
 }
+
+/** What became of one record. Writes that are `hidden` or `late` are incomplete, and are reported by their number. */
+export type Fate = 'judged' | OutOfScopeReason | 'hidden' | 'late' | { unjudged: string };
 
 const NAMED_KINDS = 5;
 
@@ -40,6 +52,7 @@ export class Tally extends Ledger {
   readonly scaledUnseen: Map<string, WriteInfo> = new Map();
   /** Most objects are judged by the same policies, so they share one list. */
   private lastPolicies: string[] = [];
+  private readonly marked = new Set<string>();
   private readonly otherKinds = new Set<string>();
   private readonly findings: ReplayViolation[] = [];
   private readonly exemptions: ReplayExemption[] = [];
@@ -52,14 +65,28 @@ export class Tally extends Ledger {
     this.unjudgedRules = new UnjudgedRules(policies);
   }
 
-  noteState(): void {
-    this.states++;
-    this.outOfScope('no-old-object');
+  /** Ends the account of something that was counted as found. */
+  account(fate: Fate): void {
+    if (typeof fate !== 'string') this.unjudged(fate.unjudged);
+    else if (fate === 'judged') this.judged();
+    else if (fate === 'hidden' || fate === 'late') this[fate]++;
+    else this.outOfScope(fate);
   }
 
-  noteUnguarded(): void {
+  /** For a cause that many records share. It is reported at the first of them. */
+  markOnce(place: string, cause: string): void {
+    if (!this.marked.has(cause)) this.markIncomplete(`${place}: ${cause}`);
+    this.marked.add(cause);
+  }
+
+  noteState(): Fate {
+    this.states++;
+    return 'no-old-object';
+  }
+
+  noteUnguarded(): Fate {
     this.unguarded++;
-    this.outOfScope('another-kind');
+    return 'another-kind';
   }
 
   noteOther(object: KubeObject): void {
@@ -74,20 +101,19 @@ export class Tally extends Ledger {
     this.objects.set(object, this.lastPolicies);
   }
 
-  noteGap(gap: HistoryGap): void {
+  noteGap(gap: HistoryGap): Fate {
     const { file, line, object, resourceVersion, reason } = gap;
     this.gaps.push(gap);
-    this.outOfScope('no-old-object');
-    this.warn(
-      `${file}:${line}: a gap in the history of ${object} before resourceVersion ${resourceVersion}, as after an etcd restore: ${reason}; that write was not judged`,
-    );
+    return {
+      unjudged: `${file}:${line}: a gap in the history of ${object} before resourceVersion ${resourceVersion}, as after an etcd restore or without the log of one API server: ${reason}; the rules that need the old object did not judge that write`,
+    };
   }
 
   readonly add = (step: ReplayStep): void => {
     for (const violation of step.violations) this.findings.push(violation);
     this.violations += step.violations.length;
     for (const use of step.exemptions) this.exemptions.push(use);
-    this.listeners.onStep?.(step);
+    this.listeners.onStep?.(step.state ? { ...step, state: withoutSecretValues(step.state) } : step);
   };
 
   whyNothingJudged(
@@ -126,12 +152,12 @@ export class Tally extends Ledger {
   finish(): Omit<ReplayResult, 'pending' | 'incomplete'> {
     const { writes, findings: violations, exemptions, gaps, warnings, hidden, late } = this;
     if (hidden > 0)
-      this.markIncomplete(
+      this.unjudged(
         `no object body for ${counted(hidden, 'matching write')}; each is unjudged, as is the next write to its object`,
         hidden,
       );
     if (late > 0)
-      this.markIncomplete(
+      this.unjudged(
         `skipped ${counted(late, 'write')} that came after a later version of the object; give the input as a file, which is sorted, and from one cluster`,
         late,
       );
@@ -140,12 +166,6 @@ export class Tally extends Ledger {
       this.markIncomplete(
         `${scaled.file}:${scaled.line}: the input shows no state of ${scaled.object} after it was scaled (${counted(this.scaledUnseen.size, 'object')} in all)`,
       );
-    // A restore is rare, and leaves one gap in each object.
-    for (const [object, own] of groupBy(gaps, (gap) => gap.object))
-      if (own.length > 1)
-        this.markIncomplete(
-          `the history of ${object} has ${own.length} gaps, so the input lacks writes; give the log of every API server`,
-        );
     const unjudged = [...this.unjudgedRules.found.values()];
     for (const { policy, rule, reason } of unjudged)
       this.markIncomplete(`${policy}/${rule} was not judged: it ${reason}`);

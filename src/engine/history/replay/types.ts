@@ -37,6 +37,8 @@ export interface Observation {
   patch?: PatchScope;
   /** By manager, the fields of `status` in its last apply. */
   applied?: Record<string, string[]>;
+  /** A later write, which no rule is about, was logged without its object. */
+  overwritten?: boolean;
   /** Writes before it may have been missed. */
   gap?: boolean;
   /** It is of a matched kind, but outside the scope of the watch, and was recorded only as context. */
@@ -138,7 +140,7 @@ export interface SummaryRow {
 export interface ReplayResult {
   /** The stored writes that a policy matches. */
   writes: number;
-  /** Those of them whose previous state is known. */
+  /** Those of them on which every rule gave a result. */
   judged: number;
   violations: ReplayViolation[];
   exemptions: ReplayExemption[];

@@ -3,6 +3,7 @@
 import type { KubeObject } from '../../../model/index.js';
 import { admit, type CheckResult, describeParamsNotFound, vapsCover } from '../../admission/index.js';
 import type { VapSet } from '../../vap/index.js';
+import { needsOldObject } from './first-writes.js';
 import type { Tally } from './tally.js';
 import type { AuditedResource, Observation } from './types.js';
 import { VapObjects } from './vap-objects.js';
@@ -47,6 +48,14 @@ export class HistoryVaps {
     for (const message of this.unsaid([...(result.unjudged ?? []), ...stale])) this.tally.markIncomplete(message);
     for (const message of this.unsaid(result.paramsNotFound?.map(describeParamsNotFound))) this.tally.warn(message);
     return result.matched.length > 0 ? result : undefined;
+  }
+
+  /** Whether a validation, or with none named every one of the policy, needs no old object. */
+  isOldFree(policy: string, id?: string): boolean {
+    const validations = this.vaps.bound.find(({ name }) => name === policy)?.validations ?? [];
+    const named = validations.filter((one) => one.id === id);
+    const asked = named.length > 0 ? named : validations;
+    return asked.length > 0 && !asked.some((one) => needsOldObject(one, one.messageExpression));
   }
 
   private unsaid(messages: readonly string[] = []): string[] {

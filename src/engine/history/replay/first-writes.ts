@@ -1,0 +1,45 @@
+// What can be judged of a write whose old object is not known.
+import { type CompiledPolicy, type CompiledRule, type PolicySet, setOf } from '../../policy/index.js';
+import { clausesOf, type LoweredRule, type RuleClause, variablesFor } from '../../rule/index.js';
+
+function readsOld(rule: LoweredRule, clauses: readonly RuleClause[]): boolean {
+  return [...clauses, ...variablesFor(rule, clauses)].some(
+    ({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'),
+  );
+}
+
+/** Whether the old object can decide a rule's verdict, through a guard, an exemption or a ratchet too. */
+export function needsOldObject(rule: LoweredRule, message?: RuleClause): boolean {
+  return rule.ratchet || readsOld(rule, [...clausesOf(rule), ...(message ? [message] : [])]);
+}
+
+function withoutOldMessage(rule: CompiledRule): CompiledRule {
+  const { messageExpression } = rule;
+  return messageExpression && readsOld(rule, [messageExpression]) ? { ...rule, messageExpression: undefined } : rule;
+}
+
+/** Only the old object tells whether a write changed a trigger. */
+function oldFreeRules({ triggers, rules }: CompiledPolicy): CompiledRule[] {
+  return triggers.length > 0 ? [] : rules.filter((rule) => !needsOldObject(rule)).map(withoutOldMessage);
+}
+
+/** The rules that need no old object. Give `set` the object as its own old object, so that it sees an update. */
+export class OldFreeRules {
+  readonly set: PolicySet;
+  private readonly whole: ReadonlySet<string>;
+
+  constructor({ policies }: PolicySet) {
+    const reduced = policies.map((policy) => ({ ...policy, rules: oldFreeRules(policy) }));
+    this.set = setOf(reduced, []);
+    this.whole = new Set(
+      reduced.flatMap(({ name, rules }, at) =>
+        rules.length > 0 && rules.length === policies[at]?.rules.length ? name : [],
+      ),
+    );
+  }
+
+  /** Whether `set` has every rule of this policy. */
+  hasAllOf(policy: string): boolean {
+    return this.whole.has(policy);
+  }
+}

@@ -1,0 +1,39 @@
+// A server converts a write to the version that a policy names. A log has it only in the version that the client used.
+import { apiVersionOf, coversKind, fieldOf, isObject, type KubeObject, kindOf } from '../../../model/index.js';
+import type { CompiledPolicy, Match } from '../../policy/index.js';
+
+const DEEPEST = 32;
+
+export interface OtherVersion {
+  policy: CompiledPolicy;
+  matches: [Match, ...Match[]];
+}
+
+/** The policies that match this object's kind, but only in other versions. */
+export function inOtherVersions(policies: readonly CompiledPolicy[], object: KubeObject): OtherVersion[] {
+  const kind = kindOf(object);
+  return policies.flatMap((policy) => {
+    if (policy.matches.some((match) => coversKind(match, kind))) return [];
+    const [first, ...rest] = policy.matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
+    return first ? { policy, matches: [first, ...rest] } : [];
+  });
+}
+
+/** What a CRD with no conversion webhook does. */
+export function relabelled(object: KubeObject, { version }: Match): KubeObject {
+  return { ...object, apiVersion: apiVersionOf({ ...kindOf(object), version }) };
+}
+
+/** Whether every field of `known` is in `object` too, with the same type. If not, the versions may be laid out differently. */
+export function keepsFields(known: KubeObject, object: KubeObject): boolean {
+  const keeps = (before: unknown, after: unknown, depth: number): boolean => {
+    if (depth > DEEPEST) return true;
+    if (Array.isArray(before))
+      return (
+        Array.isArray(after) && after.every((item, at) => at >= before.length || keeps(before[at], item, depth + 1))
+      );
+    if (!isObject(before)) return typeof before === typeof after;
+    return Object.keys(before).every((name) => keeps(before[name], fieldOf(after, name), depth + 1));
+  };
+  return keeps({ ...known, metadata: {} }, object, 0);
+}

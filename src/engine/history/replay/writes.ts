@@ -1,0 +1,98 @@
+// Shows one write of a history to the policies and the ValidatingAdmissionPolicies.
+import { sameJson } from '../../../model/index.js';
+import { admit } from '../../admission/index.js';
+import type { PolicySet } from '../../policy/index.js';
+import type { ContextStore } from '../../store/index.js';
+import { changedFields } from './changes.js';
+import { OldFreeRules } from './first-writes.js';
+import type { MainWrites } from './main-writes.js';
+import type { Fate, Tally } from './tally.js';
+import type { Observation, ReplayStep, WriteInfo } from './types.js';
+import type { HistoryVaps } from './vaps.js';
+
+export class WriteJudge {
+  private readonly oldFree: OldFreeRules;
+
+  constructor(
+    private readonly set: PolicySet,
+    private readonly context: ContextStore,
+    private readonly mainWrites: MainWrites,
+    private readonly tally: Tally,
+    private readonly vaps?: HistoryVaps,
+  ) {
+    this.oldFree = new OldFreeRules(set);
+  }
+
+  /** Undefined if no rule is about this deletion. */
+  deletion(next: Observation, write: WriteInfo, last: Observation | undefined): Fate | undefined {
+    const verdict = this.vaps?.judgeWrite(next, { operation: 'DELETE', object: (last ?? next).object });
+    if (!verdict) return undefined;
+    const { tally } = this;
+    tally.writes++;
+    if (!last) return 'no-old-object';
+    const violations = verdict.violations.map((violation) => ({ ...violation, ...write, changes: [] }));
+    tally.noteObject(write.object, verdict.matched);
+    tally.add({ type: 'state', write, millis: next.millis, state: last.object, violations, exemptions: [] });
+    return 'judged';
+  }
+
+  /**
+   * Fills in the step's findings, if `next` is a write. `before` is the state that the input shows before it. With a
+   * `discontinuity` the write replaced some other state, so only the rules that need no old object can judge it.
+   */
+  write(
+    step: ReplayStep,
+    next: Observation,
+    before: Observation | undefined,
+    guarded: Set<string>,
+    discontinuity?: string,
+  ): Fate {
+    const { type, object, source, userInfo } = next;
+    const { tally, context, oldFree, vaps } = this;
+    // Without --output-watch-events, what a watch starts from looks like an update.
+    if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !before))) return tally.noteState();
+    const possible = subresourcesOf(next, before);
+    const viaMain =
+      guarded.has('status') && this.mainWrites.mayWriteStatus(next) && !sameJson(object.status, before?.object.status);
+    const targets = possible.filter((subresource) => viaMain || guarded.has(subresource));
+    if (targets.length === 0) return tally.noteUnguarded();
+
+    const showsThisWrite = before?.type === 'read' && before.version === next.version;
+    const old = showsThisWrite || discontinuity ? undefined : before;
+    const lacksOld = type !== 'created' && !old;
+    const oldObject = lacksOld ? object : old?.object;
+    const write = { object, oldObject, hasStatus: !viaMain, userInfo, context: context.lookup, now: next.millis };
+    const policies = lacksOld ? oldFree.set : this.set;
+    const verdicts = targets.map(
+      (subresource) => admit({ policies }, { ...write, subresource }, { routeCreates: true }).result,
+    );
+    const findings = verdicts.map((verdict) =>
+      tally.unjudgedRules.sift(verdict, next, (selector) => !context.knows(selector)),
+    );
+    const ofVaps = vaps?.judgeWrite(next, { subresource: possible.at(-1) ?? '', oldObject });
+    if (ofVaps) {
+      verdicts.push(ofVaps);
+      const violations = ofVaps.violations.filter(({ policy, rule }) => !lacksOld || vaps?.isOldFree(policy, rule));
+      findings.push({ ...ofVaps, violations });
+    } else if (this.set.policies.length === 0 && !lacksOld) return tally.noteUnguarded();
+
+    const violations = findings.flatMap((found) => found.violations);
+    const changes = old && violations.length > 0 ? changedFields(old.object, object, this.set.policies) : [];
+    const facts = { ...step.write, ...(step.gap && old && { afterGap: true as const }) };
+    step.violations = violations.map((violation) => ({ ...violation, ...facts, changes }));
+    step.exemptions = findings.flatMap(({ exemptions }) => exemptions.map((use) => ({ ...use, ...step.write })));
+    tally.writes++;
+    const matched = verdicts.flatMap((verdict) => verdict.matched);
+    const isWhole =
+      !lacksOld || (matched.length > 0 && matched.every((name) => oldFree.hasAllOf(name) || vaps?.isOldFree(name)));
+    if (isWhole || violations.length > 0) tally.noteObject(step.write.object, matched);
+    if (discontinuity) return tally.noteGap({ ...step.write, reason: discontinuity });
+    return isWhole ? 'judged' : 'no-old-object';
+  }
+}
+
+/** The subresources that a write may have gone to. A watch event names none, so that is told by what changed. */
+function subresourcesOf({ subresource, object }: Observation, old: Observation | undefined): string[] {
+  if (subresource !== undefined) return [subresource];
+  return sameJson(object.status, old?.object.status) ? [''] : ['', 'status'];
+}
