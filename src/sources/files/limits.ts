@@ -1,6 +1,5 @@
 import { createRequire } from 'node:module';
-import type { Position } from '../../model/index.js';
-import { InputError } from '../../model/index.js';
+import { InputError, type Position } from '../../model/index.js';
 import type { Source } from './source.js';
 
 /** Real CRDs nest some 40 levels deep. At this depth, recursive code still has stack to spare. */

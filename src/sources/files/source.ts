@@ -1,5 +1,4 @@
-import type { Position } from '../../model/index.js';
-import { InputError } from '../../model/index.js';
+import { InputError, type Position } from '../../model/index.js';
 
 const NEAR_START = 16;
 

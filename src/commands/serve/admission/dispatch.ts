@@ -104,12 +104,12 @@ export function dispatch(
   };
   if (caller.isGone()) return deliver(undefined);
 
-  const judge = (text: string): Answer =>
+  const answerInline = (text: string): Answer =>
     answerReview(text, state.policies, state.context, inlineTime.attempts(), state.gaps);
   const improve = (begun: Answer): ReturnType<typeof dispatch> =>
     begun.unfinished ? answerInWorker(body, begun, caller, state, pool).then(deliver) : deliver(begun);
-  if (typeof body === 'string') return improve(judge(body));
-  const begun = inlineTime.withText(body, (text) => (writesPolicy(text) ? undefined : judge(text)));
+  if (typeof body === 'string') return improve(answerInline(body));
+  const begun = inlineTime.withText(body, (text) => (writesPolicy(text) ? undefined : answerInline(text)));
   if (begun) return improve(begun);
   return answerInWorker(body, undefined, caller, state, pool).then(async (answer) =>
     deliver(

@@ -77,15 +77,15 @@ export class InlineTime {
   }
 
   /**
-   * Runs `judge` on a body that is not small, if it is quick to parse and the ration allows. That takes a few
+   * Runs `answer` on a body that is not small, if it is quick to parse and the ration allows. That takes a few
    * milliseconds, and starting a worker takes hundreds.
    */
-  withText<T>(body: Uint8Array, judge: (text: string) => T): T | undefined {
+  withText<T>(body: Uint8Array, answer: (text: string) => T): T | undefined {
     if (body.length > LARGEST_INLINE || this.larger.leftAt(performance.now()) <= 0) return undefined;
     const startedAt = this.clock();
     try {
       const text = Buffer.from(body.buffer, body.byteOffset, body.length).toString();
-      return hasFewValues(text) ? judge(text) : undefined;
+      return hasFewValues(text) ? answer(text) : undefined;
     } finally {
       this.larger.spend(this.clock() - startedAt);
     }
