@@ -200,3 +200,56 @@ describe('export', () => {
     expect(JSON.stringify(run(['ready']))).toContain('p/r0');
   });
 });
+
+describe('while events come late', () => {
+  /** Writes each `[minute, status, event]`, with `behind` and `current` as steps too, and ends at minute 30. */
+  function verdictOf(entry, steps, settle = false) {
+    let doubts = 0;
+    const { monitor, write } = follow(entry, {}, { onDoubt: () => doubts++ });
+    const due = steps.flatMap(([minute, status, event]) => {
+      if (typeof status !== 'string') return write(minute, status, event);
+      monitor.setBehind(status === 'behind' ? at(minute) : undefined);
+      return monitor.advanceTo(at(minute));
+    });
+    due.push(...monitor.finish(at(30), settle));
+    return due.length > 0 ? times(due).join(' ') : doubts > 0 ? 'doubt' : 'pass';
+  }
+  const [bad, good, gap] = [{ ready: false }, { ready: true }, { gap: true }];
+  const once = { id: 'once', rule: 'self.status.ready && oldSelf.status.ready', atMost: { times: 1, per: '5m' } };
+  const ends = { id: 'ends', when: 'has(self.status.on)', rule: 'self.status.ready', eventually: true };
+  const on = { ...bad, on: true };
+
+  // biome-ignore format: one case to a line
+  test.each([
+    ['an end that may have been in time', ready, [[0, bad], [1, 'behind'], [9, good], [9, 'current']], 'doubt'],
+    ['an end that was surely in time', ready, [[0, bad], [1, 'behind'], [4, good], [4, 'current']], 'pass'],
+    ['a deadline before the delay', ready, [[0, bad], [6, 'behind'], [9, good], [9, 'current']], '0,5'],
+    ['a failure that nothing ended', ready, [[0, bad], [1, 'behind'], [9, 'current']], '0,5'],
+    ['a whole stretch inside the delay', ready, [[1, 'behind'], [9, bad], [9, good], [9, 'current']], 'doubt'],
+    ['a start that may have been early', ready, [[1, 'behind'], [4, bad], [4, 'current'], [7, good]], 'doubt'],
+    ['a deadline whose time was never seen', ready, [[0, bad], [1, 'behind']], 'doubt'],
+    ['lost states start a stretch afresh', ready, [[0, bad], [1, 'behind'], [9, bad, gap], [9, 'current']], '9,14'],
+    ['writes that only arrive together', once, [[0, good], [1, 'behind'], [9, bad], [9, bad], [9, 'current']], 'doubt'],
+    ['writes that were surely close', once, [[0, good], [1, 'behind'], [4, bad], [4, bad], [4, 'current']], '4,4'],
+    ['writes that only arrive apart', once, [[0, good], [0, bad], [1, 'behind'], [9, bad], [9, 'current']], 'doubt'],
+    ['a rule that was never true', ends, [[0, on], [1, 'behind'], [9, bad], [9, 'current']], '0,9'],
+    ['a rule that may have been true unseen', ends, [[0, on], [1, 'behind'], [9, bad, gap], [9, 'current']], 'pass'],
+    ['a grace that may not have passed', { ...ends, grace: '5m' }, [[0, on], [1, 'behind'], [9, bad], [9, 'current']], 'doubt'],
+  ])('%s', (_name, entry, steps, verdict) => {
+    expect(verdictOf(entry, steps)).toBe(verdict);
+  });
+
+  test('what is pending at the end is a violation only if it had time to settle, and that time was seen', () => {
+    expect([verdictOf(ready, [[28, bad]]), verdictOf(ready, [[28, bad]], true)]).toEqual(['pass', '28,30']);
+    expect(
+      verdictOf(
+        ready,
+        [
+          [28, bad],
+          [29, 'behind'],
+        ],
+        true,
+      ),
+    ).toBe('pass');
+  });
+});

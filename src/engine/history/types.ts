@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../model/index.js';
-import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../policy/index.js';
+import type { CompiledPolicy, Context, ExemptionUse, JudgeOptions, Violation, Write } from '../policy/index.js';
 
 /**
  * A time for which one `overTime` rule has failed on one item. For `atMost`, it is the window of failing writes. Exactly
@@ -30,6 +30,8 @@ export interface EventDetails<Source> {
   source?: Source;
   /** What `atMost` rules read as `request`. With it, an ADDED event is a create. */
   write?: Pick<Write, 'userInfo' | 'subresource'>;
+  /** Whether a policy takes this event, where one change comes in several versions. */
+  isFor?(policy: CompiledPolicy): boolean;
 }
 
 export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
@@ -39,12 +41,16 @@ export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | '
   resume?: readonly SavedInterval[];
   /** An interval that came due as a violation is over. `due` is the very value that was returned then. */
   onEnd?(due: TimedViolation<Source>, at: number): void;
+  /** Whether the rule was broken depends on when late events really happened, so it has no verdict. */
+  onDoubt?(interval: FailureInterval<Source>): void;
 }
 
 /** What the monitor remembers of one rule on one item. It is plain JSON. */
 export interface IntervalState {
   /** When the rule became false, or `when` true. */
   since: number;
+  /** If the event that began it came late, the earliest that it can have begun. `since` is then the latest. */
+  notBefore?: number;
   /** The values of the item's optional keys, with null for an absent one. When one changes, the item is another. */
   keys: readonly unknown[];
   /** How many gaps the monitor had seen at `since`, or -1 after a gap in this object alone. */
@@ -56,7 +62,7 @@ export interface IntervalState {
   /** For `eventually`: the rule has been true. */
   satisfied?: boolean;
   /** For `atMost`: the last failing writes, the oldest first, each with the count of gaps before it. */
-  failures?: { at: number; gaps: number }[];
+  failures?: { at: number; gaps: number; notBefore?: number }[];
 }
 
 export interface SavedInterval extends IntervalState {
