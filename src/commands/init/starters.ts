@@ -2,6 +2,7 @@
 
 import type { SchemaNode } from '../../engine/schema/index.js';
 import type { JsonObject } from '../../model/index.js';
+import { DONE, isDeleting, isDone, isFailed, staysFinal } from './phases.js';
 
 /** A write to the status, and whether it keeps the rule. `null` removes the status. */
 export type StarterStep = [name: string, status: JsonObject | null, passes: boolean];
@@ -16,7 +17,6 @@ export interface Starter {
 export const GENERATION = 2;
 
 const [EARLIER, LATER] = ['2030-01-31T12:00:00Z', '2030-01-31T12:05:00Z'];
-const FINAL_PHASE = /^(succeeded|completed?|finished|done|cancell?ed|aborted)$/i;
 
 const isInteger = (node: SchemaNode | undefined): boolean => node?.schema.type === 'integer';
 const isTime = (node: SchemaNode | undefined): boolean => node?.schema.format === 'date-time';
@@ -96,19 +96,23 @@ function transitionTimes(status: SchemaNode): Starter[] {
 
 function finalPhases(status: SchemaNode): Starter[] {
   return ['phase', 'state'].flatMap((name): Starter[] => {
-    const values = (status.property(name)?.schema.enum ?? []).filter((value) => typeof value === 'string');
-    const done = values.filter((value) => FINAL_PHASE.test(value));
+    const schema = status.property(name)?.schema;
+    if (schema?.type !== 'string') return [];
+    // With no enum, the rule knows the usual names in any case, and the tests use two of them.
+    const anyCase = schema.enum === undefined;
+    const values = (schema.enum ?? ['Running', 'Completed']).filter((value) => typeof value === 'string');
+    const done = values.filter(isDone);
     // Failed is final only for work that can also end well. A service may recover from it.
-    const final = done.length > 0 ? [...done, ...values.filter((value) => /^failed$/i.test(value))] : [];
-    const open = values.find((value) => value !== '' && !final.includes(value));
+    const final = done.length > 0 ? [...done, ...values.filter(isFailed)] : [];
+    const open = values.find((value) => value !== '' && !final.includes(value) && !isDeleting(value));
     if (open === undefined || final.length === 0) return [];
-    const [now, before] = ['self', 'oldSelf'].map((object) => `${object}.?status.?${name}.orValue("")`);
+    const deleting = values.find(isDeleting) ?? 'Deleting';
     return [
       {
         rule: {
           id: `${name}-is-final`,
-          rule: `!(${before} in [${final.map((value) => `"${value}"`).join(', ')}]) || ${now} == ${before}`,
-          message: `status.${name} cannot change once it is ${final.join(' or ')}`,
+          rule: staysFinal(`status.${name}`, anyCase ? DONE : final, { anyCase }),
+          message: `status.${name} cannot change once ${anyCase ? 'the work is over' : `it is ${final.join(' or ')}`}`,
         },
         tests: final.map((value) => ({
           name: `${value} is final`,
@@ -117,6 +121,7 @@ function finalPhases(status: SchemaNode): Starter[] {
             [`it becomes ${value}`, { [name]: value }, true],
             [`it stays ${value}`, { [name]: value }, true],
             [`it goes back to ${open}`, { [name]: open }, false],
+            [`it becomes ${deleting}`, { [name]: deleting }, true],
           ],
         })),
       },
