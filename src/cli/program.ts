@@ -20,7 +20,7 @@ const SUMMARIES = {
   scan: 'find the stored objects that break a rule now',
   gate: 'wait until a set of objects is really ready',
   export: 'write policies as a webhook configuration, an admission policy or CRD rules',
-  init: 'write a first policy and its suite from a CRD',
+  init: 'write a first policy and its suite from a CRD, or learn them from a run',
   eval: "show an expression's value, type and cost",
 };
 

@@ -89,10 +89,21 @@ test.each([
   ['an enum', { ...string, enum: ['New', 'Completed', 'Deleting'] }, 'Completed'],
   ['no enum', string, 'completed'],
 ])('a final phase with %s may become Deleting, and nothing else', async (_name, phase, done) => {
-  const at = (value) => ({ apiVersion: 'example.com/v1', kind: 'Backup', metadata: { name: 'b' }, status: { phase: value } });
-  const cwd = scratch({ 'crd.json': crd('Backup', object({ phase })), done: at(done), New: at('New'), Deleting: at('Deleting') });
+  const at = (value) => ({
+    apiVersion: 'example.com/v1',
+    kind: 'Backup',
+    metadata: { name: 'b' },
+    status: { phase: value },
+  });
+  const cwd = scratch({
+    'crd.json': crd('Backup', object({ phase })),
+    done: at(done),
+    New: at('New'),
+    Deleting: at('Deleting'),
+  });
   await statusgate(['init', 'crd.json', '-o', 'out'], { cwd });
-  const check = async (file) => (await statusgate(['check', file, '--old', 'done', '--policy', 'out', '--action', 'deny'], { cwd })).status;
+  const check = async (file) =>
+    (await statusgate(['check', file, '--old', 'done', '--policy', 'out', '--action', 'deny'], { cwd })).status;
   expect([await check('Deleting'), await check('New')]).toEqual([0, 1]);
   expect((await statusgate(['test', 'out', '--min-coverage=100'], { cwd })).status).toBe(0);
 });
@@ -130,7 +141,9 @@ function recording(lives, kind = 'Backup') {
     })),
   );
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name: 's' }, data: { key: TOKEN } };
-  return [...events, { ...events.at(-1), type: 'ADDED', object: secret }].map((one) => `${JSON.stringify(one)}\n`).join('');
+  return [...events, { ...events.at(-1), type: 'ADDED', object: secret }]
+    .map((one) => `${JSON.stringify(one)}\n`)
+    .join('');
 }
 
 const CALM = [2, 3].map((volumes) => [volumes, life(volumes)]);
@@ -161,10 +174,16 @@ test('--from learns a rule of each shape, and each catches its own bug and no ot
   const init = await statusgate(['init', '--from', 'calm.jsonl', '--output', 'out'], { cwd });
   expect([init.status, init.stderr, rulesIn(init.stdout)]).toEqual([0, '', LEARNED]);
   const [policy, suite] = readdirSync(join(cwd, 'out')).map((name) => readFileSync(join(cwd, 'out', name), 'utf8'));
-  expect(policy).toContain('# status.copiedVolumes rose 4 times, reached spec.volumes on 2 objects, and never passed it.');
+  expect(policy).toContain(
+    '# status.copiedVolumes rose 4 times, reached spec.volumes on 2 objects, and never passed it.',
+  );
   expect(suite).toContain('as written to Backup/b0 at resourceVersion 5');
   expect(policy + suite).not.toContain(TOKEN);
-  for (const args of [['test', 'out', '--min-coverage=100'], ['lint', '--strict', 'out'], ['replay', 'calm.jsonl', '--policy', 'out']]) {
+  for (const args of [
+    ['test', 'out', '--min-coverage=100'],
+    ['lint', '--strict', 'out'],
+    ['replay', 'calm.jsonl', '--policy', 'out'],
+  ]) {
     const { status, stdout, stderr } = await statusgate(args, { cwd });
     expect([status, stderr], stdout).toEqual([0, '']);
   }
@@ -183,8 +202,13 @@ test('one write against a rule is enough to leave it out', async () => {
 
 test("with a CRD, the schema's rules that the run breaks are left out, and no rule is written twice", async () => {
   const reopened = [2, [...life(2), { ...last, phase: 'Running' }]];
-  const cwd = scratch({ 'crd.json': crd('Backup', RICH), 'run.jsonl': recording([...CALM, [2, [...life(2), { ...last, observedGeneration: 5 }]], reopened]) });
-  const { status, stdout, stderr } = await statusgate(['init', 'crd.json', '--from', 'run.jsonl', '-o', 'out'], { cwd });
+  const cwd = scratch({
+    'crd.json': crd('Backup', RICH),
+    'run.jsonl': recording([...CALM, [2, [...life(2), { ...last, observedGeneration: 5 }]], reopened]),
+  });
+  const { status, stdout, stderr } = await statusgate(['init', 'crd.json', '--from', 'run.jsonl', '-o', 'out'], {
+    cwd,
+  });
   expect([status, stderr]).toEqual([0, expect.stringContaining('generation-exists, but the run breaks it')]);
   const rules = rulesIn(stdout);
   expect(rules).toEqual([...new Set(rules)]);
@@ -194,30 +218,47 @@ test("with a CRD, the schema's rules that the run breaks are left out, and no ru
 });
 
 test('an audit log teaches the same rules, and --match names the resource', async () => {
-  const events = recording(CALM).trim().split('\n').slice(0, -1).map((line, index) => {
-    const { type, time, object } = JSON.parse(line);
-    const subresource = type === 'ADDED' ? undefined : 'status';
-    return JSON.stringify({
-      kind: 'Event',
-      apiVersion: 'audit.k8s.io/v1',
-      level: 'RequestResponse',
-      auditID: String(index),
-      stage: 'ResponseComplete',
-      verb: subresource ? 'update' : 'create',
-      objectRef: { resource: 'backupz', apiGroup: 'example.com', apiVersion: 'v1', name: object.metadata.name, subresource },
-      responseStatus: { code: 200 },
-      responseObject: object,
-      stageTimestamp: time,
+  const events = recording(CALM)
+    .trim()
+    .split('\n')
+    .slice(0, -1)
+    .map((line, index) => {
+      const { type, time, object } = JSON.parse(line);
+      const subresource = type === 'ADDED' ? undefined : 'status';
+      return JSON.stringify({
+        kind: 'Event',
+        apiVersion: 'audit.k8s.io/v1',
+        level: 'RequestResponse',
+        auditID: String(index),
+        stage: 'ResponseComplete',
+        verb: subresource ? 'update' : 'create',
+        objectRef: {
+          resource: 'backupz',
+          apiGroup: 'example.com',
+          apiVersion: 'v1',
+          name: object.metadata.name,
+          subresource,
+        },
+        responseStatus: { code: 200 },
+        responseObject: object,
+        stageTimestamp: time,
+      });
     });
-  });
   const cwd = scratch({ 'audit.log': events.join('\n') });
-  const { stdout } = await statusgate(['init', '--from', 'audit.log', '--match', 'example.com/Backup/backupz'], { cwd });
+  const { stdout } = await statusgate(['init', '--from', 'audit.log', '--match', 'example.com/Backup/backupz'], {
+    cwd,
+  });
   expect(rulesIn(stdout)).toEqual(LEARNED);
   expect(readFileSync(join(cwd, 'backup-learned.policy.yaml'), 'utf8')).toContain('resource: backupz');
 });
 
 test('a recording with a hole gives its rules, and exit status 2', async () => {
-  const hole = { type: 'BOOKMARK', time: new Date(2e12).toISOString(), object: {}, incomplete: 'the watch never caught up' };
+  const hole = {
+    type: 'BOOKMARK',
+    time: new Date(2e12).toISOString(),
+    object: {},
+    incomplete: 'the watch never caught up',
+  };
   const cwd = scratch({ 'run.jsonl': `${recording(CALM)}${JSON.stringify(hole)}\n` });
   const { status, stdout, stderr } = await statusgate(['init', '--from', 'run.jsonl'], { cwd });
   expect([status, rulesIn(stdout), stderr]).toEqual([2, LEARNED, expect.stringContaining('never caught up')]);
@@ -229,6 +270,9 @@ test.each([
   [['--from', 'still.jsonl'], 'nothing to'],
 ])('init %j writes nothing', async (args, message) => {
   const cwd = scratch({ 'odd.jsonl': recording(CALM, '../Backup'), 'still.jsonl': recording([[2, [undefined]]]) });
-  expect(await statusgate(['init', ...args], { cwd })).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+  expect(await statusgate(['init', ...args], { cwd })).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining(message),
+  });
   expect(readdirSync(cwd)).toHaveLength(2);
 });
