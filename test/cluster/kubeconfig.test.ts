@@ -1,10 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { issueForLocalhost } from '../../src/commands/serve/certs/index.js';
 import { Cluster } from '../../src/sources/cluster/index.js';
 import { scratch } from '../support/cli.js';
 import { stopClock } from '../support/clock.js';
 import { failure, fakeApi, kubeconfigFor } from '../support/fake-api.js';
+
+const { cert, key } = await issueForLocalhost();
+const tlsApi = (handle) => fakeApi(handle, { cert, key });
 
 beforeEach(() => {
   vi.stubEnv('KUBERNETES_SERVICE_HOST', '').stubEnv('KUBECONFIG', '').stubEnv('HOME', scratch());
@@ -50,7 +54,7 @@ test('names the file and the cause of a kubeconfig that cannot be used', async (
 });
 
 test('reads a tokenFile beside the kubeconfig for each request', async () => {
-  const { url } = await fakeApi((_url, _response, { headers }) => ({ sent: headers.authorization }));
+  const { url } = await tlsApi((_url, _response, { headers }) => ({ sent: headers.authorization }));
   const dir = scratch({ config: kubeconfigFor(url, { tokenFile: 'token' }), token: 'one\n' });
   const cluster = await Cluster.connect({ kubeconfig: join(dir, 'config') });
   expect(await cluster.request('GET', '/')).toEqual({ sent: 'Bearer one' });
@@ -60,7 +64,7 @@ test('reads a tokenFile beside the kubeconfig for each request', async () => {
 
 /** A cluster whose plugin numbers its tokens, and whose server refuses those in `refused`. */
 async function withPlugin(status, refused = []) {
-  const { url } = await fakeApi((_url, _response, { headers: { authorization } }) =>
+  const { url } = await tlsApi((_url, _response, { headers: { authorization } }) =>
     refused.includes(authorization) ? failure(401, 'Unauthorized') : { authorization },
   );
   const script = `echo >> "$0"; printf '{"status":{"token":"%s"${status}}}' $(wc -l < "$0")`;
@@ -87,12 +91,24 @@ test.each([
   [{ command: './gone', installHint: 'Get it\nhere.' }, /gone cannot be started \(ENOENT\): Get it here\.$/],
   [{ command: 'sh', args: ['-c', 'exit 3'] }, /plugin sh failed with exit status 3$/],
   [{ command: 'echo', args: ['secret'] }, /printed no ExecCredential with a token, or a certificate and its key$/],
-  [{ command: 'sleep', args: ['5'] }, /no answer within 2s$/],
 ])('the plugin %j is named with its fault', async (exec, message) => {
-  const { url } = await fakeApi(() => ({}));
+  const { url } = await tlsApi(() => ({}));
+  const cluster = await Cluster.connect({ kubeconfig: join(scratch({ c: kubeconfigFor(url, { exec }) }), 'c') });
+  await expect(cluster.request('GET', '/')).rejects.toThrow(message);
+});
+
+test("a login may outlast a request's time limit, but not the caller's signal", async () => {
+  const { url } = await tlsApi((_url, _response, { headers }) => ({ sent: headers.authorization }));
+  const answer = join(scratch(), 'answer');
+  const exec = { command: 'sh', args: ['-c', 'until [ -s "$0" ]; do sleep 0.05; done; cat "$0"', answer] };
   const cluster = await Cluster.connect({ kubeconfig: join(scratch({ c: kubeconfigFor(url, { exec }) }), 'c') });
   stopClock();
-  const asked = cluster.request('GET', '/', { timeoutMs: 2000 });
-  if (exec.command === 'sleep') vi.advanceTimersByTime(2000);
-  await expect(asked).rejects.toThrow(message);
+  const caller = new AbortController();
+  const patient = cluster.request('GET', '/');
+  const impatient = cluster.request('GET', '/', { signal: caller.signal });
+  vi.advanceTimersByTime(120_000);
+  caller.abort();
+  await expect(impatient).rejects.toThrow('aborted');
+  writeFileSync(answer, '{"status":{"token":"late"}}');
+  expect(await patient).toEqual({ sent: 'Bearer late' });
 });

@@ -27,7 +27,7 @@ test.each([
   expect(connection).toMatchObject({ server, namespace: 'statusgate' });
   const request = await connection.requestOptions();
   expect(request).toMatchObject({ ca: 'old CA', agent: false, headers: { authorization: 'Bearer first' } });
-  expect(request).not.toHaveProperty('rejectUnauthorized');
+  expect(request.rejectUnauthorized).toBe(true);
   mounted.set('token', 'second').set('ca.crt', 'new CA');
   expect(await connection.requestOptions()).toMatchObject({
     ca: 'new CA',

@@ -160,6 +160,40 @@ const ROWS = {
   'the wrong CA': { cluster: { 'certificate-authority-data': base64(otherCa.cert) } },
   'no CA': { cluster: NO_CA },
   'insecure-skip-tls-verify': { cluster: { ...NO_CA, 'insecure-skip-tls-verify': true }, sees: TOKEN },
+  'insecure-skip-tls-verify with a CA': { cluster: { 'insecure-skip-tls-verify': true } },
+  'a CA as a file and as data': { cluster: { 'certificate-authority': 'ca.crt' } },
+  'a token and a password': { user: { token: 't', username: 'ann', password: 'p' } },
+  'a key as a file and as data': { user: { ...CERTIFICATE_FILES, 'client-key-data': base64(client.key) } },
+  'the wrong CA and NODE_TLS_REJECT_UNAUTHORIZED': {
+    cluster: { 'certificate-authority-data': base64(otherCa.cert) },
+    env: { NODE_TLS_REJECT_UNAUTHORIZED: '0' },
+  },
+  'the wrong CA and NODE_TLS_REJECT_UNAUTHORIZED, through a proxy': {
+    cluster: { 'certificate-authority-data': base64(otherCa.cert), 'proxy-url': PROXY },
+    env: { NODE_TLS_REJECT_UNAUTHORIZED: '0' },
+  },
+  SSL_CERT_FILE: { cluster: NO_CA, env: { SSL_CERT_FILE: '$HOME/ca.crt' }, sees: TOKEN },
+  SSL_CERT_DIR: {
+    cluster: NO_CA,
+    user: CERTIFICATE_FILES,
+    env: { SSL_CERT_DIR: '/gone:$HOME' },
+    sees: CERTIFICATE,
+  },
+  'SSL_CERT_FILE, through a proxy': {
+    cluster: { ...NO_CA, 'proxy-url': PROXY },
+    env: { SSL_CERT_FILE: '$HOME/ca.crt' },
+    sees: { ...TOKEN, proxy: 'http' },
+  },
+  'SSL_CERT_FILE beside the wrong CA': {
+    cluster: { 'certificate-authority-data': base64(otherCa.cert) },
+    env: { SSL_CERT_FILE: '$HOME/ca.crt' },
+  },
+  ...Object.fromEntries(
+    ['http://', ''].map((scheme) => [
+      `insecure-skip-tls-verify sends no credential to "${scheme}"`,
+      { cluster: { ...NO_CA, server: `${scheme}127.0.0.1:${plain}`, 'insecure-skip-tls-verify': true }, sees: {} },
+    ]),
+  ),
   'tls-server-name': { cluster: { 'tls-server-name': 'api.test' }, sees: { ...TOKEN, serverName: 'api.test' } },
   'the wrong tls-server-name': { cluster: { 'tls-server-name': 'other.test' } },
   'a server with a path': { cluster: { server: `${SERVER}/k8s/c-1/` }, sees: { ...TOKEN, path: '/k8s/c-1/version' } },
@@ -275,7 +309,7 @@ test.each(Object.entries(ROWS))('%s', async (_name, { files, flagFile, homeFile,
   const paths = Object.keys(configs).map((name) => join(dir, name));
   for (const name of Object.keys(process.env)) if (/_proxy$|^KUBERNETES_/i.test(name)) vi.stubEnv(name, undefined);
   for (const [name, value] of Object.entries({ HOME: dir, KUBECONFIG: paths.join(delimiter), ...env }))
-    vi.stubEnv(name, value);
+    vi.stubEnv(name, value.replace('$HOME', dir));
   const kubeconfig = flagFile && join(dir, 'flag');
 
   async function observe(call) {

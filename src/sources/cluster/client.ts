@@ -17,7 +17,7 @@ export interface ApiObject extends KubeObject {
 }
 
 export interface CallLimits {
-  /** Covers each try, the body of the answer included. */
+  /** Covers each try, the body of the answer included, but not the wait for a credential plugin. */
   timeoutMs?: number;
   signal?: AbortSignal;
 }
@@ -159,14 +159,17 @@ export class Cluster {
     // AbortSignal.any would leak one listener a call on a long-lived signal.
     const controller = new AbortController();
     const abort = (): void => controller.abort();
-    const timer = setTimeout(abort, timeoutMs);
+    // Until the credentials are in, the timer only keeps the process alive.
+    let timer = setInterval(() => {}, timeoutMs);
     signal?.addEventListener('abort', abort);
     try {
       signal?.throwIfAborted();
       const headers = { accept, 'content-type': contentType, 'user-agent': 'statusgate' };
-      // A credential plugin can hang too.
+      // A login takes as long as the user needs, so only the caller's signal ends that wait.
       const aborted = once(controller.signal, 'abort').then(() => Promise.reject(controller.signal.reason));
       const base = await Promise.race([this.connection.requestOptions(), aborted]);
+      clearInterval(timer);
+      timer = setTimeout(abort, timeoutMs);
       const options = { ...base, method, headers: { ...base.headers, ...headers }, signal: controller.signal };
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const send = url.protocol === 'http:' ? httpRequest : httpsRequest;

@@ -2,7 +2,13 @@
 import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { RequestOptions } from 'node:https';
-import { checkServerIdentity, type PeerCertificate } from 'node:tls';
+import {
+  checkServerIdentity,
+  createSecureContext,
+  type PeerCertificate,
+  type SecureContext,
+  type SecureContextOptions,
+} from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { ExecPlugin } from './exec-plugin.js';
@@ -14,6 +20,7 @@ import {
   type UserEntry,
 } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
+import { systemCas } from './system-cas.js';
 
 export interface ServerConnection {
   server: string;
@@ -78,6 +85,16 @@ function pluginOf(user: UserEntry | undefined, cluster: ClusterEntry): ExecPlugi
   return user?.exec && !others.some((key) => user[key]) ? new ExecPlugin(user.exec, cluster) : undefined;
 }
 
+/** Parsing the system's CAs takes tens of milliseconds, so that is done again only for a new client certificate. */
+function trusting(ca: string[]): (options: SecureContextOptions) => SecureContext {
+  let last: { identity: string; context: SecureContext } | undefined;
+  return (options) => {
+    const identity = `${options.cert}${options.key}`;
+    if (last?.identity !== identity) last = { identity, context: createSecureContext({ ...options, ca }) };
+    return last.context;
+  };
+}
+
 export async function openConnection(options: ConnectOptions): Promise<ServerConnection> {
   return connectTo(loadKubeContext(options));
 }
@@ -85,13 +102,16 @@ export async function openConnection(options: ConnectOptions): Promise<ServerCon
 async function connectTo(context: KubeContext): Promise<ServerConnection> {
   const { cluster, namespace = 'default' } = context;
   const { server, 'insecure-skip-tls-verify': insecure, 'tls-server-name': servername } = cluster;
-  // Credentials go over plain HTTP only if the kubeconfig has given up TLS in so many words.
-  const user = server.startsWith('http:') && !insecure ? undefined : context.user;
-  const plugin = pluginOf(user, cluster);
+  // As with kubectl, no credential goes over plain HTTP.
   const url = new URL(server);
+  const isTls = url.protocol === 'https:';
+  const user = isTls ? context.user : undefined;
+  const plugin = pluginOf(user, cluster);
   const proxy = context.inPod ? undefined : (cluster['proxy-url'] ?? proxyFromEnvironment(url));
   const library = await libraryFor(server, proxy, user?.['auth-provider']);
   const expectedName = servername ?? urlToHttpOptions(url).hostname ?? '';
+  const hasCa = cluster['certificate-authority'] ?? cluster['certificate-authority-data'];
+  const system = isTls && !insecure && !hasCa ? trusting(systemCas()) : undefined;
   return {
     server,
     namespace,
@@ -106,7 +126,8 @@ async function connectTo(context: KubeContext): Promise<ServerConnection> {
         cert:
           credential?.clientCertificateData || pemOf(user?.['client-certificate'], user?.['client-certificate-data']),
         key: credential?.clientKeyData || pemOf(user?.['client-key'], user?.['client-key-data']),
-        ...(insecure && { rejectUnauthorized: false }),
+        // Left unset, NODE_TLS_REJECT_UNAUTHORIZED would decide.
+        rejectUnauthorized: !insecure,
         ...(servername && { servername }),
         // Go trusts any certificate in the bundle, and not only a root.
         allowPartialTrustChain: true,
@@ -114,7 +135,7 @@ async function connectTo(context: KubeContext): Promise<ServerConnection> {
         checkServerIdentity: (_host: string, peer: PeerCertificate) => checkServerIdentity(expectedName, peer),
       };
       await library?.applyToHTTPSOptions(request);
-      return request;
+      return system ? { ...request, secureContext: system(request) } : request;
     },
     expireCredential: () => plugin?.expire(),
     contextName: context.name,

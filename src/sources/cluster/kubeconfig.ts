@@ -134,6 +134,21 @@ function withAbsolutePaths(config: KubeconfigFile, folder: string): KubeconfigFi
   return config;
 }
 
+/** Two settings that kubectl refuses together, since it cannot tell which is meant. */
+function conflictIn(cluster: object, user: object | undefined, isTls: boolean): string[] | undefined {
+  const settings: Record<string, unknown> = { ...cluster, ...user };
+  const pairs = [
+    ...['certificate-authority', 'client-certificate', 'client-key'].map((file) => [file, `${file}-data`]),
+    ...['username', 'password'].map((basic) => ['token', basic]),
+    ['exec', 'auth-provider'],
+    ...(isTls ? ['certificate-authority', 'certificate-authority-data'] : []).map((ca) => [
+      ca,
+      'insecure-skip-tls-verify',
+    ]),
+  ];
+  return pairs.find((pair) => pair.every((key) => settings[key]));
+}
+
 /**
  * Reads `--kubeconfig`, else `KUBECONFIG`, else `~/.kube/config`. The first file to define a name wins, and only the
  * entries in use need be complete. With no context, a pod uses its service account.
@@ -160,5 +175,7 @@ export function loadKubeContext(options: ConnectOptions): KubeContext {
   const server = (cluster.server.includes('://') ? cluster.server : `http://${cluster.server}`).replace(/\/+$/, '');
   if (!URL.canParse(server)) throw new Error(`${source}: the server of the cluster ${context.cluster} is not a URL`);
   const user = files.flatMap((file) => file.users).find((entry) => entry.name === context.user)?.user;
+  const conflict = conflictIn(cluster, user, new URL(server).protocol === 'https:');
+  if (conflict) throw new Error(`${source}: the context ${name} has both ${conflict.join(' and ')}; remove one`);
   return { name, cluster: { ...cluster, server }, user, namespace: context.namespace };
 }
