@@ -46,6 +46,16 @@ test('a must-gather folder counts the newest copy of each object, and passes ove
   expect(result.found.sort()).toEqual(['small Widget/a/bad', 'small Widget/a/broken']);
 });
 
+test('of two copies in one file, the newer counts, in either order and if it is out of scope', async () => {
+  const copies = (name, before, after, labels = { app: 'a' }) => [
+    widget(name, before, { labels: { app: 'a' } }),
+    widget(name, after, { resourceVersion: '2', labels }),
+  ];
+  const items = [...copies('mended', 9, 1), ...copies('broken', 1, 9).reverse(), ...copies('moved', 9, 9, {})];
+  const result = await scan({ 'all.yaml': yamlList(items) }, '--from', 'all.yaml', '-l', 'app');
+  expect(result).toMatchObject({ status: 1, objects: 2, found: ['small Widget/a/broken'] });
+});
+
 test('gives no warning about a webhook on Pods, as check does', async () => {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a', namespace: 'a' }, status: {} });
   const flags = ['-', '--policy', 'conditions', '--match', '/Pod/pods'];
@@ -127,6 +137,7 @@ test('--crd judges status too, forgives nothing, and tells what it would drop an
     status: 1,
     objects: 3,
     violations: [
+      { rule: 'FieldDropped', field: 'spec', object: 'Widget/a/extra' },
       {
         policy: 'widgets.example.com',
         action: 'deny',
@@ -137,6 +148,6 @@ test('--crd judges status too, forgives nothing, and tells what it would drop an
       { object: 'Widget/a/old', message: expect.stringContaining('less than or equal to 4') },
     ],
     skipped: [{ policy: 'widgets.example.com', rule: 'status.n: self >= oldSelf', reason: 'needs the old object' }],
-    warnings: ['widgets.example.com would drop the stored field spec'],
+    warnings: [],
   });
 });

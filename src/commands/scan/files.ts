@@ -3,6 +3,7 @@
 import { describeNearMiss, type Policy } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
 import {
+  coversKind,
   fieldOf,
   InputError,
   inScope,
@@ -10,12 +11,14 @@ import {
   type KubeObject,
   kindOf,
   type ObjectScope,
+  objectName,
   stringAt,
 } from '../../model/index.js';
 import {
   type Document,
   findFiles,
   isManifestOrGzipped,
+  isTemplate,
   StreamedFile,
   type TextPart,
 } from '../../sources/files/index.js';
@@ -34,9 +37,18 @@ function mentionOf(kinds: readonly { kind: string }[]): RegExp {
   return new RegExp(`kind\\b.{0,40}(?:${names.join('|')})`, 'is');
 }
 
-function mentions(file: StreamedFile, pattern: RegExp): boolean {
-  for (const { text } of file.parts()) if (pattern.test(text)) return true;
-  return false;
+/** How a file of objects starts, or what is left of that. */
+const MANIFEST_START = /^(?:---\s+|\{\s*")?apiV/;
+
+/** Whether a file names a kind, or may have done so before it was cut in the middle of a line or filled with zeros. */
+function mayHold(file: StreamedFile, mention: RegExp): boolean {
+  let [first, last]: (string | undefined)[] = [];
+  for (const { text } of file.parts()) {
+    if (mention.test(text) || text.includes('\0')) return true;
+    first ??= text.trim() === '' ? undefined : text;
+    last = text;
+  }
+  return MANIFEST_START.test(first ?? '') && !last?.endsWith('\n') && !isTemplate(last ?? '');
 }
 
 export class FileSource implements ObjectSource {
@@ -63,26 +75,29 @@ export class FileSource implements ObjectSource {
     }
   }
 
-  /** A must-gather holds many objects twice, so of several files the copy with the highest resourceVersion counts. */
+  /** A must-gather holds many objects twice, as do dumps that were joined. The copy with the highest resourceVersion counts. */
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
-    const newest = new Map<string, { version: number; judged: JudgedObject }>();
-    for (const document of this.objectsOf(judges.flatMap(({ kinds }) => kinds))) {
+    const kinds = judges.flatMap((judge) => judge.kinds);
+    const newest = new Map<string, { version: number; judged: JudgedObject | undefined }>();
+    for (const document of this.objectsOf(kinds)) {
       this.notes.found();
+      const { value } = document;
       const judged = this.judgeDocument(document, judges);
-      if (!judged) continue;
-      if (this.files.size === 1) yield [judged];
-      else {
-        const { metadata } = document.value;
-        const key = `${kindOf(document.value).group}/${judged.object}/${stringAt(metadata, 'uid')}`;
-        const version = Number(fieldOf(metadata, 'resourceVersion'));
-        const known = newest.get(key);
-        // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
-        const isNewer =
-          !known || version > known.version || (!(version <= known.version) && judged.violations.length > 0);
-        if (isNewer) newest.set(key, { version, judged });
+      // A newer copy that is out of scope replaces an older one too.
+      if (!judged && !kinds.some((kind) => coversKind({ ...kind, version: '*' }, kindOf(value)))) continue;
+      const version = Number(fieldOf(value.metadata, 'resourceVersion'));
+      // Manifests that were never stored have no version, so none is a copy of another.
+      if (Number.isNaN(version) && this.files.size === 1) {
+        if (judged) yield [judged];
+        continue;
       }
+      const key = [kindOf(value).group, objectName(value), stringAt(value.metadata, 'uid')].join('/');
+      const known = newest.get(key);
+      // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
+      const isNewer = !known || version > known.version || (!(version < known.version) && judged?.violations.length);
+      if (isNewer) newest.set(key, { version, judged });
     }
-    for (const { judged } of newest.values()) yield [judged];
+    for (const { judged } of newest.values()) if (judged) yield [judged];
   }
 
   private judgeDocument(
@@ -98,12 +113,12 @@ export class FileSource implements ObjectSource {
     return { ...judged, violations: judged.violations.map((violation) => ({ ...violation, file, line })) };
   }
 
-  /** A folder may hold anything, so a file there is parsed only if its text names one of these kinds. */
+  /** A folder may hold anything, so a file there is parsed only if it may hold one of these kinds. */
   private *objectsOf(kinds: readonly { kind: string }[]): Generator<ObjectDocument> {
     const mention = mentionOf(kinds);
     for (const [file, isNamed] of this.files) {
       try {
-        if (isNamed || mentions(file, mention)) for (const part of file.parts()) yield* this.objectsIn(part, isNamed);
+        if (isNamed || mayHold(file, mention)) for (const part of file.parts()) yield* this.objectsIn(part, isNamed);
       } catch (error) {
         this.noteUnread(error);
       }

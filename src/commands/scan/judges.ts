@@ -55,8 +55,6 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
       const object = coversKind(anyVersion, kindOf(stored)) && inServedVersion(stored);
       if (!object) return undefined;
       const { causes, pruned, rulesNotChecked } = crd.verdictOn({ object, keepStatus: true });
-      for (const { field } of pruned)
-        notes.warn(`${name} would drop the stored field ${field.replace(/\[\d+\]/g, '[*]')}`);
       if (rulesNotChecked)
         notes.warn(
           `${name} ran no validation rule on some objects that do not fit its schema; scan again once they do`,
@@ -73,7 +71,17 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
             reason: reason as Reason,
           }),
         );
-      return { violations, exempted: 0 };
+      const dropped = pruned.map(
+        ({ field }): Violation => ({
+          policy: name,
+          rule: 'FieldDropped',
+          action: 'deny',
+          field,
+          message: 'the schema lacks this field, so its stored value would be dropped',
+          reason: 'FieldValueForbidden',
+        }),
+      );
+      return { violations: [...violations, ...dropped], exempted: 0 };
     },
   };
 }

@@ -36,7 +36,7 @@ export interface ScanOptions extends LedgerOptions {
   context?: readonly KubeObject[] | undefined;
   /** Milliseconds since the epoch. */
   now: number;
-  /** Gets the violations as they are found, since none is held, and how many objects have been judged so far. */
+  /** Gets the violations as soon as they are certain, and how many objects have been judged so far. */
   onViolations(violations: ScanViolation[], objects: number): Promise<void>;
 }
 

@@ -2,7 +2,7 @@ import type { SkippedRule, Violation } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
 import type { GroupVersionKind, KubeObject, Ledger } from '../../model/index.js';
 
-/** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason. */
+/** For a CRD's refusal, `policy` is the CRD's name and `rule` the server's reason, or `FieldDropped`. */
 export interface ScanViolation extends Violation {
   /** `Kind/namespace/name` or `Kind/name`. */
   object: string;
