@@ -3,10 +3,13 @@ import { isObject } from './json.js';
 import { type KubeObject, kindOf } from './object.js';
 
 /** Tools copy the values into annotations, as `kubectl apply` does into `last-applied-configuration`. */
-const PATHS = [['data'], ['stringData'], ['metadata', 'annotations']] as const;
+export const SECRET_PATHS: readonly (readonly string[])[] = [['data'], ['stringData'], ['metadata', 'annotations']];
+
+/** What is shown in place of a value. */
+export const FROM_A_SECRET = '(from a Secret)';
 
 /** Matches the name of each of those fields, and of anything in them. */
-export const SECRET_FIELD: RegExp = new RegExp(`^(?:${PATHS.map((path) => path.join('\\.')).join('|')})\\b`);
+export const SECRET_FIELD: RegExp = new RegExp(`^(?:${SECRET_PATHS.map((path) => path.join('\\.')).join('|')})\\b`);
 
 export function isSecret(object: KubeObject | null): boolean {
   return object?.kind === 'Secret' && ['', '*'].includes(kindOf(object).group);
@@ -20,6 +23,6 @@ export function withoutSecretValues(object: KubeObject, keeps?: (path: readonly 
     return Object.fromEntries(Object.keys(value).map((key) => [key, keeps?.([...path, key]) ? value[key] : '']));
   };
   return isSecret(object)
-    ? (PATHS.reduce<unknown>((one, path) => emptied(one, path, path), object) as KubeObject)
+    ? (SECRET_PATHS.reduce<unknown>((one, path) => emptied(one, path, path), object) as KubeObject)
     : object;
 }

@@ -5,6 +5,7 @@ import {
   type Diagnostic,
   diagnosticAt,
   EACH,
+  isSecret,
   type Origin,
   type PathMistake,
   type PathStep,
@@ -23,7 +24,6 @@ import { compileContextSelector, NAMESPACES } from './context.js';
 import { type Compilation, PolicyEnvironment } from './environment.js';
 import { compileGuarantees } from './guarantees.js';
 import { matchOf, selectorOf } from './match.js';
-import { isSecret } from './secrets.js';
 import { compileTiming, overTimeRule } from './timing.js';
 
 export interface DefinitionOptions extends Pick<Compilation, 'kubeVersion' | 'programs'> {

@@ -1,5 +1,5 @@
 // Which expressions can read a Secret. What they give is never shown, be it a message, a value or an error.
-import { type GroupVersionKind, type KubeObject, kindOf } from '../../../model/index.js';
+import { type GroupVersionKind, isSecret, type KubeObject } from '../../../model/index.js';
 import { FieldTree, readFields } from '../../rule/index.js';
 import type { Expression } from './compiled.js';
 
@@ -7,10 +7,6 @@ export const OF_THE_OBJECT: readonly string[] = ['self', 'oldSelf', 'object', 'o
 
 export function isSecretKind({ group, kind }: Pick<GroupVersionKind, 'group' | 'kind'>): boolean {
   return kind === 'Secret' && (group === '' || group === '*');
-}
-
-export function isSecret(object: KubeObject | null): boolean {
-  return object?.kind === 'Secret' && isSecretKind(kindOf(object));
 }
 
 /** Whether it can read one of these entries: by name, by a key that it computes, or by using `context` whole. */

@@ -61,7 +61,7 @@ function baseFields({ name, labelSelector }: ContextSelector): FieldTree {
 }
 
 /** What a policy reads of `context`, so that a copy of 10,000 Nodes need hold no other fields. */
-function contextFields(policy: CompiledPolicy): FieldTree {
+export function contextFields(policy: CompiledPolicy): FieldTree {
   const context = new FieldTree();
   const shared = readFields([policy.when], policy.variables, new Map([['context', [context]]]));
   for (const rule of [...policy.rules, ...policy.overTime])

@@ -1,12 +1,11 @@
-import { type KubeObject, valueAt } from '../../../model/index.js';
+import { FROM_A_SECRET, isSecret, type KubeObject, valueAt } from '../../../model/index.js';
 import { Failure, isLargerThan, Optional, toPlain } from '../../cel/index.js';
 import type { CompiledVariable, Expression } from '../compile/compiled.js';
-import { isSecret, OF_THE_OBJECT, readsSecret } from '../compile/secrets.js';
+import { OF_THE_OBJECT, readsSecret } from '../compile/secrets.js';
 import type { Scope } from './scope.js';
 
 /** Variables can share parts, so a value that was cheap to compute may be vast when written out. */
 const MAX_SHOWN_SIZE = 100_000;
-const SECRET = '(from a Secret)';
 
 /** The values that these expressions read in a scope, by name: null for an absent field. Nothing is evaluated. */
 export function valuesRead(scope: Scope, expressions: readonly (Expression | undefined)[]): Record<string, unknown> {
@@ -16,8 +15,9 @@ export function valuesRead(scope: Scope, expressions: readonly (Expression | und
       const [root = '', ...fields] = names;
       if (root !== 'variables') {
         const value = rootValue(scope, root);
-        const hidden = value === SECRET || (root === 'context' && valueAt(value, fields.slice(0, 1)) === SECRET);
-        if (value !== undefined) values[names.join('.')] = hidden ? SECRET : (valueAt(value, fields) ?? null);
+        const hidden =
+          value === FROM_A_SECRET || (root === 'context' && valueAt(value, fields.slice(0, 1)) === FROM_A_SECRET);
+        if (value !== undefined) values[names.join('.')] = hidden ? FROM_A_SECRET : (valueAt(value, fields) ?? null);
         continue;
       }
       const label = `variables.${fields[0]}`;
@@ -32,7 +32,7 @@ export function valuesRead(scope: Scope, expressions: readonly (Expression | und
 }
 
 function rootValue({ run, subject, item }: Scope, name: string): unknown {
-  if (OF_THE_OBJECT.includes(name) && isSecret(subject.object)) return SECRET;
+  if (OF_THE_OBJECT.includes(name) && isSecret(subject.object)) return FROM_A_SECRET;
   switch (name) {
     case 'self':
       return item?.value ?? null;
@@ -47,7 +47,7 @@ function rootValue({ run, subject, item }: Scope, name: string): unknown {
       return Object.fromEntries(
         Object.entries(run.context() as KubeObject).map(([key, value]) => {
           const { apiVersion, kind } = run.policy.context[key] ?? {};
-          return [key, isSecret({ apiVersion, kind }) ? SECRET : value];
+          return [key, isSecret({ apiVersion, kind }) ? FROM_A_SECRET : value];
         }),
       );
     case 'params':
@@ -70,7 +70,7 @@ function computed(
     const result = owner.computed(slot);
     if (!variable || result === undefined) continue;
     if (result instanceof Failure) return { variable, value: `error: ${result.message}`, failed: true };
-    if (readsSecret(variable, owner.subject.object)) return { variable, value: SECRET, failed: false };
+    if (readsSecret(variable, owner.subject.object)) return { variable, value: FROM_A_SECRET, failed: false };
     if (isLargerThan(result, MAX_SHOWN_SIZE)) return { variable, value: '(too large to show)', failed: false };
     return { variable, value: result === Optional.none ? null : toPlain(result), failed: false };
   }

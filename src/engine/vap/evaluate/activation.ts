@@ -1,11 +1,20 @@
 // What the expressions of one policy read, and what they have cost.
 
-import { fieldOf, isObject, type JsonObject, type KubeObject, own, valueAt } from '../../../model/index.js';
+import {
+  FROM_A_SECRET,
+  fieldOf,
+  isObject,
+  type JsonObject,
+  type KubeObject,
+  own,
+  valueAt,
+} from '../../../model/index.js';
 import {
   type AccessCheck,
   AUTHORIZER,
   BoxedMap,
   CheckBuilder,
+  COST_EXCEEDED,
   Failure,
   isLargerThan,
   Meter,
@@ -19,6 +28,7 @@ import type { StatedCluster, Vap, VapExpression, VapRequest } from '../types.js'
 import { operationOf } from './match.js';
 import { isNamespace } from './objects.js';
 import { authorizeByRbac } from './rbac.js';
+import { holdsSecret, readsSecret } from './secrets.js';
 
 /** One run of a policy: a request, converted to the version that matched, and one param. */
 export interface VapInput {
@@ -82,11 +92,16 @@ export class VapActivation {
     private readonly role: VapExpression['role'],
   ) {}
 
-  evaluate({ program }: VapExpression): Result {
+  evaluate(expression: VapExpression): Result {
     const meter = new Meter();
-    const result = program.run(this, meter);
+    const result = expression.program.run(this, meter);
     this.cost += meter.cost;
-    return result;
+    const { role } = expression;
+    const isShown = result instanceof Failure || role === 'messageExpression' || role === 'auditAnnotation';
+    if (!isShown || result === COST_EXCEEDED || !readsSecret(expression, this.input)) return result;
+    if (result instanceof Failure) return new Failure('an error (not shown, as it may quote a Secret)');
+    // An empty message gives way to the validation's `message`.
+    return role === 'messageExpression' ? '' : result && FROM_A_SECRET;
   }
 
   request(): Value {
@@ -137,7 +152,8 @@ export class VapActivation {
     for (const { names } of referencesIn(program.ast)) {
       const [root = '', ...fields] = names;
       const variable = root === 'variables' ? this.computed.get(fields[0] ?? '') : undefined;
-      if (variable !== undefined) {
+      if (holdsSecret(names, this.input)) values[names.join('.')] = FROM_A_SECRET;
+      else if (variable !== undefined) {
         const large = !(variable instanceof Failure) && isLargerThan(variable, MAX_SHOWN_SIZE);
         values[`variables.${fields[0]}`] = large ? '(too large to show)' : toPlain(variable);
       } else if (fieldOf(roots, root) !== undefined) values[names.join('.')] = valueAt(roots, names) ?? null;
