@@ -24,6 +24,7 @@ import {
   violationLine,
   yellow,
 } from './lines.js';
+import { lagSummary, staleDetails } from './stale.js';
 
 export function gapNote({ since }: ReplayViolation): string {
   return since
@@ -39,8 +40,8 @@ export function writerOf({ user, manager }: Pick<WriteInfo, 'user' | 'manager'>)
   return user && manager ? `${user} (${manager})` : user || manager || 'an unknown writer';
 }
 
-export function placeOf({ file, line, resourceVersion }: WriteInfo): string {
-  return `${file}:${line}${resourceVersion && `, resourceVersion ${resourceVersion}`}`;
+export function placeOf({ file, line, server, resourceVersion }: WriteInfo): string {
+  return `${file}:${line}${server ? `, server ${server}` : ''}${resourceVersion && `, resourceVersion ${resourceVersion}`}`;
 }
 
 export function changeText(value: unknown): string {
@@ -78,14 +79,17 @@ export function blameOf({
 
 /** One moment and what was found in it; nothing for one with no finding. */
 export function stepLines(step: ReplayStep): Line[] {
-  const { write, violations, exemptions } = step;
-  if (violations.length + exemptions.length === 0) return [];
+  const { write, violations, exemptions, notes = [] } = step;
+  const findings = [...violations, ...notes];
+  if (findings.length + exemptions.length === 0) return [];
   const details = [
     dim(placeOf(write)),
     ...violations.map((violation) => violationLine(violation, violation.action)),
+    ...notes.map((note) => violationLine(note, 'note')),
+    ...staleDetails(findings).map(([label, text]) => ['  ', dim(`${label}:`), ' ', text]),
     ...exemptions.map((use) => exemptionLine(use)),
     ...(violations[0]?.afterGap ? [`note: ${gapNote(violations[0])}`] : []),
-    ...changeLines(violations).map((line, index) => [dim(index === 0 ? 'changed:' : '        '), ' ', line]),
+    ...changeLines(findings).map((line, index) => [dim(index === 0 ? 'changed:' : '        '), ' ', line]),
   ];
   const heading = [write.time, write.object, blameOf(step)].filter(Boolean).join('  ');
   return [bold(heading), ...details.map((line) => ['  ', line]), ''];
@@ -159,6 +163,7 @@ export function summaryLines(result: ReplayResult): Line[] {
     ...(waiting.length > 0 ? [...waiting, ''] : []),
     ...refusalTable(refused),
     ...tableLines(['RULE', 'VIOLATIONS', 'EXEMPTED', 'WRITER'], rows),
+    ...[lagSummary(result) ?? []].flat(),
     colour(verdictOf(result)),
   ];
 }
@@ -178,6 +183,7 @@ export function renderReplayJunit(
     renderLines([
       `${violation.time} ${blameOf({ write: violation, violations: [violation], exemptions: [] })} (${placeOf(violation)})`.trim(),
       `${violation.field && `${violation.field}: `}${violation.message}`,
+      ...staleDetails([violation]).map(([label, text]) => `  ${label}: ${text}`),
       ...changeLines([violation]).map((line) => `  ${line}`),
     ]);
   const outcomeOf = (key: string): JunitCase['outcome'] => {
@@ -214,6 +220,19 @@ export function renderReplayJunit(
           })),
       ),
   }));
+  if (result.lag) {
+    const noted = groupBy(result.notes ?? [], keyOf);
+    const cases = result.objects.map(({ object }) => {
+      const key = keyOf({ policy: 'lag', rule: 'stale-overwrite', object });
+      const message = noted
+        .get(key)
+        ?.map((note) => `note: ${note.field} ${note.message}`)
+        .join('; ');
+      const outcome: JunitCase['outcome'] = outcomeOf(key) ?? (message ? { kind: 'skipped', message } : undefined);
+      return { name: `stale-overwrite ${object}`, classname: 'lag', outcome };
+    });
+    suites.push({ name: 'lag', cases });
+  }
   const errorOf = (kind: 'error' | 'failure', name: string, message: string): JunitCase => ({
     name,
     classname: 'input',

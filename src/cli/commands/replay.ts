@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import type { Command } from 'commander';
 import { runReplay } from '../../commands/replay/index.js';
 import type { Outcome } from '../../model/index.js';
-import { findLogs } from '../../sources/logs/index.js';
+import { findLogs, readBaseline } from '../../sources/logs/index.js';
 import { checkDestination } from '../destination.js';
 import { parseTimeFlag } from '../duration.js';
 import { verdictAction } from '../exit.js';
@@ -21,6 +21,7 @@ interface ReplayFlags extends PolicyOptions, HistoryFlags {
   context?: string[];
   until?: number;
   refused?: boolean;
+  baseline?: string;
 }
 
 export function configure(command: Command): void {
@@ -32,6 +33,7 @@ export function configure(command: Command): void {
     .addOption(contextOption())
     .option('--until <time>', "end the history at this RFC 3339 time (default: the input's last event)", parseTimeFlag)
     .option('--refused', 'also list the writes that were refused: to the kinds of --policy, or without it to any')
+    .option('--baseline <file>', 'for a recording of watch --lag: a run with no lag, in place of the one that it had')
     .addOption(formatOption('text', 'json', 'junit'))
     .option('--html <file>', 'also write a page with a timeline for each object')
     .action(verdictAction(run));
@@ -47,12 +49,14 @@ async function run(paths: string[], flags: ReplayFlags): Promise<Outcome> {
   const total = onDisk.reduce((sum, file) => sum + statSync(file).size, 0);
   const refused = flags.refused ? (flags.policy ? 'matched' : 'all') : undefined;
   let read = 0;
-  return reportHistory({ policies: set.policies, vaps: vaps.bound }, flags, (listeners, progress) => {
+  return reportHistory({ policies: set.policies, vaps: vaps.bound }, flags, async (listeners, progress) => {
+    const baseline =
+      flags.baseline === undefined ? undefined : await readBaseline(set, flags.baseline, listeners.onWarning);
     const onBytes = (count: number): void => {
       read += count;
       const share = onDisk.length === files.length && total >= read ? ` (${Math.floor((100 * read) / total)}%)` : '';
       progress.show(`read ${(read / 1e6).toFixed(1)} MB${share}`);
     };
-    return runReplay(set, files, { ...listeners, context, vaps, until: flags.until, refused, onBytes });
+    return runReplay(set, files, { ...listeners, context, vaps, until: flags.until, refused, baseline, onBytes });
   });
 }

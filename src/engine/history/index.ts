@@ -1,3 +1,5 @@
+export { shapesOfWrite } from './lag/stale-overwrite.js';
+export type * from './lag/types.js';
 export { scopeOf } from './replay/gaps.js';
 export { History } from './replay/history.js';
 export { missingContext } from './replay/lacking.js';

@@ -1,2 +1,3 @@
+export { readBaseline } from './baseline.js';
 export { findLogs } from './files.js';
 export { Replay, type ReplayOptions } from './replay.js';

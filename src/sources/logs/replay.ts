@@ -11,7 +11,7 @@ import {
 import { describeContext, type PolicySet } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
-import { formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
+import { cached, formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
 import { type DamagedInput, isPipe } from '../files/index.js';
 import { type AuditOptions, AuditReader, lastEventIn, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
@@ -29,6 +29,15 @@ export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refu
   limits?: OrderLimits;
   /** Its objects change as the input shows them changing. */
   vaps?: VapSet;
+  /** From `readBaseline`. It takes the place of the baseline in a recording. */
+  baseline?: ReadonlySet<string> | undefined;
+}
+
+/** What is followed of one API server. */
+interface ServerHistory {
+  context: ContextStore;
+  overTime: OverTime;
+  history: History;
 }
 
 function wantedBy({ policies }: PolicySet): AuditedResource[] {
@@ -42,9 +51,9 @@ function wantedBy({ policies }: PolicySet): AuditedResource[] {
 export class Replay {
   private readonly tally: Tally;
   private readonly audit: AuditReader;
-  private readonly context: ContextStore;
-  private readonly overTime: OverTime;
-  private readonly history: History;
+  /** By their numbers in a recording of `--envtest`. Any other input is of one server, which is 0. */
+  private readonly servers = new Map<number, ServerHistory>();
+  private readonly vaps: HistoryVaps | undefined;
   private readonly pushed: WatchReader;
   private readonly until: number;
   private readonly vapResources: AuditedResource[];
@@ -56,19 +65,15 @@ export class Replay {
     const { policies } = set;
     if (policies.length === 0 && !options.vaps?.policies.length) throw new Error(ONLY_GATES);
     this.until = options.until ?? Infinity;
-    this.tally = new Tally(set, options);
+    this.tally = new Tally(set, options, options.baseline);
     const vaps = options.vaps?.policies.length ? new HistoryVaps(options.vaps, this.tally) : undefined;
     this.vapResources = vaps?.resources ?? [];
     this.audit = new AuditReader([...wantedBy(set), ...this.vapResources, ...(vaps?.objects.resources ?? [])], {
       refused: options.refused,
       until: this.until,
     });
-    this.context = new ContextStore(
-      policies.flatMap((policy) => Object.values(policy.context)),
-      options.context ?? [],
-    );
-    this.overTime = new OverTime(policies, this.context, this.tally.unjudgedRules, this.tally.add);
-    this.history = new History(set, this.context, this.overTime, this.tally, vaps);
+    this.vaps = vaps;
+    this.server(0);
     this.pushed = new WatchReader(this.tally);
   }
 
@@ -79,12 +84,13 @@ export class Replay {
 
   /** Takes the next line of a recording, and judges it at once. */
   push(record: StreamRecord): void {
-    for (const observation of this.observationsIn(record, this.pushed)) this.history.advance(observation);
+    for (const observation of this.observationsIn(record, this.pushed)) this.advance(observation);
   }
 
   /** When an `overTime` rule next needs the clock to be moved. */
   nextDeadline(): number | undefined {
-    return this.overTime.nextDeadline();
+    const deadlines = [...this.servers.values()].flatMap(({ overTime }) => overTime.nextDeadline() ?? []);
+    return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
   }
 
   /** Reads the files to their ends, and judges what they hold in the order in which it was stored. */
@@ -107,12 +113,12 @@ export class Replay {
           for (const observation of this.observationsIn(record, watch)) {
             // A watch that comes through a pipe may never end. A recording is judged as it was when it was made.
             isLive ??= observation.source === 'recording' || (observation.source === 'watch' && isPipe(file));
-            if (isLive) this.history.advance(observation);
+            if (isLive) this.advance(observation);
             else order.add(observation);
           }
         }
       }
-      for (const observation of order.drain()) this.history.advance(audit.withKind(observation));
+      for (const observation of order.drain()) this.advance(audit.withKind(observation));
     } finally {
       order.close();
     }
@@ -120,30 +126,35 @@ export class Replay {
 
   /** Ends the history. Throws NothingJudged if there was nothing to judge or to list. */
   finish(): Outcome<ReplayResult> {
-    const { set, tally, audit, history, overTime, options } = this;
-    const end = options.until ?? Math.max(history.clock, audit.end);
-    history.startTime(history.clock);
-    overTime.advanceTo(end);
-    const pending = overTime.pending();
+    const { set, tally, audit, options } = this;
+    const ended = Array.from(this.servers, ([number, { history, overTime }]) => {
+      // Time passes for an envtest server only while it runs.
+      const end = number > 0 ? history.clock : (options.until ?? Math.max(history.clock, audit.end));
+      history.startTime(history.clock);
+      overTime.advanceTo(end);
+      return { overTime, end };
+    });
+    const pending = ended.flatMap(({ overTime }) => overTime.pending());
+    const end = Math.max(0, ...ended.map(({ overTime, end }) => (overTime.since === undefined ? 0 : end)));
     const refused =
       options.refused && [...audit.refused.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
     if (refused && audit.events === 0)
       throw new Error('only an audit log shows refused writes, and the input has none');
 
     // Writes that all went past the matched subresource suggest a log that leaves it out.
-    const isFollowed =
+    const isFollowed = ({ overTime, end }: (typeof ended)[number]): boolean =>
       overTime.since !== undefined &&
       ((end > overTime.since && tally.unguarded === 0) || set.policies.every(({ rules }) => rules.length === 0));
-    const hasJudgedTime = isFollowed && overTime.untimed.size === 0;
+    const hasJudgedTime = ended.some((one) => isFollowed(one) && one.overTime.untimed.size === 0);
     const whyEmpty =
       tally.counts.judged === 0 &&
       !hasJudgedTime &&
       `nothing to ${tally.isRecording ? 'judge' : 'replay'}: ${tally.whyNothingJudged(set, audit, this.vapResources)}`;
     const hasFindings = refused || tally.gaps.length > 0 || tally.violations > 0;
     if (whyEmpty && hasFindings && tally.violations === 0) tally.markIncomplete(whyEmpty, 0);
-    this.reportMissingInputs();
-    const until = overTime.since !== undefined && end > 0 ? { until: formatTime(end) } : {};
-    const result = { ...tally.finish(), pending, ...until, ...(refused && { refused }) };
+    for (const server of this.servers.values()) this.reportMissingInputs(server);
+    const until = end > 0 ? { until: formatTime(end) } : {};
+    const result = { ...tally.finish(), ...tally.lag.result(), pending, ...until, ...(refused && { refused }) };
     // The time that `overTime` rules covered is one item, and so is each interval that is still open.
     tally.found(Number(hasJudgedTime) + pending.length + audit.skipped);
     tally.judged(Number(hasJudgedTime));
@@ -152,6 +163,20 @@ export class Replay {
     tally.violations += refused?.length ?? 0;
     if (whyEmpty && !hasFindings) throw tally.closeEmpty(result, whyEmpty);
     return tally.close(result);
+  }
+
+  private server(number: number): ServerHistory {
+    const { set, tally } = this;
+    return cached(this.servers, number, () => {
+      const selectors = set.policies.flatMap((policy) => Object.values(policy.context));
+      const context = new ContextStore(selectors, this.options.context ?? []);
+      const overTime = new OverTime(set.policies, context, tally.unjudgedRules, tally.add);
+      return { context, overTime, history: new History(set, context, overTime, tally, this.vaps) };
+    });
+  }
+
+  private advance(observation: Observation): void {
+    this.server(observation.server ?? 0).history.advance(observation);
   }
 
   /** Each event is counted as found here. Until `History` or its reader says what became of it, it is incomplete. */
@@ -183,8 +208,8 @@ export class Replay {
     return readings.length > 0 ? readings : ['another-kind'];
   }
 
-  private reportMissingInputs(): void {
-    const { tally, context } = this;
+  private reportMissingInputs({ context, overTime }: ServerHistory): void {
+    const { tally } = this;
     for (const selector of context.missed.values())
       tally.warn(
         `rules ran without the context ${describeContext(selector)}, which the input had not shown; give it with --context`,
@@ -201,7 +226,7 @@ export class Replay {
         missingContext(policy, () => true),
       );
     }
-    for (const { policy, id } of this.overTime.untimed)
+    for (const { policy, id } of overTime.untimed)
       if (!tally.unjudgedRules.found.has(`${policy}/${id}`))
         tally.warn(
           `${policy}/${id} ran on a clock that was guessed from the objects; add --show-managed-fields to the watch`,

@@ -13,6 +13,7 @@ import {
   listAt,
   parseTime,
 } from '../../model/index.js';
+import { lagKeysIn } from './lag.js';
 import type { StreamRecord } from './records.js';
 
 /** A watch starts, and starts again, with ADDED for what is there already, so ADDED does not show a create. */
@@ -30,7 +31,7 @@ export class WatchReader {
   private clock = 0;
   private readAny = false;
 
-  constructor(private readonly tally: Pick<Tally, 'warn' | 'markIncomplete'>) {}
+  constructor(private readonly tally: Pick<Tally, 'warn' | 'markIncomplete' | 'lag'>) {}
 
   read(record: StreamRecord): Observation[] {
     const { value, file, line, tail } = record;
@@ -38,7 +39,8 @@ export class WatchReader {
       isObject(value) && !('kind' in value && 'metadata' in value) && ('object' in value || value.type === 'BOOKMARK');
     const eventType = isEvent ? value.type : 'MODIFIED';
     const object = isEvent ? value.object : value;
-    const recorded = isEvent && 'time' in value ? this.recordedIn(value, record) : undefined;
+    const recorded =
+      isEvent && 'time' in value ? { ...this.recordedIn(value, record), ...this.laggedIn(value, record) } : undefined;
     const bookmark = { type: 'bookmark', source: 'watch', key: '', millis: this.clock, time: '', file, line } as const;
     if (eventType === 'BOOKMARK') return [{ ...bookmark, object: isObject(object) ? object : {}, ...recorded }];
     if (eventType === 'ERROR') {
@@ -68,6 +70,12 @@ export class WatchReader {
       throw new InputError(reason, file, { line, column: 1 });
     }
     return [];
+  }
+
+  private laggedIn(value: JsonObject, record: StreamRecord): Pick<Observation, 'server' | 'request'> {
+    const { lag, ...keys } = lagKeysIn(value, record);
+    if (lag) this.tally.lag.read(lag);
+    return keys;
   }
 
   private recordedIn(

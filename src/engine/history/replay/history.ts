@@ -191,6 +191,7 @@ export class History {
       exemptions: [],
     };
     const fate = guarded.size > 0 ? this.judge.write(step, next, old, guarded, discontinuity) : 'another-kind';
+    if (next.request && old && guarded.size > 0) this.tally.lag.judge(step, old.object, next.object, next.request);
     if (guarded.size > 0) this.tally.add(step);
     // `noteGap` has told of a discontinuity before a write that a policy matches.
     if (old && guarded.size > 0 && next.source === 'audit' && typeof fate === 'string') {
@@ -245,6 +246,7 @@ function writeInfoOf(next: Observation, old?: Observation): WriteInfo {
     resourceVersion: String(valueAt(object, ['metadata', 'resourceVersion']) ?? ''),
     file,
     line,
+    ...(next.server && { server: next.server }),
   };
 }
 

@@ -9,6 +9,7 @@ import {
   withoutSecretValues,
 } from '../../../model/index.js';
 import type { PolicySet } from '../../policy/index.js';
+import { LagFindings } from '../lag/findings.js';
 import { UnjudgedRules } from './lacking.js';
 import type {
   HistoryGap,
@@ -45,6 +46,7 @@ export class Tally extends Ledger {
   /** States of matched objects that are not writes. */
   states = 0;
   readonly unjudgedRules: UnjudgedRules;
+  readonly lag: LagFindings;
   /** The policies that judged each object. */
   readonly objects: Map<string, string[]> = new Map();
   readonly gaps: HistoryGap[] = [];
@@ -60,9 +62,11 @@ export class Tally extends Ledger {
   constructor(
     { policies }: PolicySet,
     private readonly listeners: ReplayListeners,
+    baseline?: ReadonlySet<string>,
   ) {
     super(listeners);
     this.unjudgedRules = new UnjudgedRules(policies);
+    this.lag = new LagFindings(policies, baseline);
   }
 
   /** Ends the account of something that was counted as found. */

@@ -1,5 +1,6 @@
 import type { FieldChange, KubeObject } from '../../../model/index.js';
 import type { ExemptionUse, SkippedRule, Violation } from '../../policy/index.js';
+import type { BlindRequest, StaleOverwrite } from '../lag/types.js';
 
 /** A resource whose events matter. Each part may be `*`. */
 export interface AuditedResource {
@@ -54,6 +55,10 @@ export interface Observation {
   userInfo?: Record<string, unknown>;
   manager?: string;
   auditId?: string;
+  /** With `--lag`: the request, if it was made while behind and had no precondition. */
+  request?: BlindRequest;
+  /** With `--envtest`: which of the command's API servers, counted from 1. */
+  server?: number;
   /** It ends a YAML stream that has no final line break. */
   mayBeCut?: boolean;
   file: string;
@@ -71,6 +76,8 @@ export interface WriteInfo {
   resourceVersion: string;
   file: string;
   line: number;
+  /** With `--envtest`: which of the command's API servers. Each has its own history. */
+  server?: number;
 }
 
 /** For an `overTime` rule, `time` is when it came due, and the writer is that of the state that began the interval. */
@@ -87,6 +94,7 @@ export interface ReplayViolation extends Violation, Occurrence {
   changes: FieldChange[];
   /** When the interval ended, if it did. */
   endedAt?: string;
+  stale?: StaleOverwrite;
 }
 
 /** An `overTime` rule that is failing when the history ends, but is not due yet. */
@@ -126,6 +134,7 @@ export interface ReplayStep {
   gap?: boolean;
   violations: ReplayViolation[];
   exemptions: ReplayExemption[];
+  notes?: ReplayViolation[];
 }
 
 export interface SummaryRow {
@@ -155,6 +164,10 @@ export interface ReplayResult {
   until?: string;
   /** With the option `refused`. */
   refused?: RefusedWrite[];
+  /** With `--lag`: the watch events that were delayed, and the writes made while behind with no precondition. */
+  lag?: { delayed: number; blindWrites: number };
+  /** With `--lag`: the stale overwrites that are not violations, as the baseline has their shape or there is none. */
+  notes?: ReplayViolation[];
   /** What the reader of the verdict should know, `incomplete` included. */
   warnings: string[];
   /** What was not read or not judged. With any, finding no violation is no pass. */
@@ -171,7 +184,8 @@ export interface Timeline {
 }
 
 export interface TimelineLane {
-  group: 'field' | 'condition';
+  /** A `view` shows what the writer of a stale overwrite had seen of the lane above it. */
+  group: 'field' | 'condition' | 'view';
   name: string;
   /** What it shows, as a violation's `field` would start. */
   field: string;

@@ -1,0 +1,49 @@
+// What a maintainer needs to act on a stale overwrite.
+
+import type { ReplayResult, ReplayViolation } from '../engine/history/index.js';
+import { counted } from '../model/index.js';
+import { valueText } from './lines.js';
+
+const LONGEST_VALUE = 80;
+const SHOWN_VALUES = 6;
+
+/** Labelled sentences about the stale overwrites of one write. None for any other finding. */
+export function staleDetails(findings: readonly ReplayViolation[]): [label: string, text: string][] {
+  const all = findings.flatMap(({ stale }) => stale ?? []);
+  if (!all[0]) return [];
+  const { request, seenVersion, storedVersion, remedy } = all[0];
+  const undid = all.flatMap((stale) => stale.undid);
+  const values = (side: 'seen' | 'stored'): string =>
+    undid
+      .slice(0, SHOWN_VALUES)
+      .map((value, at) => `${nameAfter(undid[at - 1]?.field, value.field)} ${valueText(value[side], LONGEST_VALUE)}`)
+      .concat(undid.length > SHOWN_VALUES ? `and ${undid.length - SHOWN_VALUES} more` : [])
+      .join(', ');
+  const standing = all.some(({ inBaseline }) => inBaseline === false)
+    ? 'no write in the baseline makes such a change'
+    : all[0].inBaseline
+      ? 'the baseline makes such a change too, so this is only a note'
+      : 'there is no --baseline to compare with, so this is only a note';
+  return [
+    ['had seen', `resourceVersion ${seenVersion}: ${values('seen')}`],
+    ['undid', `resourceVersion ${storedVersion}: ${values('stored')}`],
+    [
+      'request',
+      `${request.method} ${request.path} (${request.contentType}) from ${request.client || 'a client with no User-Agent'}`,
+    ],
+    ['baseline', standing],
+    ['help', remedy],
+  ];
+}
+
+/** Leaves out the parent that a field shares with the one before it. */
+function nameAfter(previous: string | undefined, field: string): string {
+  const parent = field.slice(0, field.lastIndexOf('.') + 1);
+  return parent !== 'status.' && previous?.startsWith(parent) ? field.slice(parent.length - 1) : field;
+}
+
+export function lagSummary({ lag, notes = [] }: ReplayResult): string | undefined {
+  if (!lag) return undefined;
+  const blind = `${counted(lag.blindWrites, 'write')} made while behind with no precondition`;
+  return `lag: ${counted(lag.delayed, 'event')} delayed; ${blind}; ${counted(notes.length, 'note')}`;
+}
