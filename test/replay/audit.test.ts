@@ -203,5 +203,5 @@ test.each([
 test('a policy on a wildcard sees every resource', async () => {
   const match = [{ group: '*', kind: '*', resource: '*' }];
   const policies = [widgetPolicy([{ id: 'never', rule: 'false' }], { match })];
-  expect(found(await replayOf(GOOD, { policies }))).toEqual(['never@2', 'never@3']);
+  expect(found(await replayOf(GOOD, { policies }))).toEqual(['never@1', 'never@2', 'never@3']);
 });

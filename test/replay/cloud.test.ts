@@ -113,3 +113,10 @@ test("a rule on the user's groups is not judged on GKE's log, and one on the nam
   const result = await replayOf(log, { policies: [widgetPolicy(rules)] });
   expect([found(result), result.unjudged]).toMatchObject([['name@1', 'name@2'], [{ rule: 'group' }]]);
 });
+
+test("GKE's dry run is not a stored write", async () => {
+  const [first, dry, last] = [5, 50, 6].map((n, at) => entry(audited(stored(widget({ n }), at + 1))));
+  const log = [first, { ...dry, labels: { 'command.gke.io/dryRun': 'All' } }, last];
+  const policies = [widgetPolicy([{ id: 'rises', path: 'status.n', rule: 'self >= oldSelf' }])];
+  expect(await replayOf(log, { policies })).toMatchObject({ writes: 2, violations: [], incomplete: [] });
+});

@@ -39,7 +39,7 @@ describe('a rule that needs what the input lacks', () => {
     ['the context ConfigMap/limits', log, '!has(context.limits)', { context }],
   ])('%s (case %#) is named, and the others are judged', async (what, input, rule, spec) => {
     const result = await judge(input, rule, spec);
-    expect(found(result)).toEqual(['plain@2']);
+    expect(found(result)).toEqual(input === log ? ['plain@1', 'plain@2'] : ['plain@2']);
     expect(result.unjudged).toEqual([
       { policy: 'widgets', rule: 'r', reason: expect.stringContaining(`needs ${what}`) },
     ]);

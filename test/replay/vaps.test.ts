@@ -57,6 +57,13 @@ test.each([
   });
 });
 
+test('judges a first write if it needs no old object', async () => {
+  expect(await replayWith(LOG, { expression: 'object.spec.size != 2' })).toMatchObject({
+    judged: 3,
+    violations: [{ resourceVersion: '1' }],
+  });
+});
+
 test('has a failed case in JUnit', async () => {
   expect((await replayWith(LOG, {}, '--format', 'junit')).stdout).toMatch(/"0 Widget\/w"[^>]*>\s*<failure /);
 });

@@ -149,5 +149,6 @@ function isTyped(document: Document): document is ObjectDocument {
 
 /** kubectl writes a List's `kind` after its items. */
 function looksCut(value: unknown): boolean {
+  if (typeof value === 'string') return MANIFEST_START.test(value);
   return isObject(value) && ('apiVersion' in value || ('kind' in value && 'metadata' in value));
 }

@@ -72,9 +72,8 @@ export class AuditReader {
   /** The time of the last event that was parsed, and of the last that was skipped. */
   private latest = 0;
   private readonly latestText = Buffer.alloc(TIME_WIDTH);
-  private readonly mentions: RegExp | undefined;
-  /** A wanted resource's name, just where the search starts. */
-  private readonly named: RegExp;
+  /** A wanted resource's name, just where the search starts. Undefined if every resource is wanted. */
+  private readonly named: RegExp | undefined;
   /** By `group/resource`, for the events that have no body to name their kind. */
   private readonly kinds = new Map<string, string>();
 
@@ -83,9 +82,7 @@ export class AuditReader {
     private readonly options: AuditOptions,
   ) {
     const names = wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&'));
-    this.named = new RegExp(`(?:${names.join('|')})"`, 'y');
-    // With its opening quote, the commonest character of JSON, the search would take twice as long.
-    this.mentions = names.includes('\\*') ? undefined : new RegExp(`resource"\\s*:\\s*"(?:${names.join('|')})"`);
+    this.named = names.includes('\\*') ? undefined : new RegExp(`(?:${names.join('|')})"`, 'y');
     for (const { group, resource, kind } of wanted) if (kind !== '*') this.kinds.set(`${group}/${resource}`, kind);
   }
 
@@ -99,12 +96,11 @@ export class AuditReader {
    * work. A line that does not start and end as a server writes an event, or that holds a second, is left to the parser.
    */
   readonly skip = (text: string, start: number, end: number): boolean => {
-    const { mentions, options } = this;
+    const { named, options } = this;
     const head = search(AS_WRITTEN, text, start, end);
-    if (!mentions || head < 0) return false;
+    if (!named || head < 0) return false;
     const resource = search(OBJECT_REF, text, start, end);
-    if (resource >= 0 ? search(this.named, text, resource, end) >= 0 : mentions.test(text.slice(start, end)))
-      return false;
+    if (resource < 0 || search(named, text, resource, end) >= 0) return false;
     const second = text.indexOf(EVENT_MARK, head);
     if (second >= 0 && second < end) return false;
     if (options.refused === 'all' && FAILED.test(text.slice(start, end))) return false;

@@ -8,9 +8,9 @@ function readsOld(rule: LoweredRule, clauses: readonly RuleClause[]): boolean {
   );
 }
 
-/** Whether the old object can decide a rule's verdict, through a guard, an exemption or a ratchet too. */
+/** Whether the old object can decide a rule's verdict, through a guard or an exemption too. */
 export function needsOldObject(rule: LoweredRule, message?: RuleClause): boolean {
-  return rule.ratchet || readsOld(rule, [...clausesOf(rule), ...(message ? [message] : [])]);
+  return readsOld(rule, [...clausesOf(rule), ...(message ? [message] : [])]);
 }
 
 function withoutOldMessage(rule: CompiledRule): CompiledRule {
@@ -19,23 +19,34 @@ function withoutOldMessage(rule: CompiledRule): CompiledRule {
 }
 
 /** Only the old object tells whether a write changed a trigger. */
-function oldFreeRules({ triggers, rules }: CompiledPolicy): CompiledRule[] {
-  return triggers.length > 0 ? [] : rules.filter((rule) => !needsOldObject(rule)).map(withoutOldMessage);
+function oldFreeRules({ triggers, rules }: CompiledPolicy, withRatcheted: boolean): CompiledRule[] {
+  return (triggers.length > 0 ? [] : rules)
+    .filter((rule) => !needsOldObject(rule) && (withRatcheted || !rule.ratchet))
+    .map((rule) => ({ ...withoutOldMessage(rule), ratchet: false }));
 }
 
 /** The rules that need no old object. Give `set` the object as its own old object, so that it sees an update. */
 export class OldFreeRules {
   readonly set: PolicySet;
   private readonly whole: ReadonlySet<string>;
+  private readonly ratcheted: ReadonlySet<string>;
 
-  constructor({ policies }: PolicySet) {
-    const reduced = policies.map((policy) => ({ ...policy, rules: oldFreeRules(policy) }));
+  /** A ratcheted rule that fails shows that some write stored a bad value, but not that this one did. */
+  constructor({ policies }: PolicySet, { withRatcheted }: { withRatcheted: boolean }) {
+    this.ratcheted = new Set(
+      policies.flatMap(({ rules }) => rules.flatMap(({ ratchet, policy, id }) => (ratchet ? `${policy}/${id}` : []))),
+    );
+    const reduced = policies.map((policy) => ({ ...policy, rules: oldFreeRules(policy, withRatcheted) }));
     this.set = setOf(reduced, []);
     this.whole = new Set(
       reduced.flatMap(({ name, rules }, at) =>
         rules.length > 0 && rules.length === policies[at]?.rules.length ? name : [],
       ),
     );
+  }
+
+  isRatcheted({ policy, rule }: { policy: string; rule: string }): boolean {
+    return this.ratcheted.has(`${policy}/${rule}`);
   }
 
   /** Whether `set` has every rule of this policy. */

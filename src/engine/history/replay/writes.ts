@@ -11,7 +11,9 @@ import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
 
 export class WriteJudge {
-  private readonly oldFree: OldFreeRules;
+  private readonly atFirstWrite: OldFreeRules;
+  /** A bad value that was there before a gap has been reported already. */
+  private readonly afterGap: OldFreeRules;
 
   constructor(
     private readonly set: PolicySet,
@@ -20,7 +22,8 @@ export class WriteJudge {
     private readonly tally: Tally,
     private readonly vaps?: HistoryVaps,
   ) {
-    this.oldFree = new OldFreeRules(set);
+    this.atFirstWrite = new OldFreeRules(set, { withRatcheted: true });
+    this.afterGap = new OldFreeRules(set, { withRatcheted: false });
   }
 
   /** Undefined if no rule is about this deletion. */
@@ -48,7 +51,7 @@ export class WriteJudge {
     discontinuity?: string,
   ): Fate {
     const { type, object, source, userInfo } = next;
-    const { tally, context, oldFree, vaps } = this;
+    const { tally, context, vaps } = this;
     // Without --output-watch-events, what a watch starts from looks like an update.
     if (type !== 'created' && (type !== 'updated' || (source === 'watch' && !before))) return tally.noteState();
     const possible = subresourcesOf(next, before);
@@ -62,6 +65,7 @@ export class WriteJudge {
     const lacksOld = type !== 'created' && !old;
     const oldObject = lacksOld ? object : old?.object;
     const write = { object, oldObject, hasStatus: !viaMain, userInfo, context: context.lookup, now: next.millis };
+    const oldFree = before && !showsThisWrite ? this.afterGap : this.atFirstWrite;
     const policies = lacksOld ? oldFree.set : this.set;
     const verdicts = targets.map(
       (subresource) => admit({ policies }, { ...write, subresource }, { routeCreates: true }).result,
@@ -78,8 +82,10 @@ export class WriteJudge {
 
     const violations = findings.flatMap((found) => found.violations);
     const changes = old && violations.length > 0 ? changedFields(old.object, object, this.set.policies) : [];
-    const facts = { ...step.write, ...(step.gap && old && { afterGap: true as const }) };
-    step.violations = violations.map((violation) => ({ ...violation, ...facts, changes }));
+    step.violations = violations.map((violation) => {
+      const mayBeEarlier = lacksOld ? oldFree.isRatcheted(violation) : step.gap;
+      return { ...violation, ...step.write, ...(mayBeEarlier && { afterGap: true as const }), changes };
+    });
     step.exemptions = findings.flatMap(({ exemptions }) => exemptions.map((use) => ({ ...use, ...step.write })));
     tally.writes++;
     const matched = verdicts.flatMap((verdict) => verdict.matched);
