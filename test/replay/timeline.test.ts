@@ -4,6 +4,7 @@ import { laneReader } from '../../src/engine/history/replay/lanes.js';
 import { loadPolicySet } from '../../src/sources/load/index.js';
 import { scratch } from '../support/cli.js';
 import { replayOf, state, watched } from '../support/history.js';
+import { blindly, erased, LAG_POLICY, lines } from '../support/lag.js';
 
 test('a lane has one span for each value, and a write that changes no lane takes no step', async () => {
   const recorder = new TimelineRecorder(loadPolicySet([]).policies);
@@ -52,5 +53,43 @@ test('the lanes are what the policy reads and the conditions, and a fault is col
     ['state', 'Failed', 'bad'],
     ['Ready', 'False', 'bad'],
     ['Degraded', 'False', 'zero'],
+  ]);
+});
+
+async function lanesAfter(input) {
+  const recorder = new TimelineRecorder(loadPolicySet([scratch({ 'p.json': LAG_POLICY })]).policies);
+  await replayOf(input, { policies: [LAG_POLICY], onStep: (step) => recorder.record(step) });
+  const [{ steps, lanes }] = recorder.timelines();
+  const versionAt = (step) => steps[step]?.write.resourceVersion ?? 'end';
+  return lanes.map(({ name, spans }) => [
+    name,
+    ...spans.map(({ from, to, label }) => `${versionAt(from)}-${versionAt(to)}: ${label}`),
+  ]);
+}
+
+test('each field that a violating write changed has a lane, from the start of the history', async () => {
+  const pool = [{ name: 'a', ready: true }];
+  const statuses = [
+    { size: 1, revision: 'r1', other: 1 },
+    { size: 1, revision: 'r2', other: 2 },
+    { size: 1, revision: 'r2', other: 3, pool },
+    { size: -1, revision: 'r1', other: 3 },
+  ];
+  expect(await lanesAfter(lines(statuses))).toEqual([
+    ['a ready', '3-4: true'],
+    ['revision', '1-2: r1', '2-4: r2', '4-end: r1'],
+    ['size', '1-4: 1', '4-end: -1'],
+  ]);
+});
+
+test("under a lane that a stale overwrite took back is its writer's view", async () => {
+  expect(await lanesAfter(erased())).toEqual([
+    ['Evicted', '3-end: True'],
+    ['Finished', '2-3: True'],
+    ['as the writer saw it', '1-3: unset'],
+  ]);
+  expect(await lanesAfter(blindly([{ count: 1 }, { count: 2 }, { count: 3 }, { count: 1 }]))).toEqual([
+    ['count', '1-2: 1', '2-3: 2', '3-4: 3', '4-end: 1'],
+    ['as the writer saw it', '1-4: 1'],
   ]);
 });

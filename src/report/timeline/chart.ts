@@ -5,12 +5,12 @@ import { counted, groupBy } from '../../model/index.js';
 import { type Axis, writeAxis } from './axis.js';
 import { type HtmlPart, html, type Markup } from './markup.js';
 
-/** A step with a violation or an exemption. Its number, counted across the page, links its marks to its text. */
+/** A step with a violation, a note or an exemption. Its number, counted across the page, links its marks to its text. */
 export interface FlaggedStep {
   step: Timeline['steps'][number];
   at: number;
   number: number;
-  tone: 'violation' | 'exempted';
+  tone: 'violation' | 'note' | 'exempted';
 }
 
 interface Box extends Pick<LaneSpan, 'label' | 'detail'> {
@@ -59,7 +59,7 @@ function boxesOf({ spans }: TimelineLane, axis: Axis): Box[] {
 }
 
 function mark({ step, at, number, tone }: FlaggedStep, axis: Axis): Markup {
-  const rules = [...step.violations, ...step.exemptions].map(({ rule }) => rule);
+  const rules = [...step.violations, ...(step.notes ?? []), ...step.exemptions].map(({ rule }) => rule);
   const title = `${tone}: ${[...new Set(rules)].join(', ')}`;
   return html`<a class="mark ${tone}" style="${place(axis.ofStep(at))}" href="#finding-${number}" data-number="${number}" title="${title}" aria-label="${title}"></a>`;
 }
@@ -82,10 +82,10 @@ function bands(findings: readonly FlaggedStep[], pending: readonly PendingInterv
 /** For each field of a finding: its own lane, or else the first one inside it, or else none. */
 function lanesOf(lanes: readonly TimelineLane[], { step }: FlaggedStep): Set<TimelineLane | undefined> {
   return new Set(
-    [...step.violations, ...step.exemptions].map(
+    [...step.violations, ...(step.notes ?? []), ...step.exemptions].map(
       ({ field }) =>
         lanes.find((lane) => `${field}.`.startsWith(`${lane.field}.`)) ??
-        lanes.find((lane) => field.endsWith(']') && lane.field.startsWith(`${field}.`)),
+        lanes.find((lane) => field !== 'status' && lane.field.startsWith(`${field}.`)),
     ),
   );
 }
@@ -102,7 +102,10 @@ export function chart(
   );
   const marksOn = (field: string): Markup[] => marked.get(field)?.map(({ finding }) => mark(finding, axis)) ?? [];
   const rows = lanes.map((lane) =>
-    row(lane.group, lane.name, lane.field, [boxesOf(lane, axis).map(box), marksOn(lane.field)]),
+    row(lane.group, lane.name, lane.field, [
+      boxesOf(lane, axis).map(box),
+      lane.group !== 'view' && marksOn(lane.field),
+    ]),
   );
   const ticks = axis.ticks.map(({ at, label }) => html`<div class="tick" style="${place(at)}">${label}</div>`);
   const gaps = steps.map(({ gap }, index) => {

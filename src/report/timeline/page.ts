@@ -4,6 +4,7 @@ import type { PendingInterval, ReplayResult, SummaryRow, Timeline } from '../../
 import { counted, groupBy } from '../../model/index.js';
 import { exemptionSource } from '../lines.js';
 import { blameOf, changesOf, changeText, gapNote, placeOf, verdictOf, writerOf } from '../replay.js';
+import { lagSummary, staleDetails } from '../stale.js';
 import { timeAxis, writeAxis } from './axis.js';
 import { chart, closeUp, type FlaggedStep } from './chart.js';
 import { type HtmlPart, html, Markup } from './markup.js';
@@ -19,6 +20,7 @@ const LEGEND = {
   busy: 'many changes',
   pending: 'failing, not yet due',
   violation: 'violation',
+  note: 'note',
   exempted: 'exempted',
 };
 
@@ -31,7 +33,8 @@ export function renderTimelinePage(result: ReplayResult, timelines: readonly Tim
     .map((timeline, index) => {
       const first = flagged.length;
       for (const [at, step] of timeline.steps.entries()) {
-        const tone = step.violations.length > 0 ? 'violation' : step.exemptions.length > 0 && 'exempted';
+        const tone =
+          step.violations.length > 0 ? 'violation' : step.notes ? 'note' : step.exemptions.length > 0 && 'exempted';
         if (tone) flagged.push({ step, at, number: flagged.length + 1, tone });
       }
       const end = result.until ? Date.parse(result.until) : timeline.end;
@@ -52,6 +55,7 @@ export function renderTimelinePage(result: ReplayResult, timelines: readonly Tim
 <body>
 <h1>statusgate replay</h1>
 <p class="verdict ${outcome}">${verdictOf(result)}</p>
+${result.lag && html`<p class="soft">${lagSummary(result)}</p>`}
 ${result.warnings.map((warning) => html`<p class="soft">Warning: ${warning}</p>`)}
 ${result.summary.length > 0 && overview(result.summary, flagged)}
 <p class="legend">${Object.entries(LEGEND).map(([tone, text]) => html`<span><i class="${tone}"></i>${text}</span>`)}</p>
@@ -91,7 +95,14 @@ function section(
 ): Markup {
   const { object, steps } = timeline;
   const violations = findings.flatMap(({ step }) => step.violations);
-  const facts = [`${counted(violations.length, 'violation')} found`, pending.length > 0 && `${pending.length} pending`];
+  const notes = findings.flatMap(({ step }) => step.notes ?? []);
+  const server = steps[0]?.write.server;
+  const facts = [
+    server && `server ${server}`,
+    `${counted(violations.length, 'violation')} found`,
+    notes.length > 0 && counted(notes.length, 'note'),
+    pending.length > 0 && `${pending.length} pending`,
+  ];
   const starts = [...violations, ...pending].flatMap(({ since }) => (since ? Date.parse(since) : []));
   const axis = timeAxis(timeline, starts) ?? writeAxis(timeline);
   const wantsCloseUp = ({ step, number }: FlaggedStep): boolean =>
@@ -104,10 +115,13 @@ ${findings.map((finding) => describe(finding, id, wantsCloseUp(finding) && close
 }
 
 function describe({ step, number, tone }: FlaggedStep, objectId: string, near: HtmlPart): Markup {
-  const { write, violations, exemptions } = step;
+  const { write, violations, exemptions, notes = [] } = step;
+  const details = staleDetails([...violations, ...notes]).map(
+    ([label, text]) => html`<dt>${label}</dt><dd>${text}</dd>`,
+  );
   const line = (label: string, field: string, text: string, source: string): Markup =>
     html`<p><span class="action">${label}</span> <code>${field}</code> ${text} <span class="soft">(${source})</span></p>`;
-  const changes = changesOf(violations).map(
+  const changes = changesOf([...violations, ...notes]).map(
     (change) =>
       html`<tr><td><code>${change.field}</code></td><td><code>${changeText(change.old)}</code></td><td><code>${changeText(change.new)}</code></td></tr>`,
   );
@@ -115,6 +129,8 @@ function describe({ step, number, tone }: FlaggedStep, objectId: string, near: H
 <p><a class="number" href="#${objectId}" title="Show on the timeline">${number}</a> <b>${write.time}</b> ${blameOf(step)}</p>
 <p class="soft">${placeOf(write)}${violations[0]?.afterGap && `; ${gapNote(violations[0])}`}</p>
 ${violations.map(({ action, field, message, policy, rule }) => line(action, field, message, `${policy}/${rule}`))}
+${notes.map(({ field, message, policy, rule }) => line('note', field, message, `${policy}/${rule}`))}
+${details.length > 0 && html`<dl>${details}</dl>`}
 ${exemptions.map((use) => line('exempted', use.field, use.reason, exemptionSource(use)))}
 ${near}
 ${changes.length > 0 && html`<table><tr><th>Changed field</th><th>Before</th><th>After</th></tr>${changes}</table>`}

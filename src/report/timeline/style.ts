@@ -44,12 +44,15 @@ td { border-top: 1px solid var(--line); overflow-wrap: anywhere; }
 .bad { --tone: var(--bad); }
 .pending { --tone: var(--pending); }
 .violation { --tone: var(--alarm); }
+.note { --tone: var(--soft); }
 .exempted { --tone: var(--excused); }
 .links { max-width: 28rem; max-height: 6rem; overflow-y: auto; line-height: 1.6; }
 .timeline { --names: 15rem; margin-top: 0.9rem; padding-bottom: 0.4rem; overflow-x: auto; font-size: 0.82rem; }
 .lanes { min-width: calc(var(--names) + 32rem); }
 .lane { display: flex; min-height: 1.8rem; }
-.field + :not(.field), .condition + :not(.condition) { margin-top: 0.5rem; }
+.field + :not(.field, .view), .condition + :not(.condition, .view) { margin-top: 0.5rem; }
+.view .name { padding-left: 1rem; color: var(--soft); font-style: italic; }
+.view .span { outline: 1px dashed var(--soft); outline-offset: -1px; }
 .axis { color: var(--soft); }
 .name { position: sticky; left: 0; z-index: 2; flex: 0 0 var(--names); display: flex; align-items: center;
   padding-right: 0.75rem; background: var(--card); line-height: 1.15; overflow-wrap: anywhere; }
@@ -70,6 +73,9 @@ td { border-top: 1px solid var(--line); overflow-wrap: anywhere; }
 .finding { margin-top: 1rem; padding: 0.2rem 0 0.2rem 1rem; border-left: 3px solid var(--tone); }
 .finding:target { background: var(--page); }
 .finding table { margin-top: 0.5rem; }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: 0.15rem 1rem; margin: 0.5rem 0; font-size: 0.92rem; }
+dt { color: var(--soft); }
+dd { margin: 0; overflow-wrap: anywhere; }
 .action { color: var(--tone); font-weight: 650; }
 @media (max-width: 40rem) { .timeline { --names: 8rem; } .card { padding: 0.75rem; } }
 `;

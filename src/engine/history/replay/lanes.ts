@@ -15,7 +15,7 @@ import type { LaneSpan, TimelineLane } from './types.js';
 
 export type LaneValue = Omit<TimelineLane, 'spans'> & Omit<LaneSpan, 'from' | 'to'>;
 
-const LONGEST_LABEL = 200;
+export const LONGEST_LABEL = 200;
 /** Words that name a fault, in a value or in the type of a condition. */
 const FAULT = /(?:Degraded|Blocked|Failed|Failing|Failure|Error|Pressure|Unavailable|Unhealthy|Stalled|Lost)$/i;
 const UNDER_WAY = /(?:Progressing|Reconciling|Pending|Unknown)$/i;
@@ -36,7 +36,7 @@ function patternsOf(rule: CompiledRule): PathPattern[] {
   return [[...rule.steps, ...fields(rule.fieldPath)], ...read];
 }
 
-function toneOf(label: string): LaneSpan['tone'] {
+export function toneOf(label: string): LaneSpan['tone'] {
   if (FAULT.test(label)) return 'bad';
   if (UNDER_WAY.test(label)) return 'moving';
   return ['', '0', 'false'].includes(label) ? 'zero' : 'plain';
@@ -53,7 +53,7 @@ function conditionLane(condition: unknown): LaneValue {
 }
 
 /** `status.members[name=a].role` becomes `a role`. */
-function laneName(field: string): string {
+export function laneName(field: string): string {
   const keys = Array.from(field.matchAll(/\[(?:\w+=)?([^\]]*)\]/g), ([, key]) => key);
   const rest = field.slice(field.lastIndexOf(']') + 1).replace(/^(?:status)?\./, '');
   return [...keys, rest].join(' ').trim();
