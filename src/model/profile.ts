@@ -18,6 +18,8 @@ const FEATURES = {
   reservedFieldNames: '1.32',
   optionalListsLibrary: '1.33',
   twoVariableLoops: '1.33',
+  /** A Pod keeps `hostUsers` and `procMount`. */
+  userNamespaces: '1.33',
   semverLibrary: '1.34',
   /** cel-go's `sort`, `sortBy`, `distinct`, `flatten`, `slice`, `reverse` and `lists.range`. */
   listExtension: '1.35',
@@ -29,6 +31,10 @@ const FEATURES = {
   labelKeyWording: '1.35',
   /** A number and its bounds must fit `int32`, `int64` or `float`, and an integer with no format must fit `int64`. */
   numericFormats: '1.36',
+  /** MutatingAdmissionPolicy is served as v1. */
+  mutatingPolicies: '1.36',
+  /** The name of a Service may start with a digit. */
+  relaxedServiceNames: '1.36',
 } as const satisfies Record<string, KubeVersion>;
 
 export type Feature = keyof typeof FEATURES;

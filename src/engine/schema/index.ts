@@ -8,6 +8,17 @@ export {
   propertySchema,
   RESOURCE_FIELDS,
 } from './access.js';
+export {
+  type BuiltInKind,
+  type BuiltInSchema,
+  type BuiltInTable,
+  builtInKind,
+  builtInKinds,
+  isStableVersion,
+  type NameRule,
+  schemaRelease,
+  type TableField,
+} from './built-in.js';
 export { convertedType, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';
 export { goNativeType } from './go-types.js';
