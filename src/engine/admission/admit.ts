@@ -1,7 +1,7 @@
 // The admission pipeline. As in a cluster, a write goes through its CRD, and then through the
 // ValidatingAdmissionPolicies and the policies.
 
-import { kindOf } from '../../model/index.js';
+import { type KubeObject, kindOf } from '../../model/index.js';
 import type { Cause, CrdVerdict, RuleObserver } from '../crd/index.js';
 import type { ExemptionUse, JudgeOptions, PolicySet, Violation, Write } from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
@@ -23,6 +23,8 @@ export interface AdmitRequest extends Write {
   operation?: 'DELETE' | undefined;
   /** The plural. Without it, or a CRD, it is made from the kind. */
   resource?: string | undefined;
+  /** For a new object of a built-in kind, each form that it may have once the server has filled it in. */
+  forms?: readonly KubeObject[] | undefined;
 }
 
 export interface AdmitOptions extends JudgeOptions {

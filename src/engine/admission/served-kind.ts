@@ -1,4 +1,4 @@
-// What an API server would know of a kind: from its CRD, or for a built-in kind from its name.
+// What an API server would know of a kind: from its CRD, or from the table of built-in kinds.
 
 import {
   apiVersionOf,
@@ -9,15 +9,13 @@ import {
   pluralOf,
 } from '../../model/index.js';
 import type { Crd } from '../crd/index.js';
+import { builtInKind } from '../schema/index.js';
 import type { ServedKind } from '../vap/index.js';
-
-const CLUSTER_SCOPED =
-  /^(?:Namespace|Node|PersistentVolume|ComponentStatus|Cluster\w+|\w+Class|\w+WebhookConfiguration|\w+AdmissionPolicy(?:Binding)?|CustomResourceDefinition|APIService|CertificateSigningRequest|FlowSchema|PriorityLevelConfiguration|IPAddress|ServiceCIDR|ResourceSlice|CSIDriver|CSINode|VolumeAttachment)$/;
 
 /** Undefined for a custom kind with no CRD. */
 export function isNamespaced(kind: GroupKind, crd: Crd | undefined): boolean | undefined {
   if (crd) return crd.model.versions[0]?.namespaced;
-  return isBuiltIn(kind) ? !CLUSTER_SCOPED.test(kind.kind) : undefined;
+  return isBuiltIn(kind) ? (builtInKind({ ...kind, version: '*' })?.namespaced ?? true) : undefined;
 }
 
 /** Undefined with no CRD, or one that lacks the object's version. */

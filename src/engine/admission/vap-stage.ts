@@ -16,6 +16,7 @@ import {
   withNamespaceDefaults,
 } from '../vap/index.js';
 import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.js';
+import { reviewForms } from './built-in/review.js';
 import type { CrdRegistry } from './registry.js';
 import { hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
 
@@ -109,7 +110,9 @@ export function withVaps(
   const request = requestOf(write, crds);
   const observer = ({ vap, validation, outcome, values }: VapEvaluation): void =>
     observe?.({ policy: vap.name, rule: validation.id, field: '', outcome, values, vap: true });
-  const verdict = reviewVaps(vaps, request, clusterOf(vaps, write, crds, options), observe && observer);
+  const cluster = clusterOf(vaps, write, crds, options);
+  const forms = write.forms?.map((object) => requestOf({ ...write, object }, crds));
+  const verdict = forms ? reviewForms(vaps, forms, cluster) : reviewVaps(vaps, request, cluster, observe && observer);
   const violations = [...verdict.failures.flatMap((failure) => violationsOf(failure, explain)), ...result.violations];
   const unjudged = new Set(verdict.unjudged.flatMap(({ message, mayDeny }) => (mayDeny || everyAction ? message : [])));
   const notes = new Set([
@@ -117,7 +120,7 @@ export function withVaps(
     ...verdict.ignored,
   ]);
   const { kind } = request;
-  if (verdict.matched.length > 0 && !crds?.(kind)) {
+  if (verdict.matched.length > 0 && !forms && !crds?.(kind)) {
     const what = isBuiltIn(kind)
       ? 'is a built-in kind'
       : `has no CRD here, and is taken to be the ${kind.namespaced ? 'namespaced' : 'cluster-scoped'} resource ${kind.plural}`;

@@ -15,7 +15,17 @@ export {
 } from './definition/model.js';
 export { oldSelfOffset } from './expression/expressions.js';
 export { parseFieldPath } from './expression/field-path.js';
-export { causeText, inEveryWording, unknownField } from './faults.js';
+export {
+  at as faultAt,
+  badRequest,
+  causeText,
+  type FieldFault,
+  inEveryWording,
+  required as requiredValue,
+  unknownField,
+  unsupported as unsupportedValue,
+} from './faults.js';
 export type * from './types.js';
+export { checkMetadata, type NameCheck, type ObjectMeta, pathSegmentName } from './write/metadata.js';
 export { fitsFormat, numericFormatOf, truncate as wholeBound } from './write/numbers.js';
 export { type RunnableRule, rulesRunAt } from './write/rules.js';
