@@ -1,117 +1,140 @@
 // `statusgate watch` against a stand-in server, for the faults that a real one cannot show on demand.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
-import { policyDocument } from '../policy/widgets.js';
-import { BIN, scratch, statusgate } from '../support/cli.js';
+import { statusgate } from '../support/cli.js';
 import { usePatientCommands } from '../support/clock.js';
-import { failure, fakeApi } from '../support/fake-api.js';
+import { failure } from '../support/fake-api.js';
+import { cluster, positive, rises, stateOf } from './cluster.js';
 
 usePatientCommands();
 
-const rises = { id: 'rises', path: 'status.n', rule: 'self >= oldSelf' };
-const positive = { id: 'positive', rule: 'self.status.n > 0', within: '1h' };
-
-/** A server with the widget `w` and the switch `main`, and the flags that watch it with this policy. */
-async function cluster(spec, n = 0) {
-  const state = { version: 1, refusal: undefined, streams: {}, objects: {} };
-  const store = (resource, kind, name, fields) => {
-    const metadata = { name, uid: name, resourceVersion: String(++state.version) };
-    state.objects[resource] = { apiVersion: 'example.com/v1', kind, metadata, ...fields };
-  };
-  const send = (resource, type, object = state.objects[resource]) =>
-    state.streams[resource].write(`${JSON.stringify({ type, object })}\n`);
-  const storeWidget = (value) => store('widgets', 'Widget', 'w', { status: { n: value } });
-  storeWidget(n);
-  store('switches', 'Switch', 'main', { on: false });
-  const { kubeconfig } = await fakeApi(({ pathname, searchParams }, response) => {
-    const resource = pathname.split('/').at(-1);
-    if (resource === 'example.com') return { versions: [{ version: 'v1' }] };
-    if (resource === 'v1')
-      return {
-        resources: Object.entries(state.objects).map(([name, { kind }]) => ({ name, kind, namespaced: false })),
-      };
-    if (state.refusal) return state.refusal;
-    if (!searchParams.has('watch'))
-      return { items: [state.objects[resource]], metadata: { resourceVersion: String(state.version) } };
-    if (searchParams.get('timeoutSeconds') === '1') return void setTimeout(() => response.end(), 1000);
-    response.flushHeaders();
-    state.streams[resource] = response;
-  });
-  const dir = scratch({ 'policy.json': policyDocument(spec) });
-  const [policy, record] = [`--policy=${join(dir, 'policy.json')}`, join(dir, 'history.jsonl')];
-  const args = ['watch', policy, `--kubeconfig=${kubeconfig}`, `--record=${record}`];
-  const recorded = () => readFileSync(record, 'utf8').trim().split('\n').map(JSON.parse);
-  const seen = (what, wanted) => until(what, () => recorded().some(wanted));
-  return {
-    ...{ state, dir, record, args, store, storeWidget, send, seen },
-    async write(value) {
-      storeWidget(value);
-      send('widgets', 'MODIFIED');
-      await seen('the write', ({ object }) => object?.metadata?.resourceVersion === String(state.version));
-    },
-    /** Starts a watch with no command. `end` interrupts it, and checks that its recording gives the same result. */
-    async start() {
-      const child = spawn(process.execPath, [BIN, ...args, '--format=json']);
-      onTestFinished(() => void child.kill('SIGKILL'));
-      let stdout = '';
-      child.stdout.on('data', (text) => (stdout += text));
-      const closed = once(child, 'close');
-      await until('it records', () => state.streams.widgets && existsSync(record) && readFileSync(record).length > 0);
-      return async (meanwhile?) => {
-        child.kill('SIGINT');
-        await meanwhile?.(child);
-        const [status] = await closed;
-        const replayed = await statusgate(['replay', record, policy, '--format=json']);
-        expect(replayed).toMatchObject({ status, stdout });
-        return { status, ...JSON.parse(stdout) };
-      };
-    },
-  };
-}
-
-test('after a 410 it lists again, blames no write for the gap, and judges the next', async () => {
-  const { state, start, write, storeWidget, send, seen } = await cluster({ rules: [rises], overTime: [positive] });
+test('a watch that ends early goes on where it was, and judges the writes in between', async () => {
+  const { start, storeWidget, endWatches } = await cluster({ rules: [rises] });
   const end = await start();
+  endWatches();
+  for (const n of [2, 1, 3]) storeWidget(n);
+  expect(await end()).toMatchObject({ status: 1, writes: 3, violations: [{ resourceVersion: '5' }], incomplete: [] });
+});
+
+test('after a 410 it blames no write for the gap, runs the rules that need no old object, and judges the next', async () => {
+  const natural = { id: 'natural', path: 'status.n', rule: 'self != -1', ratchet: false };
+  const { start, write, storeWidget, endWatches, compact, seen } = await cluster({
+    rules: [rises, natural],
+    overTime: [positive],
+  });
+  const end = await start();
+  endWatches();
   storeWidget(-1);
-  const old = state.streams.widgets;
-  send('widgets', 'ERROR', failure(410, 'too old resource version'));
+  compact();
   await seen('the gap', ({ type, gap }) => type === 'MODIFIED' && gap);
-  await until('it watches again', () => state.streams.widgets !== old);
   await write(-2);
   expect(await end()).toMatchObject({
     status: 1,
-    violations: [{ rule: 'rises', resourceVersion: '5' }],
+    violations: [
+      { rule: 'natural', resourceVersion: '4' },
+      { rule: 'rises', resourceVersion: '5' },
+    ],
     pending: [{ rule: 'positive', object: 'Widget/w', afterGap: true }],
-    warnings: [expect.stringContaining('writes in the gap were not seen')],
+    gaps: [{ object: 'Widget/w' }],
+    incomplete: [expect.stringContaining('it changed while the watch was down')],
   });
+});
+
+test.each([
+  ['a judged object', 'widgets', 2],
+  ['only another kind', 'switches', 0],
+])('a gap in which %s changed gives its exit status', async (_what, resource, status) => {
+  const { start, write, store, endWatches, compact } = await cluster({ rules: [rises] });
+  const end = await start();
+  await write(1);
+  endWatches();
+  store(resource, { status: { n: 1 } });
+  compact();
+  expect(await end()).toMatchObject({ status, violations: [] });
+});
+
+test('a deadline that passes while the process is stopped is no violation, and no pass', async () => {
+  const context = { main: { apiVersion: 'example.com/v1', kind: 'Switch', name: 'main' } };
+  const { start, store, storeWidget } = await cluster(
+    { context, overTime: [{ ...positive, when: '!context.main.on', within: '500ms' }] },
+    1,
+  );
+  const end = await start();
+  end.child.kill('SIGSTOP');
+  await until('it has stopped', () => stateOf(end.child.pid) === 'T');
+  storeWidget(0);
+  store('switches', { on: true });
+  await sleep(600);
+  end.child.kill('SIGCONT');
+  expect(await end()).toMatchObject({ status: 2, violations: [], incomplete: [expect.stringContaining('was behind')] });
+});
+
+test('a matched kind that was never served is no pass', async () => {
+  const match = ['Widget', 'Wigdet'].map((kind) => ({
+    group: 'example.com',
+    kind,
+    resource: `${kind.toLowerCase()}s`,
+  }));
+  const { start, write } = await cluster({ match, rules: [rises] });
+  const end = await start();
+  await write(1);
+  expect(await end()).toMatchObject({
+    status: 2,
+    judged: 1,
+    incomplete: [expect.stringContaining('Wigdet.example.com, which was never served')],
+  });
+});
+
+test('policies with no version in common each judge every write once', async () => {
+  const inVersion = (version) => ({
+    match: [{ group: 'example.com', version, kind: 'Widget', resource: 'widgets' }],
+    rules: [rises],
+  });
+  const { start, write } = await cluster([inVersion('v1'), inVersion('v2'), inVersion('*')]);
+  const end = await start();
+  await write(-1);
+  const { violations, incomplete } = await end();
+  expect([violations.map(({ policy }) => policy).sort(), incomplete]).toEqual([['p0', 'p1', 'p2'], []]);
+});
+
+test('--settle makes a violation of what is still pending, in the recording too', async () => {
+  const { start } = await cluster({ overTime: [positive] });
+  const end = await start('--settle=100ms');
+  expect(await end()).toMatchObject({ status: 1, violations: [{ rule: 'positive' }], pending: [] });
+});
+
+test('--settle ends as soon as nothing is pending', async () => {
+  const { start, storeWidget } = await cluster({ overTime: [positive] });
+  const end = await start('--settle=1h');
+  expect(await end(() => storeWidget(1))).toMatchObject({ status: 0, pending: [] });
 });
 
 test('a change to the context alone starts a stretch, which comes due with no write', async () => {
   const context = { main: { apiVersion: 'example.com/v1', kind: 'Switch', name: 'main' } };
   const overTime = [{ ...positive, when: 'context.main.on', within: '300ms' }];
-  const { state, start, store, send, seen } = await cluster({ context, overTime });
+  const { start, store, seen } = await cluster({ context, overTime });
   const end = await start();
-  await until('it watches the context', () => state.streams.switches);
-  store('switches', 'Switch', 'main', { on: true });
-  send('switches', 'MODIFIED');
-  await seen('the deadline', ({ type, object }) => type === 'BOOKMARK' && !object);
+  store('switches', { on: true });
+  const since = Date.parse((await seen('the switch', ({ object }) => object?.on)).time);
+  await seen('the deadline', ({ time, notBefore }) => !notBefore && Date.parse(time) >= since + 300);
   const { status, violations } = await end();
   expect([status, violations.map(({ since, time }) => Date.parse(time) - Date.parse(since))]).toEqual([1, [300]]);
 });
 
 test('a run whose end was not seen does not pass, and nor does its recording', async () => {
-  const { state, start, write, seen } = await cluster({ rules: [rises] });
+  const { state, start, write, seen, endWatches } = await cluster({ rules: [rises] });
   const end = await start();
   await write(1);
   state.refusal = failure(500, 'etcd is down');
-  const result = await end(async (child) => {
-    await seen('the trouble', ({ warning }) => warning);
-    child.kill('SIGINT');
-  });
+  endWatches();
+  await seen('the trouble', ({ warning }) => warning);
+  // The first signal ends the run, and a second the wait for the watches.
+  const result = await end((child) =>
+    until('it gives up', () => seen.has(({ incomplete }) => incomplete) || !child.kill('SIGINT')),
+  );
   expect(result).toMatchObject({ status: 2, violations: [], incomplete: [expect.stringContaining('etcd is down')] });
 });
 
@@ -135,9 +158,9 @@ test('--for ends the run, and --html writes the page', async () => {
   expect(readFileSync(page, 'utf8')).toMatch(/^<!doctype html>/i);
 });
 
-test('a command that --for cuts short has failed', async () => {
+test("a command that --for cuts short leaves the verdict's status", async () => {
   const { args } = await cluster({ overTime: [positive] }, 1);
-  expect(await statusgate([...args, '--for=100ms', '--', 'sleep', '3600'])).toMatchObject({ status: 143 });
+  expect(await statusgate([...args, '--for=100ms', '--', 'sleep', '3600'])).toMatchObject({ status: 0 });
 });
 
 test('a run with no write to judge does not pass', async () => {

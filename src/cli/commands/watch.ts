@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { runWatch } from '../../commands/watch/index.js';
+import { LiveHistory, runWatch } from '../../commands/watch/index.js';
 import { counted, formatDuration, Ledger, type Outcome } from '../../model/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
 import { parseDurationFlag } from '../duration.js';
-import { verdictAction } from '../exit.js';
+import { onOutputLost, verdictAction } from '../exit.js';
 import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
 import {
   addPolicyOptions,
@@ -20,6 +20,7 @@ interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags {
   context?: string[];
   record?: string;
   for?: number;
+  settle?: number;
 }
 
 export function configure(command: Command): void {
@@ -30,6 +31,11 @@ export function configure(command: Command): void {
     .option(
       '--for <duration>',
       'stop after this long, ending the command (default: when it ends, or on Ctrl-C)',
+      parseDurationFlag,
+    )
+    .option(
+      '--settle <duration>',
+      'at the end, wait this long for failing rules over time to hold; those that still fail are violations',
       parseDurationFlag,
     )
     .addOption(formatOption('text', 'json', 'junit'))
@@ -49,17 +55,21 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
   if (html !== undefined) checkDestination('--html', html);
   if (record && html && resolve(record) === resolve(html)) throw new Error('--record and --html name the same file');
 
+  const outputLost = new AbortController();
+  onOutputLost(() => outputLost.abort());
   let commandStatus = 0;
   try {
-    const outcome = await reportHistory(set, flags, async (listeners, progress) =>
-      runWatch(await clusterFrom(flags), set, {
+    const outcome = await reportHistory(set, flags, (listeners, progress) =>
+      runWatch(set, {
         ...listeners,
+        follow: async (sink) => new LiveHistory(await clusterFrom(flags), set.policies, scopeFrom(flags), sink),
         context,
         record,
-        scope: scopeFrom(flags),
         command,
         commandOutput: flags.format === 'text' ? process.stdout.fd : process.stderr.fd,
         forMs: flags.for,
+        settleMs: flags.settle,
+        signal: outputLost.signal,
         onCommandEnd(status) {
           commandStatus = status;
         },

@@ -1,2 +1,3 @@
-export type { RecordedEvent } from './live.js';
+export { LiveHistory } from './live.js';
 export { runWatch } from './run.js';
+export type { HistorySink, HistorySource, RecordedEvent } from './types.js';

@@ -1,244 +1,186 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
+import type { Policy } from '../../engine/policy/index.js';
+import { coversKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
+import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
+import { planWatches, type WatchPlan } from './targets.js';
+import { TimedLines } from './timed-lines.js';
+import type { HistorySink, HistorySource } from './types.js';
+import { WatchedKind, type WatchedKindListeners } from './watched-kind.js';
 
-import {
-  counted,
-  formatTime,
-  inScope,
-  type KubeObject,
-  kindOf,
-  type ObjectEvent,
-  type ObjectScope,
-  qualifiedKind,
-} from '../../model/index.js';
-import {
-  type ApiObject,
-  type Cluster,
-  hasStatus,
-  PackedObjects,
-  Watch,
-  type WatchTiming,
-} from '../../sources/cluster/index.js';
-import type { WatchPlan } from './targets.js';
+/** How often a wildcard looks for new kinds. */
+const DISCOVERY_MS = 1000;
 
-/** One line of a recording. */
-export interface RecordedEvent {
-  /** A BOOKMARK only moves the clock. With an object, which holds only a type, it says that the kind was listed. */
-  type: ObjectEvent['type'] | 'BOOKMARK';
-  time: string;
-  /** The state came from a list, or into scope, and so shows no write. */
-  listed?: true;
-  /** Changes before this line may have been missed. */
-  gap?: true;
-  /** The object is out of scope, and is here only because rules read it. */
-  contextOnly?: true;
-  /** What a reader of the verdict should know. */
-  warning?: string;
-  /** On the last line: why the end of the history is missing. */
-  incomplete?: string;
-  object?: KubeObject;
-}
-
-/** A kind whose CRD is installed during the run is found this soon, and a server that is back is too. */
-const TIMING: Partial<WatchTiming> = { retryMs: 500, forbiddenMs: Infinity };
-
-interface WatchedKind extends WatchPlan {
-  watch: Watch;
-  packed: PackedObjects;
-  /** Such as `Deployment.apps`. */
-  name: string;
-  /** Whether changes may be going unseen. */
-  broken: boolean;
-}
-
-/** What is kept of an object that is neither judged nor read. It never changes, so such an object gives no events. */
-const placeholderFor = ({ metadata: { name, namespace, uid } }: ApiObject): ApiObject => ({
-  metadata: { name, namespace, uid },
-});
-const isPlaceholder = (object: KubeObject): boolean => object.kind === undefined;
-/** 405 is for a kind that cannot be listed or watched, which a wildcard may match. */
-const isUnserved = (error: unknown): boolean => hasStatus(error, 404, 405);
-
-export class LiveHistory {
-  private readonly sources: WatchedKind[];
+export class LiveHistory implements HistorySource {
+  private kinds: WatchedKind[] = [];
+  private readonly lines: TimedLines;
+  private readonly wildcards: Policy['matches'];
+  private readonly stopping = new AbortController();
   private started = false;
-  private now = 0;
-  private time = '';
+  /** How many calls of `catchUp` are under way. */
+  private confirming = 0;
+  private discovering: Promise<void> | undefined;
+  private discoveredAt = 0;
+  /** Why the latest search for new kinds failed. */
+  private discoveryError: Error | undefined;
+  private readonly listeners: WatchedKindListeners = {
+    onLine: (line, origin) => {
+      this.confirmIfDue();
+      this.lines.add(line, origin);
+    },
+    onWarning: (warning) => this.lines.remark({ warning }),
+    onBehind: (since) => {
+      if (!this.started) return;
+      if (since === undefined) this.releaseIfCurrent();
+      else this.lines.hold(since);
+    },
+  };
 
   constructor(
-    cluster: Cluster,
-    plans: readonly WatchPlan[],
+    private readonly cluster: Cluster,
+    private readonly policies: readonly Policy[],
     private readonly scope: ObjectScope,
-    private readonly onLine: (event: RecordedEvent) => void,
+    private readonly sink: HistorySink,
   ) {
-    this.sources = plans.map((plan) => {
-      const packed = new PackedObjects();
-      const watch = new Watch(
-        cluster,
-        plan.target,
-        {
-          transform: (object) =>
-            this.isJudged(plan, object) || this.isRead(plan, object) ? packed.pack(object) : placeholderFor(object),
-          onList: (gap) => this.onList(source, gap),
-          onEvent: (event) => this.onEvent(source, event),
-          onTrouble: (error) => this.onTrouble(source, error),
-          onDrop: (last) => {
-            for (const object of last) this.onEvent(source, { type: 'DELETED', object, gap: true });
-          },
-        },
-        TIMING,
-      );
-      const source: WatchedKind = {
-        ...plan,
-        watch,
-        packed,
-        name: qualifiedKind(kindOf({ ...plan.target })),
-        broken: false,
-      };
-      return source;
-    });
+    this.lines = new TimedLines(sink);
+    this.wildcards = policies.flatMap(({ matches }) => matches.filter(isWildcard));
   }
 
-  /** Whether every watch is following its kind, so that silence means that nothing has changed. */
   get current(): boolean {
-    return this.sources.every(({ watch, broken }) => !broken || (isUnserved(watch.error) && !watch.objects?.length));
+    return this.kinds.every(({ watch }) => watch.behindSince === undefined);
   }
 
-  /**
-   * Waits for the first lists. Throws if a matched kind cannot be read. One that is not served is watched for, but
-   * unless `mayInstall` says that something may yet install them, at least one must be.
-   */
+  /** Waits for the first lists. A kind that is not served is watched for, but without `mayInstall` one must be. */
   async open(mayInstall: boolean): Promise<void> {
-    await Promise.all(this.sources.map(({ watch }) => watch.tried));
-    const judged = this.sources.filter((source) => source.judged);
-    const failed = judged.find(({ watch }) => watch.error && !isUnserved(watch.error));
-    if (judged.length === 0) throw new Error('the server has no kind that the policies match');
-    const unread = failed ?? (mayInstall || judged.some(({ watch }) => watch.objects) ? undefined : judged[0]);
+    await this.addKinds();
+    const judged = this.kinds.filter(({ plan }) => plan.judged);
+    if (judged.length === 0 && !mayInstall) throw new Error('the server has no kind that the policies match');
+    const failed = judged.find(({ watch, isUnserved }) => watch.error && !isUnserved);
+    const unread = failed ?? (mayInstall || judged.some(({ everListed }) => everListed) ? undefined : judged[0]);
     if (unread) throw new Error(`cannot watch ${unread.name}: ${unread.watch.error?.message}`);
   }
 
-  /** Gives the objects as they stand, those that rules read first, and from then on each change. */
   start(): void {
+    for (const kind of this.kinds) kind.start();
+    for (const { name, watch, plan } of this.kinds.filter(({ everListed }) => !everListed))
+      this.listeners.onWarning(
+        plan.judged
+          ? `the server does not serve ${name}; it is watched as soon as it does`
+          : `cannot watch the context ${name}: ${watch.error?.message}`,
+      );
+    for (const read of [true, false]) for (const kind of this.kinds) kind.emitObjects(read);
     this.started = true;
-    this.tick();
-    for (const { name, watch, judged } of this.sources) {
-      if (watch.objects) this.emit({ type: 'BOOKMARK', object: typeOf(watch) });
-      else if (judged) this.warn(`the server does not serve ${name}; it is watched as soon as it does`);
-      else this.warn(`cannot watch the context ${name}: ${watch.error?.message}`);
-    }
-    for (const read of [true, false]) {
-      for (const source of this.sources) {
-        for (const stored of (read && source.needs.length === 0 ? [] : source.watch.objects) ?? []) {
-          const object = source.packed.unpack(stored);
-          if (!isPlaceholder(object) && this.isRead(source, object) === read)
-            this.emitState(source, { type: 'ADDED', listed: true, object });
-        }
-      }
-    }
+    for (const { watch } of this.kinds) if (watch.behindSince !== undefined) this.lines.hold(watch.behindSince);
   }
 
-  /** Says that nothing else has happened up to now. */
-  bookmark(): void {
-    this.tick();
-    this.emit({ type: 'BOOKMARK' });
+  advance(): void {
+    this.confirmIfDue();
+    if (steadyNow() - this.discoveredAt >= DISCOVERY_MS) void this.discover();
   }
 
-  /** Takes in what was changed before this call. If the signal aborts first, the last line says so. */
-  async finish(signal: AbortSignal): Promise<void> {
-    const behind = new Set(
-      this.sources.filter(({ watch, judged }) => watch.objects || (judged && !hasStatus(watch.error, 405))),
+  /** Resolves once each matched kind of a group that the server has now is listed, so that a write to it is seen. */
+  async follows(group: string): Promise<void> {
+    await this.discovering;
+    await this.discover();
+    const unlisted = this.kinds.filter(
+      ({ plan, watch }) => !watch.objects && kindOf({ ...plan.target }).group === group,
     );
+    await Promise.all(unlisted.filter(({ plan }) => plan.judged).map(({ watch }) => watch.catchUp()));
+  }
+
+  async catchUp(): Promise<void> {
+    this.confirming++;
+    this.lines.hold();
+    // Context that was never listed is absent, and has no changes to wait for.
+    do await Promise.all(this.kinds.map(({ watch, plan }) => (watch.objects || plan.judged) && watch.catchUp()));
+    while (!this.stopping.signal.aborted && !this.current);
+    this.confirming--;
+    this.releaseIfCurrent();
+  }
+
+  async finish(signal: AbortSignal): Promise<boolean> {
+    const askedAt = steadyNow();
     signal.addEventListener('abort', () => this.stop());
-    await Promise.all(
-      Array.from(behind, async (source) => {
-        await source.watch.catchUp();
-        if (!signal.aborted) behind.delete(source);
-      }),
-    );
+    await this.discovering;
+    await this.discover();
+    await this.catchUp();
+    const now = steadyNow();
+    const isSeen = !this.stopping.signal.aborted;
     this.stop();
-    const [late] = behind;
-    if (!late) return this.bookmark();
-    const cause = late.watch.error?.message ?? 'its watch had not caught up';
-    this.emit({ type: 'BOOKMARK', gap: true, incomplete: `the last changes to ${late.name} were not seen: ${cause}` });
+    // After a pause at this very moment, nothing that came late has been read.
+    if (isSeen) this.lines.release(this.current ? now : askedAt);
+    else {
+      const late =
+        this.kinds.find(({ watch }) => watch.objects && watch.error) ?? this.kinds.find(({ watch }) => watch.error);
+      const cause = late?.watch.error?.message ?? 'the watches had not caught up';
+      this.lines.hold(askedAt);
+      this.lines.add({
+        type: 'BOOKMARK',
+        incomplete: `the last changes${late ? ` to ${late.name}` : ''} were not seen: ${cause}`,
+      });
+      this.lines.flush();
+    }
+    for (const incomplete of this.unwatched()) this.lines.remark({ incomplete });
+    return isSeen;
   }
 
   stop(): void {
-    for (const { watch } of this.sources) watch.stop();
+    this.stopping.abort();
+    for (const { watch } of this.kinds) watch.stop();
   }
 
-  private isJudged({ judged }: WatchPlan, object: KubeObject): boolean {
-    return judged && inScope(this.scope, object);
+  /** What the policies match, but was not watched at any time in the run. */
+  private unwatched(): string[] {
+    const judged = this.kinds.filter(({ plan }) => plan.judged);
+    const unmatched = this.wildcards.filter(
+      (match) => !judged.some(({ plan }) => coversKind({ ...match, version: '*' }, kindOf({ ...plan.target }))),
+    );
+    return [
+      ...judged
+        .filter(({ everListed }) => !everListed)
+        .map(({ name, watch }) => `a policy matches ${name}, which was never served: ${watch.error?.message}`),
+      ...unmatched.map((match) => `a policy matches ${qualifiedKind(match)}, and the server never served such a kind`),
+      ...(this.discoveryError ? [`kinds that a wildcard matches may be missing: ${this.discoveryError.message}`] : []),
+    ];
   }
 
-  private isRead({ needs }: WatchPlan, object: KubeObject): boolean {
-    return needs.some((need) => need.selects(object));
+  /** A connection can die in silence, so a deadline passes only once the server has confirmed every watch. */
+  private confirmIfDue(): void {
+    const isIdle = this.started && this.confirming === 0 && !this.stopping.signal.aborted;
+    if (isIdle && (this.sink.nextDeadline() ?? Infinity) <= steadyNow()) void this.catchUp();
   }
 
-  private onList(source: WatchedKind, gap: boolean): void {
-    if (!this.started) return;
-    const { name, watch } = source;
-    if (gap) this.warn(`listed ${name} again after a break in its watch; writes in the gap were not seen`);
-    else if (source.judged && watch.objects?.length)
-      this.warn(
-        `${name} is now served, with ${counted(watch.objects.length, 'object')} whose writes so far were not seen`,
-      );
-    source.broken = false;
-    this.tick();
-    this.emit({ type: 'BOOKMARK', ...(gap && { gap }), object: typeOf(watch) });
+  private releaseIfCurrent(): void {
+    // Reading the clock comes first, since that is what notices a pause.
+    const now = steadyNow();
+    if (this.confirming === 0 && this.current && !this.stopping.signal.aborted) this.lines.release(now);
   }
 
-  private onTrouble(source: WatchedKind, error: Error | undefined): void {
-    const wasBroken = source.broken;
-    // A kind that was never listed has no changes to miss.
-    source.broken = error !== undefined && source.watch.objects !== undefined;
-    if (!this.started || !source.broken || wasBroken || isUnserved(error)) return;
-    const warning = `lost the watch of ${source.name}, and trying again: ${error?.message}`;
-    this.emit({ type: 'BOOKMARK', gap: true, warning });
+  private async discover(): Promise<void> {
+    if (this.wildcards.length === 0 || this.stopping.signal.aborted) return;
+    const done = (error?: Error): void => {
+      [this.discovering, this.discoveredAt, this.discoveryError] = [undefined, steadyNow(), error];
+    };
+    this.discovering ??= this.addKinds().then(() => done(), done);
+    await this.discovering;
   }
 
-  private onEvent(source: WatchedKind, event: Omit<ObjectEvent, 'at'>): void {
-    if (!this.started) return;
-    const { type, gap, listed } = event;
-    const object = source.packed.unpack(event.object);
-    const oldObject = event.oldObject && source.packed.unpack(event.oldObject);
-    this.tick();
-    const marks = gap ? { gap } : {};
-    const before = oldObject && !isPlaceholder(oldObject) ? oldObject : undefined;
-    // An object that moves into or out of scope comes or goes, as it would under a selector.
-    const moved =
-      oldObject &&
-      (!before || isPlaceholder(object) || this.isJudged(source, before) !== this.isJudged(source, object));
-    if (moved && before) this.emitState(source, { type: 'DELETED', ...marks, object: before });
-    if (isPlaceholder(object)) return;
-    this.emitState(source, {
-      type: moved ? 'ADDED' : type,
-      ...((moved || listed) && { listed: true }),
-      ...marks,
-      object,
-    });
+  /** Starts a watch of each kind that has none yet, and waits for their first lists. */
+  private async addKinds(): Promise<void> {
+    const { signal } = this.stopping;
+    const plans = await planWatches(this.cluster, this.policies, this.scope, { signal });
+    signal.throwIfAborted();
+    const nameOf = ({ target }: WatchPlan): string => qualifiedKind(kindOf({ ...target }));
+    // A kind that was only context is planned afresh once it is served and a wildcard matches it.
+    const judged = new Set(this.kinds.flatMap(({ name, plan }) => (plan.judged ? name : [])));
+    const fresh = new Set(plans.filter((plan) => plan.judged || this.kinds.length === 0).map(nameOf));
+    const isNew = (name: string): boolean => fresh.has(name) && !judged.has(name);
+    for (const { name, watch } of this.kinds) if (isNew(name)) watch.stop();
+    this.kinds = this.kinds.filter(({ name }) => !isNew(name));
+    const added = plans
+      .filter((plan) => isNew(nameOf(plan)))
+      .map((plan) => new WatchedKind(this.cluster, plan, this.scope, this.listeners));
+    this.kinds.push(...added);
+    if (this.started) for (const kind of added) kind.start();
+    await Promise.all(added.map(({ watch }) => watch.tried));
   }
-
-  private emitState(
-    source: WatchedKind,
-    { object, ...event }: Omit<RecordedEvent, 'time'> & { object: KubeObject },
-  ): void {
-    this.emit({ ...event, ...(!this.isJudged(source, object) && { contextOnly: true }), object });
-  }
-
-  private warn(warning: string): void {
-    this.emit({ type: 'BOOKMARK', warning });
-  }
-
-  private emit({ type, ...rest }: Omit<RecordedEvent, 'time'>): void {
-    this.onLine({ type, time: this.time, ...rest });
-  }
-
-  /** The system's clock may be set back, but a history's may not. */
-  private tick(): void {
-    this.now = Math.max(this.now, Date.now());
-    this.time = formatTime(this.now);
-  }
-}
-
-function typeOf({ target: { apiVersion, kind } }: Watch): KubeObject {
-  return { apiVersion, kind };
 }

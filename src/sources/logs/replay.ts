@@ -82,6 +82,11 @@ export class Replay {
     return this.tally.violations;
   }
 
+  /** How many `overTime` rules are failing, but are not due yet. */
+  get pending(): number {
+    return [...this.servers.values()].reduce((sum, { overTime }) => sum + overTime.pending().length, 0);
+  }
+
   /** Takes the next line of a recording, and judges it at once. */
   push(record: StreamRecord): void {
     for (const observation of this.observationsIn(record, this.pushed)) this.advance(observation);
@@ -117,6 +122,7 @@ export class Replay {
             else order.add(observation);
           }
         }
+        watch.end();
       }
       for (const observation of order.drain()) this.advance(audit.withKind(observation));
     } finally {
@@ -131,7 +137,7 @@ export class Replay {
       // Time passes for an envtest server only while it runs.
       const end = number > 0 ? history.clock : (options.until ?? Math.max(history.clock, audit.end));
       history.startTime(history.clock);
-      overTime.advanceTo(end);
+      overTime.finish(end);
       return { overTime, end };
     });
     const pending = ended.flatMap(({ overTime }) => overTime.pending());
@@ -170,7 +176,7 @@ export class Replay {
     return cached(this.servers, number, () => {
       const selectors = set.policies.flatMap((policy) => Object.values(policy.context));
       const context = new ContextStore(selectors, this.options.context ?? []);
-      const overTime = new OverTime(set.policies, context, tally.unjudgedRules, tally.add);
+      const overTime = new OverTime(set.policies, context, tally);
       return { context, overTime, history: new History(set, context, overTime, tally, this.vaps) };
     });
   }

@@ -12,6 +12,7 @@ import {
   type KubeObject,
   listAt,
   parseTime,
+  stringifyJson,
 } from '../../model/index.js';
 import { lagKeysIn } from './lag.js';
 import type { StreamRecord } from './records.js';
@@ -25,11 +26,17 @@ const TYPES = new Map<unknown, Observation['type']>([
 
 const CONDITION_TIMES = ['lastTransitionTime', 'lastUpdateTime', 'lastHeartbeatTime'];
 
+/** The first line of a recording gives this as `recording`. Format 1 has no such line, and no last line either. */
+export const RECORDING_FORMAT = 2;
+
 /** Reads one stream. */
 export class WatchReader {
   /** A stream is in order, so a write is no earlier than any time that the stream has shown. */
   private clock = 0;
   private readAny = false;
+  /** The recording whose last line is still to come: the latest line read of it, and how many that makes. */
+  private open: { place: string; lines: number } | undefined;
+  private lastRecorded: Pick<Observation, 'millis' | 'notBefore'> | undefined;
 
   constructor(private readonly tally: Pick<Tally, 'warn' | 'markIncomplete' | 'lag'>) {}
 
@@ -39,12 +46,15 @@ export class WatchReader {
       isObject(value) && !('kind' in value && 'metadata' in value) && ('object' in value || value.type === 'BOOKMARK');
     const eventType = isEvent ? value.type : 'MODIFIED';
     const object = isEvent ? value.object : value;
+    if (this.open) this.open = { place: `${file}:${line}`, lines: this.open.lines + 1 };
+    if (isEvent && eventType === 'BOOKMARK' && ('recording' in value || 'end' in value))
+      return this.readBoundary(value, record);
     const recorded =
       isEvent && 'time' in value ? { ...this.recordedIn(value, record), ...this.laggedIn(value, record) } : undefined;
     const bookmark = { type: 'bookmark', source: 'watch', key: '', millis: this.clock, time: '', file, line } as const;
     if (eventType === 'BOOKMARK') return [{ ...bookmark, object: isObject(object) ? object : {}, ...recorded }];
     if (eventType === 'ERROR') {
-      this.tally.warn(
+      this.tally.markIncomplete(
         `${file}:${line}: the watch failed (${textAt(object, 'message')}); writes may be missing after it`,
       );
       return [{ ...bookmark, object: {}, gap: true }];
@@ -62,7 +72,9 @@ export class WatchReader {
     }
     // kubectl writes an event's `type` last, so a cut document lacks it.
     if (tail && this.readAny)
-      this.tally.warn(`${file}:${line}: the last document is torn, or is no object or event, and was skipped`);
+      this.tally.markIncomplete(
+        `${file}:${line}: the last document is torn, or is no object or event, and was skipped`,
+      );
     else if (isEvent || typeof fieldOf(value, 'kind') !== 'string') {
       const reason = isEvent
         ? 'a watch event needs a type (ADDED, MODIFIED or DELETED) and an object with a kind and a name'
@@ -78,20 +90,62 @@ export class WatchReader {
     return keys;
   }
 
+  /** Call it when the stream has ended. */
+  end(): void {
+    if (this.open)
+      this.tally.markIncomplete(
+        `${this.open.place}: the recording is cut short after this line, so its run's end is not known`,
+      );
+    this.open = undefined;
+  }
+
+  /** The last line of a recording gives, as `end`, the number of lines. */
+  private readBoundary({ recording, end }: JsonObject, { file, line }: StreamRecord): [] {
+    const place = `${file}:${line}`;
+    if (recording !== undefined) {
+      if (recording !== RECORDING_FORMAT) {
+        const reason = `the recording has format ${stringifyJson(recording)}, and this statusgate reads up to ${RECORDING_FORMAT}; use the release that made it`;
+        throw new InputError(reason, file, { line, column: 1 });
+      }
+      if (this.open) this.tally.markIncomplete(`${place}: the recording before this line is cut short`);
+      this.open = { place, lines: 1 };
+      return [];
+    }
+    if (!this.open) this.tally.markIncomplete(`${place}: the recording that ends here lacks its start`);
+    else if (this.open.lines !== end)
+      this.tally.markIncomplete(
+        `${place}: the recording was written with ${stringifyJson(end)} lines, and has ${this.open.lines}`,
+      );
+    this.open = undefined;
+    return [];
+  }
+
   private recordedIn(
-    { time, gap, contextOnly, warning, incomplete }: JsonObject,
-    { file, line }: StreamRecord,
-  ): Pick<Observation, 'source' | 'millis' | 'time' | 'gap' | 'contextOnly'> {
-    const millis = parseTime(String(time));
-    if (millis === undefined)
-      throw new InputError(`the event's time, ${JSON.stringify(String(time))}, is not in RFC 3339`, file, {
-        line,
-        column: 1,
-      });
+    value: JsonObject,
+    record: StreamRecord,
+  ): Omit<Observation, 'type' | 'key' | 'object' | 'file' | 'line'> {
+    const { time, gap, contextOnly, warning, incomplete, settled, versions } = value;
+    const millis = timeIn(time, record);
     if (typeof warning === 'string') this.tally.warn(warning);
     if (typeof incomplete === 'string') this.tally.markIncomplete(incomplete);
-    return { source: 'recording', millis, time: String(time), gap: gap === true, contextOnly: contextOnly === true };
+    let notBefore = value.notBefore === undefined ? undefined : timeIn(value.notBefore, record);
+    // Format 1 does not say when a gap began, which may be as early as the line before it.
+    const last = this.lastRecorded;
+    if (!this.open && (gap === true || (warning && last?.notBefore))) notBefore ??= last?.notBefore ?? last?.millis;
+    this.lastRecorded = { millis, notBefore };
+    return {
+      ...{ source: 'recording', millis, time: String(time), notBefore, gap: gap === true },
+      ...{ contextOnly: contextOnly === true, settled: settled === true },
+      ...(Array.isArray(versions) && { versions: versions.map(String) }),
+    };
   }
+}
+
+function timeIn(time: unknown, { file, line }: StreamRecord): number {
+  const millis = parseTime(String(time));
+  if (millis !== undefined) return millis;
+  const reason = `the event's time, ${JSON.stringify(String(time))}, is not in RFC 3339`;
+  throw new InputError(reason, file, { line, column: 1 });
 }
 
 /** A recording marks what came from a list, so any other ADDED is a create. */

@@ -21,7 +21,7 @@ import { LatestStates } from './states.js';
 import type { Fate, Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
-import { inOtherVersions, keepsFields, relabelled } from './versions.js';
+import { inOtherVersions, isSecondCopy, keepsFields, relabelled, takesAnotherCopy } from './versions.js';
 import { WriteJudge } from './writes.js';
 
 /** Follows each object from state to state. The policies judge each write, and their `overTime` rules each state. */
@@ -46,7 +46,11 @@ export class History {
 
   /** Takes the next observation, and tells the ledger what became of it. */
   advance(observed: Observation): void {
-    const converted = observed.type === 'bookmark' ? observed : this.inMatchedVersion(observed);
+    if (observed.source === 'recording') this.overTime.setBehind(observed.notBefore);
+    const own = isSecondCopy(observed)
+      ? { ...observed, key: `${observed.key}/${observed.object.apiVersion}` }
+      : observed;
+    const converted = own.type === 'bookmark' ? own : this.inMatchedVersion(own);
     const next = converted.type === 'scaled' ? this.scale(converted) : converted;
     this.tally.account(next ? this.take(next) : 'another-kind');
   }
@@ -59,7 +63,7 @@ export class History {
     this.clock = Math.max(this.clock, millis);
     const guarded = next.contextOnly ? new Set<string>() : this.guardedSubresources(next);
     if (guarded.has('status')) this.mainWrites.observe(next);
-    const isContext = this.context.wants(object);
+    const isContext = this.context.wants(object) && !isSecondCopy(next);
     const previous = known && sameUid(known, next) ? known : undefined;
     // In an audit log, `listed` is a delete that a finalizer holds up.
     const isDeletion = guarded.size > 0 && (type === 'deleted' || (type === 'listed' && next.source === 'audit'));
@@ -68,14 +72,21 @@ export class History {
     if (type === 'bookmark') {
       this.tally.isRecording ||= next.source === 'recording';
       if (next.gap) this.overTime.markGap();
+      this.overTime.settled ||= next.settled === true;
       this.overTime.advanceTo(millis);
       this.context.markListed(object);
     } else if (guarded.size === 0 && !isContext) this.passOver(next);
     else if (type === 'hidden') fate = this.hide(next, known, guarded);
     else if (type === 'deleted') {
       if (!known || previous) this.remove(next, guarded.size > 0 ? known : undefined);
+      if (guarded.size > 0 && changedUnseen(next)) fate = this.tally.noteUnseen(writeInfoOf(next), 'was deleted');
     } else fate = (previous && this.whyNotNew(next, previous, guarded.size > 0)) ?? this.store(next, previous, guarded);
-    if (isContext) this.overTime.contextChanged(millis, object);
+    if (isContext) this.overTime.contextChanged(millis, object, changedUnseen(next));
+    if (isContext && guarded.size === 0 && changedUnseen(next))
+      this.tally.markOnce(
+        `${next.file}:${next.line}`,
+        `rules read ${qualifiedKind(kindOf(object))} as context, and it changed while the watch was down`,
+      );
     this.vaps?.objects.observe(next);
     return ofDeletion ?? fate;
   }
@@ -86,7 +97,8 @@ export class History {
    */
   private inMatchedVersion(next: Observation): Observation {
     const { type, object, subresource, file, line } = next;
-    const others = next.contextOnly ? [] : inOtherVersions(this.set.policies, object);
+    const unmatched = next.contextOnly ? [] : inOtherVersions(this.set.policies, object);
+    const others = unmatched.filter(({ policy }) => !takesAnotherCopy(policy, next));
     if (!others[0]) return next;
     const known = this.latest.get(next.key);
     const hasBody = type !== 'hidden' && type !== 'deleted' && type !== 'scaled';
@@ -118,7 +130,7 @@ export class History {
 
   private follow(...[next, write, details]: Parameters<OverTime['observe']>): void {
     if (!this.timeRuns || next.contextOnly) return;
-    const policies = this.overTime.following(next.object);
+    const policies = this.overTime.following(next.object).filter((policy) => !takesAnotherCopy(policy, next));
     if (policies.length === 0) return;
     this.tally.noteObject(
       write.object,
@@ -167,7 +179,7 @@ export class History {
     this.advanceTo(next.millis, shown, next.gap);
     const write = writeInfoOf(next);
     this.latest.delete(next.key);
-    this.context.delete(next.object);
+    if (!isSecondCopy(next)) this.context.delete(next.object);
     if (shown) this.tally.add({ type: 'state', write, millis: next.millis, violations: [], exemptions: [] });
     if (this.timeRuns) this.overTime.observe({ ...next, type: 'deleted' }, write, {});
   }
@@ -190,7 +202,10 @@ export class History {
       violations: [],
       exemptions: [],
     };
-    const fate = guarded.size > 0 ? this.judge.write(step, next, old, guarded, discontinuity) : 'another-kind';
+    const unseen = changedUnseen(next);
+    let fate: Fate = 'another-kind';
+    if (guarded.size > 0 && unseen) fate = this.judge.afterUnseenWrites(step, next, old, guarded);
+    else if (guarded.size > 0) fate = this.judge.write(step, next, old, guarded, discontinuity);
     if (next.request && old && guarded.size > 0) this.tally.lag.judge(step, old.object, next.object, next.request);
     if (guarded.size > 0) this.tally.add(step);
     // `noteGap` has told of a discontinuity before a write that a policy matches.
@@ -200,8 +215,8 @@ export class History {
       if (reason)
         this.tally.markIncomplete(`${next.file}:${next.line}: a gap in the history of ${write.object}: ${reason}`);
     }
-    this.context.set(next.object);
-    this.follow(next, write, { old: next.type === 'updated' && !discontinuity ? old : undefined });
+    if (!isSecondCopy(next)) this.context.set(next.object);
+    this.follow(next, write, { old: next.type === 'updated' && !discontinuity ? old : undefined, gap: unseen });
     if (isFinalized(next.object)) this.remove(next, guarded.size > 0 ? next : undefined);
     else if (guarded.size > 0 || this.context.holds(next.object))
       this.latest.set(Object.assign(next, { applied: appliedAfter(next, old) }));
@@ -234,6 +249,11 @@ export class History {
       next.source === 'audit' && previous.source === 'audit' && next.auditId !== previous.auditId;
     return isAnotherRequest || changedFields(previous.object, next.object).length > 0 ? undefined : 'repeated';
   }
+}
+
+/** Whether a watch found this by listing again, so that the writes which led to it are lost. */
+function changedUnseen({ source, type, gap }: Observation): boolean {
+  return source === 'recording' && type !== 'bookmark' && gap === true;
 }
 
 function writeInfoOf(next: Observation, old?: Observation): WriteInfo {

@@ -4,8 +4,10 @@ import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../index.js';
-import { missingContext, missingInputsOf, type UnjudgedRules } from './lacking.js';
+import { missingContext, missingInputsOf } from './lacking.js';
+import type { Tally } from './tally.js';
 import type { Observation, PendingInterval, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
+import { takesAnotherCopy } from './versions.js';
 
 const NO_CLOCK = 'needs the time of each write; record the watch with --show-managed-fields, or with statusgate watch';
 
@@ -21,6 +23,8 @@ export class OverTime {
   since: number | undefined;
   /** The rules that ran on objects whose times are not known, and found nothing. */
   readonly untimed: Set<OverTimeRule> = new Set();
+  /** Whether what is pending at the end has had its time, and so is a violation. */
+  settled = false;
   private readonly monitor: OverTimeTracker<IntervalStart>;
   private readonly timed: readonly CompiledPolicy[];
   /** The violations whose stretches have not ended. */
@@ -31,13 +35,16 @@ export class OverTime {
   constructor(
     policies: readonly CompiledPolicy[],
     private readonly context: ContextStore,
-    private readonly unjudged: UnjudgedRules,
-    private readonly onStep: (step: ReplayStep) => void,
+    private readonly tally: Pick<Tally, 'unjudgedRules' | 'add' | 'markIncomplete'>,
   ) {
     this.timed = policies.filter(({ overTime }) => overTime.length > 0);
     this.monitor = new OverTimeTracker(policies, {
       context: context.lookup,
       onEnd: (due, at) => this.ended.set(due, at),
+      onDoubt: ({ policy, rule, object, source }) =>
+        tally.markIncomplete(
+          `${source?.write.file}:${source?.write.line}: ${policy}/${rule} was not judged on ${objectName(object)}: the watch was behind, so the times of its changes are not known well enough`,
+        ),
     });
   }
 
@@ -70,16 +77,17 @@ export class OverTime {
     this.since ??= at;
     const lacks = missingInputsOf(next);
     for (const policy of policies) {
-      if (old) this.unjudged.noteReaders(policy, policy.overTime, lacks, object.kind);
+      if (old) this.tally.unjudgedRules.noteReaders(policy, policy.overTime, lacks, object.kind);
       for (const rule of untimed ? policy.overTime : []) {
         if (rule.timing.kind === 'eventually') continue;
         // With no rule on writes either, the policy would pass on nothing but a guess.
-        if (policy.rules.length === 0) this.unjudged.note(rule, NO_CLOCK);
+        if (policy.rules.length === 0) this.tally.unjudgedRules.note(rule, NO_CLOCK);
         else this.untimed.add(rule);
       }
     }
     const type = next.type === 'deleted' ? 'DELETED' : next.type === 'created' ? 'ADDED' : 'MODIFIED';
-    const details = { source: { write, lacks, untimed }, write: { userInfo, subresource } };
+    const isFor = (policy: CompiledPolicy): boolean => !takesAnotherCopy(policy, next);
+    const details = { source: { write, lacks, untimed }, write: { userInfo, subresource }, isFor };
     this.report(this.monitor.observe({ type, object, oldObject: old?.object, at, gap }, details));
   }
 
@@ -87,8 +95,16 @@ export class OverTime {
     if (this.timed.length > 0) this.report(this.monitor.advanceTo(time));
   }
 
-  contextChanged(at: number, object: KubeObject): void {
-    if (this.timed.length > 0) this.report(this.monitor.contextChanged(at, object));
+  contextChanged(at: number, object: KubeObject, gap: boolean): void {
+    if (this.timed.length > 0) this.report(this.monitor.contextChanged(at, object, gap));
+  }
+
+  setBehind(since: number | undefined): void {
+    this.monitor.setBehind(since);
+  }
+
+  finish(at: number): void {
+    this.report(this.monitor.finish(at, this.settled));
   }
 
   markGap(): void {
@@ -102,7 +118,7 @@ export class OverTime {
   pending(): PendingInterval[] {
     return this.monitor
       .pending()
-      .filter((stretch) => !this.isDoubtful(stretch))
+      .filter((interval) => !this.isDoubtful(interval))
       .map(({ policy, rule, field, object, since, afterGap }) => {
         return {
           policy,
@@ -115,23 +131,23 @@ export class OverTime {
       });
   }
 
-  private ruleOf(stretch: FailureInterval): [CompiledPolicy, OverTimeRule] {
-    const policy = this.timed.find(({ name }) => name === stretch.policy) as CompiledPolicy;
-    return [policy, policy.overTime.find(({ id }) => id === stretch.rule) as OverTimeRule];
+  private ruleOf(interval: FailureInterval): [CompiledPolicy, OverTimeRule] {
+    const policy = this.timed.find(({ name }) => name === interval.policy) as CompiledPolicy;
+    return [policy, policy.overTime.find(({ id }) => id === interval.rule) as OverTimeRule];
   }
 
-  private isDoubtful(stretch: FailureInterval<IntervalStart>): boolean {
-    const [policy, rule] = this.ruleOf(stretch);
-    const absent = stretch.violation?.error ? missingContext(policy, (need) => !this.context.knows(need)) : [];
-    return this.unjudged.doubts(policy, rule, [...(stretch.source?.lacks ?? []), ...absent]);
+  private isDoubtful(interval: FailureInterval<IntervalStart>): boolean {
+    const [policy, rule] = this.ruleOf(interval);
+    const absent = interval.violation?.error ? missingContext(policy, (selector) => !this.context.knows(selector)) : [];
+    return this.tally.unjudgedRules.doubts(policy, rule, [...(interval.source?.lacks ?? []), ...absent]);
   }
 
   private report(dues: readonly TimedViolation<IntervalStart>[]): void {
     for (const due of dues) {
       const { untimed, write: cause } = due.source as IntervalStart;
       const [, rule] = this.ruleOf(due);
-      if (untimed && rule.timing.kind !== 'eventually') this.unjudged.note(rule, NO_CLOCK);
-      else if (!this.isDoubtful(due)) this.onStep(this.stepOf(due, { ...cause, time: formatTime(due.at) }));
+      if (untimed && rule.timing.kind !== 'eventually') this.tally.unjudgedRules.note(rule, NO_CLOCK);
+      else if (!this.isDoubtful(due)) this.tally.add(this.stepOf(due, { ...cause, time: formatTime(due.at) }));
     }
     for (const [due, at] of this.ended) {
       const violation = this.open.get(due);

@@ -113,6 +113,16 @@ export class Tally extends Ledger {
     };
   }
 
+  /** An object that a watch found changed when it listed again. That counts as one write, though it may be many. */
+  noteUnseen(write: WriteInfo, what: string): Fate {
+    const reason = `it ${what} while the watch was down`;
+    this.writes++;
+    this.gaps.push({ ...write, reason });
+    return {
+      unjudged: `${write.file}:${write.line}: a gap in the history of ${write.object}: ${reason}, and the server no longer had the writes`,
+    };
+  }
+
   readonly add = (step: ReplayStep): void => {
     for (const violation of step.violations) this.findings.push(violation);
     this.violations += step.violations.length;

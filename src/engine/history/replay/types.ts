@@ -42,6 +42,12 @@ export interface Observation {
   overwritten?: boolean;
   /** Writes before it may have been missed. */
   gap?: boolean;
+  /** In a recording: it came late, and happened at some time between this and `millis`. */
+  notBefore?: number;
+  /** In a recording: the time that `--settle` allows is up. */
+  settled?: boolean;
+  /** In a recording: every version in which the same changes come, if there are several. */
+  versions?: string[];
   /** It is of a matched kind, but outside the scope of the watch, and was recorded only as context. */
   contextOnly?: boolean;
   /** Milliseconds since the epoch, or 0 if the input has no time. */

@@ -1,6 +1,7 @@
 // A server converts a write to the version that a policy names. A log has it only in the version that the client used.
 import { apiVersionOf, coversKind, fieldOf, isObject, type KubeObject, kindOf } from '../../../model/index.js';
 import type { CompiledPolicy, Match } from '../../policy/index.js';
+import type { Observation } from './types.js';
 
 const DEEPEST = 32;
 
@@ -17,6 +18,19 @@ export function inOtherVersions(policies: readonly CompiledPolicy[], object: Kub
     const [first, ...rest] = policy.matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
     return first ? { policy, matches: [first, ...rest] } : [];
   });
+}
+
+/** A watch may follow a kind in several versions. Each policy then takes the first of them that it matches. */
+export function takesAnotherCopy({ matches }: CompiledPolicy, { object, versions }: Observation): boolean {
+  if (!versions) return false;
+  const kind = kindOf(object);
+  const taken = versions.find((version) => matches.some((match) => coversKind(match, { ...kind, version })));
+  return taken !== undefined && taken !== kind.version;
+}
+
+/** Whether the same change also comes in another version, which is the one that counts as context. */
+export function isSecondCopy({ object, versions }: Pick<Observation, 'object' | 'versions'>): boolean {
+  return versions !== undefined && versions[0] !== kindOf(object).version;
 }
 
 /** What a CRD with no conversion webhook does. */

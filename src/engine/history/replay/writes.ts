@@ -9,6 +9,7 @@ import type { MainWrites } from './main-writes.js';
 import type { Fate, Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
+import { takesAnotherCopy } from './versions.js';
 
 export class WriteJudge {
   private readonly atFirstWrite: OldFreeRules;
@@ -37,6 +38,17 @@ export class WriteJudge {
     tally.noteObject(write.object, verdict.matched);
     tally.add({ type: 'state', write, millis: next.millis, state: last.object, violations, exemptions: [] });
     return 'judged';
+  }
+
+  /** Judges the state that lost writes have left, with the rules that need no old object. */
+  afterUnseenWrites(step: ReplayStep, next: Observation, before: Observation | undefined, guarded: Set<string>): Fate {
+    const { tally } = this;
+    const { writes } = tally;
+    // A status that is as it was has been judged before.
+    const targets = new Set(subresourcesOf(next, before).filter((subresource) => guarded.has(subresource)));
+    if (targets.size > 0) this.write(step, { ...next, type: 'updated' }, undefined, targets);
+    tally.writes = writes;
+    return tally.noteUnseen(step.write, before ? 'changed' : 'appeared');
   }
 
   /**
@@ -80,13 +92,17 @@ export class WriteJudge {
       findings.push({ ...ofVaps, violations });
     } else if (this.set.policies.length === 0 && !lacksOld) return tally.noteUnguarded();
 
-    const violations = findings.flatMap((found) => found.violations);
+    const elsewhere = this.set.policies.filter((policy) => takesAnotherCopy(policy, next));
+    const isOwn = ({ policy }: { policy: string }): boolean => !elsewhere.some(({ name }) => name === policy);
+    const violations = findings.flatMap((found) => found.violations.filter(isOwn));
     const changes = old && violations.length > 0 ? changedFields(old.object, object, this.set.policies) : [];
     step.violations = violations.map((violation) => {
       const mayBeEarlier = lacksOld ? oldFree.isRatcheted(violation) : step.gap;
       return { ...violation, ...step.write, ...(mayBeEarlier && { afterGap: true as const }), changes };
     });
-    step.exemptions = findings.flatMap(({ exemptions }) => exemptions.map((use) => ({ ...use, ...step.write })));
+    step.exemptions = findings.flatMap(({ exemptions }) =>
+      exemptions.filter(isOwn).map((use) => ({ ...use, ...step.write })),
+    );
     tally.writes++;
     const matched = verdicts.flatMap((verdict) => verdict.matched);
     const isWhole =

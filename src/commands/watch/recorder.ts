@@ -1,0 +1,75 @@
+// Judges each line of a history as it comes, and keeps it for `--record`.
+import { closeSync, writeFileSync } from 'node:fs';
+import { type CompiledPolicy, withoutUnreadSecrets } from '../../engine/policy/index.js';
+import { formatTime, stringifyJson } from '../../model/index.js';
+import { steadyNow } from '../../sources/cluster/index.js';
+import { openPrivate } from '../../sources/files/index.js';
+import { RECORDING_FORMAT, type Replay } from '../../sources/logs/index.js';
+import type { HistorySink, RecordedEvent } from './types.js';
+
+/** Stands for the file in a finding, when there is no recording. */
+const LIVE = 'watch';
+
+export class Recorder implements HistorySink {
+  changes = 0;
+  private readonly failure = new AbortController();
+  /** Aborts, with the error, if a line cannot be kept or judged. Later lines are dropped. */
+  readonly failed: AbortSignal = this.failure.signal;
+  private descriptor: number | undefined;
+  private lines = 0;
+  private time = '';
+
+  constructor(
+    private readonly replay: Replay,
+    private readonly file: string | undefined,
+    private readonly policies: readonly CompiledPolicy[],
+  ) {}
+
+  open(): void {
+    if (this.file !== undefined) this.descriptor = openPrivate(this.file);
+    this.onLine({ type: 'BOOKMARK', time: formatTime(steadyNow()), recording: RECORDING_FORMAT });
+  }
+
+  onLine(event: RecordedEvent): void {
+    if (this.failed.aborted) return;
+    try {
+      this.write(event);
+      this.time = event.time;
+      if (event.type !== 'BOOKMARK' && !event.listed) this.changes++;
+      this.replay.push({ value: event, file: this.file ?? LIVE, line: ++this.lines });
+    } catch (error) {
+      // Thrown from here, it would only look like trouble to a watch.
+      this.failure.abort(error);
+    }
+  }
+
+  /** Adds a line at the time of the one before it. */
+  mark(marks: Pick<RecordedEvent, 'settled' | 'incomplete' | 'end'>): void {
+    this.onLine({ type: 'BOOKMARK', time: this.time, ...marks });
+  }
+
+  nextDeadline(): number | undefined {
+    return this.replay.nextDeadline();
+  }
+
+  /** Says that the recording is whole. */
+  end(): void {
+    this.mark({ end: this.lines + 1 });
+    this.failed.throwIfAborted();
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+  }
+
+  private write(event: RecordedEvent): void {
+    if (this.descriptor === undefined) return;
+    const object = event.object && withoutUnreadSecrets(event.object, this.policies);
+    try {
+      writeFileSync(this.descriptor, `${stringifyJson(object ? { ...event, object } : event)}\n`);
+    } catch (error) {
+      throw new Error(`--record ${this.file}: ${(error as Error).message}`);
+    }
+  }
+}

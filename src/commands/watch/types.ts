@@ -1,0 +1,56 @@
+import type { KubeObject, ObjectEvent } from '../../model/index.js';
+
+/** One line of a recording. docs/watch.md describes the format. */
+export interface RecordedEvent {
+  /** A BOOKMARK only moves the clock. With an object, which holds only a type, it says that the kind was listed. */
+  type: ObjectEvent['type'] | 'BOOKMARK';
+  time: string;
+  /** It came late, and happened at some time between this and `time`. */
+  notBefore?: string;
+  /** The state came from a list, or into scope, and so shows no write. */
+  listed?: true;
+  /** Changes before this line may have been missed. */
+  gap?: true;
+  /** The object is out of scope, and is here only because rules read it. */
+  contextOnly?: true;
+  /** Every version in which the kind is recorded, if there are several. */
+  versions?: string[];
+  /** What a reader of the verdict should know. */
+  warning?: string;
+  /** What was not seen, so that the run cannot pass. */
+  incomplete?: string;
+  /** The time that `--settle` allows is up. */
+  settled?: true;
+  /** On the first line: the version of the format. */
+  recording?: number;
+  /** On the last line: how many lines there are. */
+  end?: number;
+  object?: KubeObject;
+}
+
+/** Where a history goes. */
+export interface HistorySink {
+  onLine(event: RecordedEvent): void;
+  /** When time alone next matters. A source confirms that it has missed nothing before it lets that time pass. */
+  nextDeadline(): number | undefined;
+}
+
+/** Where a history comes from. A run calls these in their order here. */
+export interface HistorySource {
+  /** Added to the command's environment. It is read after `open`. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Whether silence means that nothing has changed. */
+  readonly current: boolean;
+  /** Throws if there is nothing to watch. With `mayInstall`, a command is to come that may install the kinds. */
+  open(mayInstall: boolean): Promise<void>;
+  /** Gives the objects as they stand, and from then on each change. */
+  start(): void;
+  /** Called a few times a second, so that deadlines pass. */
+  advance(): void;
+  /** Resolves once the sink has every change that was made before this call, or on `stop`. */
+  catchUp(): Promise<void>;
+  /** Catches up for the last time. Tells whether it did so before the signal aborted; if not, a line says so too. */
+  finish(signal: AbortSignal): Promise<boolean>;
+  /** Always called, whatever happened before. */
+  stop(): void;
+}

@@ -1,0 +1,56 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { replayOf } from '../support/history.js';
+import { widgetPolicy } from '../support/reviews.js';
+
+const policies = [widgetPolicy([{ id: 'grows', path: 'status.count', rule: 'self >= oldSelf' }])];
+const time = '2026-01-01T00:00:00Z';
+const state = (type, count) => ({
+  type,
+  time,
+  object: {
+    apiVersion: 'example.com/v1',
+    kind: 'Widget',
+    metadata: { name: 'a', resourceVersion: `${count}` },
+    status: { count },
+  },
+});
+const WHOLE = [
+  { type: 'BOOKMARK', time, recording: 2 },
+  state('ADDED', 1),
+  state('MODIFIED', 2),
+  state('MODIFIED', 3),
+  { type: 'BOOKMARK', time, end: 5 },
+];
+
+test.each([
+  ['whole', WHOLE, []],
+  ['cut at the end of a line', WHOLE.slice(0, -1), ['cut short']],
+  ['without its start', WHOLE.slice(1), ['lacks its start']],
+  ['without a line', WHOLE.toSpliced(2, 1), ['written with 5 lines, and has 4']],
+  ['cut, with a whole one after it', [...WHOLE.slice(0, 1), ...WHOLE], ['cut short']],
+])('a recording that is %s', async (_what, lines, causes) => {
+  const { incomplete } = await replayOf(lines, { policies });
+  expect(incomplete).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+});
+
+test('a recording in a later format is refused', async () => {
+  await expect(replayOf([{ ...WHOLE[0], recording: 3 }, ...WHOLE.slice(1)], { policies })).rejects.toThrow(
+    'has format 3',
+  );
+});
+
+// The first release made this file. It must never be changed.
+const FORMAT_1 = readFileSync(new URL('format-1.jsonl', import.meta.url), 'utf8')
+  .trim()
+  .split('\n')
+  .map(JSON.parse);
+
+test('a recording in format 1 gives its verdict, and its gap is no pass', async () => {
+  expect(await replayOf(FORMAT_1, { policies })).toMatchObject({
+    violations: [{ rule: 'grows', changes: [{ old: 3, new: 2 }] }],
+    gaps: [{ object: 'Widget/default/a' }],
+    incomplete: [expect.stringContaining('while the watch was down')],
+  });
+  expect(await replayOf(FORMAT_1.slice(0, 3), { policies })).toMatchObject({ judged: 1, incomplete: [] });
+});
