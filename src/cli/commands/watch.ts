@@ -3,9 +3,10 @@ import type { Command } from 'commander';
 import { LiveHistory, runWatch } from '../../commands/watch/index.js';
 import { counted, formatDuration, Ledger, type Outcome } from '../../model/index.js';
 import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
+import { checkDestination } from '../destination.js';
 import { parseDurationFlag } from '../duration.js';
 import { onOutputLost, verdictAction } from '../exit.js';
-import { checkDestination, type HistoryFlags, reportHistory } from '../history-report.js';
+import { type HistoryFlags, reportHistory } from '../history-report.js';
 import {
   addPolicyOptions,
   contextFrom,

@@ -46,7 +46,17 @@ export class WriteJudge {
     const { writes } = tally;
     // A status that is as it was has been judged before.
     const targets = new Set(subresourcesOf(next, before).filter((subresource) => guarded.has(subresource)));
-    if (targets.size > 0) this.write(step, { ...next, type: 'updated' }, undefined, targets);
+    const judge = (into: ReplayStep, state: Observation): ReplayStep => {
+      if (targets.size > 0) this.write(into, { ...state, type: 'updated' }, undefined, targets);
+      return into;
+    };
+    // A ratcheted rule passes a bad value that was there already.
+    const known = before ? judge({ ...step }, before).violations : [];
+    step.violations = judge(step, next).violations.filter(
+      (one) =>
+        !this.atFirstWrite.isRatcheted(one) ||
+        !known.some(({ policy, rule, field }) => policy === one.policy && rule === one.rule && field === one.field),
+    );
     tally.writes = writes;
     return tally.noteUnseen(step.write, before ? 'changed' : 'appeared');
   }
