@@ -43,12 +43,17 @@ const healthy = (isLeader) => ({
   statusgate_monitor_leader: steady(Number(isLeader)),
   ...(isLeader && {
     'statusgate_monitor_up{kind="Widget"}': steady(1),
-    'statusgate_violations{policy="p",rule="soft",action="warn"}': steady(3),
+    'statusgate_violations{policy="p",rule="quiet",action="audit"}': steady(3),
   }),
 });
 
 const EXPIRY = 'statusgate_exemption_expiry_timestamp_seconds{policy="p",exemption="e"}';
 const VIOLATIONS = 'statusgate_violations{policy="p",rule="r",action="deny"}';
+const STUCK = 'policy="static-pod-rollout",rule="rollout-ends",action="warn"';
+const stuck = {
+  [`statusgate_violations{${STUCK}}`]: steady(2),
+  [`statusgate_violating_objects{${STUCK},kind="Etcd",object_namespace="team"}`]: steady(2),
+};
 const both = (series) => ({ a: series, b: series });
 
 /** What differs from a healthy pair of replicas, and the one alert that then fires after half an hour. */
@@ -103,6 +108,7 @@ const CASES = [
     { a: { [VIOLATIONS]: '1x26 stale' }, b: { [VIOLATIONS]: '_x29 1x1' } },
     'StatusgateViolations',
   ],
+  ['a rollout is stuck, which only warns', { a: stuck }, 'StatusgateViolations'],
   ['it has healed', { a: { [VIOLATIONS]: '1x20 stale' } }],
   ['no replica leads', { a: { statusgate_monitor_leader: steady(0) } }, 'StatusgateMonitorDown'],
   ['a kind is forbidden', { a: { 'statusgate_monitor_up{kind="Widget"}': steady(0) } }, 'StatusgateMonitorStale'],
@@ -142,6 +148,18 @@ test('an alert says which exemption lapses, and when', () => {
   };
   const check = { alertname: 'StatusgateExemptionExpiring', eval_time: '30m', exp_alerts: [expected] };
   promtool('test', 'test.json', unitTest(both({ [EXPIRY]: steady(9000) }), { alert_rule_test: [check] }));
+});
+
+test('an alert on stored objects names their kind and namespace', () => {
+  const rule = { policy: 'static-pod-rollout', rule: 'rollout-ends', action: 'warn' };
+  const summary =
+    'static-pod-rollout/rollout-ends is broken by 2 of the stored objects of the kind Etcd in the namespace team.';
+  const expected = {
+    exp_labels: { namespace: 'guard', ...rule, kind: 'Etcd', object_namespace: 'team', severity: 'warning' },
+    exp_annotations: { summary },
+  };
+  const check = { alertname: 'StatusgateViolations', eval_time: '30m', exp_alerts: [expected] };
+  promtool('test', 'test.json', unitTest({ a: stuck }, { alert_rule_test: [check] }));
 });
 
 test("the dashboard's queries are PromQL", () => {

@@ -1,12 +1,14 @@
 {{- if (.Values.monitor).enabled }}
 {{- $account := include "statusgate.fullname" . }}
 {{- $name := printf "%s-monitor" $account }}
-{{- /* The monitor follows no wildcard, so none is granted. */}}
+{{- /* A wildcard is granted only within one custom group. A wider one would let the pods read every Secret. */}}
+{{- $builtIn := include "statusgate.builtInGroups" . | fromJsonArray }}
 {{- $followed := list }}
 {{- range (include "statusgate.policies" . | fromJson).policies }}
 {{- range .match }}
-{{- if not (has "*" (list .group .kind .resource)) }}
-{{- $followed = append $followed (dict "apiGroups" (list (.group | default "")) "resources" (list .resource) "verbs" (list "list" "watch")) }}
+{{- $group := .group | default "" }}
+{{- if and (ne $group "*") (or (ne .resource "*") (not (has $group $builtIn))) }}
+{{- $followed = append $followed (dict "apiGroups" (list $group) "resources" (list .resource) "verbs" (list "list" "watch")) }}
 {{- end }}
 {{- end }}
 {{- end }}

@@ -75,13 +75,16 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: {{ "{{ $labels.pod }} has no certificate that is good for another week." | quote }}
-        {{- /* The gauge is absent while the Lease changes hands, which must not resolve the alert. */}}
+        {{- /* The gauges are absent while the Lease changes hands, which must not resolve the alert. A leader of 0.1.0 has only the second. */}}
         - alert: StatusgateViolations
-          expr: max by (namespace, policy, rule) (max_over_time(statusgate_violations{ {{- $ours }}, action="deny"}[3m])) > 0
+          expr: >-
+            max by (namespace, policy, rule, action, kind, object_namespace) (max_over_time(statusgate_violating_objects{ {{- $ours }}, action!="audit"}[3m])) > 0
+            or on (namespace, policy, rule, action)
+            max by (namespace, policy, rule, action) (max_over_time(statusgate_violations{ {{- $ours }}, action!="audit"}[3m])) > 0
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: {{ "{{ $labels.policy }}/{{ $labels.rule }} is broken by {{ $value }} of the stored objects." | quote }}
+            summary: {{ "{{ $labels.policy }}/{{ $labels.rule }} is broken by {{ $value }} of the stored objects{{ with $labels.kind }} of the kind {{ . }}{{ end }}{{ with $labels.object_namespace }} in the namespace {{ . }}{{ end }}." | quote }}
         - alert: StatusgateMonitorDown
           expr: max by (namespace) (statusgate_monitor_leader{ {{- $ours -}} }) == 0
           for: 5m

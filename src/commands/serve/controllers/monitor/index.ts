@@ -62,10 +62,11 @@ export class Monitor implements Runnable {
     const worker: Worker = new Worker(BUNDLE, { workerData: 'monitor', resourceLimits, stdout: true, stderr: true })
       .on('message', (message: FromMonitor) => worker === this.worker && this.receive(message))
       .on('error', ({ message }) => this.host.onError('the monitor failed', message))
-      .on('exit', () => {
+      .on('exit', (status) => {
         if (worker !== this.worker) return;
         this.endThread();
-        if (!signal.aborted) this.restart = setTimeout(() => this.startThread(signal), RESTART_MS);
+        // A thread ends by itself when the system's clock has been set.
+        if (!signal.aborted) this.restart = setTimeout(() => this.startThread(signal), status === 0 ? 0 : RESTART_MS);
       });
     this.worker = worker;
     this.send({ type: 'start', settings: this.settings, inputs: this.policies.inputs });

@@ -1,45 +1,27 @@
 // The objects of one kind, and what is wrong with them now.
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import {
-  type FailureInterval,
-  OverTimeTracker,
-  type SavedInterval,
-  type TimedViolation,
-} from '../../../../engine/history/index.js';
+import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../../../../engine/history/index.js';
 import {
   type CompiledPolicy,
   type Context,
+  type ContextSelector,
   type StoredJudge,
   storedJudge,
-  type Violation,
 } from '../../../../engine/policy/index.js';
-import { groupBy, type KubeObject, type ObjectEvent } from '../../../../model/index.js';
+import { type KubeObject, namespacedName, type ObjectEvent } from '../../../../model/index.js';
 import {
   type ApiObject,
   type Cluster,
   hasStatus,
-  type ObjectReference,
   PackedObjects,
+  steadyNow,
   Watch,
   type WatchHandlers,
   type WatchTarget,
 } from '../../../../sources/cluster/index.js';
-
-/** A rule that one object breaks. Only an `overTime` rule has times. The monitor's stored state holds this shape. */
-export interface MonitorFinding {
-  object: ObjectReference;
-  violation: Violation;
-  since?: number;
-  at?: number;
-  afterGap?: true;
-}
-
-/** What a new leader needs in order to go on. */
-export interface KindState {
-  stretches: SavedInterval[];
-  /** The violations of `eventually` rules, which are over as soon as they are known. */
-  missed: MonitorFinding[];
-}
+import { findingsOn, type MonitorFinding, PastFindings, referenceOf, ruleOf, uidOf } from './finding.js';
+import { type KindState, resumable } from './state.js';
+import { fingerprintOf, StoredWriteJudge, type Suspect, withoutUserRules } from './stored-writes.js';
 
 export interface KindFindings {
   violations: readonly MonitorFinding[];
@@ -49,12 +31,14 @@ export interface KindFindings {
 
 export interface KindHandlers {
   context: Context;
-  /** Called once for each, and not for what is found when a scan starts afresh. */
+  /** Whether these objects have been known, and the same, from that time on. */
+  isSteady(selector: ContextSelector, since: number): boolean;
+  /** Called once for each, also across leaders. */
   onViolation(finding: MonitorFinding): void;
   onError(error: Error): void;
 }
 
-/** How long the violation of an `eventually` rule stays in its object's report. */
+/** How long a forbidden write, or the violation of an `eventually` rule, stays in its object's report. */
 const KEEP_MISSED_MS = 86_400_000;
 /** A watch is confirmed every 15 seconds. */
 const SILENT_AFTER_S = 20;
@@ -62,17 +46,11 @@ const SLICE_MS = 20;
 const WAIT_MS = 100;
 /** A policy may be for a kind that this cluster will never have. */
 const RETRY_MS = 10_000;
-/** The most violations kept for one rule on one object. A report shows no more than this. */
-const MOST_PER_RULE = 50;
+/** A scan can bring deadlines due, so it goes on for only this long after the server has confirmed the watch. */
+const CONFIRMED_MS = 3000;
+/** Another replica may get a changed policy file this much sooner, and rightly allow what the old one denies. */
+const POLICY_LAG_MS = 180_000;
 const NO_FINDINGS: KindFindings = { violations: [], pending: [] };
-
-const uidOf = (object: KubeObject): string => (object as ApiObject).metadata.uid ?? '';
-const ruleOf = ({ policy, rule }: Violation): string => `${policy}/${rule}`;
-
-function referenceOf(object: KubeObject): ObjectReference {
-  const { apiVersion = '', kind = '', metadata } = object as ApiObject;
-  return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
-}
 
 function findingsOf({ object, violation, since, at, afterGap }: FailureInterval & { at?: number }): MonitorFinding[] {
   return violation ? [{ object: referenceOf(object), violation, since, at, afterGap }] : [];
@@ -86,7 +64,12 @@ export class KindTracker {
   private policies: readonly CompiledPolicy[] = [];
   private monitor: OverTimeTracker;
   private stored: StoredJudge = storedJudge([]);
-  private missed: MonitorFinding[];
+  private writes: StoredWriteJudge = new StoredWriteJudge([], []);
+  private suspects: Suspect[] = [];
+  private policiesAt = 0;
+  private readonly missed: PastFindings;
+  /** The rules that the last leader had found broken, for each object that has not been scanned since. */
+  private readonly announced: Map<string, string[]>;
   private complete = NO_FINDINGS;
   /** What the scan has found, by uid. */
   private readonly scanned = new Map<string, MonitorFinding[]>();
@@ -96,6 +79,9 @@ export class KindTracker {
   private catchUp: { gap: boolean } | undefined = { gap: true };
   private inList = false;
   private draining = false;
+  private confirmedAt = 0;
+  private confirming: Promise<void> | undefined;
+  private contextChanged = false;
 
   constructor(
     cluster: Cluster,
@@ -104,13 +90,16 @@ export class KindTracker {
     private readonly handlers: KindHandlers,
   ) {
     this.monitor = new OverTimeTracker([], { resume: saved?.stretches });
-    this.missed = saved?.missed ?? [];
+    this.missed = new PastFindings(saved?.missed ?? []);
+    this.announced = new Map(Object.entries(saved?.scanned ?? {}));
     const watching: WatchHandlers = {
       transform: this.packed.pack,
       onList: () => {
         this.inList = true;
+        this.confirmedAt = steadyNow();
       },
-      onEvent: (event) => this.inList || this.take(event),
+      onEvent: (event) => this.inList || this.take(event, true),
+      onBehind: (since) => this.monitor.setBehind(since),
       onChange: () => {
         if (this.inList) this.restart(true);
         this.inList = false;
@@ -118,12 +107,12 @@ export class KindTracker {
       onDrop: () => {
         this.scanned.clear();
         this.complete = NO_FINDINGS;
-        if (!this.isServed) this.missed = [];
+        if (!this.isServed) this.missed.keepOnly(() => false);
         this.restart(true);
       },
       onTrouble: (error) => error && this.isServed && handlers.onError(error),
     };
-    this.watch = new Watch(cluster, target, watching, { retryMs: RETRY_MS });
+    this.watch = new Watch(cluster, target, watching, { retryMs: RETRY_MS, resume: true });
   }
 
   get isServed(): boolean {
@@ -144,21 +133,39 @@ export class KindTracker {
     return this.watch.cache.size;
   }
 
+  get readers(): readonly CompiledPolicy[] {
+    return this.policies;
+  }
+
   setPolicies(policies: readonly CompiledPolicy[]): void {
+    const before = new Set(this.policies.map(fingerprintOf));
+    const edited = new Set(
+      policies.flatMap((one) => (before.size === 0 || before.has(fingerprintOf(one)) ? [] : one.name)),
+    );
     this.policies = policies;
+    this.policiesAt = steadyNow();
     this.stored = storedJudge(policies);
-    const rules = new Set(policies.flatMap(({ overTime }) => overTime.map(({ policy, id }) => `${policy}/${id}`)));
-    this.missed = this.missed.filter(({ violation }) => rules.has(ruleOf(violation)));
+    this.writes = new StoredWriteJudge(policies, this.handlers.context);
+    const timed = new Set(policies.flatMap(({ overTime }) => overTime.map(({ policy, id }) => `${policy}/${id}`)));
+    const stands = ({ violation, write, at = 0 }: MonitorFinding): boolean =>
+      write
+        ? this.writes.has(violation) && !(edited.has(violation.policy) && this.policiesAt - at < POLICY_LAG_MS)
+        : timed.has(ruleOf(violation));
+    this.missed.keepOnly(stands);
+    this.suspects = this.suspects.filter(({ finding }) => stands(finding));
     this.restart(false);
   }
 
-  advance(now: number, contextChanged: boolean): void {
-    const kept = this.missed.filter(({ at = 0 }) => now - at < KEEP_MISSED_MS);
-    this.changed ||= kept.length < this.missed.length;
-    this.missed = kept;
-    if (!this.isLive) return;
-    if (contextChanged) this.record(this.monitor.contextChanged(now));
-    else if ((this.monitor.nextDeadline() ?? Infinity) <= now) this.record(this.monitor.advanceTo(now));
+  /** Resolves once the deadlines up to now have been dealt with, which waits for as long as the server is down. */
+  async advance(contextChanged: boolean): Promise<void> {
+    const now = steadyNow();
+    if (this.missed.keepOnly(({ at = 0 }) => now - at < KEEP_MISSED_MS)) this.changed = true;
+    const ripe = this.suspects.filter(({ until }) => until <= now);
+    this.suspects = this.suspects.slice(ripe.length);
+    for (const suspect of ripe) this.settle(suspect);
+    this.contextChanged ||= contextChanged;
+    if ((this.monitor.nextDeadline() ?? Infinity) <= now) await this.confirm();
+    else if (this.isLive) this.moveClock(now);
   }
 
   /** Judges every object again, as the time or the context may have changed its verdict. */
@@ -170,14 +177,20 @@ export class KindTracker {
   findings(): KindFindings {
     if (this.catchUp) return this.complete;
     this.complete = {
-      violations: [...this.monitor.broken().flatMap(findingsOf), ...this.missed, ...[...this.scanned.values()].flat()],
+      violations: [
+        ...this.monitor.broken().flatMap(findingsOf),
+        ...this.missed.all(),
+        ...[...this.scanned.values()].flat(),
+      ],
       pending: this.monitor.pending().flatMap(findingsOf),
     };
     return this.complete;
   }
 
   save(): KindState {
-    return { stretches: this.monitor.save(), missed: this.missed };
+    const scanned = Object.fromEntries(this.announced);
+    for (const uid of this.scanned.keys()) scanned[uid] = this.rulesBrokenBy(uid);
+    return { stretches: this.monitor.save(), missed: this.missed.all(), scanned };
   }
 
   stop(): void {
@@ -185,15 +198,36 @@ export class KindTracker {
     this.queue.clear();
   }
 
+  /** Silence may be a stalled connection, so a deadline passes only once the server has shown that nothing is on its way. */
+  private confirm(): Promise<void> {
+    const askedAt = steadyNow();
+    this.confirming ??= this.watch.catchUp().then(() => {
+      this.confirming = undefined;
+      this.confirmedAt = steadyNow();
+      if (this.isLive) this.moveClock(askedAt);
+    });
+    return this.confirming;
+  }
+
+  private moveClock(time: number): void {
+    if (this.contextChanged) this.record(this.monitor.contextChanged(time));
+    else if ((this.monitor.nextDeadline() ?? Infinity) <= time) this.record(this.monitor.advanceTo(time));
+    this.contextChanged = false;
+  }
+
   /** A resumed interval comes due only after its object has been seen again, so a gap cannot invent a violation. */
   private restart(gap: boolean): void {
-    this.monitor = new OverTimeTracker(this.policies, { context: this.handlers.context, resume: this.monitor.save() });
+    const { behindSince } = this.watch;
+    const resume = resumable(this.monitor.save(), gap && behindSince ? steadyNow() - behindSince : 0);
+    this.monitor = new OverTimeTracker(this.policies.map(withoutUserRules), { context: this.handlers.context, resume });
+    this.monitor.setBehind(behindSince);
     this.catchUp = { gap: gap || this.catchUp?.gap === true };
     this.changed = true;
     this.enqueueAll();
     if (!this.watch.objects) return;
-    for (const uid of this.scanned.keys()) if (!this.queue.has(uid)) this.scanned.delete(uid);
-    this.missed = this.missed.filter(({ object }) => this.queue.has(object.uid ?? ''));
+    for (const known of [this.scanned, this.announced])
+      for (const uid of known.keys()) if (!this.queue.has(uid)) known.delete(uid);
+    this.missed.keepOnly(({ object }) => this.queue.has(object.uid ?? ''));
   }
 
   private enqueueAll(): void {
@@ -206,10 +240,12 @@ export class KindTracker {
     this.draining = true;
     do {
       await nextTurn();
-      while (!this.isLive && this.queue.size > 0) await sleep(WAIT_MS);
+      const isTimed = this.policies.some(({ overTime }) => overTime.length > 0);
+      if (isTimed && this.queue.size > 0 && steadyNow() - this.confirmedAt > CONFIRMED_MS) await this.confirm();
+      while (this.queue.size > 0 && !(this.isLive && this.watch.behindSince === undefined)) await sleep(WAIT_MS);
       const until = performance.now() + SLICE_MS;
       for (const packed of this.queue.values()) {
-        this.take({ type: 'ADDED', object: packed, at: Date.now() });
+        this.take({ type: 'ADDED', object: packed, at: steadyNow() }, false);
         if (performance.now() > until) break;
       }
     } while (this.queue.size > 0);
@@ -220,61 +256,79 @@ export class KindTracker {
     this.changed = true;
   }
 
-  private take(event: ObjectEvent): void {
+  private take(event: ObjectEvent, isWrite: boolean): void {
     const uid = uidOf(event.object);
     const gap = this.queue.delete(uid) && this.catchUp?.gap;
     const object = this.packed.unpack(event.object);
-    if (this.monitor.follows(object))
-      this.record(
-        this.monitor.observe({
-          ...event,
-          object,
-          oldObject: event.oldObject && this.packed.unpack(event.oldObject),
-          gap,
-        }),
-      );
-    if (event.type !== 'DELETED') this.judgeStored(object);
-    else this.forget(uid);
+    const isTimed = this.monitor.follows(object);
+    const oldObject =
+      event.oldObject && (isTimed || !this.writes.isIdle) ? this.packed.unpack(event.oldObject) : undefined;
+    if (isTimed) this.record(this.monitor.observe({ ...event, object, oldObject, gap }));
+    if (event.type === 'DELETED') {
+      this.forget(uid);
+      return;
+    }
+    this.judgeStored(object, event.at);
+    if (isWrite && !this.writes.isIdle) this.judgeWrite(object, oldObject, event.at);
   }
 
   private forget(uid: string): void {
-    this.scanned.delete(uid);
-    this.missed = this.missed.filter((finding) => finding.object.uid !== uid);
+    for (const known of [this.scanned, this.announced]) known.delete(uid);
+    this.missed.forget(uid);
     this.changed = true;
   }
 
-  private judgeStored(object: KubeObject): void {
+  private rulesBrokenBy(uid: string): string[] {
+    return this.announced.get(uid) ?? [...new Set(this.scanned.get(uid)?.map(({ violation }) => ruleOf(violation)))];
+  }
+
+  private judgeStored(object: KubeObject, now: number): void {
     const uid = uidOf(object);
-    const before = this.scanned.get(uid) ?? [];
-    const { violations } = this.stored.judgeStored(object, { context: this.handlers.context, now: Date.now() });
-    if (before.length + violations.length === 0) return;
-    const reference = referenceOf(object);
-    const found = [...groupBy(violations, ruleOf).values()]
-      .flatMap((ofRule) => ofRule.slice(0, MOST_PER_RULE))
-      .map((violation) => ({ object: reference, violation }));
+    const known = this.rulesBrokenBy(uid);
+    const { violations } = this.stored.judgeStored(object, { context: this.handlers.context, now });
+    if (known.length + violations.length === 0) return;
+    const found = findingsOn(object, violations);
+    this.announced.delete(uid);
     if (found.length > 0) this.scanned.set(uid, found);
     else this.scanned.delete(uid);
     this.changed = true;
-    const known = new Set(before.map(({ violation }) => ruleOf(violation)));
-    for (const finding of this.catchUp ? [] : found)
-      if (!known.has(ruleOf(finding.violation))) this.handlers.onViolation(finding);
+    for (const finding of found) if (!known.includes(ruleOf(finding.violation))) this.handlers.onViolation(finding);
+  }
+
+  private judgeWrite(object: KubeObject, oldObject: KubeObject | undefined, at: number): void {
+    const { behindSince: earliest = at } = this.watch;
+    // A write whose event comes late may be older than these policies.
+    if (earliest < this.policiesAt) return;
+    const suspects = this.writes.judge(object, oldObject, earliest, at);
+    // What the scan has found is reported already, for as long as it lasts.
+    const scanned = suspects.length > 0 ? this.rulesBrokenBy(uidOf(object)) : [];
+    for (const suspect of suspects) {
+      if (scanned.includes(ruleOf(suspect.finding.violation))) continue;
+      if (suspect.context.length > 0) this.suspects.push(suspect);
+      else this.settle(suspect);
+    }
+  }
+
+  private settle({ finding, context, from }: Suspect): void {
+    if (!context.every((selector) => this.handlers.isSteady(selector, from))) return;
+    const { object } = finding;
+    if (this.watch.cache.get(namespacedName({ metadata: object }))?.metadata.uid === object.uid)
+      this.missed.add(finding);
+    this.changed = true;
+    this.handlers.onViolation(finding);
   }
 
   private record(due: readonly TimedViolation[]): void {
     this.changed = true;
     for (const finding of due.flatMap(findingsOf)) {
-      const { object, violation } = finding;
+      const { violation } = finding;
       const rule = this.policies
         .find(({ name }) => name === violation.policy)
         ?.overTime.find(({ id }) => id === violation.rule);
       if (rule?.timing.kind === 'eventually') {
         // The rule may have been true while no one was watching.
         if (finding.afterGap) continue;
-        const isOther = (old: MonitorFinding): boolean =>
-          old.object.uid !== object.uid ||
-          ruleOf(old.violation) !== ruleOf(violation) ||
-          old.violation.field !== violation.field;
-        this.missed = [...this.missed.filter(isOther), finding];
+        this.missed.add(finding);
       }
       this.handlers.onViolation(finding);
     }

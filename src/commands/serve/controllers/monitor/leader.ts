@@ -1,43 +1,58 @@
 // What the replica that holds the Lease does: follow each kind, store the state, and publish what is wrong.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type CompiledPolicy, type Match, prunedSelectors, storedJudge } from '../../../../engine/policy/index.js';
-import { apiVersionOf, formatTime, groupBy, kindOf, qualifiedKind } from '../../../../model/index.js';
+import { type CompiledPolicy, prunedSelectors, storedJudge } from '../../../../engine/policy/index.js';
+import { apiVersionOf, formatTime, groupBy, qualifiedKind } from '../../../../model/index.js';
 import {
   type Cluster,
   ContextWatches,
   EventRecorder,
   isWildcard,
-  listsFor,
-  type ObjectReference,
+  planLists,
+  steadyNow,
 } from '../../../../sources/cluster/index.js';
-import { KindTracker, type MonitorFinding } from './kind.js';
-import type { FromMonitor, MonitorSettings, MonitorStatus, RuleCount } from './messages.js';
+import { type Counts, countAll, groupKindOf } from './counts.js';
+import type { MonitorFinding } from './finding.js';
+import { KindTracker } from './kind.js';
+import type { FromMonitor, MonitorSettings } from './messages.js';
 import { reportOn } from './report.js';
 import { REPORT_RESOURCES, ReportWriter } from './report-writer.js';
-import { type MonitorState, StateStore } from './state.js';
+import { type KindState, type MonitorState, StateStore, shifted } from './state.js';
+import { watchableRules } from './stored-writes.js';
 
 const TICK_MS = 1000;
+const LONGEST_TICK_MS = 10_000;
 const RETRY_MS = 2000;
 /** Rules that ran before their context is in would all end in errors. */
 const CONTEXT_WAIT_MS = 600_000;
+/** How often a wildcard is expanded again. */
+const PLAN_MS = 30_000;
+/** The system's clock has been set if it is this far from the steady one. */
+const STEP_MS = 2000;
+/** To follow what the monitor writes could have it write without end. */
+const NOT_FOLLOWED = new Set([...REPORT_RESOURCES.map(groupKindOf), 'Event', 'Event.events.k8s.io']);
 
-const groupKindOf = ({ apiVersion, kind }: Pick<ObjectReference, 'apiVersion' | 'kind'>): string =>
-  qualifiedKind(kindOf({ apiVersion, kind }));
-
-/** Following a wildcard could hold the whole cluster in memory. Following reports would write reports without end. */
-function canFollow(match: Match): boolean {
-  const isReport = REPORT_RESOURCES.some((resource) => groupKindOf(resource) === qualifiedKind(match));
-  return !isWildcard(match) && !isReport;
+function hasWork(policy: CompiledPolicy): boolean {
+  return policy.overTime.length > 0 || watchableRules(policy).length > 0 || storedJudge([policy]).policies.length > 0;
 }
 
-/** How many objects break each rule. */
-function countByRule(violations: readonly MonitorFinding[]): (RuleCount & { action: string })[] {
-  const groups = groupBy(violations, ({ violation }) => `${violation.policy}/${violation.rule}/${violation.action}`);
-  return Array.from(groups.values(), (all) => {
-    const { policy, rule, action } = (all[0] as MonitorFinding).violation;
-    return { policy, rule, action, objects: new Set(all.map(({ object }) => object.uid)).size };
+/** How far the system's clock has been set since this thread started. */
+function clockStep(): number {
+  const step = Date.now() - steadyNow();
+  return Math.abs(step) < STEP_MS ? 0 : step;
+}
+
+/** A kind may come to be followed in another version, so this takes what is known in any. */
+function stateOf(kind: string, state: MonitorState): KindState {
+  const all = Object.entries(state).flatMap(([key, one]) => {
+    const cut = key.lastIndexOf('/');
+    return groupKindOf({ apiVersion: key.slice(0, cut), kind: key.slice(cut + 1) }) === kind ? one : [];
   });
+  return {
+    stretches: all.flatMap(({ stretches }) => stretches),
+    missed: all.flatMap(({ missed }) => missed),
+    scanned: Object.assign({}, ...all.map(({ scanned }) => scanned)),
+  };
 }
 
 export class Leader {
@@ -50,8 +65,13 @@ export class Leader {
   private readonly stopping = new AbortController();
   /** Those that the next tick takes up. */
   private nextPolicies: readonly CompiledPolicy[] | undefined;
-  private selectors: { key: string; objects?: unknown }[] = [];
-  private counts: Pick<MonitorStatus, 'violations' | 'pending'> = { violations: [], pending: [] };
+  private policies: readonly CompiledPolicy[] = [];
+  private planAt = 0;
+  /** The last leader's state, until the kinds have been chosen. */
+  private inherited: MonitorState | undefined;
+  /** By the selector's key. */
+  private contextSeen = new Map<string, { objects: unknown; changedAt: number }>();
+  private counts: Counts = countAll([], []);
   private unsaved = false;
 
   constructor(
@@ -74,32 +94,39 @@ export class Leader {
     this.stopping.abort();
   }
 
-  /** Resolves after `stop`, once the state is stored. */
+  /**
+   * Resolves once the state is stored: after `stop`, or when the system's clock has been set. Timers here ignore that
+   * clock, but reports and the next leader go by it, so a new thread must take over from its new time.
+   */
   async run(): Promise<void> {
     const { signal } = this.stopping;
-    let saved = await this.loadState();
+    this.inherited = await this.loadState();
     if (!(await this.reports.isServed()))
-      this.log.warn('the server has neither openreports.io nor wgpolicyk8s.io, so the monitor writes no reports yet');
-    let scanAt = Date.now() + this.settings.scanIntervalMs;
-    while (!signal.aborted) {
-      const changedPolicies = await this.usePolicies(saved);
-      saved = {};
-      const startedAt = Date.now();
+      this.log.info('the server has neither openreports.io nor wgpolicyk8s.io, so the monitor writes no reports yet');
+    let scanAt = steadyNow() + this.settings.scanIntervalMs;
+    while (!signal.aborted && clockStep() === 0) {
+      await this.usePolicies();
+      const planned = steadyNow() >= this.planAt && (await this.plan());
+      const startedAt = steadyNow();
       if (startedAt >= scanAt) {
         for (const kind of this.kinds.values()) kind.scan();
         scanAt = startedAt + this.settings.scanIntervalMs;
       }
-      const changed = this.advance(startedAt) || changedPolicies;
+      if (!this.inherited) await this.publish(this.advance(startedAt) || planned);
       // With many violations a tick takes a while, and must leave time for events.
-      const pause = Math.max(TICK_MS, 5 * (Date.now() - startedAt));
-      this.unsaved ||= changed;
-      // First, so that the next leader knows of whatever has been reported.
-      if (this.store.isDue(this.unsaved)) await this.saveState();
-      if (changed || this.reports.changed) this.reconcileReports();
-      this.sendStatus();
+      const pause = Math.min(Math.max(TICK_MS, 5 * (steadyNow() - startedAt)), LONGEST_TICK_MS);
       await sleep(pause, undefined, { signal }).catch(() => {});
     }
+    if (!signal.aborted) this.log.info({ seconds: clockStep() / 1000 }, 'the clock was set, so the monitor restarts');
     if (this.kinds.size > 0) await this.saveState();
+  }
+
+  private async publish(changed: boolean): Promise<void> {
+    this.unsaved ||= changed;
+    // First, so that the next leader knows of whatever has been reported.
+    if (this.store.isDue(this.unsaved)) await this.saveState();
+    if (changed || this.reports.changed) this.reconcileReports();
+    this.sendStatus();
   }
 
   private failed(what: string): (error: Error) => void {
@@ -114,62 +141,86 @@ export class Leader {
     }
   }
 
+  private state(): MonitorState {
+    return Object.fromEntries(Array.from(this.kinds, ([key, kind]) => [key, kind.save()]));
+  }
+
   private async saveState(): Promise<void> {
     try {
-      await this.store.save(Object.fromEntries(Array.from(this.kinds, ([key, kind]) => [key, kind.save()])));
+      const step = clockStep();
+      await this.store.save(step === 0 ? this.state() : shifted(this.state(), step));
       this.unsaved = false;
     } catch (error) {
       this.failed('cannot store its state')(error as Error);
     }
   }
 
-  /** Takes up new policies, and tells whether there were any. */
-  private async usePolicies(saved: MonitorState): Promise<boolean> {
-    const all = this.nextPolicies;
+  private async usePolicies(): Promise<void> {
+    const policies = this.nextPolicies?.filter(hasWork);
     this.nextPolicies = undefined;
-    if (!all) return false;
-    const policies = all.filter((policy) => policy.overTime.length > 0 || storedJudge([policy]).policies.length > 0);
+    if (!policies) return;
     const selectors = prunedSelectors(policies);
     await this.context.add(selectors, CONTEXT_WAIT_MS);
     this.context.keepOnly(selectors);
-    this.selectors = selectors.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
+    const seen = (key: string) =>
+      this.contextSeen.get(key) ?? { objects: this.context.objectsOf({ key }), changedAt: 0 };
+    this.contextSeen = new Map(selectors.map(({ key }) => [key, seen(key)]));
+    this.policies = policies;
+    this.planAt = 0;
+  }
 
-    const uses = policies.flatMap((policy) => {
-      if (!policy.matches.every(canFollow))
-        this.log.warn({ policy: policy.name }, 'the monitor follows no wildcard, and no report');
-      // One version of each kind, so that a policy sees an object once.
-      const matches = new Map(policy.matches.filter(canFollow).map((match) => [qualifiedKind(match), match]));
-      return Array.from(matches.values(), (match) => ({ ...match, reader: policy }));
-    });
-    const wanted = new Map(listsFor(uses).map((list) => [`${apiVersionOf(list)}/${list.kind}`, list]));
+  /** Chooses the kinds to follow, and tells whether it could. */
+  private async plan(): Promise<boolean> {
+    const { policies } = this;
+    const plan = await planLists(this.cluster, policies, { signal: this.stopping.signal }).catch(
+      this.failed('cannot learn which kinds the server has'),
+    );
+    const pause = !plan ? RETRY_MS : policies.some(({ matches }) => matches.some(isWildcard)) ? PLAN_MS : Infinity;
+    this.planAt = steadyNow() + pause;
+    if (!plan) return false;
+    for (const cause of plan.incomplete) this.failed('cannot follow every kind')(new Error(cause));
+    const lists = plan.lists.filter((list) => !NOT_FOLLOWED.has(qualifiedKind(list)));
+    const wanted = new Map(lists.map((list) => [`${apiVersionOf(list)}/${list.kind}`, list]));
+    const state = this.inherited ?? ([...wanted.keys()].every((key) => this.kinds.has(key)) ? {} : this.state());
+    this.inherited = undefined;
     for (const [key, kind] of this.kinds) {
-      if (wanted.has(key)) continue;
+      // Discovery leaves out the kinds of a server that does not answer, but they are not gone.
+      const isHidden =
+        plan.incomplete.length > 0 && kind.isServed && kind.readers.every((one) => policies.includes(one));
+      if (wanted.has(key) || isHidden) continue;
       kind.stop();
       this.kinds.delete(key);
     }
-    for (const [key, { kind, readers, ...list }] of wanted) {
-      const apiVersion = apiVersionOf(list);
-      const monitor =
+    for (const [key, { readers, ...list }] of wanted) {
+      const target = { apiVersion: apiVersionOf(list), kind: list.kind };
+      const kind =
         this.kinds.get(key) ??
-        new KindTracker(this.cluster, { apiVersion, kind }, saved[key], {
+        new KindTracker(this.cluster, target, stateOf(qualifiedKind(list), state), {
           context: (selector) => this.context.objectsOf(selector),
+          isSteady: (selector, since) =>
+            !this.context.isForbidden(selector) && (this.contextSeen.get(selector.key)?.changedAt ?? since) < since,
           onViolation: (finding) => this.reportViolation(finding),
-          onError: this.failed(`cannot watch ${groupKindOf({ apiVersion, kind })}`),
+          onError: this.failed(`cannot watch ${qualifiedKind(list)}`),
         });
-      this.kinds.set(key, monitor);
-      monitor.setPolicies(readers);
+      this.kinds.set(key, kind);
+      const isSame = readers.length === kind.readers.length && readers.every((one) => kind.readers.includes(one));
+      if (!isSame) kind.setPolicies(readers);
     }
     return true;
   }
 
   /** Moves the clock, and tells whether anything has changed since the last time. */
   private advance(now: number): boolean {
-    const selectors = this.selectors.map(({ key }) => ({ key, objects: this.context.objectsOf({ key }) }));
-    const contextChanged = selectors.some(({ objects }, at) => objects !== this.selectors[at]?.objects);
-    this.selectors = selectors;
+    let contextChanged = false;
+    for (const [key, seen] of this.contextSeen) {
+      const objects = this.context.objectsOf({ key });
+      if (objects === seen.objects) continue;
+      this.contextSeen.set(key, { objects, changedAt: now });
+      contextChanged = true;
+    }
     let changed = false;
     for (const kind of this.kinds.values()) {
-      kind.advance(now, contextChanged);
+      void kind.advance(contextChanged);
       changed ||= kind.changed;
       kind.changed = false;
     }
@@ -188,10 +239,10 @@ export class Leader {
       kinds.flatMap((kind) => (kind.isCurrent || !kind.isServed ? [] : groupKindOf(kind.target))),
     );
     this.reports.reconcile(desired, (scope) => !unknown.has(groupKindOf(scope)));
-    this.counts = {
-      violations: countByRule(violations),
-      pending: countByRule(findings.flatMap(({ pending }) => pending)),
-    };
+    this.counts = countAll(
+      violations,
+      findings.flatMap(({ pending }) => pending),
+    );
   }
 
   private sendStatus(): void {
@@ -207,18 +258,19 @@ export class Leader {
     this.send({ type: 'status', status: { ...this.counts, kinds, unwrittenReports: this.reports.unwritten } });
   }
 
-  private reportViolation({ object, violation, since }: MonitorFinding): void {
+  private reportViolation({ object, violation, since, write }: MonitorFinding): void {
     const { policy, rule, field, message, action } = violation;
     const { kind, namespace, name } = object;
     const from = since === undefined ? undefined : formatTime(since);
     this.log[action === 'audit' ? 'info' : 'warn'](
-      { kind, namespace, name, policy, rule, field, message, since: from },
+      { kind, namespace, name, policy, rule, field, message, since: from, write },
       'violated',
     );
     if (action === 'audit') return;
     const topic = `${policy}/${rule}`;
     // The rule comes first, since a long message is cut.
-    const text = `${topic}${from ? `, since ${from}` : ''}: ${[field, message].filter(Boolean).join(': ')}`;
+    const when = write ? ', by a write that it should have stopped' : from ? `, since ${from}` : '';
+    const text = `${topic}${when}: ${[field, message].filter(Boolean).join(': ')}`;
     this.events?.record({ target: object, type: 'Warning', reason: 'StatusViolation', topic, message: text });
   }
 }

@@ -27,6 +27,8 @@ export interface MonitorStatus {
   /** A kind that the server does not serve is left out. */
   kinds: { kind: string; up: boolean; objects: number }[];
   violations: (RuleCount & { action: string })[];
+  /** The same objects, by their kind and namespace. */
+  violating: (RuleCount & { action: string; kind: string; object_namespace: string })[];
   pending: RuleCount[];
   unwrittenReports: number;
 }

@@ -41,6 +41,9 @@ interface ReportWrite {
   report?: DesiredReport;
 }
 
+/** The label selector of a monitor's reports. */
+export const reportsOf = (monitorName: string): string => `${MONITOR_LABEL}=${monitorName}`;
+
 const intentOf = ({ report }: ReportWrite): string => report?.digest ?? 'delete';
 
 function summarise(report: ApiObject): ApiObject {
@@ -73,7 +76,7 @@ export class ReportWriter {
       onChange();
     };
     this.apis = REPORT_RESOURCES.map((resource) => {
-      const target = { ...resource, labelSelector: `${MONITOR_LABEL}=${monitorName}` };
+      const target = { ...resource, labelSelector: reportsOf(monitorName) };
       const handlers = { transform: summarise, onChange, onTrouble };
       return { resource, watch: new Watch(cluster, target, handlers, { retryMs: RETRY_LIST_MS }) };
     });
@@ -101,9 +104,9 @@ export class ReportWriter {
       const existing = new Map(watch.objects?.map((one) => [pathOf(one.metadata.name, one.metadata.namespace), one]));
       const updates = wanted.flatMap((report) => {
         const path = pathOf(this.nameOf(report), report.scope.namespace);
-        const { digest } = existing.get(path) ?? { digest: undefined };
+        const found = existing.get(path);
         existing.delete(path);
-        return digest !== report.digest && isKnown(report.scope) ? { resource, path, report } : [];
+        return (!found || found.digest !== report.digest) && isKnown(report.scope) ? { resource, path, report } : [];
       });
       for (const [path, { scope }] of existing)
         if (!scope || isKnown(scope as ObjectReference)) writes.push({ resource, path });

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { formatTime, truncate } from '../../../../model/index.js';
 import type { ObjectReference } from '../../../../sources/cluster/index.js';
-import type { MonitorFinding } from './kind.js';
+import { type MonitorFinding, placeOf } from './finding.js';
 
 /** With the limits on text, a report stays under 400 kB even if each character takes three bytes. */
 const MOST_RESULTS = 50;
@@ -18,7 +18,7 @@ export interface ReportBody {
 export interface DesiredReport {
   scope: ObjectReference;
   /** Equal for two reports that say the same. */
-  digest: string;
+  readonly digest: string;
   body(now: number): ReportBody;
 }
 
@@ -28,19 +28,23 @@ function outcomeOf({ violation }: MonitorFinding): (typeof OUTCOMES)[number] {
   return violation.error !== undefined ? 'error' : violation.action === 'deny' ? 'fail' : 'warn';
 }
 
-function resultOf(finding: MonitorFinding, now: number): object {
-  const { violation, since, at = now, afterGap } = finding;
+const hashOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('base64url');
+
+function resultOf(finding: MonitorFinding, id: string, now: number): object {
+  const { violation, since, at = now, afterGap, write } = finding;
   const field = truncate(violation.field, LONGEST_FIELD);
   return {
     source: 'statusgate',
     policy: violation.policy,
     rule: violation.rule,
-    category: since === undefined ? 'scan' : 'overTime',
+    category: write ? 'write' : since === undefined ? 'scan' : 'overTime',
     result: outcomeOf(finding),
     scored: true,
     message: truncate(violation.message, LONGEST_MESSAGE),
     timestamp: { seconds: Math.floor(at / 1000), nanos: 0 },
     properties: {
+      // Without it, Policy Reporter takes results that differ only in their field for one.
+      resultID: id,
       ...(field && { field }),
       ...(since !== undefined && { since: formatTime(since) }),
       ...(afterGap && { afterGap: 'true' }),
@@ -52,17 +56,26 @@ function resultOf(finding: MonitorFinding, now: number): object {
 export function reportOn(scope: ObjectReference, violations: readonly MonitorFinding[]): DesiredReport {
   const body = (now: number): ReportBody => {
     const [fail = [], error = [], warn = []] = OUTCOMES.map((one) => violations.filter((it) => outcomeOf(it) === one));
+    const repeats = new Map<string, number>();
+    const idOf = (finding: MonitorFinding): string => {
+      // Two items of a list may have the same keys.
+      const place = placeOf(finding);
+      repeats.set(place, (repeats.get(place) ?? 0) + 1);
+      return hashOf([scope.uid, place, outcomeOf(finding), repeats.get(place)]);
+    };
     return {
       scope,
       summary: { pass: 0, fail: fail.length, warn: warn.length, error: error.length, skip: 0 },
-      results: [...fail, ...error, ...warn].slice(0, MOST_RESULTS).map((finding) => resultOf(finding, now)),
+      results: [...fail, ...error, ...warn]
+        .slice(0, MOST_RESULTS)
+        .map((finding) => resultOf(finding, idOf(finding), now)),
     };
   };
   return {
     scope,
     body,
-    digest: createHash('sha256')
-      .update(JSON.stringify(body(0)))
-      .digest('base64url'),
+    get digest() {
+      return hashOf(body(0));
+    },
   };
 }

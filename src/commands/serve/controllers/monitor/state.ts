@@ -1,13 +1,23 @@
 // The monitor's state, kept in a ConfigMap for the next leader.
 import { gunzipSync, gzipSync } from 'node:zlib';
+import type { SavedInterval } from '../../../../engine/history/index.js';
 import { parseJson, stringifyJson } from '../../../../model/index.js';
 import type { Cluster, NamespacedName } from '../../../../sources/cluster/index.js';
-import type { KindState } from './kind.js';
+import type { MonitorFinding } from './finding.js';
+
+/** What a new leader needs in order to go on with one kind. */
+export interface KindState {
+  stretches: SavedInterval[];
+  /** Forbidden writes, and the violations of `eventually` rules. */
+  missed: MonitorFinding[];
+  /** The rules that the scan has found broken, by the object's uid. */
+  scanned?: Record<string, string[]>;
+}
 
 /** By the kind's `apiVersion/kind`. */
 export type MonitorState = Record<string, KindState>;
 
-/** A change of format takes a new key. */
+/** A change of format that an older release could not read takes a new key. */
 const KEY = 'state-v1.json.gz';
 /** A ConfigMap holds 1 MiB. */
 const LARGEST_BYTES = 1_000_000;
@@ -18,13 +28,39 @@ const HEARTBEAT_MS = 5 * 60_000;
 /** After a break this long, an object that fails now has most likely healed and failed again. */
 const STALE_MS = 15 * 60_000;
 
-function mapIntervals(
-  state: MonitorState,
-  keep: (all: KindState['stretches']) => KindState['stretches'],
-): MonitorState {
-  return Object.fromEntries(
-    Object.entries(state).map(([key, { stretches, missed }]) => [key, { stretches: keep(stretches), missed }]),
-  );
+/** The stretches that go on after a break of this length. */
+export function resumable(stretches: SavedInterval[], breakMs: number): SavedInterval[] {
+  return breakMs > STALE_MS ? stretches.filter(({ reported }) => reported) : stretches;
+}
+
+function mapKinds(state: MonitorState, change: (kind: KindState) => Partial<KindState>): MonitorState {
+  return Object.fromEntries(Object.entries(state).map(([key, kind]) => [key, { ...kind, ...change(kind) }]));
+}
+
+/** The state as a clock that has been set forward by this much would have recorded it. */
+export function shifted(state: MonitorState, stepMs: number): MonitorState {
+  const move = <T extends object>(timed: T): T => {
+    const times = Object.entries(timed).filter(([key, time]) => ['since', 'at', 'notBefore'].includes(key) && time);
+    return { ...timed, ...Object.fromEntries(times.map(([key, time]) => [key, time + stepMs])) };
+  };
+  return mapKinds(state, ({ stretches, missed }) => ({
+    stretches: stretches.map(({ reported, failures, ...rest }) => ({
+      ...move(rest),
+      ...(reported && { reported: move(reported) }),
+      ...(failures && { failures: failures.map(move) }),
+    })),
+    missed: missed.map(move),
+  }));
+}
+
+/** Keeps the oldest stretches, since a new leader times the others again, and the latest of what was missed. */
+function shrunk({ stretches, missed, scanned = {} }: KindState, share: number): KindState {
+  const some = <T>(all: T[]): T[] => all.slice(0, all.length * share);
+  return {
+    stretches: some(stretches.toSorted((a, b) => a.since - b.since)),
+    missed: some(missed.toSorted(({ at: a = 0 }, { at: b = 0 }) => b - a)),
+    scanned: Object.fromEntries(some(Object.entries(scanned))),
+  };
 }
 
 export class StateStore {
@@ -46,8 +82,7 @@ export class StateStore {
     try {
       const text = gunzipSync(Buffer.from(stored, 'base64')).toString();
       const { savedAt, kinds } = parseJson(text) as { savedAt: number; kinds: MonitorState };
-      const isStale = Date.now() - savedAt > STALE_MS;
-      return mapIntervals(kinds, (stretches) => stretches.filter(({ reported }) => reported || !isStale));
+      return mapKinds(kinds, ({ stretches }) => ({ stretches: resumable(stretches, Date.now() - savedAt) }));
     } catch (error) {
       this.onError(new Error(`the stored state is damaged, so timers start again: ${(error as Error).message}`));
       return {};
@@ -71,16 +106,12 @@ export class StateStore {
     Object.assign(this.written, { json, at });
   }
 
-  /** If it does not fit, the youngest stretches are left out: a new leader times those again, and loses least. */
   private encode(state: MonitorState, savedAt: number): Buffer {
     for (let kinds = state; ; ) {
       const bytes = gzipSync(stringifyJson({ savedAt, kinds }));
       if (bytes.length <= LARGEST_BYTES) return bytes;
-      if (Object.values(kinds).every(({ stretches }) => stretches.length === 0))
-        throw new Error('the state is too large for a ConfigMap');
-      if (kinds === state)
-        this.onError(new Error('the state is too large for a ConfigMap, so only its oldest part is kept'));
-      kinds = mapIntervals(kinds, (all) => all.toSorted((a, b) => a.since - b.since).slice(0, all.length * 0.75));
+      if (kinds === state) this.onError(new Error('the state is too large for a ConfigMap, so only a part is kept'));
+      kinds = mapKinds(kinds, (kind) => shrunk(kind, (0.9 * LARGEST_BYTES) / bytes.length));
     }
   }
 }
