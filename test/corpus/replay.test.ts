@@ -37,9 +37,9 @@ async function operators(name, ...flags) {
   return { status, ...JSON.parse(stdout) };
 }
 
-test('an etcd restore is a gap, and no violation', async () => {
+test('an etcd restore is a gap, which is no violation and no pass', async () => {
   expect(await operators('etcd-restore')).toMatchObject({
-    status: 0,
+    status: 2,
     violations: [],
     gaps: [{ resourceVersion: '9826' }],
   });

@@ -128,6 +128,11 @@ test.each([20, 150, 400])('an event that is glued to the first %i bytes of anoth
   });
 });
 
+test('zeros from inside one event on another resource to inside a later one are no pass', async () => {
+  const [from, to] = [LOG.lastIndexOf('"spec"', LOG.indexOf('"id-8"')), LOG.lastIndexOf('"spec"')];
+  expect(await replay({ 'a.log': DAMAGES['zeros for a part'](LOG, from, to) })).toBe(2);
+});
+
 test('every record is counted, whatever becomes of it', async () => {
   const extra = jsonLines([
     audited(STATES[1]),

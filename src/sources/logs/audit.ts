@@ -20,14 +20,14 @@ type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'versi
 
 /** An API server writes an event's fields in one order, in which `objectRef` comes before any body. */
 const AS_WRITTEN = /\{"kind":"Event","apiVersion":"audit\.k8s\.io\/v1","level":/y;
-/** Found once in each event that is written so. It starts at a rare letter. */
-const EVENT_MARK = 'Event","apiVersion":"audit.k8s.io/';
+const EVENT_START = '{"kind":"Event","apiVersion":"audit.k8s.io/';
 const UPDATE = new RegExp(`^${AS_WRITTEN.source}[^{]*,"verb":"update","user":\\{`);
 /** A search is quickest from a rare letter. */
 const OBJECT_REF = /Ref":\{"resource":"/g;
+const NEXT_EVENT = /Event","apiVersion":"audit/g;
 const STAGE_TIME = /geTimestamp":"/g;
 /** Only `annotations` follow the event's own time. */
-const TIME_END = /Z"(?:\}$|,"annotations":\{".*"\}\}$)/my;
+const TIME_END = /Z"(?:\}$|,"annotations":\{")/my;
 const TIME_WIDTH = '2006-01-02T15:04:05.000000Z'.length;
 const USUAL_TAIL = 320;
 const FAILED = /"responseStatus":\{.*"code":[45]/;
@@ -50,7 +50,7 @@ function search(pattern: RegExp, text: string, start: number, end: number): numb
 
 /** Where the last event in a line starts, or -1. A server that dies in the middle of a line appends to it when it is back. */
 export function lastEventIn(line: string): number {
-  return line.lastIndexOf(`{"kind":"${EVENT_MARK}`);
+  return line.lastIndexOf(EVENT_START);
 }
 
 /** An update's request repeats its response, and is half of the line. A cut at a key inside the body leaves no valid JSON. */
@@ -101,8 +101,8 @@ export class AuditReader {
     if (!named || head < 0) return false;
     const resource = search(OBJECT_REF, text, start, end);
     if (resource < 0 || search(named, text, resource, end) >= 0) return false;
-    const second = text.indexOf(EVENT_MARK, head);
-    if (second >= 0 && second < end) return false;
+    if (search(NEXT_EVENT, text, head, end) >= 0) return false;
+    if (!text.endsWith('"}}', end) && !text.endsWith('Z"}', end)) return false;
     if (options.refused === 'all' && FAILED.test(text.slice(start, end))) return false;
     if (!this.noteTimeIn(text, start, end)) return false;
     this.events++;

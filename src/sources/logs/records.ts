@@ -63,11 +63,12 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   try {
     for await (const chunk of readChunks(path, options.onBytes)) {
       const text = chunk.toString('latin1');
+      // Zeros may stand where lines were, and join what is left of two others.
+      const skip = chunk.includes(0) ? undefined : options.skip;
       let start = 0;
       for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
         // Most lines of a log are dropped where they stand.
-        if (rest === '' && !broken && filter.isJsonLine(text, start, end) && options.skip?.(text, start, end))
-          filter.line++;
+        if (rest === '' && !broken && filter.isJsonLine(text, start, end) && skip?.(text, start, end)) filter.line++;
         else filter.push(rest + text.slice(start, end));
         rest = '';
         start = end + 1;
@@ -130,7 +131,7 @@ function salvageLine(bytes: string, file: string, line: number, options: StreamO
 }
 
 function parseLine(bytes: string, file: string, line: number, { skip, abridge }: StreamOptions): StreamRecord[] {
-  if (bytes[0] === '{' && skip?.(bytes, 0, bytes.length)) return [];
+  if (bytes[0] === '{' && !bytes.includes('\0') && skip?.(bytes, 0, bytes.length)) return [];
   const abridged = abridge?.(bytes);
   try {
     if (abridged !== undefined) return [{ value: parseJson(decoded(abridged)), file, line }];
