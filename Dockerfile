@@ -1,7 +1,8 @@
 # Any image with Node 20.19 or later, npm and a shell will do.
 ARG BASE_IMAGE=node:24-slim
 
-FROM ${BASE_IMAGE} AS build
+# The build gives only JavaScript, so an image for another processor needs no emulator.
+FROM --platform=$BUILDPLATFORM ${BASE_IMAGE} AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund

@@ -10,22 +10,35 @@ inputs:
     description: Where to run it
     default: .
   node-version:
-    description: The Node to install. Later steps of the job get it too.
+    description: The Node that runs statusgate. Later steps of the job keep the Node that they had.
     default: "24"
 runs:
   using: composite
   steps:
-    - uses: actions/setup-node@v4
+    # setup-node puts its Node first on the PATH. These links go in front of it again.
+    - name: Keep the job's Node
+      shell: bash
+      run: |
+        bin="$RUNNER_TEMP/statusgate-bin"
+        mkdir -p "$bin"
+        for name in node npm npx corepack; do
+          found=$(command -v "$name") || continue
+          [ "$found" = "$bin/$name" ] || ln -sf "$found" "$bin/$name"
+        done
+    - uses: actions/setup-node@v6
       with:
         node-version: ${{ inputs.node-version }}
+        package-manager-cache: false
     - name: Build statusgate
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
         npm ci --include=dev --no-audit --no-fund
-        mkdir -p "$RUNNER_TEMP/statusgate-bin"
-        ln -sf "$PWD/dist/statusgate.cjs" "$RUNNER_TEMP/statusgate-bin/statusgate"
-        echo "$RUNNER_TEMP/statusgate-bin" >> "$GITHUB_PATH"
+        bin="$RUNNER_TEMP/statusgate-bin"
+        mkdir -p "$bin"
+        printf '#!/usr/bin/env bash\nexec %q %q "$@"\n' "$(node -p process.execPath)" "$PWD/dist/statusgate.cjs" > "$bin/statusgate"
+        chmod +x "$bin/statusgate"
+        echo "$bin" >> "$GITHUB_PATH"
     - name: Run statusgate
       if: inputs.args != ''
       shell: bash

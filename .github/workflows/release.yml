@@ -8,37 +8,33 @@ permissions:
   contents: read
 jobs:
   test:
+    uses: ./.github/workflows/test.yml
+
+  version:
     runs-on: ubuntu-latest
-    strategy:
-      matrix:
-        node: ["20.19", "22", "24"]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: ./
-        with:
-          node-version: ${{ matrix.node }}
-          args: test policies
       - name: The tag, the package and the chart have one version
         run: |
           test "v$(statusgate --version)" = "$GITHUB_REF_NAME"
           grep -qx "appVersion: ${GITHUB_REF_NAME#v}" charts/statusgate/Chart.yaml
-      - run: npm test
 
   executable:
-    needs: test
+    needs: [test, version]
     strategy:
       matrix:
         os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
       - run: npm ci
       - run: npm run build:executable
       - run: release/statusgate-* test policies
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: executable-${{ matrix.os }}
           path: release/
@@ -52,11 +48,11 @@ jobs:
     env:
       GH_TOKEN: ${{ github.token }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v6
+      - uses: actions/setup-node@v6
         with:
           node-version: 24
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: release
           merge-multiple: true
@@ -69,8 +65,8 @@ jobs:
         run: |
           image="${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}"
           docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<< "$PASSWORD"
-          docker build --tag "$image:${GITHUB_REF_NAME#v}" .
-          docker push "$image:${GITHUB_REF_NAME#v}"
+          docker buildx create --use
+          docker buildx build --platform linux/amd64,linux/arm64 --tag "$image:${GITHUB_REF_NAME#v}" --push .
           sed -i "s|^  repository: statusgate\$|  repository: $image|" charts/statusgate/values.yaml
           helm package charts/statusgate --destination "$RUNNER_TEMP"
           mv "$RUNNER_TEMP"/statusgate-*.tgz "release/statusgate-chart-${GITHUB_REF_NAME#v}.tgz"

@@ -89,6 +89,22 @@ test('the action runs a lint and a denial, and takes its input as words', async 
   expect(existsSync(join(cwd, 'x'))).toBe(false);
 });
 
+test("later steps keep the job's Node, and statusgate does not run on it", async () => {
+  const job = scratch({ node: '#!/bin/sh\necho old\n' });
+  chmodSync(join(job, 'node'), 0o755);
+  const bin = readFileSync(join(work, 'path'), 'utf8').trim();
+  const later = { PATH: [bin, PATH].join(delimiter), RUNNER_TEMP: work };
+  try {
+    await succeed(work, step("Keep the job's Node"), { ...later, PATH: [job, PATH].join(delimiter) });
+    // A job may use the action twice.
+    await succeed(work, step("Keep the job's Node"), later);
+    expect(await succeed(work, ['bash', '-c', 'node'], later)).toBe('old');
+    expect(await succeed(work, ['bash', '-c', 'statusgate --version'], later)).toMatch(/^\d+\.\d+/);
+  } finally {
+    rmSync(join(bin, 'node'), { force: true });
+  }
+});
+
 test('actionlint passes the workflows, with their use of the action', async () => {
   expect(await succeed(built, [findProgram('actionlint')])).toBe('');
 });
