@@ -2,6 +2,7 @@
 import { isMainThread } from 'node:worker_threads';
 import { fail } from './exit.js';
 import { type CommandModule, type CommandName, runProgram } from './program.js';
+import { SHIM_COMMAND } from './shim-command.js';
 
 const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
   serve: () => import('./commands/serve.js'),
@@ -20,6 +21,8 @@ const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
 
 async function main(): Promise<void> {
   if (!isMainThread) return (await import('../commands/serve/threads.js')).runThread();
+  if (process.argv[2] === SHIM_COMMAND)
+    return (await import('../commands/watch/index.js')).runShim(process.argv.slice(3));
   return runProgram((name) => COMMANDS[name]());
 }
 

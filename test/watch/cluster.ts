@@ -50,7 +50,7 @@ export async function cluster(specs, n = 0) {
     if (from < state.oldest) return void response.end(line('ERROR', failure(410, 'too old resource version')));
     const send = (changed, object) =>
       changed === resource && response.write(line('MODIFIED', { apiVersion: `${group}/${version}`, ...object }));
-    response.flushHeaders();
+    response.setHeader('content-type', 'application/json').flushHeaders();
     for (const [changed, object] of log) if (Number(object.metadata.resourceVersion) > from) send(changed, object);
     response.write(line('BOOKMARK', { metadata: { resourceVersion: String(state.version) } }));
     streams.add({ send, response });

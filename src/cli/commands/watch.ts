@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import { LiveHistory, runWatch } from '../../commands/watch/index.js';
+import { runWatch } from '../../commands/watch/index.js';
 import { counted, formatDuration, Ledger, type Outcome } from '../../model/index.js';
-import { addClusterOptions, type ClusterFlags, clusterFrom, scopeFrom } from '../cluster-options.js';
+import { addClusterOptions, type ClusterFlags } from '../cluster-options.js';
 import { checkDestination } from '../destination.js';
 import { parseDurationFlag } from '../duration.js';
 import { onOutputLost, verdictAction } from '../exit.js';
 import { type HistoryFlags, reportHistory } from '../history-report.js';
+import { addLagOptions, historyFrom, type LagFlags } from '../lag-options.js';
 import {
   addPolicyOptions,
   contextFrom,
@@ -17,7 +19,7 @@ import {
 } from '../options.js';
 import { printError } from '../output.js';
 
-interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags {
+interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags, LagFlags {
   context?: string[];
   record?: string;
   for?: number;
@@ -26,7 +28,7 @@ interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags {
 
 export function configure(command: Command): void {
   command.argument('[command...]', 'after --: start it once the first lists are in, and stop when it ends');
-  addClusterOptions(addPolicyOptions(command))
+  addLagOptions(addClusterOptions(addPolicyOptions(command)))
     .addOption(contextOption())
     .option('--record <file>', 'keep the history, with its true times, for replay')
     .option(
@@ -48,29 +50,35 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
   // Without this, a file meant for replay would be run, and the command's own flags read as ours.
   if (command.length > 0 && process.argv.at(-command.length - 1) !== '--')
     throw new Error(`put the command after "--", as in: statusgate watch -- ${command.join(' ')}`);
-  const { record, html } = flags;
+  if (command.length === 0 && (flags.lag || flags.envtest))
+    throw new Error(
+      `${flags.envtest ? '--envtest' : '--lag'} needs a command to run, as in: statusgate watch … -- go test ./...`,
+    );
+  const { record, html, baseline } = flags;
   const set = policiesFrom(flags, { onlyReads: true });
   const context = flags.context && contextFrom(flags);
   if (record === '-') throw new Error('--record needs a file, since the report goes to standard output');
-  if (record !== undefined) checkDestination('--record', record);
+  if (record !== undefined) checkDestination('--record', record, baseline && existsSync(baseline) ? [baseline] : []);
   if (html !== undefined) checkDestination('--html', html);
   if (record && html && resolve(record) === resolve(html)) throw new Error('--record and --html name the same file');
 
-  const outputLost = new AbortController();
-  onOutputLost(() => outputLost.abort());
+  const endedEarly = new AbortController();
+  const endRun = (): void => endedEarly.abort();
+  onOutputLost(endRun);
   let commandStatus = 0;
   try {
     const outcome = await reportHistory(set, flags, (listeners, progress) =>
       runWatch(set, {
         ...listeners,
-        follow: async (sink) => new LiveHistory(await clusterFrom(flags), set.policies, scopeFrom(flags), sink),
+        follow: (sink) => historyFrom(flags, set, sink, { endRun, onWarning: listeners.onWarning }),
         context,
         record,
         command,
         commandOutput: flags.format === 'text' ? process.stdout.fd : process.stderr.fd,
         forMs: flags.for,
-        settleMs: flags.settle,
-        signal: outputLost.signal,
+        // An envtest server is gone before the command ends, so there is nothing to wait for.
+        settleMs: flags.envtest ? undefined : flags.settle,
+        signal: endedEarly.signal,
         onCommandEnd(status) {
           commandStatus = status;
         },

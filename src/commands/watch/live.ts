@@ -11,6 +11,8 @@ import { WatchedKind, type WatchedKindListeners } from './watched-kind.js';
 const DISCOVERY_MS = 1000;
 
 export class LiveHistory implements HistorySource {
+  /** The server is one of several, so a matched kind that it never serves is for the caller to report. */
+  mayLackKinds = false;
   private kinds: WatchedKind[] = [];
   private readonly lines: TimedLines;
   private readonly wildcards: Policy['matches'];
@@ -61,7 +63,7 @@ export class LiveHistory implements HistorySource {
 
   start(): void {
     for (const kind of this.kinds) kind.start();
-    for (const { name, watch, plan } of this.kinds.filter(({ everListed }) => !everListed))
+    for (const { name, watch, plan } of this.kinds.filter(({ everListed }) => !everListed && !this.mayLackKinds))
       this.listeners.onWarning(
         plan.judged
           ? `the server does not serve ${name}; it is watched as soon as it does`
@@ -119,7 +121,9 @@ export class LiveHistory implements HistorySource {
       });
       this.lines.flush();
     }
-    for (const incomplete of this.unwatched()) this.lines.remark({ incomplete });
+    for (const incomplete of this.mayLackKinds ? [] : this.unserved()) this.lines.remark({ incomplete });
+    if (this.discoveryError)
+      this.lines.remark({ incomplete: `kinds that a wildcard matches may be missing: ${this.discoveryError.message}` });
     return isSeen;
   }
 
@@ -129,7 +133,7 @@ export class LiveHistory implements HistorySource {
   }
 
   /** What the policies match, but was not watched at any time in the run. */
-  private unwatched(): string[] {
+  unserved(): string[] {
     const judged = this.kinds.filter(({ plan }) => plan.judged);
     const unmatched = this.wildcards.filter(
       (match) => !judged.some(({ plan }) => coversKind({ ...match, version: '*' }, kindOf({ ...plan.target }))),
@@ -139,7 +143,6 @@ export class LiveHistory implements HistorySource {
         .filter(({ everListed }) => !everListed)
         .map(({ name, watch }) => `a policy matches ${name}, which was never served: ${watch.error?.message}`),
       ...unmatched.map((match) => `a policy matches ${qualifiedKind(match)}, and the server never served such a kind`),
-      ...(this.discoveryError ? [`kinds that a wildcard matches may be missing: ${this.discoveryError.message}`] : []),
     ];
   }
 

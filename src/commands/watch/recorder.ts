@@ -17,7 +17,7 @@ export class Recorder implements HistorySink {
   readonly failed: AbortSignal = this.failure.signal;
   private descriptor: number | undefined;
   private lines = 0;
-  private time = '';
+  private last: Pick<RecordedEvent, 'time' | 'notBefore'> = { time: '' };
 
   constructor(
     private readonly replay: Replay,
@@ -34,7 +34,7 @@ export class Recorder implements HistorySink {
     if (this.failed.aborted) return;
     try {
       this.write(event);
-      this.time = event.time;
+      this.last = { time: event.time, ...(event.notBefore && { notBefore: event.notBefore }) };
       if (event.type !== 'BOOKMARK' && !event.listed) this.changes++;
       this.replay.push({ value: event, file: this.file ?? LIVE, line: ++this.lines });
     } catch (error) {
@@ -43,13 +43,12 @@ export class Recorder implements HistorySink {
     }
   }
 
-  /** Adds a line at the time of the one before it. */
-  mark(marks: Pick<RecordedEvent, 'settled' | 'incomplete' | 'end'>): void {
-    this.onLine({ type: 'BOOKMARK', time: this.time, ...marks });
+  mark(marks: Parameters<HistorySink['mark']>[0]): void {
+    this.onLine({ type: 'BOOKMARK', ...this.last, ...marks });
   }
 
-  nextDeadline(): number | undefined {
-    return this.replay.nextDeadline();
+  nextDeadline(server?: number): number | undefined {
+    return this.replay.nextDeadline(server);
   }
 
   /** Says that the recording is whole. */

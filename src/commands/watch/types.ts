@@ -1,3 +1,4 @@
+import type { BlindRequest, LagRecord } from '../../engine/history/index.js';
 import type { KubeObject, ObjectEvent } from '../../model/index.js';
 
 /** One line of a recording. docs/watch.md describes the format. */
@@ -25,6 +26,11 @@ export interface RecordedEvent {
   recording?: number;
   /** On the last line: how many lines there are. */
   end?: number;
+  /** The write, if it came through the proxy of `--lag` with no precondition, from a client that was behind. */
+  request?: BlindRequest;
+  lag?: LagRecord;
+  /** With `--envtest`: which API server the line is about. */
+  server?: number;
   object?: KubeObject;
 }
 
@@ -32,7 +38,9 @@ export interface RecordedEvent {
 export interface HistorySink {
   onLine(event: RecordedEvent): void;
   /** When time alone next matters. A source confirms that it has missed nothing before it lets that time pass. */
-  nextDeadline(): number | undefined;
+  nextDeadline(server?: number): number | undefined;
+  /** Adds a line about the whole run, at the time of the line before it. */
+  mark(marks: Pick<RecordedEvent, 'settled' | 'warning' | 'incomplete' | 'lag' | 'end'>): void;
 }
 
 /** Where a history comes from. A run calls these in their order here. */

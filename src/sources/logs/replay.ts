@@ -93,9 +93,8 @@ export class Replay {
   }
 
   /** When an `overTime` rule next needs the clock to be moved. */
-  nextDeadline(): number | undefined {
-    const deadlines = [...this.servers.values()].flatMap(({ overTime }) => overTime.nextDeadline() ?? []);
-    return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
+  nextDeadline(server = 0): number | undefined {
+    return this.servers.get(server)?.overTime.nextDeadline();
   }
 
   /** Reads the files to their ends, and judges what they hold in the order in which it was stored. */
