@@ -47,6 +47,7 @@ async function watching(policies, ...flags) {
   await until('the command has started', () => output.stderr.includes('started') || child.exitCode !== null);
   expect(child.exitCode, output.stderr).toBe(null);
   return {
+    child,
     output,
     recorded: () => readFileSync(record, 'utf8').trim().split('\n').map(JSON.parse),
     /** The result, once a replay of the recording has given the same. */
@@ -102,16 +103,15 @@ test('catches a Deployment that sticks, with no write after it stuck', async () 
   );
   // There is no kubelet, so its pod never runs.
   await create('web', 1);
-  await until('the deadline has passed', () =>
-    run.recorded().some(({ type, object }) => type === 'BOOKMARK' && !object),
-  );
+  const since = (await until('it is seen', () => run.recorded().find(({ object }) => object?.metadata?.name === 'web')))
+    .time;
+  await until('the deadline has passed', () => Date.parse(run.recorded().at(-1).time) >= Date.parse(since) + 8000);
   manager.kill('SIGKILL');
   await once(manager, 'exit');
   await succeeds(plane.api('PATCH', `${DEPLOYMENTS}/idle`, { spec: { minReadySeconds: 1 } }, MERGE));
 
   const { status, violations, pending } = await run.end();
   const writes = run.recorded().filter(({ object }) => object?.metadata?.name === 'web');
-  const since = writes[0].time;
   const time = new Date(Date.parse(since) + 8000).toISOString().replace('.000Z', 'Z');
   expect({ status, violations }).toMatchObject({
     status: 1,
@@ -147,20 +147,35 @@ test('waits for a CRD that the run installs, and misses none of the last writes'
   expect(warnings).toEqual([expect.stringContaining('does not serve Widget.example.com')]);
 });
 
-test('outlives a restart of the server, and marks the stretch that spans it', async () => {
+test('outlives a restart of the server, and judges an object that stayed stuck through it', async () => {
   await succeeds(plane.api('DELETE', WIDGETS));
   const run = await watching([policyDocument({ rules: [rises], overTime: [{ ...ready, within: '6s' }] })]);
   await create('stuck');
-  await until('it is seen', () => run.recorded().some(({ type }) => type === 'ADDED'));
+  const { time } = await until('it is seen', () => run.recorded().find(({ type }) => type === 'ADDED'));
   await plane.stopApiServer();
   await plane.startApiServer();
-  await until('it has listed again', () => run.output.stderr.includes('listed Widget.example.com again'));
-  await create('later');
-  for (const n of [2, 1]) await setN('later', n);
-  await until('the deadline has passed', () => Date.now() > Date.parse(run.recorded()[1].time) + 6000);
-  const { violations } = await run.end();
-  expect(Object.fromEntries(violations.map(({ rule, afterGap }) => [rule, afterGap ?? false]))).toEqual({
-    ready: true,
-    rises: false,
+  await until('the deadline has passed', () =>
+    run.recorded().some((line) => !line.notBefore && Date.parse(line.time) >= Date.parse(time) + 6000),
+  );
+  expect(await run.end()).toMatchObject({ violations: [{ rule: 'ready', object: 'Widget/default/stuck' }], gaps: [] });
+});
+
+test('a wildcard picks up a kind that the run installs, and what was written before it did is no pass', async () => {
+  const crd = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });
+  const match = [{ group: 'later.example.com', kind: '*', resource: '*' }];
+  const run = await watching([policyDocument({ match, rules: [rises] })]);
+  run.child.kill('SIGSTOP');
+  const spec = { ...crd.spec, group: 'later.example.com' };
+  const path = await plane.installCrd({ ...crd, metadata: { name: 'widgets.later.example.com' }, spec });
+  const set = (name, n) => succeeds(plane.api('PATCH', `${path}/${name}/status`, { status: { n } }, MERGE));
+  for (const name of ['created', 'written'])
+    await succeeds(plane.api('POST', path, { apiVersion: 'later.example.com/v1', kind: 'Widget', metadata: { name } }));
+  await set('written', 1);
+  run.child.kill('SIGCONT');
+  await until('the kind is listed', () => run.recorded().some(({ object }) => object));
+  for (const n of [2, 1]) await set('created', n);
+  expect(await run.end()).toMatchObject({
+    violations: [{ rule: 'rises', object: 'Widget/default/created' }],
+    gaps: [{ object: 'Widget/default/written' }],
   });
 });

@@ -26,7 +26,7 @@ export function stateOf(pid) {
 
 /** A server with the widget `w` and the switch `main`, and the flags that watch it with one or more policies. */
 export async function cluster(specs, n = 0) {
-  const state = { version: 1, oldest: 0, refusal: undefined, objects: {} };
+  const state = { version: 1, oldest: 0, refusal: undefined, past: undefined, objects: {} };
   const [log, streams] = [[], new Set()];
   const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
   const store = (resource, fields) => {
@@ -44,6 +44,7 @@ export async function cluster(specs, n = 0) {
     if (!version) return { versions: [{ version: 'v1' }] };
     if (!resource) return { resources: Object.entries(KINDS).map(([name, [kind]]) => ({ name, kind })) };
     if (state.refusal) return state.refusal;
+    if (searchParams.has('resourceVersionMatch')) return state.past ?? { items: [state.objects[resource]] };
     if (!searchParams.has('watch'))
       return { items: [state.objects[resource]], metadata: { resourceVersion: String(state.version) } };
     const from = Number(searchParams.get('resourceVersion'));

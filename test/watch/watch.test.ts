@@ -44,16 +44,25 @@ test('after a 410 it blames no write for the gap, runs the rules that need no ol
 });
 
 test.each([
-  ['a judged object', 'widgets', 2],
-  ['only another kind', 'switches', 0],
-])('a gap in which %s changed gives its exit status', async (_what, resource, status) => {
-  const { start, write, store, endWatches, compact } = await cluster({ rules: [rises] });
+  ['a judged object changed', 'widgets', undefined, ['it changed while the watch was down']],
+  ['only another kind changed', 'switches', undefined, []],
+  [
+    'an object came and went',
+    'switches',
+    { items: [{ metadata: { name: 'x', uid: 'x' } }] },
+    ['Widget/x came and went'],
+  ],
+  ['etcd was compacted', 'switches', failure(410, 'too old'), ['may have been created and deleted']],
+])('a gap in which %s', async (_what, resource, past, causes) => {
+  const { state, start, write, store, endWatches, compact } = await cluster({ rules: [rises] });
   const end = await start();
   await write(1);
   endWatches();
-  store(resource, { status: { n: 1 } });
+  for (const n of [2, 1]) store(resource, { status: { n } });
   compact();
-  expect(await end()).toMatchObject({ status, violations: [] });
+  state.past = past;
+  const incomplete = causes.map((cause) => expect.stringContaining(cause));
+  expect(await end()).toMatchObject({ status: causes.length > 0 ? 2 : 0, violations: [], incomplete });
 });
 
 test('a deadline that passes while the process is stopped is no violation, and no pass', async () => {

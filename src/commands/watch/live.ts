@@ -2,6 +2,7 @@
 import type { Policy } from '../../engine/policy/index.js';
 import { coversKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
+import { whyGapMayHide } from './short-lived.js';
 import { planWatches, type WatchPlan } from './targets.js';
 import { TimedLines } from './timed-lines.js';
 import type { HistorySink, HistorySource } from './types.js';
@@ -20,6 +21,8 @@ export class LiveHistory implements HistorySource {
   private started = false;
   /** How many calls of `catchUp` are under way. */
   private confirming = 0;
+  /** The searches of gaps, one after another. */
+  private searching: Promise<void> = Promise.resolve();
   private discovering: Promise<void> | undefined;
   private discoveredAt = 0;
   /** Why the latest search for new kinds failed. */
@@ -30,6 +33,12 @@ export class LiveHistory implements HistorySource {
       this.lines.add(line, origin);
     },
     onWarning: (warning) => this.lines.remark({ warning }),
+    onQuietGap: ({ name, plan }, gap, isStranger) => {
+      this.searching = this.searching.then(async () => {
+        const cause = await whyGapMayHide(this.cluster, plan.target, gap, isStranger, this.stopping.signal);
+        if (cause) this.lines.remark({ incomplete: `the watch of ${name} has a gap, and ${cause}` });
+      });
+    },
     onBehind: (since) => {
       if (!this.started) return;
       if (since === undefined) this.releaseIfCurrent();
@@ -105,6 +114,7 @@ export class LiveHistory implements HistorySource {
     await this.discovering;
     await this.discover();
     await this.catchUp();
+    for (let searched: unknown; searched !== this.searching; await searched) searched = this.searching;
     const now = steadyNow();
     const isSeen = !this.stopping.signal.aborted;
     this.stop();

@@ -15,6 +15,7 @@ import {
   hasStatus,
   PackedObjects,
   Watch,
+  type WatchGap,
   type WatchHandlers,
   type WatchTiming,
 } from '../../sources/cluster/index.js';
@@ -25,6 +26,8 @@ export interface WatchedKindListeners {
   onLine(line: UntimedLine, origin: WatchedKind): void;
   onWarning(warning: string): void;
   onBehind(since: number | undefined): void;
+  /** A gap has shown no change. `isStranger` tells a judged object that was there neither before it nor after it. */
+  onQuietGap(kind: WatchedKind, gap: WatchGap, isStranger: (object: ApiObject) => boolean): void;
 }
 
 /** A kind whose CRD is installed during the run is found this soon, and a server that is back is too. */
@@ -52,6 +55,8 @@ export class WatchedKind {
   private isListed = false;
   /** Whether the latest list is the first since the kind came to be served. */
   private isNew = false;
+  /** Whether a judged object has been found changed in a gap, so that the run cannot pass. */
+  private hasMissed = false;
   private isLost = false;
   private started = false;
 
@@ -67,6 +72,7 @@ export class WatchedKind {
         this.isJudged(object) || this.isRead(object) ? this.packed.pack(object) : placeholderFor(object),
       onList: (gap) => this.onList(gap),
       onEvent: (event) => this.onEvent(event),
+      onGap: (gap) => this.onGap(gap),
       onTrouble: (error) => this.onTrouble(error),
       onBehind: listeners.onBehind,
       onDrop: (last) => {
@@ -113,6 +119,15 @@ export class WatchedKind {
     this.emitListed(gap);
   }
 
+  private onGap(gap: WatchGap): void {
+    if (!this.started || !this.plan.judged || this.hasMissed) return;
+    const judged = (this.watch.objects ?? [])
+      .map((stored) => this.packed.unpack(stored))
+      .filter((object) => !isPlaceholder(object) && this.isJudged(object));
+    const known = new Set(judged.map(({ metadata }) => fieldOf(metadata, 'uid')));
+    this.listeners.onQuietGap(this, gap, (object) => this.isJudged(object) && !known.has(object.metadata.uid));
+  }
+
   private onTrouble(error: Error | undefined): void {
     const wasLost = this.isLost;
     this.isLost = error !== undefined && this.isListed;
@@ -144,6 +159,7 @@ export class WatchedKind {
 
   private emitState({ object, ...line }: UntimedLine & { object: KubeObject }): void {
     const { versions } = this.plan;
+    this.hasMissed ||= line.gap === true && this.isJudged(object);
     const marks = { ...(!this.isJudged(object) && { contextOnly: true as const }), ...(versions && { versions }) };
     this.listeners.onLine({ ...line, ...marks, object }, this);
   }

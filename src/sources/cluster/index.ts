@@ -13,5 +13,5 @@ export { type ApiResource, collectionPath, listPages, type Selection } from './r
 export { readSecret } from './secret.js';
 export { type ListTarget, listContext, takeSnapshot } from './snapshot.js';
 export { steadyNow } from './steady-clock.js';
-export { Watch, type WatchHandlers, type WatchTarget, type WatchTiming } from './watch.js';
+export { Watch, type WatchGap, type WatchHandlers, type WatchTarget, type WatchTiming } from './watch.js';
 export { readWebhookConfiguration, WEBHOOK_CONFIGURATION, webhookConfigurationPath } from './webhook-configuration.js';

@@ -10,6 +10,12 @@ export interface WatchTarget extends Selection {
   kind: string;
 }
 
+/** The resourceVersions between which a watch saw nothing. */
+export interface WatchGap {
+  from: number;
+  to: number;
+}
+
 export interface WatchHandlers {
   /** What to store of an object. If it returns `previous`, the object counts as unchanged. */
   transform?(object: ApiObject, previous: ApiObject | undefined): ApiObject;
@@ -20,6 +26,8 @@ export interface WatchHandlers {
   onEvent?(event: ObjectEvent): void;
   /** A list is complete, and its events follow. With `gap`, changes before it may have been missed. */
   onList?(gap: boolean): void;
+  /** After the events of a list that a 410 made necessary. */
+  onGap?(gap: WatchGap): void;
   /** `objects` has changed: once for an event, and once after the events of a list. */
   onChange?(): void;
   /** The copy was given up, so `objects` is now undefined. */
@@ -81,6 +89,8 @@ export class Watch {
   private listed = false;
   /** The resourceVersion that the copy has reached. Without one, the next attempt starts with a list. */
   private position: string | undefined;
+  /** The position that the server no longer had. */
+  private lostAt: string | undefined;
   private readonly timing: WatchTiming;
   private readonly now: () => number;
   private readonly stopping = new AbortController();
@@ -172,12 +182,12 @@ export class Watch {
         if (signal.aborted) return;
         this.fallBehind(this.heardAt);
         const status = error instanceof ApiError ? error.status : 0;
-        if (status === 410) this.position = undefined;
+        if (status === 410) [this.lostAt, this.position] = [this.position ?? this.lostAt, undefined];
         else this.report(error as Error);
         if (refusal?.status !== status) refusal = { status, since: performance.now() };
         if (this.cache.state !== 'unknown' && performance.now() - refusal.since >= this.keepCopyFor(status)) {
           const last = this.cache.replace(undefined);
-          this.position = undefined;
+          [this.lostAt, this.position] = [undefined, undefined];
           this.handlers.onDrop?.([...last.values()]);
           this.setBehind(undefined);
         }
@@ -214,6 +224,8 @@ export class Watch {
     const marks = { listed: true, ...(gap && { gap }) };
     for (const [key, old] of before) if (!listed.has(key)) this.emit({ type: 'DELETED', object: old }, marks);
     for (const [key, object] of listed) this.emitChange(before.get(key), object, marks);
+    if (this.lostAt !== undefined) this.handlers.onGap?.({ from: Number(this.lostAt), to: Number(resourceVersion) });
+    this.lostAt = undefined;
     this.handlers.onChange?.();
   }
 
