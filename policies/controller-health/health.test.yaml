@@ -101,3 +101,108 @@ spec:
     - name: an ignored type
       params: { mostFlips: 0, ignoredTypes: [Ready] }
       steps: [*down]
+
+    - name: a PodDisruptionBudget flips with each pod of a rollout
+      params: { mostFlips: 0 }
+      match: [policy/PodDisruptionBudget/poddisruptionbudgets]
+      object: { apiVersion: policy/v1, kind: PodDisruptionBudget }
+      steps: [*down]
+
+    - name: work that is finished need not see a new spec
+      object: { status: { conditions: [{ type: Finished, status: "True" }] } }
+      steps: &edited [{ patch: *edit, expect: allowed }, { wait: 1h }]
+
+    - name: nor need work in a final phase
+      object: { status: { phase: Completed } }
+      steps: *edited
+
+    - name: work that is not finished must
+      object: { status: { phase: Running, conditions: [{ type: Finished, status: "False" }] } }
+      steps: [{ patch: *edit, expect: allowed }, { wait: 5m, expect: { overTime: [generation-catches-up] } }]
+
+    - name: a phase that is no string is not final
+      object: { status: { phase: 3 } }
+      steps:
+        - { patch: *edit, expect: allowed }
+        - { wait: 5m, expect: { overTime: [generation-catches-up], messages: [about generation 1] } }
+
+    - name: a route's generation is in the conditions of its parents
+      object:
+        status:
+          observedGeneration: null
+          conditions: null
+          parents:
+            - &east { controllerName: east, parentRef: { name: a }, conditions: [{ type: Accepted, status: "True" }] }
+            - &west
+              controllerName: west
+              parentRef: { name: b }
+              conditions: [{ type: Accepted, status: "True", observedGeneration: 1 }]
+      steps:
+        - wait: 1h
+        - { patch: *edit, expect: allowed }
+        - { wait: 5m, expect: { overTime: [generation-catches-up] } }
+
+    - name: a parent's condition flaps
+      params: { mostFlips: 1, ignoredTypes: [Ready] }
+      object:
+        status:
+          parents: [{ <<: *east, conditions: [{ type: Accepted, status: "True" }, { type: Ready, status: "True" }] }]
+      steps:
+        - patch: { status: { parents: [{ <<: *east, conditions: [{ type: Ready, status: "False" }] }] } }
+          expect: allowed
+        - patch: { status: { parents: [{ <<: *east, conditions: [{ type: Ready, status: "True" }] }] } }
+          expect: allowed
+        - name: a new message is no flip
+          patch: { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, message: m }] }] } }
+          expect: allowed
+        - patch: &refused { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, status: "False" }] }] } }
+          expect: allowed
+        - after: 11m
+          patch: { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, status: "True" }] }] } }
+          expect: allowed
+        - { after: 9m, patch: *refused, expect: { overTime: [parent-no-flapping] } }
+
+    - name: two controllers erase each other's entries
+      params: { mostFlips: 1 }
+      object: { status: { parents: [*east, *west] } }
+      steps:
+        - name: a new spec may drop one
+          patch: { metadata: { generation: 2 }, status: { observedGeneration: 2, parents: [$patch: replace, *east] } }
+          expect: allowed
+        - { patch: &both { status: { parents: [$patch: replace, *east, *west] } }, expect: allowed }
+        - { patch: { status: { parents: [$patch: replace, *west] } }, expect: allowed }
+        - { patch: *both, expect: allowed }
+        - { after: 11m, patch: { status: { parents: [$patch: replace, *west] } }, expect: allowed }
+        - { patch: *both, expect: allowed }
+        - { after: 9m, patch: { status: { parents: [$patch: replace, *east] } }, expect: { overTime: [entries-stay] } }
+
+    - name: a hot loop
+      params: { mostWritesIn5s: 1 }
+      steps:
+        - &tick { patch: { status: { at: 1 } }, expect: allowed }
+        - &still { name: a write that changes no status, patch: { metadata: { labels: { a: b } } }, expect: allowed }
+        - &new-spec
+          name: a write with a new spec
+          patch: { metadata: { generation: 2 }, status: { observedGeneration: 2 } }
+          expect: allowed
+        - { after: 6s, patch: { status: { at: 2 } }, expect: allowed }
+        - after: 5s
+          patch: { status: { at: 3 } }
+          expect: { overTime: [no-hot-loop], messages: [more than 1 times in 5s] }
+
+    - name: a slower loop
+      params: { mostWritesIn1m: 1 }
+      steps:
+        - *tick
+        - *still
+        - *new-spec
+        - { after: 61s, patch: { status: { at: 2 } }, expect: allowed }
+        - { after: 1m, patch: { status: { at: 3 } }, expect: { overTime: [no-slow-loop] } }
+
+    - name: a finalizer holds an object
+      object: { metadata: { finalizers: [example.com/clean-up] } }
+      steps:
+        - wait: 1h
+        - { patch: { metadata: { deletionTimestamp: 2026-03-01T10:00:00Z } }, expect: allowed }
+        - wait: 14m
+        - { wait: 1m, expect: { overTime: [finalizers-finish], messages: [for 15m by example.com/clean-up] } }

@@ -8,7 +8,7 @@ import type { JsonType } from './json-type.js';
 import { checkKinds, type KnownSchemas } from './kinds.js';
 import { checkStatusVersions } from './status-version.js';
 import { checkTriggers } from './triggers.js';
-import { checkTypes } from './types.js';
+import { checkTypes, isForAnyKind } from './types.js';
 import { checkUnsetBypass } from './unset-bypass.js';
 import { checkVersions } from './versions.js';
 
@@ -41,7 +41,7 @@ export function typecheckPolicy(
   all: readonly CompiledPolicy[] = [],
 ): Diagnostic[] {
   // A policy for any kind must read fields that most kinds lack.
-  const named = policy.matches.filter(({ kind }) => kind !== '*');
+  const named = isForAnyKind(policy) ? [] : policy.matches.filter(({ kind }) => kind !== '*');
   const targets = known.models.filter((model) => named.some((match) => coversKind(match, model)));
   const found = [...checkKinds(policy, known), ...checkTypes(policy, targets, known)];
   // A gate sees no writes, and one whose rule cannot be evaluated only waits.

@@ -11,6 +11,7 @@ import {
   type PathStep,
   parsePath,
   qualifiedKind,
+  stringAt,
 } from '../../../model/index.js';
 import { BOOL, DYN, STRING, type Type } from '../../cel/index.js';
 import type { ResourceModel } from '../../schema/index.js';
@@ -140,6 +141,7 @@ export function mistakesByVersion(
   versions: readonly ResourceModel[],
   known: KnownSchemas,
 ): Diagnostic[][] {
+  if (isForAnyKind(policy)) return versions.map(() => []);
   const found = versions.map((version) => [...new PolicyTyper(policy, version, known).check().values()].flat());
   const places = found.map((mistakes) => new Set(mistakes.map(placeOf)));
   return found.map((mistakes) => mistakes.filter((one) => places.some((shown) => !shown.has(placeOf(one)))));
@@ -177,4 +179,9 @@ export function checkTypes(
     }),
   );
   return [...new Map(found.map((one) => [exactly(one) + one.message, one])).values()];
+}
+
+/** Such a policy reads fields that most kinds lack, so it is not held to the schemas of the kinds that it is given. */
+export function isForAnyKind({ origin }: CompiledPolicy): boolean {
+  return stringAt(origin.source.value, 'metadata', 'annotations', 'statusgate.dev/any-kind') === 'true';
 }
