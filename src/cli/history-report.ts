@@ -4,7 +4,7 @@ import { type ReplayResult, TimelineRecorder } from '../engine/history/index.js'
 import type { PolicySet } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
 import type { Outcome } from '../model/index.js';
-import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines } from '../report/index.js';
+import { renderReplayJunit, renderTimelinePage, stepLines, summaryLines, withoutRepeats } from '../report/index.js';
 import { openPrivate } from '../sources/files/index.js';
 import type { ReplayOptions } from '../sources/logs/index.js';
 import { outcomeFor } from './exit.js';
@@ -24,6 +24,7 @@ export async function reportHistory(
 ): Promise<Outcome<ReplayResult>> {
   const recorder = html === undefined ? undefined : new TimelineRecorder(set.policies);
   const progress = new Progress();
+  const unseen = withoutRepeats();
   const listeners: ReplayOptions = {
     onWarning(message) {
       progress.clear();
@@ -31,7 +32,7 @@ export async function reportHistory(
     },
     onStep(step) {
       recorder?.record(step);
-      const lines = format === 'text' ? stepLines(step) : [];
+      const lines = format === 'text' ? stepLines(unseen(step)) : [];
       if (lines.length > 0) progress.clear();
       print(lines);
     },

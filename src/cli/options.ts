@@ -21,7 +21,15 @@ export interface PolicyOptions {
 }
 
 const POLICY_HELP = 'a built-in policy, a file or a folder (default: static-pod-rollout)';
-export const PIPELINE_HELP: string = `${POLICY_HELP}; it may hold ValidatingAdmissionPolicies, with their bindings and params`;
+export const MAY_HOLD_VAPS = 'it may hold ValidatingAdmissionPolicies, with their bindings and params';
+export const PIPELINE_HELP: string = `${POLICY_HELP}; ${MAY_HOLD_VAPS}`;
+export const HISTORY_POLICY_HELP =
+  'a built-in policy, a file or a folder (default: conditions and controller-health with --match, else static-pod-rollout)';
+
+/** With `--match` and no `--policy`, the built-in policies that suit any kind. */
+export function withDefaultForMatch(options: PolicyOptions): PolicyOptions {
+  return options.match && !options.policy ? { ...options, policy: ['conditions', 'controller-health'] } : options;
+}
 
 /** An option that may be given several times. Its value is the list of them, or `undefined`. */
 export function repeatable(flags: string, description: string): Option {

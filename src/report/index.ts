@@ -1,3 +1,4 @@
+export { withoutRepeats } from './causes.js';
 export { checkLines } from './check.js';
 export { diagnosticsJunit, githubAnnotations, sarifOf } from './diagnostics-ci.js';
 export { diagnosticLines } from './diagnostics-text.js';

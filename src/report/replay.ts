@@ -9,11 +9,11 @@ import type {
 import type { Policy } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
 import { counted, type FieldChange, formatDuration, groupBy } from '../model/index.js';
+import { countLines } from './causes.js';
 import { type JunitCase, renderJunit } from './junit.js';
 import {
   bold,
   dim,
-  exemptionLine,
   findingLine,
   green,
   type Line,
@@ -77,21 +77,20 @@ export function blameOf({
   return `for ${lasted}, since ${since}${write.user || write.manager ? `, after a write by ${writerOf(write)}` : ''}`;
 }
 
-/** One moment and what was found in it; nothing for one with no finding. */
+/** One moment and what was found in it; nothing for one with no finding. Exemptions are only counted. */
 export function stepLines(step: ReplayStep): Line[] {
-  const { write, violations, exemptions, notes = [] } = step;
+  const { write, violations, notes = [] } = step;
   const findings = [...violations, ...notes];
-  if (findings.length + exemptions.length === 0) return [];
+  if (findings.length === 0) return [];
   const details = [
     dim(placeOf(write)),
     ...violations.map((violation) => violationLine(violation, violation.action)),
     ...notes.map((note) => violationLine(note, 'note')),
     ...staleDetails(findings).map(([label, text]) => ['  ', dim(`${label}:`), ' ', text]),
-    ...exemptions.map((use) => exemptionLine(use)),
     ...(violations[0]?.afterGap ? [`note: ${gapNote(violations[0])}`] : []),
     ...changeLines(findings).map((line, index) => [dim(index === 0 ? 'changed:' : '        '), ' ', line]),
   ];
-  const heading = [write.time, write.object, blameOf(step)].filter(Boolean).join('  ');
+  const heading = [write.time, write.object, blameOf({ ...step, exemptions: [] })].filter(Boolean).join('  ');
   return [bold(heading), ...details.map((line) => ['  ', line]), ''];
 }
 
@@ -160,6 +159,7 @@ export function summaryLines(result: ReplayResult): Line[] {
   const colour = violations.length + refused.length > 0 ? red : incomplete.length > 0 ? yellow : green;
   return [
     ...refused.flatMap(refusalLines),
+    ...countLines(result),
     ...(waiting.length > 0 ? [...waiting, ''] : []),
     ...refusalTable(refused),
     ...tableLines(['RULE', 'VIOLATIONS', 'EXEMPTED', 'WRITER'], rows),

@@ -12,9 +12,11 @@ import {
   contextFrom,
   contextOption,
   formatOption,
-  PIPELINE_HELP,
+  HISTORY_POLICY_HELP,
+  MAY_HOLD_VAPS,
   type PolicyOptions,
   pipelineFrom,
+  withDefaultForMatch,
 } from '../options.js';
 
 interface ReplayFlags extends PolicyOptions, HistoryFlags {
@@ -29,7 +31,7 @@ export function configure(command: Command): void {
     '<file...>',
     "audit logs, a cloud's exports of them, watch streams, folders, or - for standard input",
   );
-  addPolicyOptions(command, PIPELINE_HELP)
+  addPolicyOptions(command, `${HISTORY_POLICY_HELP}; ${MAY_HOLD_VAPS}`)
     .addOption(contextOption())
     .option('--until <time>', "end the history at this RFC 3339 time (default: the input's last event)", parseTimeFlag)
     .option('--refused', 'also list the writes that were refused: to the kinds of --policy, or without it to any')
@@ -40,14 +42,14 @@ export function configure(command: Command): void {
 }
 
 async function run(paths: string[], flags: ReplayFlags): Promise<Outcome> {
-  const { policies: set, vaps } = pipelineFrom(flags);
+  const { policies: set, vaps } = pipelineFrom(withDefaultForMatch(flags));
   const context = flags.context && contextFrom(flags);
   const files = findLogs(paths);
   const onDisk = files.filter((file) => file !== '-' && statSync(file).isFile());
   if (flags.html !== undefined) checkDestination('--html', flags.html, onDisk);
 
   const total = onDisk.reduce((sum, file) => sum + statSync(file).size, 0);
-  const refused = flags.refused ? (flags.policy ? 'matched' : 'all') : undefined;
+  const refused = flags.refused ? (flags.policy || flags.match ? 'matched' : 'all') : undefined;
   let read = 0;
   return reportHistory({ policies: set.policies, vaps: vaps.bound }, flags, async (listeners, progress) => {
     const baseline =

@@ -17,6 +17,7 @@ import {
   type PolicyOptions,
   policiesFrom,
   repeatable,
+  withDefaultForMatch,
 } from '../options.js';
 import { drained, JsonWriter, print, printWarning } from '../output.js';
 import { Progress } from '../progress.js';
@@ -32,7 +33,10 @@ interface ScanFlags extends PolicyOptions, ClusterFlags {
 }
 
 export function configure(command: Command): void {
-  addPolicyOptions(command, 'a built-in policy, a file or a folder (default without --crd: static-pod-rollout)')
+  addPolicyOptions(
+    command,
+    'a built-in policy, a file or a folder (default: conditions and controller-health with --match, none with --crd, else static-pod-rollout)',
+  )
     .addOption(repeatable('--crd <path>', 'find the objects that the CRDs in this file or folder would refuse'))
     .addOption(
       repeatable('--from <path>', 'read this list of objects, must-gather folder or - in place of a cluster').conflicts(
@@ -66,7 +70,7 @@ function crdsFrom({ crd: paths = [], kubeVersion }: ScanFlags): Crd[] {
 
 async function run(flags: ScanFlags): Promise<Outcome> {
   const usesPolicies = !flags.crd || [flags.policy, flags.param, flags.match, flags.action].some(Boolean);
-  const policies = usesPolicies ? policiesFrom(flags, { onlyReads: true }).policies : [];
+  const policies = usesPolicies ? policiesFrom(withDefaultForMatch(flags), { onlyReads: true }).policies : [];
   if (usesPolicies && policies.length === 0) throw new Error(ONLY_GATES);
   const progress = new Progress();
   const json = flags.format === 'json' ? new JsonWriter() : undefined;
