@@ -56,5 +56,3 @@ function writePage(path: string, page: string): void {
     throw new Error(`--html ${path}: ${(error as Error).message}`);
   }
 }
-
-export { checkDestination } from './destination.js';
