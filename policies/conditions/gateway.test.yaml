@@ -12,92 +12,207 @@ spec:
     - name: the conditions of each parent
       object:
         status:
-          parents: [&parent { controllerName: east, parentRef: { name: a }, conditions: [&accepted { type: Accepted, status: "True", observedGeneration: 2, lastTransitionTime: 2026-03-01T10:00:00Z }] }]
+          parents:
+            - &parent
+              controllerName: east
+              parentRef: { name: a }
+              conditions:
+                - &accepted {
+                    type: Accepted,
+                    status: "True",
+                    observedGeneration: 2,
+                    lastTransitionTime: 2026-03-01T10:00:00Z,
+                  }
       steps:
         - name: a newer generation
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, observedGeneration: 3 }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, observedGeneration: 3 }]
           expect: allowed
         - name: an older generation
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, observedGeneration: 1 }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, observedGeneration: 1 }]
           expect: { warned: [parent-observed-not-back] }
         - name: a restamp
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }]
           expect: { warned: [parent-time-follows-status] }
         - name: a move in the same second
           now: 2026-03-01T09:00:00Z
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, status: "False" }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, status: "False" }]
           expect: { exempted: [same-second] }
         - name: an older copy
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }]
           expect: { warned: [parent-time-not-back] }
         - name: a later move
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
         - name: no time
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
           expect: allowed
         - name: a time again
-          patch: { status: { parents: [{ <<: *parent, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *parent
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
 
     - name: the conditions of each ancestor
       object:
         status:
-          ancestors: [&ancestor { controllerName: east, ancestorRef: { name: a }, conditions: [*accepted] }]
+          ancestors:
+            - &ancestor
+              controllerName: east
+              ancestorRef: { name: a }
+              conditions:
+                - *accepted
       steps:
         - name: a newer generation
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, observedGeneration: 3 }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, observedGeneration: 3 }]
           expect: allowed
         - name: an older generation
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, observedGeneration: 1 }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, observedGeneration: 1 }]
           expect: { warned: [ancestor-observed-not-back] }
         - name: a restamp
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }]
           expect: { warned: [ancestor-time-follows-status] }
         - name: a move in the same second
           now: 2026-03-01T09:00:00Z
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, status: "False" }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, status: "False" }]
           expect: { exempted: [same-second] }
         - name: an older copy
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }]
           expect: { warned: [ancestor-time-not-back] }
         - name: a later move
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
         - name: no time
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
           expect: allowed
         - name: a time again
-          patch: { status: { ancestors: [{ <<: *ancestor, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              ancestors:
+                - <<: *ancestor
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
 
     - name: the conditions of each listener
       object:
         status:
-          listeners: [&listener { name: http, conditions: [*accepted] }]
+          listeners:
+            - &listener
+              name: http
+              conditions:
+                - *accepted
       steps:
         - name: a newer generation
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, observedGeneration: 3 }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, observedGeneration: 3 }]
           expect: allowed
         - name: an older generation
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, observedGeneration: 1 }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, observedGeneration: 1 }]
           expect: { warned: [listener-observed-not-back] }
         - name: a restamp
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, lastTransitionTime: 2026-03-01T09:00:00Z }]
           expect: { warned: [listener-time-follows-status] }
         - name: a move in the same second
           now: 2026-03-01T09:00:00Z
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, status: "False" }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, status: "False" }]
           expect: { exempted: [same-second] }
         - name: an older copy
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: 2026-03-01T08:00:00Z }]
           expect: { warned: [listener-time-not-back] }
         - name: a later move
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
         - name: no time
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
           expect: allowed
         - name: a time again
-          patch: { status: { listeners: [{ <<: *listener, conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }] }] } }
+          patch:
+            status:
+              listeners:
+                - <<: *listener
+                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed

@@ -148,17 +148,37 @@ spec:
         status:
           parents: [{ <<: *east, conditions: [{ type: Accepted, status: "True" }, { type: Ready, status: "True" }] }]
       steps:
-        - patch: { status: { parents: [{ <<: *east, conditions: [{ type: Ready, status: "False" }] }] } }
+        - patch:
+            status:
+              parents:
+                - <<: *east
+                  conditions: [{ type: Ready, status: "False" }]
           expect: allowed
-        - patch: { status: { parents: [{ <<: *east, conditions: [{ type: Ready, status: "True" }] }] } }
+        - patch:
+            status:
+              parents:
+                - <<: *east
+                  conditions: [{ type: Ready, status: "True" }]
           expect: allowed
         - name: a new message is no flip
-          patch: { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, message: m }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *east
+                  conditions: [{ type: Accepted, message: m }]
           expect: allowed
-        - patch: &refused { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, status: "False" }] }] } }
+        - patch: &refused
+            status:
+              parents:
+                - <<: *east
+                  conditions: [{ type: Accepted, status: "False" }]
           expect: allowed
         - after: 11m
-          patch: { status: { parents: [{ <<: *east, conditions: [{ type: Accepted, status: "True" }] }] } }
+          patch:
+            status:
+              parents:
+                - <<: *east
+                  conditions: [{ type: Accepted, status: "True" }]
           expect: allowed
         - { after: 9m, patch: *refused, expect: { overTime: [parent-no-flapping] } }
 
