@@ -14,8 +14,10 @@ import {
   contextFrom,
   contextOption,
   formatOption,
+  HISTORY_POLICY_HELP,
   type PolicyOptions,
   policiesFrom,
+  withDefaultForMatch,
 } from '../options.js';
 import { printError } from '../output.js';
 
@@ -28,7 +30,7 @@ interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags, LagFlags
 
 export function configure(command: Command): void {
   command.argument('[command...]', 'after --: start it once the first lists are in, and stop when it ends');
-  addLagOptions(addClusterOptions(addPolicyOptions(command)))
+  addLagOptions(addClusterOptions(addPolicyOptions(command, HISTORY_POLICY_HELP)))
     .addOption(contextOption())
     .option('--record <file>', 'keep the history, with its true times, for replay')
     .option(
@@ -55,7 +57,7 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
       `${flags.envtest ? '--envtest' : '--lag'} needs a command to run, as in: statusgate watch … -- go test ./...`,
     );
   const { record, html, baseline } = flags;
-  const set = policiesFrom(flags, { onlyReads: true });
+  const set = policiesFrom(withDefaultForMatch(flags), { onlyReads: true });
   const context = flags.context && contextFrom(flags);
   if (record === '-') throw new Error('--record needs a file, since the report goes to standard output');
   if (record !== undefined) checkDestination('--record', record, baseline && existsSync(baseline) ? [baseline] : []);
