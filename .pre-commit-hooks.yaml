@@ -10,7 +10,7 @@
   require_serial: true
 - id: statusgate-validate
   name: statusgate validate
-  description: "Check custom resources against their CRDs; name those with `args: [--crd, PATH]`"
+  description: Check manifests against the schemas of built-in kinds and the CRDs in the repository
   language: node
   entry: statusgate validate --allow-empty
   files: \.(ya?ml|json)$

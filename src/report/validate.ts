@@ -1,7 +1,7 @@
 // What `validate` prints of each manifest, and of the run.
 
 import type { LocatedCause, ManifestResult, SkippedManifest, ValidationSummary } from '../commands/validate/index.js';
-import { type LocatedDiagnostic, objectName, type Severity } from '../model/index.js';
+import { counted, type LocatedDiagnostic, objectName, type Severity } from '../model/index.js';
 import type { SarifRule } from './diagnostics-ci.js';
 import type { JunitCase } from './junit.js';
 import { bold, dim, green, type Line, red, yellow } from './lines.js';
@@ -66,13 +66,15 @@ export function manifestCase(outcome: ManifestResult | SkippedManifest): JunitCa
   };
 }
 
-export function manifestSummaryLines({ valid, invalid, skipped, skips, notes }: ValidationSummary): Line[] {
+export function manifestSummaryLines(summary: ValidationSummary): Line[] {
+  const { valid, schemaOnly, invalid, skipped, skips, notes } = summary;
   const counts = `${valid} valid, ${invalid} invalid, ${skipped} skipped`;
   return [
     ...skips.map(({ reason, count, file, line }) => [
       `skipped ${count}: ${reason} `,
       dim(`(${count > 1 ? 'first at ' : ''}${file}:${line})`),
     ]),
+    ...(schemaOnly > 0 ? [`note: only the schema was checked for ${counted(schemaOnly, 'built-in object')}`] : []),
     ...notes.map((note) => `note: ${note}`),
     invalid > 0 ? red(counts) : valid > 0 ? green(counts) : counts,
   ];

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { validateFiles } from '../../src/commands/validate/index.js';
@@ -49,20 +50,20 @@ async function outcomes(files, options = {}) {
   return found;
 }
 
-test('each cause has its file and line, and a kind with no CRD is skipped', async () => {
+test('each cause has its file and line, and a kind with no CRD gets no verdict', async () => {
   expect(
     await run(['a.yaml', '--crd', 'crd.yaml'], {
       'a.yaml': documents(GOOD, BAD, MAP, GOOD.replace('Widget', 'Widgit')),
     }),
   ).toEqual({
     status: 1,
-    stderr: '',
+    stderr: expect.stringMatching(/a.yaml:24:1: no CRD for Widgit.*--ignore-missing-schemas/s),
     stdout: `a.yaml:17:5: error: Widget/bad: unknown field "spec.ports[1].colour"
 a.yaml:13:3: error: Widget/bad: spec.size: Invalid value: 0: spec.size in body should be greater than or equal to 1
 a.yaml:16:5: error: Widget/bad: spec.ports[1].name: Invalid value: "string": not x
-skipped 1: ConfigMap is a built-in kind (a.yaml:19)
 skipped 1: no CRD for Widgit.example.com (did you mean "Widget"?) (a.yaml:24)
-1 valid, 1 invalid, 2 skipped
+note: only the schema was checked for 1 built-in object
+2 valid, 1 invalid, 1 skipped
 `,
   });
 });
@@ -96,7 +97,7 @@ test.each([
 });
 
 test('the formats for CI', async () => {
-  const files = { 'a.yaml': documents(GOOD, BAD.replace('colour', '"x\\e[31m\\n::error"'), MAP) };
+  const files = { 'a.yaml': documents(GOOD, BAD.replace('colour', '"x\\e[31m\\n::error"'), 'replicas: 3\n') };
   const [sarif, github, junit] = await Promise.all(
     ['sarif', 'github', 'junit'].map((format) => run(['a.yaml', '--crd', 'crd.yaml', '--format', format], files)),
   );
@@ -109,7 +110,7 @@ test('the formats for CI', async () => {
 });
 
 test.each([
-  [['a.yaml', '--crd', 'crd.yaml'], MAP, 'nothing to validate'],
+  [['a.yaml', '--crd', 'crd.yaml'], 'replicas: 3', 'nothing to validate'],
   [['a.yaml'], GOOD, 'cannot read CRDs from the cluster, as none was given with --crd: no cluster is configured'],
   [['a.yaml', '--crd', 'a.yaml'], GOOD, 'a.yaml: holds no CustomResourceDefinition'],
   [['a.yaml', '--crd', 'crd.yaml'], documents(GOOD, 'kind: [\n', GOOD), 'a.yaml:'],
@@ -118,10 +119,13 @@ test.each([
   expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
-test('as a pre-commit hook it passes over whatever it cannot judge', async () => {
-  const files = { 'a.yaml': GOOD, 'tsconfig.json': '{\n// no\n"a": 1, b}}', 'chart.yaml': 'kind: {{ .Values.kind }}' };
-  const { status, stdout } = await run(['--allow-empty', ...Object.keys(files)], files);
-  expect([status, stdout]).toEqual([0, expect.stringContaining('0 valid, 0 invalid, 3 skipped')]);
+test("as a pre-commit hook it passes over other files, and finds the repository's CRDs", async () => {
+  const cwd = scratch({ 'crds/crd.yaml': CRD, 'a/a.yaml': BAD, 'tsconfig.json': '{\n// no\n"a": 1, b}}' });
+  const hook = async (file, folder = cwd) =>
+    (await statusgate(['validate', '--allow-empty', file], { cwd: folder })).status;
+  expect(await Promise.all([hook('tsconfig.json'), hook('a/a.yaml')])).toEqual([0, 2]);
+  execFileSync('git', ['init', '--quiet'], { cwd });
+  expect(await hook('a.yaml', join(cwd, 'a'))).toBe(1);
 });
 
 test('the configuration file may set the version, and the flag overrides it', async () => {
@@ -202,12 +206,13 @@ function policy(expression, more = {}, binding = {}) {
   );
 }
 
-const POD = 'apiVersion: v1\nkind: Pod\nmetadata: {name: pod}\nspec: {size: 1}\n';
-const judged = (found) => found.filter(Array.isArray);
+const POD = 'apiVersion: v1\nkind: Pod\nmetadata: {name: pod}\nspec: {containers: [{name: a, image: a}]}\n';
+const judged = (found) => found.filter((one) => Array.isArray(one) && !['limits', 'default'].includes(one[0]));
 
 test('admission policies, with params and Namespaces that come after the manifests', async () => {
   const paramRef = { name: 'limits', namespace: 'shop', parameterNotFoundAction: 'Deny' };
-  const expression = "object.spec.size <= int(params.data.most) && namespaceObject.metadata.labels.open == 'yes'";
+  const expression =
+    "object.spec.?size.orValue(1) <= int(params.data.most) && namespaceObject.metadata.labels.open == 'yes'";
   const namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: default, labels: {open: 'yes'}}\n";
   const later = documents(
     policy(expression, { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } }, { paramRef }),
@@ -232,7 +237,11 @@ test('a param that names no namespace goes where the other manifests go', async 
   const spec = { paramKind: { apiVersion: 'v1', kind: 'ConfigMap' } };
   const param = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: limits}\ndata: {most: '0'}\n";
   const files = {
-    'a.yaml': documents(policy('object.spec.size <= int(params.data.most)', spec, { paramRef }), param, POD),
+    'a.yaml': documents(
+      policy('size(object.spec.containers) <= int(params.data.most)', spec, { paramRef }),
+      param,
+      POD,
+    ),
   };
   expect(judged(await outcomes(files, { namespace: 'shop' }))).toEqual([
     ['pod', expect.stringContaining('denied request')],

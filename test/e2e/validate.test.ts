@@ -35,7 +35,7 @@ test("with the cluster's CRDs, manifests get the verdicts of kubectl's dry run",
   const flags = ['validate', dir, '--format', 'json'];
   const asked = await statusgate([...flags, '--kubeconfig', plane.kubeconfig]);
   const { results, skipped } = JSON.parse(asked.stdout);
-  expect([asked.status, skipped, results.length]).toEqual([1, 2, files.length]);
+  expect([asked.status, skipped, results.length]).toEqual([1, 0, files.length + 2]);
   expect(results.filter(({ allowed }) => allowed).map(({ name }) => name)).toEqual(created);
   expect((await statusgate(flags, { env: { KUBECONFIG: plane.kubeconfig } })).stdout).toBe(asked.stdout);
   expect((await statusgate([...flags, '--kubeconfig', join(dir, 'none')])).status).toBe(2);

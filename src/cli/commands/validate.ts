@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import {
   type ManifestResult,
@@ -37,6 +37,10 @@ import {
 interface ValidateFlags {
   crd?: string[];
   strict: boolean;
+  skip?: string[];
+  exclude?: string[];
+  ignoreMissingSchemas?: boolean;
+  substitute?: Map<string, string>;
   namespace?: string;
   cluster?: boolean;
   kubeconfig?: string;
@@ -103,15 +107,28 @@ const PRINTERS = {
   },
 };
 
+function addSubstitution(text: string, earlier: Map<string, string> | undefined): Map<string, string> {
+  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('It must be NAME=VALUE, where NAME has only letters, digits and _.');
+  return new Map(earlier).set(name, value);
+}
+
 export function configure(command: Command): void {
   command
     .argument('<path...>', 'files and folders of manifests, or - for standard input')
     .addOption(repeatable('--crd <path>', 'a file or folder of installed CRDs; those among the manifests are used too'))
+    .addOption(repeatable('--skip <kind>', 'leave out a kind, given as Kind or Kind.group'))
+    .addOption(repeatable('--exclude <path>', 'leave out a file or folder'))
+    .option('--ignore-missing-schemas', 'leave out the kinds that have no CRD')
+    .option('--substitute <name=value>', 'fill in a variable, as Flux does; repeatable', addSubstitution)
     .option('--no-strict', 'warn of an unknown field, where kubectl would refuse it')
     .option('-n, --namespace <name>', 'the namespace of the manifests that name none (default: default)')
     .addOption(kubeVersionOption())
     .addOption(formatOption(...Object.keys(PRINTERS)))
-    .option('--cluster', 'read missing CRDs from the cluster (the default when no CRD or admission policy is given)')
+    .option(
+      '--cluster',
+      "use the cluster's version, admission policies and CRDs (only its CRDs, by default, when no CRD or policy is given)",
+    )
     .addOption(new Option('--kubeconfig <file>', 'as for kubectl; implies --cluster').implies({ cluster: true }))
     .addOption(
       new Option('--kube-context <name>', "as kubectl's --context; implies --cluster").implies({ cluster: true }),
@@ -121,13 +138,15 @@ export function configure(command: Command): void {
     .addOption(authorizerOption())
     .option(
       '--allow-empty',
-      'pass when nothing is judged, pass over files that are not manifests, and use no cluster unasked',
+      'for hooks: pass when nothing is judged, pass over files that are not manifests, and look for missing CRDs in the git repository, not in a cluster',
     )
     .action(verdictAction(run));
 }
 
 function optionsFrom(flags: ValidateFlags): ValidateOptions {
   const { crd = [], strict, namespace, kubeVersion, authorizer, user, group, allowEmpty = false } = flags;
+  const { skip, exclude, ignoreMissingSchemas, substitute } = flags;
+  const asksCluster = flags.cluster || !(allowEmpty || ignoreMissingSchemas);
   async function connect(): Promise<Cluster> {
     const cluster = await (await import('../cluster-options.js')).clusterFrom(flags);
     if (!flags.cluster) printMessage('note', `no CRD was given, so they are read from ${cluster.server}`);
@@ -135,30 +154,41 @@ function optionsFrom(flags: ValidateFlags): ValidateOptions {
   }
   return {
     crds: crd,
+    skip,
+    exclude,
+    ignoreMissingSchemas,
+    substitute,
+    repositoryCrds: allowEmpty,
     strict,
     namespace,
     kubeVersion,
     authorizer,
     userInfo: user === undefined && !group ? undefined : { username: user ?? '', groups: group ?? [] },
-    cluster: flags.cluster || !allowEmpty ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
+    cluster: asksCluster ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
     anyFiles: allowEmpty,
     warn: (warning) => (typeof warning === 'string' ? printMessage('warning', warning) : printWarnings([warning])),
   };
 }
 
-async function run(paths: string[], flags: ValidateFlags): Promise<Outcome> {
+async function run(paths: string[], flags: ValidateFlags, command: Command): Promise<Outcome> {
+  // The cluster's own version counts for more than the configuration file's.
+  if (flags.cluster && command.getOptionValueSource('kubeVersion') === 'config') delete flags.kubeVersion;
   const printer = PRINTERS[flags.format]();
+  let lacksSchemas = false;
   const outcome = await runValidate(paths, {
     ...optionsFrom(flags),
     allowEmpty: flags.allowEmpty,
     describe: errorText,
     onIncomplete: printError,
     async onManifest(manifest) {
+      lacksSchemas ||= 'skipped' in manifest && manifest.lacksSchema === true;
       await printer.add(manifest);
       await drained();
     },
   });
   await printer.end(outcome.result);
+  if (lacksSchemas && !flags.ignoreMissingSchemas)
+    printMessage('note', 'give CRDs with --crd or --cluster, or leave such kinds out with --ignore-missing-schemas');
   if (outcome.counts.incomplete > 0) printError('some of the input could not be judged');
   return outcome;
 }

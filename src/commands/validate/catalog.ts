@@ -4,6 +4,7 @@ import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../../engine/crd/in
 import {
   fieldOf,
   type GroupKind,
+  type GroupVersionKind,
   isBuiltIn,
   type KubeVersion,
   qualifiedKind,
@@ -21,6 +22,8 @@ export function mayHoldCrd({ text }: TextPart): boolean {
   return CRD_KIND.test(text);
 }
 
+const keyOf = (kind: GroupVersionKind): string => `${qualifiedKind(kind)}/${kind.version}`;
+
 interface CrdEntry extends Pick<CrdOptions, 'verify'> {
   part: TextPart;
   documents?: Document[];
@@ -31,10 +34,14 @@ export class CrdCatalog {
   /** By `Kind.group`. An Error is why the kind's CRD cannot be used. */
   private readonly compiled = new Map<string, { crd: Crd; document: Document } | Error | undefined>();
   private readonly asked = new Set<string>();
+  /** What the cluster said of each kind and version that no file defines. */
+  private readonly served = new Map<string, boolean>();
 
   constructor(
     private readonly kubeVersion: KubeVersion | undefined,
     private readonly warn: (message: string) => void,
+    /** More CRDs, which are looked for only when a kind has none. */
+    private fallback?: () => TextPart[],
   ) {}
 
   get isEmpty(): boolean {
@@ -62,16 +69,27 @@ export class CrdCatalog {
     this.find(kind);
   }
 
-  /** Whether a cluster is yet to be asked for this kind's CRD. */
-  lacks(kind: GroupKind): boolean {
-    if (isBuiltIn(kind) || this.asked.has(qualifiedKind(kind))) return false;
-    this.asked.add(qualifiedKind(kind));
-    return this.crdsNaming(kind.group, kind.kind).every((crd) => crd.kind !== kind.kind);
+  /** Undefined unless a cluster was asked. */
+  isServed(kind: GroupVersionKind): boolean | undefined {
+    return this.served.get(keyOf(kind));
   }
 
-  async fetch(kind: GroupKind, connecting: Promise<Cluster>): Promise<void> {
+  /** Whether a cluster is yet to be asked about this kind. */
+  lacks(kind: GroupVersionKind): boolean {
+    if (this.asked.has(keyOf(kind))) return false;
+    this.asked.add(keyOf(kind));
+    return this.definitionsOf(kind).length === 0;
+  }
+
+  async fetch(kind: GroupVersionKind, connecting: Promise<Cluster>): Promise<void> {
     try {
-      const [cluster, { readCrdOf }] = await Promise.all([connecting, import('../../sources/cluster/index.js')]);
+      const cluster = await connecting;
+      const [{ readCrdOf }, { serves }] = await Promise.all([
+        import('../../sources/cluster/index.js'),
+        import('./cluster.js'),
+      ]);
+      this.served.set(keyOf(kind), await serves(cluster, kind));
+      if (isBuiltIn(kind) || this.compiled.get(qualifiedKind(kind))) return;
       const crd = await readCrdOf(cluster, kind);
       const [document] = crd ? parseDocuments(stringifyJson(crd), `${cluster.server} ${crd.metadata.name}`) : [];
       this.keep(qualifiedKind(kind), () => document && [document, 'reached']);
@@ -115,8 +133,16 @@ export class CrdCatalog {
     });
   }
 
+  private definitionsOf(kind: GroupKind): (CrdEntry & { document: Document })[] {
+    const found = this.crdsNaming(kind.group, kind.kind).filter((crd) => crd.kind === kind.kind);
+    if (found.length > 0 || isBuiltIn(kind) || !this.fallback) return found;
+    this.entries.unshift(...this.fallback().map((part) => ({ part, verify: 'reached' as const })));
+    this.fallback = undefined;
+    return this.definitionsOf(kind);
+  }
+
   private fromFiles(kind: GroupKind): [Document, CrdOptions['verify']] | undefined {
-    const all = this.crdsNaming(kind.group, kind.kind).filter((crd) => crd.kind === kind.kind);
+    const all = this.definitionsOf(kind);
     const last = all.pop();
     if (last === undefined) return undefined;
     const other = all.find(

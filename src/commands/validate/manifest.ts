@@ -1,75 +1,86 @@
-// The verdict on one manifest: a create, through its CRD and the ValidatingAdmissionPolicies.
-import { type AdmitOptions, admit, describeParamsNotFound, vapCause } from '../../engine/admission/index.js';
-import { analyzeCrd, type Cause, unknownField } from '../../engine/crd/index.js';
-import type { Violation, Write } from '../../engine/policy/index.js';
-import type { VapSet } from '../../engine/vap/index.js';
+// The outcome for one document, which may be kept in a form that is not yet the one that is applied.
 import {
-  type GroupKind,
   InputError,
-  isBuiltIn,
   isObject,
-  type KeyPath,
   type KubeObject,
-  type KubeVersion,
   kindOf,
   objectName,
   qualifiedKind,
   stringAt,
   stringifyJson,
+  valueAt,
 } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
-import type { CrdCatalog } from './catalog.js';
+import { type KeyedCause, type ManifestFindings, type OfflineServer, refusal, type SkipReason } from './findings.js';
+import {
+  holdsCiphertext,
+  isEncrypted,
+  type Substitutions,
+  substituted,
+  takesSubstitution,
+  variableIn,
+} from './flux.js';
+import type { KustomizeRole } from './kustomize.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
 /** The most that a client may send to an API server. */
 const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 
-export interface JudgingOptions extends Pick<AdmitOptions, 'authorizer'>, Pick<Write, 'userInfo'> {
-  kubeVersion?: KubeVersion | undefined;
-  /** Whether an unknown field is refused. If not, it is a warning. */
-  strict: boolean;
-  /** For the manifests that name none. */
-  namespace?: string | undefined;
+export const NOT_AN_OBJECT: SkipReason = { skipped: 'not a Kubernetes object', outOfScope: 'another-kind' };
+export const KUSTOMIZE_INPUT: SkipReason = {
+  skipped: 'read by kustomize, and not applied as it stands',
+  outOfScope: 'another-kind',
+};
+const ENCRYPTED: SkipReason = {
+  skipped: 'encrypted with sops; what is not encrypted was checked',
+  outOfScope: 'left-out-by-user',
+};
+
+export interface ManifestOptions {
+  /** The kinds to leave out, each as `Kind` or `Kind.group`. */
+  skip?: readonly string[] | undefined;
+  /** With any, each manifest is judged as Flux would apply it. */
+  substitute?: Substitutions | undefined;
 }
 
-type KeyedCause = Cause & { keys?: KeyPath };
-
-interface ManifestFindings {
-  causes: KeyedCause[];
-  warnings?: KeyedCause[];
-  notes?: string[] | undefined;
+/** Why a document is no manifest to judge, if it is none. It takes no schema to tell. */
+export function leftOut(
+  document: Document,
+  role: KustomizeRole | undefined,
+  { skip }: ManifestOptions,
+): SkipReason | undefined {
+  const { value } = document;
+  if (role === 'input') return KUSTOMIZE_INPUT;
+  if (!isObject(value)) return NOT_AN_OBJECT;
+  const kind = kindOf(value);
+  if (skip?.includes(kind.kind) || skip?.includes(qualifiedKind(kind)))
+    return { skipped: `${qualifiedKind(kind)} is left out by --skip`, outOfScope: 'left-out-by-user' };
+  const isLocal =
+    (stringAt(value, 'metadata', 'annotations', 'config.kubernetes.io/local-config') ?? 'false') !== 'false';
+  if (isLocal || kind.group === 'kustomize.config.k8s.io') return KUSTOMIZE_INPUT;
+  if (isEncrypted(value) && holdsCiphertext(value.kind)) return ENCRYPTED;
+  const [missing, also] = ['apiVersion', 'kind'].filter((key) => !stringAt(value, key));
+  // A kubeconfig is `Config` of `v1`.
+  const isBare = !isObject(value.metadata) && (missing || qualifiedKind(kind) === 'Config');
+  return also || isBare ? NOT_AN_OBJECT : undefined;
 }
 
-function refusal(message: string, reason = 'BadRequest'): ManifestFindings {
-  return { causes: [{ reason, field: '', message }] };
-}
-
-/** The namespace is dropped again if the kind has none. */
-export function inNamespace(object: KubeObject, namespace: string | undefined): KubeObject {
-  if (!namespace || !isObject(object.metadata) || object.metadata.namespace) return object;
-  return { ...object, metadata: { ...object.metadata, namespace } };
-}
-
-/**
- * All that counts against a custom resource with no CRD. One that the policies pass may still not fit its schema, and
- * an error may come of the defaults or the scope that are not known.
- */
-function isPlainDenial({ action, error }: Violation): boolean {
-  return action === 'deny' && error === undefined;
+/** The findings without the causes that `isUnsure` picks. */
+function without(found: ManifestFindings, isUnsure: (cause: KeyedCause) => unknown): ManifestFindings {
+  return { ...found, causes: found.causes.filter((cause) => cause.isUnknownField || !isUnsure(cause)) };
 }
 
 export class ManifestJudge {
-  private readonly now = Date.now();
-
   constructor(
-    private readonly catalog: CrdCatalog,
-    private readonly vaps: VapSet | undefined,
-    private readonly options: JudgingOptions,
+    private readonly server: OfflineServer,
+    /** The variables that the repository sets. It is called only for a manifest that needs them. */
+    private readonly declared: () => Substitutions,
+    private readonly options: ManifestOptions,
   ) {}
 
-  /** `length` is that of the text that holds the document. */
-  validate(document: Document, length: number): ManifestOutcome[] {
+  /** `text` is that of the part of the file that holds the document. */
+  validate(document: Document, text: string, role: KustomizeRole | undefined): ManifestOutcome[] {
     const { value, file, locate } = document;
     const namespace = stringAt(value, 'metadata', 'namespace');
     const place = {
@@ -79,90 +90,89 @@ export class ManifestJudge {
       name: stringAt(value, 'metadata', 'name') ?? stringAt(value, 'metadata', 'generateName') ?? '',
       ...(namespace && { namespace }),
     };
-    let found: ManifestFindings | string;
+    const unjudged = (error: unknown): ManifestOutcome[] => [
+      { error, isDocument: true },
+      { ...place, skipped: 'could not be judged' },
+    ];
+    let found: ManifestFindings | SkipReason;
     try {
-      found = isObject(value) ? this.findings(document, value, length) : 'not a Kubernetes object';
+      found = leftOut(document, role, this.options) ?? this.findings(value as KubeObject, text, role);
     } catch (error) {
+      return unjudged(error);
+    }
+    if ('skipped' in found) {
+      const isOurs = !found.outOfScope && ['policy', 'suite'].includes(classify(document));
+      if (isOurs)
+        return [{ ...place, skipped: 'a file of statusgate, which `lint` checks', outOfScope: 'another-kind' }];
+      if (found.outOfScope) return [{ ...place, ...found }];
       return [
-        { error, isDocument: true },
-        { ...place, skipped: 'could not be judged' },
+        { error: new InputError(found.skipped, file, locate([])), isDocument: true, sharedCause: found.skipped },
+        { ...place, ...found },
       ];
     }
-    if (typeof found === 'string') return [{ ...place, skipped: found, outOfScope: 'another-kind' }];
+    const { checked, causes, warnings = [], notes = [], doubt } = found;
+    if (causes.length === 0 && doubt)
+      return unjudged(new InputError(`${objectName(value as KubeObject)}: ${doubt}`, file, locate([])));
     const located = ({ reason, field, message, keys = [] }: KeyedCause): LocatedCause => ({
       reason,
       field,
       message,
       ...locate(keys, 'key'),
     });
-    const { causes, warnings = [], notes } = found;
-    const result: ManifestResult = Object.assign(place, { allowed: causes.length === 0, causes: causes.map(located) });
+    const allowed = causes.length === 0;
+    const result: ManifestResult = Object.assign(place, { allowed, checked, causes: causes.map(located) });
     if (warnings.length > 0) result.warnings = warnings.map(located);
-    if (notes) result.notes = notes;
+    if (notes.length > 0) result.notes = notes;
     return [result];
   }
 
-  /** A string is the reason why the manifest is skipped. */
-  private findings(document: Document, object: KubeObject, length: number): ManifestFindings | string {
-    const [missing, also] = ['apiVersion', 'kind'].filter((key) => !stringAt(object, key));
-    if (missing) return also || !isObject(object.metadata) ? 'not a Kubernetes object' : refusal(`${missing} not set`);
+  private findings(object: KubeObject, text: string, role: KustomizeRole | undefined): ManifestFindings | SkipReason {
+    const missing = ['apiVersion', 'kind'].find((key) => !stringAt(object, key));
+    if (missing) return refusal(`${missing} not set`);
     // Go writes some characters as six bytes.
-    if (length > MAX_REQUEST_BYTES / 6 && Buffer.byteLength(stringifyJson(object)) > MAX_REQUEST_BYTES) {
+    if (text.length > MAX_REQUEST_BYTES / 6 && Buffer.byteLength(stringifyJson(object)) > MAX_REQUEST_BYTES) {
       return refusal(`Request entity too large: limit is ${MAX_REQUEST_BYTES}`, 'RequestEntityTooLarge');
     }
-    const role = classify(document);
-    if (role === 'crd') {
-      const refused = this.crdFindings(object);
-      if (refused.causes.length > 0) return refused;
-    }
-    const kind = kindOf(object);
-    const found = this.admitted(document, object, kind);
-    if (typeof found !== 'string') return found;
-    return role === 'crd' || role === 'vap' ? `a ${kind.kind} is used to judge the other manifests` : found;
+    if (isEncrypted(object)) return this.encrypted(object, text, role);
+    const found =
+      text.includes('${') && takesSubstitution(object) ? this.withVariables(object) : this.server.create(object);
+    if (role !== 'base' || 'skipped' in found) return found;
+    const absent = found.causes.find(({ reason }) => reason === 'FieldValueRequired');
+    if (!absent) return found;
+    const sure = without(found, ({ reason, field }) => reason === 'FieldValueRequired' || field === '<nil>');
+    return {
+      ...sure,
+      doubt: `it lacks ${absent.field}, which a kustomization may add; validate what kustomize builds`,
+    };
   }
 
-  private crdFindings(crd: KubeObject): ManifestFindings {
-    const { kubeVersion, strict } = this.options;
-    const { causes, unknownFields } = analyzeCrd(crd, { kubeVersion });
-    return { causes: [...(strict ? unknownFields.map((keys) => unknownField(keys)) : []), ...causes] };
+  private encrypted(
+    { sops: _, ...object }: KubeObject,
+    text: string,
+    role?: KustomizeRole,
+  ): ManifestFindings | SkipReason {
+    const found = this.findings(object, text, role);
+    if ('skipped' in found) return found;
+    const sure = without(found, ({ keys = [] }) => holdsCiphertext(valueAt(object, keys)));
+    return sure.causes.length > 0 ? sure : ENCRYPTED;
   }
 
-  private admitted(document: Document, object: KubeObject, kind: GroupKind): ManifestFindings | string {
-    const { catalog, vaps, now } = this;
-    const { strict, userInfo, authorizer } = this.options;
-    if (!vaps && !catalog.find(kind)) return this.noCrd(kind);
-    const write = { object: inNamespace(object, this.options.namespace), subresource: '', userInfo, context: [], now };
-    let outcome: ReturnType<typeof admit>;
-    try {
-      outcome = admit({ crds: (wanted) => catalog.find(wanted), vaps }, write, { authorizer });
-    } catch (error) {
-      catalog.verify(kind);
-      throw error instanceof Error ? new InputError(error.message, document.file, document.locate([])) : error;
+  /** Without `--substitute`, a `${NAME}` may be meant for a shell, so a manifest that is valid as written is left so. */
+  private withVariables(written: KubeObject): ManifestFindings | SkipReason {
+    const { substitute } = this.options;
+    if (!substitute?.size) {
+      const found = this.server.create(written);
+      if ('skipped' in found || found.causes.length === 0) return found;
     }
-    const { result, crd } = outcome;
-    const { pruned = [], faults = [] } = crd ?? {};
-    const ofVaps = (...actions: string[]): Cause[] =>
-      result.violations.filter(({ action }) => actions.includes(action)).map(vapCause);
-    const causes = [...(strict ? pruned : []), ...faults, ...ofVaps('deny')];
-    if (causes.length === 0 && result.unjudged) {
-      throw new InputError(`${objectName(object)}: ${result.unjudged.join('; ')}`, document.file, document.locate([]));
-    }
-    if (!crd && !(isBuiltIn(kind) ? result.matched.length > 0 : result.violations.some(isPlainDenial)))
-      return this.noCrd(kind);
-    const warning = (message: string): Cause => ({ reason: 'Warning', field: '', message });
-    const warnings = [
-      ...(strict ? [] : pruned),
-      ...(result.warnings ?? []).filter((text) => !pruned.some(({ message }) => message === text)).map(warning),
-      ...ofVaps('warn'),
-    ];
-    const notes = result.paramsNotFound
-      ? [...(result.notes ?? []), ...result.paramsNotFound.map(describeParamsNotFound)]
-      : result.notes;
-    return { causes, warnings, notes };
-  }
-
-  private noCrd(kind: GroupKind): string {
-    const name = qualifiedKind(kind);
-    return isBuiltIn(kind) ? `${name} is a built-in kind` : `no CRD for ${name}${this.catalog.hint(kind)}`;
+    const object = substituted(written, new Map([...this.declared(), ...(substitute ?? [])]));
+    const found = this.server.create(object);
+    if ('skipped' in found) return found;
+    const variableAt = ({ keys = [] }: KeyedCause): string | undefined => variableIn(valueAt(object, keys));
+    const name = found.causes.map(variableAt).find(Boolean);
+    if (!name) return found;
+    return {
+      ...without(found, variableAt),
+      doubt: `\${${name}} has no value; give one with --substitute ${name}=VALUE`,
+    };
   }
 }

@@ -1,8 +1,17 @@
 // Reads the manifests twice: for the CRDs and policies among them, wherever those stand, and then to judge each.
 
-import { isNamespaced } from '../../engine/admission/index.js';
-import { compileVaps, type VapSet } from '../../engine/vap/index.js';
-import { type Diagnostic, InputError, isObject, kindOf } from '../../model/index.js';
+import { resolve, sep } from 'node:path';
+import { isMutationDocument, isNamespaced } from '../../engine/admission/index.js';
+import { isVapDocument } from '../../engine/vap/index.js';
+import {
+  type Diagnostic,
+  InputError,
+  isBuiltIn,
+  isObject,
+  type KubeObject,
+  kindOf,
+  stringAt,
+} from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import {
   type Document,
@@ -10,18 +19,29 @@ import {
   findFiles,
   isManifestOrGzipped,
   isTemplate,
+  repositoryFilesWith,
   StreamedFile,
   type TextPart,
 } from '../../sources/files/index.js';
-import { classify } from '../../sources/load/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
-import { inNamespace, type JudgingOptions, ManifestJudge } from './manifest.js';
+import { inNamespace, type JudgingOptions, OfflineServer, type SkipReason } from './findings.js';
+import { declaredVariables, type Substitutions } from './flux.js';
+import { Kustomizations, type KustomizeRole } from './kustomize.js';
+import { KUSTOMIZE_INPUT, leftOut, ManifestJudge, type ManifestOptions, NOT_AN_OBJECT } from './manifest.js';
+import { type AdmissionPolicies, admissionPolicies, vapFaults } from './policies.js';
 import type { ManifestOutcome } from './types.js';
 
-export interface ValidateOptions extends JudgingOptions {
+export interface ValidateOptions extends JudgingOptions, ManifestOptions {
   /** Files and folders whose CRDs are taken to be installed. */
   crds: readonly string[];
-  /** Asked for the CRDs that no file has: `always`, or only `ifNoneGiven`, when there is no CRD or policy at all. */
+  /** Files and folders that are not read. */
+  exclude?: readonly string[] | undefined;
+  /** Whether a CRD that no file has is looked for in the git repository of the working directory. */
+  repositoryCrds?: boolean | undefined;
+  /**
+   * With `always`, it gives the version, its admission policies, and the CRDs that no file has. With `ifNoneGiven` it
+   * gives only CRDs, and only when there is no CRD or policy at all.
+   */
   cluster?: { connect(): Promise<Cluster>; use: 'always' | 'ifNoneGiven' } | undefined;
   /** Whether a file that was named may be something other than manifests, as one found in a folder may. */
   anyFiles: boolean;
@@ -43,67 +63,92 @@ function documentsOf(part: TextPart): Document[] {
   return [...readable(() => part.documents())];
 }
 
-function addInstalled(catalog: CrdCatalog, path: string): void {
-  let found = false;
-  for (const file of findFiles([path])) {
+function* crdParts(files: readonly string[]): Generator<TextPart> {
+  for (const file of files) {
     for (const part of new StreamedFile(file).parts()) {
       if (part.shared) documentsOf(part);
-      if (!mayHoldCrd(part)) continue;
-      catalog.add(part, 'reached');
-      found = true;
+      if (mayHoldCrd(part)) yield part;
     }
   }
-  if (!found) throw new InputError('holds no CustomResourceDefinition', displayName(path));
 }
 
-/** Adds the CRDs among the manifests to the catalog, and gives the policies and bindings. */
-function definitionsIn(files: readonly StreamedFile[], catalog: CrdCatalog): Document[] {
-  const policies: Document[] = [];
-  for (const file of files) {
-    for (const part of readable(() => file.parts())) {
-      if (mayHoldCrd(part) && !(isTemplate(part.text) && documentsOf(part).length === 0)) catalog.add(part, 'all');
-      if (part.shared || part.text.includes('ValidatingAdmissionPolicy')) {
-        policies.push(...documentsOf(part).filter((document) => classify(document) === 'vap'));
-      }
-    }
-  }
-  return policies;
+function isBrokenTemplate(part: TextPart): boolean {
+  return isTemplate(part.text) && documentsOf(part).length === 0;
+}
+
+interface InputFile {
+  path: string;
+  file: StreamedFile;
+  role: KustomizeRole | undefined;
 }
 
 class ValidationRun {
   private readonly catalog: CrdCatalog;
-  private readonly files: Map<StreamedFile, string>;
-  private readonly vaps: VapSet | undefined;
+  private readonly files: InputFile[];
+  private readonly excluded: string[];
+  /** The admission policies and bindings among the manifests. */
+  private readonly policies: Document[] = [];
   private readonly connect: (() => Promise<Cluster>) | undefined;
-  private cluster: Promise<Cluster> | undefined;
+  private variables: Substitutions | undefined;
 
+  /** `cluster` is given if it was asked for. */
   constructor(
     private readonly paths: readonly string[],
     private readonly options: ValidateOptions,
+    private cluster: Promise<Cluster> | undefined,
   ) {
-    const { kubeVersion, cluster, warn } = options;
-    this.catalog = new CrdCatalog(kubeVersion, warn);
-    this.files = new Map(findFiles(paths, isManifestOrGzipped).map((path) => [new StreamedFile(path), path]));
-    for (const path of options.crds) addInstalled(this.catalog, path);
-    const policies = definitionsIn([...this.files.keys()], this.catalog);
-    this.vaps = policies.length > 0 ? compileVaps(policies, { kubeVersion }) : undefined;
-    this.vaps?.warnings.forEach((warning) => void warn(warning));
-    this.connect = cluster?.use === 'always' || (this.catalog.isEmpty && !this.vaps) ? cluster?.connect : undefined;
+    const { kubeVersion, warn, repositoryCrds, exclude = [] } = options;
+    const folders = exclude.map((path) => resolve(path) + sep);
+    const isExcluded = (path: string): boolean => folders.some((folder) => (resolve(path) + sep).startsWith(folder));
+    const inRepository = (): TextPart[] =>
+      repositoryFilesWith('CustomResourceDefinition')
+        .filter((path) => isManifestOrGzipped(path) && !isExcluded(path))
+        .flatMap((path) => [...readable(() => crdParts([path]))].filter((part) => !isBrokenTemplate(part)));
+    this.catalog = new CrdCatalog(kubeVersion, warn, repositoryCrds ? inRepository : undefined);
+    const found = findFiles(paths, isManifestOrGzipped);
+    const kept = found.filter((path) => !isExcluded(path));
+    const kustomizations = new Kustomizations(kept);
+    this.excluded = found.filter(isExcluded);
+    this.files = kept.map((path) => ({ path, file: new StreamedFile(path), role: kustomizations.roleOf(path) }));
+    for (const path of options.crds) {
+      const parts = [...crdParts(findFiles([path]))];
+      if (parts.length === 0) throw new InputError('holds no CustomResourceDefinition', displayName(path));
+      for (const part of parts) this.catalog.add(part, 'reached');
+    }
+    this.gatherDefinitions();
+    this.connect =
+      cluster || (this.catalog.isEmpty && this.policies.length === 0) ? options.cluster?.connect : undefined;
   }
 
   async *outcomes(): AsyncGenerator<ManifestOutcome> {
-    const { catalog, vaps, options } = this;
-    if (vaps) await this.gatherObjects(vaps);
-    const judge = new ManifestJudge(catalog, vaps, options);
-    for (const [file, path] of this.files) {
+    const { options } = this;
+    const problems: unknown[] = [];
+    const policies = await this.admissionPolicies(problems);
+    for (const error of problems) yield { error };
+    const declared = (): Substitutions => {
+      this.variables ??= declaredVariables(this.objects(/postBuild|ConfigMap/));
+      return this.variables;
+    };
+    const judge = new ManifestJudge(new OfflineServer(this.catalog, policies, options), declared, options);
+    for (const path of this.excluded)
+      yield this.skip(displayName(path), 1, {
+        skipped: 'a file left out by --exclude',
+        outOfScope: 'left-out-by-user',
+      });
+    for (const input of this.files) {
       try {
-        for (const part of file.parts()) {
-          const documents = this.parse(part, file.name, this.paths.includes(path) && !options.anyFiles);
-          if (!Array.isArray(documents)) yield documents;
-          for (const document of Array.isArray(documents) ? documents : []) {
+        for (const part of input.file.parts()) {
+          let documents: Document[] = [];
+          try {
+            documents = part.documents();
+          } catch (error) {
+            yield* this.unreadable(error, part, input);
+          }
+          for (const document of documents) {
             options.onFound?.();
-            if (this.connect) await this.fetchCrd(document, this.connect);
-            for (const outcome of judge.validate(document, part.text.length)) yield outcome;
+            if (this.connect && !leftOut(document, input.role, options))
+              await this.askCluster(document.value, this.connect);
+            for (const outcome of judge.validate(document, part.text, input.role)) yield outcome;
           }
         }
       } catch (error) {
@@ -112,46 +157,106 @@ class ValidationRun {
     }
   }
 
-  /** Params, Namespaces and RBAC objects may follow the manifests that need them, so they take a reading of their own. */
-  private async gatherObjects(vaps: VapSet): Promise<void> {
-    for (const file of this.files.keys()) {
-      for (const part of readable(() => file.parts())) {
-        for (const document of documentsOf(part)) {
-          const { value } = document;
-          if (!isObject(value) || !vaps.reads(value)) continue;
-          if (this.connect) await this.fetchCrd(document, this.connect);
-          const { namespace } = this.options;
-          const isPlaced = namespace && isNamespaced(kindOf(value), this.catalog.find(kindOf(value)));
-          vaps.objects.add(isPlaced ? inNamespace(value, namespace) : value);
-        }
-      }
+  /** The parts that may be applied, in order. */
+  private *parts(): Generator<TextPart> {
+    for (const { file, role } of this.files) if (role !== 'input') yield* readable(() => file.parts());
+  }
+
+  /** The objects in the parts whose text has these words. */
+  private *objects(words = /(?:)/): Generator<KubeObject> {
+    for (const part of this.parts()) {
+      if (!part.shared && !words.test(part.text)) continue;
+      for (const { value } of documentsOf(part)) if (isObject(value)) yield value;
     }
   }
 
-  private async fetchCrd({ value }: Document, connect: () => Promise<Cluster>): Promise<void> {
+  private gatherDefinitions(): void {
+    for (const part of this.parts()) {
+      if (mayHoldCrd(part) && !isBrokenTemplate(part)) this.catalog.add(part, 'all');
+      if (part.shared || part.text.includes('AdmissionPolicy'))
+        this.policies.push(
+          ...documentsOf(part).filter(({ value }) => isVapDocument(value) || isMutationDocument(value)),
+        );
+    }
+  }
+
+  /** What the cluster would not give goes to `problems`, and the manifests are judged without it. */
+  private async admissionPolicies(problems: unknown[]): Promise<AdmissionPolicies> {
+    const { kubeVersion, namespace, warn } = this.options;
+    const cluster = await this.cluster;
+    const fromCluster = async <T>(
+      what: string,
+      read: (api: typeof import('./cluster.js'), cluster: Cluster) => Promise<T[]>,
+    ): Promise<T[]> => {
+      try {
+        return cluster ? await read(await import('./cluster.js'), cluster) : [];
+      } catch (error) {
+        problems.push(new Error(`cannot read ${what} from the cluster: ${(error as Error).message}`));
+        return [];
+      }
+    };
+    const installed = await fromCluster('admission policies', (api, from) => api.admissionPoliciesOf(from));
+    for (const { value, file } of installed) {
+      const [fault] = isVapDocument(value) ? vapFaults(value, kubeVersion) : [];
+      const name = stringAt(value, 'metadata', 'name');
+      if (fault)
+        problems.push(new InputError(`the policy ${name} cannot be run: ${fault.field}: ${fault.message}`, file));
+    }
+    const policies = admissionPolicies([...installed, ...this.policies], kubeVersion);
+    const vaps = policies.vaps ?? policies.mutations;
+    if (!vaps) return policies;
+    for (const warning of policies.vaps?.warnings ?? []) if (warning.at?.source.file !== cluster?.server) warn(warning);
+    const stored = await fromCluster('the objects that policies read', (api, from) => api.policyInputsOf(from, vaps));
+    // Params, Namespaces and RBAC objects may follow the manifests that need them, so they take a reading of their own.
+    for (const objects of [stored, this.objects()]) {
+      for (const object of objects) {
+        policies.hasLimitRanges ||= object.kind === 'LimitRange';
+        if (!vaps.reads(object)) continue;
+        if (this.connect) await this.askCluster(object, this.connect);
+        const isPlaced = namespace && isNamespaced(kindOf(object), this.catalog.find(kindOf(object)));
+        vaps.objects.add(isPlaced ? inNamespace(object, namespace) : object);
+      }
+    }
+    return policies;
+  }
+
+  /** Unless it was asked for, the cluster is not troubled with a kind that no CRD can define. */
+  private async askCluster(value: unknown, connect: () => Promise<Cluster>): Promise<void> {
     const kind = kindOf(isObject(value) ? value : {});
-    if (kind.kind === '' || !this.catalog.lacks(kind)) return;
+    const mayHaveCrd = kind.group.includes('.') && !isBuiltIn(kind);
+    if (kind.kind === '' || (this.options.cluster?.use !== 'always' && !mayHaveCrd) || !this.catalog.lacks(kind))
+      return;
     this.cluster ??= connect();
     await this.catalog.fetch(kind, this.cluster);
   }
 
-  /** A folder may hold a chart's templates, or JSON with comments, but a file that was named must be readable. */
-  private parse(part: TextPart, file: string, named: boolean): Document[] | ManifestOutcome {
-    try {
-      return part.documents();
-    } catch (error) {
-      const place = { file, line: part.start.line, kind: '', name: '' };
-      if (named || !(error instanceof InputError) || error.line === undefined) return { error };
-      const template = isTemplate(part.text);
-      if (!template && /kind|apiVersion/.test(part.text)) return { error };
-      this.options.onFound?.();
-      const skipped = template ? 'a template; validate what it renders' : 'not a Kubernetes object';
-      return { ...place, skipped, outOfScope: 'another-kind' };
+  private skip(file: string, line: number, reason: SkipReason): ManifestOutcome {
+    this.options.onFound?.();
+    return { file, line, kind: '', name: '', ...reason };
+  }
+
+  /** A folder may hold JSON with comments and the like, but a file that was named must be readable. */
+  private unreadable(error: unknown, part: TextPart, { path, file, role }: InputFile): ManifestOutcome[] {
+    const named = this.paths.includes(path) && !this.options.anyFiles;
+    if (named || !(error instanceof InputError) || error.line === undefined) return [{ error }];
+    const { line } = part.start;
+    if (isTemplate(part.text)) {
+      if (role === 'input') return [this.skip(file.name, line, KUSTOMIZE_INPUT)];
+      const skipped = 'a template; validate what it renders, and leave it out with --exclude';
+      const cause = new InputError(skipped, file.name, part.start);
+      return [this.skip(file.name, line, { skipped }), { error: cause, isDocument: true, sharedCause: skipped }];
     }
+    return [/kind|apiVersion/.test(part.text) ? { error } : this.skip(file.name, line, NOT_AN_OBJECT)];
   }
 }
 
-/** The outcome for each manifest in these files and folders, in order. Throws if a policy or a `crds` path is unusable. */
-export function validateFiles(paths: readonly string[], options: ValidateOptions): AsyncIterable<ManifestOutcome> {
-  return new ValidationRun(paths, options).outcomes();
+/** The outcome for each manifest in these files and folders, in order. Throws if the cluster or a `crds` path is unusable. */
+export async function* validateFiles(
+  paths: readonly string[],
+  options: ValidateOptions,
+): AsyncIterable<ManifestOutcome> {
+  const cluster = options.cluster?.use === 'always' ? await options.cluster.connect() : undefined;
+  const kubeVersion =
+    options.kubeVersion ?? (cluster && (await (await import('./cluster.js')).versionOf(cluster, options.warn)));
+  yield* new ValidationRun(paths, { ...options, kubeVersion }, cluster && Promise.resolve(cluster)).outcomes();
 }

@@ -1,5 +1,5 @@
 // Counts the manifests of a run as they pass, and keeps none of them.
-import { Ledger, type LedgerOptions, type Outcome } from '../../model/index.js';
+import { cached, Ledger, type LedgerOptions, type Outcome } from '../../model/index.js';
 import { displayName } from '../../sources/files/index.js';
 import { type ValidateOptions, validateFiles } from './run.js';
 import type { ManifestResult, SkipCount, SkippedManifest, ValidationSummary } from './types.js';
@@ -18,11 +18,13 @@ export async function runValidate(
   const ledger = new Ledger(options);
   const skips = new Map<string, SkipCount>();
   const notes = new Set<string>();
-  let skipped = 0;
+  const firstWith = new Map<string, string>();
+  let [skipped, schemaOnly] = [0, 0];
   for await (const one of validateFiles(paths, { ...options, onFound: () => ledger.found() })) {
     if ('error' in one) {
       if (!one.isDocument) ledger.found();
-      ledger.unjudged(options.describe(one.error));
+      const describe = (): string => options.describe(one.error);
+      ledger.unjudged(one.sharedCause ? cached(firstWith, one.sharedCause, describe) : describe());
       continue;
     }
     if ('skipped' in one) {
@@ -35,13 +37,21 @@ export async function runValidate(
     } else {
       ledger.judged();
       if (!one.allowed) ledger.violations++;
+      else if (one.checked === 'schema') schemaOnly++;
       for (const note of one.notes ?? []) notes.add(note);
     }
     await options.onManifest(one);
   }
   const invalid = ledger.violations;
   return ledger.close(
-    { valid: ledger.counts.judged - invalid, invalid, skipped, skips: [...skips.values()], notes: [...notes] },
-    `nothing to validate: no manifest in ${paths.map(displayName).join(', ')} has a CRD or a policy that judges it`,
+    {
+      valid: ledger.counts.judged - invalid,
+      schemaOnly,
+      invalid,
+      skipped,
+      skips: [...skips.values()],
+      notes: [...notes],
+    },
+    `nothing to validate: no manifest in ${paths.map(displayName).join(', ')} got a verdict`,
   );
 }

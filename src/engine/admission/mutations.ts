@@ -8,6 +8,9 @@ import {
   type SourceDocument,
 } from '../../model/index.js';
 import { compileBinding, compileVap, type ObjectStore, VapSet } from '../vap/index.js';
+import type { AdmitRequest } from './admit.js';
+import type { CrdRegistry } from './registry.js';
+import { withVaps } from './vap-stage.js';
 
 const GROUP = 'admissionregistration.k8s.io';
 const KIND = 'MutatingAdmissionPolicy';
@@ -47,4 +50,10 @@ export function mutationMatchers(
     return compileBinding(binding, []) ?? [];
   });
   return new VapSet(policies, bindings, objects, kubeVersion);
+}
+
+/** The name of a policy that would run on this write, or that might. */
+export function mutatingPolicyFor(matchers: VapSet, crds: CrdRegistry, write: AdmitRequest): string | undefined {
+  const allowed = { allowed: true, violations: [], exemptions: [], causes: [], matched: [] };
+  return matchers.policies.find((one) => !withVaps(allowed, matchers.with([one]), crds, write, {}).allowed)?.name;
 }

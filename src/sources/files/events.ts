@@ -1,4 +1,4 @@
-import { type Event, parseEvents, YAMLException } from './js-yaml.js';
+import { EVENT_ID, type Event, parseEvents, SCALAR_STYLE, YAMLException } from './js-yaml.js';
 import { MAX_DEPTH, requireMemoryFor, TOO_DEEP } from './limits.js';
 import { lineStartsOf, type Source } from './source.js';
 
@@ -12,10 +12,28 @@ const UNDER_INDENTED = 'deficient indentation';
 /** Each repair parses the file again, so this bounds the characters spent on them. */
 const REPAIR_BUDGET = 30_000_000;
 
+/** To kubectl, the colon that ends `fd00::` in `[fd00::]` is part of the word. To YAML 1.2 it makes a key. */
+const COLON_IN_WORD = /:(?=[,\]}])(?<=[^\s"'\\,[\]{}]:)/g;
+/** To kubectl, `*name:` is an alias used as a key. To YAML 1.2 the colon is part of the name. */
+const ALIAS_AS_KEY = /\*(?=[\w-]+:(?:\s|$))(?<![^\s,[{]\*)/g;
+
+/** Events hold only offsets. So the parser is shown a text in which these marks are letters, and values are cut from the real one. */
+function parseAsKubectl(text: string): Event[] {
+  const masked = text.replace(COLON_IN_WORD, 'x');
+  const shown = masked.replace(ALIAS_AS_KEY, 'x');
+  // js-yaml counts a scalar as a level, and one more for a block's first key.
+  const events = parseEvents(shown, { maxDepth: MAX_DEPTH + 2 });
+  if (shown === masked) return events;
+  return events.map((event) =>
+    event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && text[event.valueStart] === '*'
+      ? { type: EVENT_ID.ALIAS, anchorStart: event.valueStart + 1, anchorEnd: event.valueEnd }
+      : event,
+  );
+}
+
 function tryParse(source: Source): Event[] | YAMLException {
   try {
-    // js-yaml counts a scalar as a level, and one more for a block's first key.
-    return parseEvents(source.text, { maxDepth: MAX_DEPTH + 2 });
+    return parseAsKubectl(source.text);
   } catch (error) {
     if (error instanceof YAMLException) return error;
     throw error;

@@ -1,4 +1,4 @@
-// Files as they were at a git commit.
+// The files of a git repository, and those files as they were at a commit.
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { encodingOf } from './bytes.js';
@@ -19,6 +19,18 @@ function git(folder: string, args: string[], input = ''): { ok: boolean; output:
       .trim()
       .replace(/^fatal: /, ''),
   };
+}
+
+/** The files that hold a text, in the repository of the working directory, other than those that git ignores. Outside a repository, none. */
+export function repositoryFilesWith(text: string): string[] {
+  const top = git('.', ['rev-parse', '--show-cdup']);
+  if (!top.ok) return [];
+  const folder = top.output.toString().trim() || '.';
+  const found = git(folder, ['grep', '-l', '-z', '-F', '--untracked', '-e', text]).output.toString();
+  return found
+    .split('\0')
+    .filter(Boolean)
+    .map((file) => join(folder, file));
 }
 
 /** Paths go in and come out relative to the working directory. */

@@ -2,7 +2,7 @@ export { attempt, DamagedInput, displayName, readChunks } from './bytes.js';
 export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
 export { findFiles, isManifestOrGzipped, isPipe, readDocuments, readObjects, readText } from './files.js';
 export { fingerprint } from './fingerprint.js';
-export { GitRevision } from './git.js';
+export { GitRevision, repositoryFilesWith } from './git.js';
 export { requireMemoryLeft } from './limits.js';
 export { Splitter, splitParts, type TextPart } from './parts.js';
 export { openPrivate } from './private-file.js';

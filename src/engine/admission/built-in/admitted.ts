@@ -44,7 +44,7 @@ function canonicalQuantity(value: unknown): unknown {
   return `${digits}${suffixes[step]}`;
 }
 
-class Encoder {
+class BuiltInEncoder {
   constructor(private readonly profile: Profile) {}
 
   value(value: unknown, schema: BuiltInSchema, defaulted: boolean): unknown {
@@ -101,7 +101,7 @@ export function admittedForms(
   profile: Profile,
   limitRanges: boolean,
 ): KubeObject[] {
-  const object = new Encoder(profile).value(decoded, schema, DEFAULTED_KINDS.has(kind)) as KubeObject;
+  const object = new BuiltInEncoder(profile).value(decoded, schema, DEFAULTED_KINDS.has(kind)) as KubeObject;
   const setByServer = ['uid', 'generation', 'managedFields', 'resourceVersion'];
   for (const key of setByServer) inside(object, 'metadata')[key] = UNKNOWN;
   if (schema.properties?.status) object.status = UNKNOWN;

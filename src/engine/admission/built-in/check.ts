@@ -28,7 +28,7 @@ import {
 } from '../../crd/index.js';
 import type { BuiltInKind, BuiltInSchema, NameRule } from '../../schema/index.js';
 
-export interface SchemaVerdict {
+export interface BuiltInVerdict {
   /** As Go holds it: without unknown fields and nulls, and with the fields that it always has. */
   object: KubeObject;
   /** The unknown fields. */
@@ -88,7 +88,7 @@ export function isZero(value: unknown): boolean {
   return Array.isArray(value) ? value.length === 0 : !value;
 }
 
-class Decoder {
+class BuiltInDecoder {
   readonly pruned: FieldFault[] = [];
   readonly mistyped: FieldFault[] = [];
   readonly invalid: FieldFault[] = [];
@@ -149,8 +149,8 @@ function metadataFaults(given: ObjectMeta, { names, namespaced }: BuiltInKind, p
   return checkMetadata({ ...meta, name, ...(namespaced && { namespace }) }, nameCheckOf(names, profile), profile);
 }
 
-export function checkBuiltIn(given: KubeObject, kind: BuiltInKind, profile: Profile): SchemaVerdict {
-  const decoder = new Decoder();
+export function checkBuiltIn(given: KubeObject, kind: BuiltInKind, profile: Profile): BuiltInVerdict {
+  const decoder = new BuiltInDecoder();
   const object = decoder.value(given, kind.schema, []) as KubeObject;
   const { pruned, mistyped, invalid } = decoder;
   if (mistyped.length > 0) return { object, pruned, faults: mistyped };

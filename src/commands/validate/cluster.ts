@@ -1,0 +1,60 @@
+// What `validate` asks of a cluster, besides its CRDs.
+import { NAMESPACE, type VapSet } from '../../engine/vap/index.js';
+import {
+  apiVersionOf,
+  type GroupVersionKind,
+  KUBE_VERSIONS,
+  type KubeObject,
+  type KubeVersion,
+  nameChecks,
+  parseKubeVersion,
+  qualifiedKind,
+  stringifyJson,
+} from '../../model/index.js';
+import { type Cluster, ignoreNotFound, takeSnapshot } from '../../sources/cluster/index.js';
+import { type Document, parseDocuments } from '../../sources/files/index.js';
+
+/** The version that the server behaves as. For one that statusgate does not know, the nearest that it does. */
+export async function versionOf(cluster: Cluster, warn: (message: string) => void): Promise<KubeVersion> {
+  const { minor, emulationMinor } = await cluster.request<{ minor: string; emulationMinor?: string }>(
+    'GET',
+    '/version',
+  );
+  const number = Number.parseInt(emulationMinor || minor, 10);
+  const known = parseKubeVersion(`1.${number}`);
+  if (known) return known;
+  const nearest = KUBE_VERSIONS.at(`1.${number}` < KUBE_VERSIONS[0] ? 0 : -1) as KubeVersion;
+  warn(`the cluster runs Kubernetes 1.${number}, which is judged as ${nearest}`);
+  return nearest;
+}
+
+export async function serves(cluster: Cluster, kind: GroupVersionKind): Promise<boolean> {
+  // The version comes from a manifest, and goes into a URL.
+  if (nameChecks.dns1035Label(kind.version).length > 0) return false;
+  if (kind.group !== '' && nameChecks.dns1123Subdomain(kind.group).length > 0) return false;
+  return Boolean(await cluster.kinds.resourceOf(kind).catch(ignoreNotFound));
+}
+
+/** None if the kind is not served. */
+async function objectsOf(cluster: Cluster, kind: GroupVersionKind): Promise<KubeObject[]> {
+  const objects = (await takeSnapshot(cluster, kind, {}).catch(ignoreNotFound)) ?? [];
+  return objects.map((object) => ({ apiVersion: apiVersionOf(kind), kind: kind.kind, ...object }));
+}
+
+/** The validating and the mutating admission policies, with their bindings. */
+export async function admissionPoliciesOf(cluster: Cluster): Promise<Document[]> {
+  const kinds = ['Validating', 'Mutating'].flatMap((what) => [
+    `${what}AdmissionPolicy`,
+    `${what}AdmissionPolicyBinding`,
+  ]);
+  const lists = kinds.map((kind) => objectsOf(cluster, { group: 'admissionregistration.k8s.io', version: '*', kind }));
+  return (await Promise.all(lists)).flat().flatMap((object) => parseDocuments(stringifyJson(object), cluster.server));
+}
+
+/** The Namespaces, the params of the bound policies, and the LimitRanges, which change Pods. */
+export async function policyInputsOf(cluster: Cluster, { bound }: VapSet): Promise<KubeObject[]> {
+  const always = [NAMESPACE, { group: '', kind: 'LimitRange' }].map((kind) => ({ ...kind, version: 'v1' }));
+  const kinds = [...always, ...bound.flatMap(({ paramKind }) => paramKind ?? [])];
+  const distinct = new Map(kinds.map((kind) => [qualifiedKind(kind), kind]));
+  return (await Promise.all([...distinct.values()].map((kind) => objectsOf(cluster, kind)))).flat();
+}

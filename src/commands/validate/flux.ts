@@ -1,0 +1,105 @@
+// What Flux does to a manifest before it applies it: it fills in `${NAME}`, and decrypts with sops.
+import {
+  fieldOf,
+  InputError,
+  isObject,
+  type KubeObject,
+  kindOf,
+  listAt,
+  stringAt,
+  valueAt,
+} from '../../model/index.js';
+import { parseYaml } from '../../sources/files/index.js';
+
+export type Substitutions = ReadonlyMap<string, string>;
+
+const OPT_OUT = 'kustomize.toolkit.fluxcd.io/substitute';
+/** `$$` is a plain `$`. A default may hold one more variable. */
+const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)((?:[^{}$\n]|\$\{\w+\})*)\}/g;
+/** A string that kustomize writes with no quotes, so that YAML gives a type to whatever is put in its place. */
+const UNQUOTED = /^[$\w](?!.*(?:: | #|\n))/s;
+
+/** Undefined if the value is not known, or the operator is not. */
+function expansion(value: string | undefined, operator: string, known: Substitutions): string | undefined {
+  const fallback = /^(?::=|:-|=)(.*)/.exec(operator)?.[1];
+  if (fallback !== undefined) return value || filled(fallback, known);
+  if (value === undefined || operator === '') return value;
+  const [, from, length] = /^:(\d+)(?::(\d+))?$/.exec(operator) ?? [];
+  if (from) return value.slice(Number(from)).slice(0, length === undefined ? undefined : Number(length));
+  const [, all, old, replacement = ''] = /^\/(\/?)([^/#%][^/]*)\/(.*)$/.exec(operator) ?? [];
+  return old && value[all ? 'replaceAll' : 'replace'](old, () => replacement);
+}
+
+function filled(text: string, known: Substitutions): string {
+  return text.replace(VARIABLE, (whole, name?: string, operator?: string) =>
+    name === undefined ? '$' : (expansion(known.get(name), operator ?? '', known) ?? whole),
+  );
+}
+
+function substitutedValue(value: unknown, known: Substitutions): unknown {
+  if (Array.isArray(value)) return value.map((item) => substitutedValue(item, known));
+  if (isObject(value)) {
+    const entries = Object.entries(value);
+    return Object.fromEntries(entries.map(([key, field]) => [filled(key, known), substitutedValue(field, known)]));
+  }
+  if (typeof value !== 'string') return value;
+  const text = filled(value, known);
+  if (text === value || !UNQUOTED.test(value)) return text;
+  try {
+    return parseYaml(text);
+  } catch (error) {
+    if (error instanceof InputError) return text;
+    throw error;
+  }
+}
+
+export function takesSubstitution(object: KubeObject): boolean {
+  return ['labels', 'annotations'].every((map) => valueAt(object, ['metadata', map, OPT_OUT]) !== 'disabled');
+}
+
+/** A variable with no value and no default stays as it is written. */
+export function substituted(object: KubeObject, known: Substitutions): KubeObject {
+  return substitutedValue(object, known) as KubeObject;
+}
+
+/** The first match among the keys and the strings at or below a value. */
+function search(value: unknown, pattern: RegExp): string | undefined {
+  if (typeof value === 'string') return pattern.exec(value)?.[0];
+  for (const member of typeof value === 'object' && value ? Object.entries(value).flat() : []) {
+    const found = search(member, pattern);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** The name of the first variable at or below a value. */
+export function variableIn(value: unknown): string | undefined {
+  return search(value, /(?<=\$\{)[A-Za-z_]\w*/);
+}
+
+export function holdsCiphertext(value: unknown): boolean {
+  return search(value, /^ENC\[AES256_GCM,/) !== undefined;
+}
+
+export function isEncrypted({ sops }: KubeObject): boolean {
+  return (fieldOf(sops, 'mac') ?? fieldOf(sops, 'version')) !== undefined;
+}
+
+/** The variables that the Flux Kustomizations among these objects set, inline or from a ConfigMap among them. */
+export function declaredVariables(objects: Iterable<KubeObject>): Substitutions {
+  const builds: unknown[] = [];
+  const maps = new Map<string | undefined, unknown>();
+  for (const object of objects) {
+    const { group, kind } = kindOf(object);
+    if (group === 'kustomize.toolkit.fluxcd.io') builds.push(valueAt(object, ['spec', 'postBuild']));
+    if (kind === 'ConfigMap') maps.set(stringAt(object, 'metadata', 'name'), object.data);
+  }
+  const sources = builds.flatMap((build) => [
+    ...listAt(build, 'substituteFrom').map(
+      (from) => fieldOf(from, 'kind') === 'ConfigMap' && maps.get(stringAt(from, 'name')),
+    ),
+    fieldOf(build, 'substitute'),
+  ]);
+  const entries = sources.filter(isObject).flatMap(Object.entries);
+  return new Map(entries.filter(([, value]) => typeof value === 'string'));
+}

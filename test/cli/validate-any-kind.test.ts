@@ -1,0 +1,189 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { runValidate } from '../../src/commands/validate/index.js';
+import { exitStatus } from '../../src/model/index.js';
+import { object, widget, widgetCrd } from '../crd/widget.js';
+import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
+import { scratch } from '../support/cli.js';
+
+/** The exit status, and a line for each cause, each skip and each gap. A list is the documents of one file. */
+async function validate(files, { paths = ['.'], exclude = [], ...options } = {}) {
+  const dir = scratch(Array.isArray(files) ? { 'a.json': files } : files);
+  const lines = [];
+  const outcome = await runValidate(
+    paths.map((path) => join(dir, path)),
+    {
+      crds: [],
+      strict: true,
+      anyFiles: false,
+      exclude: exclude.map((path) => join(dir, path)),
+      warn() {},
+      describe: (error) => error.reason ?? error.message,
+      onIncomplete: (message) => lines.push(message),
+      onManifest: async ({ skipped, causes = [] }) =>
+        lines.push(skipped ?? causes.map(({ field, message }) => `${field}: ${message}`).join('\n')),
+      ...options,
+    },
+  );
+  expect(lines.join()).not.toContain('report this as a bug');
+  return [exitStatus(outcome), lines.join('\n')];
+}
+
+const says = (status, text = '') => [status, expect.stringContaining(text)];
+const of = (apiVersion, kind, rest = {}) => ({ apiVersion, kind, metadata: { name: 'a' }, ...rest });
+const pod = (container = {}, spec = {}) =>
+  of('v1', 'Pod', { spec: { containers: [{ name: 'a', image: 'a:1', ...container }], ...spec } });
+const MAP = of('v1', 'ConfigMap');
+const CRD = widgetCrd({ spec: object({ size: { type: 'integer', maximum: 9 } }, { required: ['size'] }) });
+const DEPLOYMENT = BUILT_IN_OBJECTS.find(({ kind }) => kind === 'Deployment');
+
+function policy(kind, resources, spec, binding = {}) {
+  const resourceRules = [{ apiGroups: ['*'], apiVersions: ['*'], operations: ['CREATE'], resources }];
+  const group = 'admissionregistration.k8s.io/v1';
+  return [
+    of(group, kind, { spec: { matchConstraints: { resourceRules }, ...spec } }),
+    of(group, `${kind}Binding`, { spec: { policyName: 'a', ...binding } }),
+  ];
+}
+const vap = (expression) =>
+  policy('ValidatingAdmissionPolicy', ['*'], { validations: [{ expression }] }, { validationActions: ['Deny'] });
+
+test.each(['1.30', '1.34', '1.36'])('sound objects of built-in kinds are valid in %s', async (kubeVersion) => {
+  const objects = BUILT_IN_OBJECTS.filter(({ kind }) => kind !== 'StatefulSet' || kubeVersion !== '1.30');
+  expect(await validate(objects, { kubeVersion })).toEqual([0, expect.stringMatching(/^\n*$/)]);
+});
+
+test.each([
+  [pod({ env: [{ name: 'A', value: true }] }), 'env[0].value: must be a string, not a boolean; quote it'],
+  [pod({ Image: 'a' }), 'unknown field "spec.containers[0].Image" (did you mean "image"?)'],
+  [pod({ imagePullPolicy: 'always' }), 'Unsupported value: "always"'],
+  [pod({ ports: [{ containerPort: 2 ** 31 }] }), 'must be a 32-bit integer'],
+  [pod({ resources: { limits: { memory: '1GB' } } }), 'must be a quantity'],
+  [of('v1', 'Pod'), 'spec.containers: Required value'],
+  [of('v1', 'Secret', { data: { a: 'hunter2' } }), 'data.a: must be a string in base64'],
+  [of('v1', 'Namespace', { metadata: { name: 'a.b' } }), 'must not contain dots'],
+  [{ ...MAP, metadata: { name: 'a', labels: { team: 'a b' } } }, 'a valid label must be'],
+  [of('apps/v1', 'Deploymnet'), 'Kubernetes 1.34 has no kind Deploymnet in apps/v1 (did you mean "Deployment"?)'],
+  [of('extensions/v1beta1', 'Ingress'), '(Ingress is in networking.k8s.io/v1)'],
+  [of('policy/v1beta1', 'PodSecurityPolicy'), 'has no kind PodSecurityPolicy'],
+])('invalid %#: %s', async (manifest, cause) => {
+  expect(await validate([manifest])).toEqual(says(1, cause));
+});
+
+test('what the server takes, though its published schema does not, is valid', async () => {
+  const probe = { httpGet: { port: 80, httpHeaders: [{ name: 'A' }] } };
+  const role = of('rbac.authorization.k8s.io/v1', 'ClusterRole', { metadata: { name: 'system:A' }, rules: null });
+  const manifests = [pod({ livenessProbe: probe, imagePullPolicy: '' }), role, { ...pod(), status: { phase: 'x' } }];
+  expect((await validate(manifests))[0]).toBe(0);
+});
+
+test('the version chooses the schema, and a newer one than the table is not guessed at', async () => {
+  const sized = [pod({}, { resources: {} })];
+  expect(await validate(sized, { kubeVersion: '1.31' })).toEqual(says(1, 'unknown field "spec.resources"'));
+  expect(await validate(sized, { kubeVersion: '1.32' })).toEqual(says(0));
+  const newer = { kubeVersion: '1.36' };
+  expect(await validate([pod({ novel: 1 })], newer)).toEqual(says(2, 'that of 1.36 is not known'));
+  expect(await validate([of('apps/v1', 'Novel')], newer)).toEqual(says(2, 'no schema for Novel'));
+  expect(await validate([of('policy/v1beta1', 'PodDisruptionBudget')], newer)).toEqual(says(1));
+  expect(await validate([of('resource.k8s.io/v1beta2', 'DeviceClass')])).toEqual(says(2, 'turns it on'));
+});
+
+test('a kind with no schema and a template are gaps, until a flag leaves them out', async () => {
+  const files = { 'a.json': [MAP, widget({})] };
+  expect(await validate(files)).toEqual(says(2, 'no CRD for Widget.example.com'));
+  expect(await validate(files, { skip: ['Widget.other.io'] })).toEqual(says(2));
+  for (const options of [{ ignoreMissingSchemas: true }, { skip: ['Widget'] }, { skip: ['Widget.example.com'] }])
+    expect(await validate(files, options)).toEqual(says(0));
+  const chart = { 'a.json': MAP, 'templates/a.yaml': 'kind: {{ .Values.kind }}' };
+  expect(await validate(chart, { exclude: ['temp'] })).toEqual(says(2, 'a template'));
+  expect(await validate(chart, { exclude: ['templates/'] })).toEqual(says(0, 'left out by --exclude'));
+});
+
+test.each([
+  ['object.spec.replicas == 1', DEPLOYMENT, 0],
+  ['has(object.spec.paused)', DEPLOYMENT, 1],
+  ["object.spec.containers.all(c, c.imagePullPolicy != 'Always')", pod({ image: 'a' }), 1],
+  ["object.spec.containers[0].resources.requests.cpu == '500m'", pod({ resources: { limits: { cpu: 0.5 } } }), 0],
+  ['object.spec.?volumes.orValue([]).all(v, !has(v.hostPath))', pod(), 0],
+  ['has(object.spec.volumes)', pod(), 2],
+  ['has(object.spec.volumes)', pod({}, { automountServiceAccountToken: false }), 1],
+  ['has(object.spec.priorityClassName)', pod(), 2],
+  ['object.spec.?priority.orValue(0) == 0', pod(), 2],
+  ['size(object.spec) > 0', pod(), 2],
+  ["object.provisioner == 'a'", of('storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }), 0],
+  ['!has(object.reclaimPolicy)', of('storage.k8s.io/v1', 'StorageClass', { provisioner: 'a' }), 2],
+])("a policy gives the server's verdict or none: %s", async (expression, manifest, status) => {
+  expect(await validate([...vap(expression), manifest])).toEqual(says(status));
+});
+
+test('a LimitRange may give a Pod its limits', async () => {
+  const manifests = [...vap("object.kind != 'Pod' || has(object.spec.containers[0].resources.limits)"), pod()];
+  expect(await validate(manifests)).toEqual(says(1));
+  expect(await validate([...manifests, of('v1', 'LimitRange')])).toEqual(says(2, 'which the cluster may set'));
+});
+
+test('a policy that the server would refuse is one invalid manifest', async () => {
+  const found = await validate([...vap('object.'), CRD, widget({ spec: { size: 10 } })]);
+  expect(found).toEqual([1, expect.stringMatching(/^spec.validations\[0\].expression: .*less than or equal to 9/s)]);
+});
+
+test('an object that a MutatingAdmissionPolicy may change gets no verdict', async () => {
+  const mutating = (expression) =>
+    policy('MutatingAdmissionPolicy', ['widgets'], {
+      reinvocationPolicy: 'Never',
+      matchConditions: [{ name: 'a', expression }],
+      mutations: [{ patchType: 'JSONPatch', jsonPatch: { expression: '[]' } }],
+    });
+  const run = (expression, spec) => validate([CRD, ...mutating(expression), widget({ spec })], { kubeVersion: '1.36' });
+  expect(await run('true', {})).toEqual(says(2, 'the MutatingAdmissionPolicy a may change it'));
+  expect(await run('true', { size: 1 })).toEqual(says(2));
+  expect(await run('false', { size: 1 })).toEqual(says(0));
+  expect(await run('true', { colour: 'red' })).toEqual(says(1, 'unknown field'));
+});
+
+test("kustomize's patches are not manifests, and a base may lack what they add", async () => {
+  const patch = of('apps/v1', 'Deployment', { spec: { replicas: 3 } });
+  const files = {
+    'base/kustomization.yaml': 'resources: [app.yaml]',
+    'base/app.yaml': DEPLOYMENT,
+    'prod/kustomization.yaml':
+      'resources: [../base]\npatches: [{path: patches/a.yaml}]\npatchesStrategicMerge: [b.yaml]',
+    'prod/patches/a.yaml': patch,
+    'prod/b.yaml': patch,
+  };
+  expect(await validate(files)).toEqual(says(0, 'read by kustomize'));
+  expect(await validate(files, { paths: ['prod/patches/a.yaml'], allowEmpty: true })).toEqual(says(0));
+  expect(await validate({ ...files, 'prod/stray.yaml': patch })).toEqual(says(1, 'spec.selector: Required value'));
+  expect(await validate({ ...files, 'base/app.yaml': patch })).toEqual(says(2, 'which a kustomization may add'));
+});
+
+const variable = (text) => `$\{${text}}`;
+
+test('variables are filled in as Flux does', async () => {
+  const sized = (size, more = []) => [CRD, widget({ spec: { size } }), ...more];
+  const given = (value) => ({ substitute: new Map([['N', value]]) });
+  expect(await validate(sized(variable('N:=2')))).toEqual(says(0));
+  expect(await validate(sized(variable('N:=2')), given('10'))).toEqual(says(1, 'less than or equal to 9'));
+  expect(await validate(sized(variable('N:1:1')), given('123'))).toEqual(says(0));
+  expect(await validate(sized(variable('N')))).toEqual(says(2, 'give one with --substitute N=VALUE'));
+  const flux = of('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', {
+    spec: { postBuild: { substituteFrom: [{ kind: 'ConfigMap', name: 'a' }] } },
+  });
+  const repository = sized(variable('N'), [flux, { ...MAP, data: { N: '3' } }]);
+  expect(await validate(repository, { ignoreMissingSchemas: true })).toEqual(says(0));
+  // As written it is valid. Flux would make a number of it, unless it is told to leave the object alone.
+  const script = { ...MAP, data: { port: variable('N:-80') } };
+  const optedOut = {
+    ...script,
+    metadata: { name: 'a', labels: { 'kustomize.toolkit.fluxcd.io/substitute': 'disabled' } },
+  };
+  expect(await validate([script])).toEqual(says(0));
+  expect(await validate([script], given('1'))).toEqual(says(1, 'must be a string'));
+  expect(await validate([optedOut], given('1'))).toEqual(says(0));
+});
+
+test('in a file that sops encrypted, all but the ciphertext is checked', async () => {
+  const secret = of('v1', 'Secret', { data: { a: 'ENC[AES256_GCM,data:AA,type:str]' }, sops: { version: '3.9.0' } });
+  expect(await validate([MAP, secret])).toEqual(says(0, 'encrypted with sops'));
+  expect(await validate([{ ...secret, immutable: 'yes' }])).toEqual(says(1, 'must be a boolean'));
+});
