@@ -23,10 +23,14 @@ const pod = (version) => stored({ apiVersion: 'v1', kind: 'Pod', metadata: { nam
 const other = (version) =>
   audited(pod(version), { stageTimestamp: timeAt(version).replace('Z', '000Z'), annotations: { a: 'b' } });
 const LOG = jsonLines(STATES.flatMap((state, at) => [other(2 * at + 1), audited(state)]).concat(other(9)));
-const RECORDING = jsonLines([
+const OLD_RECORDING = jsonLines([
   { type: 'BOOKMARK', time: timeAt(0), object: { apiVersion: 'example.com/v1', kind: 'Widget' } },
   ...STATES.map((object, at) => ({ type: at ? 'MODIFIED' : 'ADDED', time: timeAt(at), listed: !at, object })),
 ]);
+const RECORDING =
+  jsonLines([{ type: 'BOOKMARK', time: timeAt(0), recording: 2 }]) +
+  OLD_RECORDING +
+  jsonLines([{ type: 'BOOKMARK', time: timeAt(9), end: 7 }]);
 
 async function statusOf(run) {
   try {
@@ -77,6 +81,7 @@ const isUnread = (line) =>
 test.each([
   ['a log', LOG],
   ['a recording', RECORDING],
+  ['a recording in format 1', OLD_RECORDING],
 ])('damage that can be seen in %s never makes it pass', async (_name, text) => {
   expect(await replay({ 'a.log': text })).toBe(1);
   await fc.assert(
@@ -84,7 +89,17 @@ test.each([
       fc.pre(!left.split('\n').every((line) => parses(line) || isUnread(line)));
       expect(await replay({ 'a.log': left })).not.toBe(0);
     }),
-    { seed: 22, numRuns: 150 },
+    { seed: 22, numRuns: 120 },
+  );
+});
+
+test('nor does the loss of whole lines of a recording', async () => {
+  const [first, ...rest] = RECORDING.split(/(?<=\n)/);
+  await fc.assert(
+    fc.asyncProperty(fc.subarray(rest), async (kept) => {
+      expect(await replay({ 'a.log': first + kept.join('') })).not.toBe(0);
+    }),
+    { seed: 22, numRuns: 30 },
   );
 });
 
