@@ -10,7 +10,8 @@ function objectFields({ rules, overTime, triggers }: CompiledPolicy): FieldTree 
   for (const names of triggers) names.reduce((tree, name) => tree.field(name), object).whole = true;
   for (const rule of [...rules, ...overTime]) {
     const self = rule.keyPath.reduce((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), object);
-    self.whole ||= rule.ratchet;
+    // The root and the metadata differ in every stored write, by their resourceVersion.
+    self.whole ||= rule.ratchet && !['', 'metadata'].includes(rule.path);
     const roots = { object: [object], oldObject: [object], self: [self], oldSelf: [self] };
     readFields(clausesOf(rule), rule.definitions, new Map(Object.entries(roots)));
   }
