@@ -1,6 +1,6 @@
 // What differs between versions of Kubernetes. No other module compares versions.
 
-export const KUBE_VERSIONS = ['1.30', '1.31', '1.32', '1.33', '1.34', '1.35', '1.36'] as const;
+export const KUBE_VERSIONS = ['1.30', '1.31', '1.32', '1.33', '1.34', '1.35', '1.36', '1.37'] as const;
 export type KubeVersion = (typeof KUBE_VERSIONS)[number];
 /** The newest that the tests hold to a real server. */
 export const DEFAULT_KUBE_VERSION: KubeVersion = '1.34';
@@ -35,6 +35,12 @@ const FEATURES = {
   mutatingPolicies: '1.36',
   /** The name of a Service may start with a digit. */
   relaxedServiceNames: '1.36',
+  /** For cost, `metadata.name` and `generateName` are no longer than a name can be. */
+  boundedNames: '1.37',
+  /** `startsWith` and `endsWith` are charged by the size of their argument, not of their target. */
+  affixCostByArgument: '1.37',
+  /** A set or a map list does not equal a list that repeats an item, and `+` leaves a set as it was. */
+  exactKeyedLists: '1.37',
 } as const satisfies Record<string, KubeVersion>;
 
 export type Feature = keyof typeof FEATURES;

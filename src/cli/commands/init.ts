@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
-import { draftFromCrd, type InitResult, learnFromLogs } from '../../commands/init/index.js';
+import { draftForBuiltIn, draftFromCrd, type InitResult, learnFromLogs } from '../../commands/init/index.js';
 import { readCrd } from '../../engine/crd/index.js';
 import { InputError, type Outcome, suggestOrList } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
@@ -22,7 +22,7 @@ export function configure(command: Command): void {
   command
     .argument('[crd]', 'a file or folder that holds the CRD, or - for standard input')
     .option('--from <file...>', 'learn rules from the recordings or audit logs of a run in which nothing went wrong')
-    .option('--kind <kind>', 'which one, if there are several')
+    .option('--kind <kind>', 'which one, if there are several; by itself, a built-in kind')
     .addOption(
       repeatable('--match <group/kind/resource>', 'with --from and no CRD, a kind to learn (default: all)').conflicts(
         'kind',
@@ -61,7 +61,8 @@ async function policiesFor(path: string | undefined, { from, kind, match }: Init
       match: kind === undefined ? match : [`*/${kind}/*`],
       onWarning: printWarning,
     });
-  if (!document) throw new Error('give a CRD, or a recording with --from');
+  if (!document && kind !== undefined) return draftForBuiltIn(kind);
+  if (!document) throw new Error('give a CRD, or a recording with --from, or a built-in kind with --kind');
   const drafted = draftFromCrd(readCrd(document.value));
   if (drafted) return drafted;
   const reason = 'the storage version has no `status` in its schema, so there is nothing to guard';

@@ -1,7 +1,8 @@
 // A first policy and its suite for one kind, from the schema of its status.
 import type { CrdModel } from '../../engine/crd/index.js';
 import { API_VERSION } from '../../engine/policy/index.js';
-import type { JsonObject } from '../../model/index.js';
+import type { ResourceModel } from '../../engine/schema/index.js';
+import { apiVersionOf, type JsonObject } from '../../model/index.js';
 import { stringifyYaml } from '../../sources/files/index.js';
 import { GENERATION, startersFor } from './starters.js';
 
@@ -13,14 +14,24 @@ export interface Draft {
 }
 
 /** The rules come from the storage version's `status`. Gives nothing if there is none, or if all are left out. */
-export function draftFor({ group, kind, versions }: CrdModel, leftOut: readonly string[] = []): Draft | undefined {
+export function draftFor({ versions }: CrdModel, leftOut: readonly string[] = []): Draft | undefined {
   const version = versions.find(({ definition }) => definition.storage);
-  const status = version?.root.property('status');
-  if (!version || !status) return undefined;
+  return version && draftForVersion(version, versions.length > 1, leftOut);
+}
+
+/** `hasOthers` says whether the kind has other versions, which the policy must then leave out. */
+export function draftForVersion(
+  version: ResourceModel,
+  hasOthers: boolean,
+  leftOut: readonly string[] = [],
+): Draft | undefined {
+  const { group, kind } = version;
+  const status = version.root.property('status');
+  if (!status) return undefined;
   const starters = startersFor(status).filter(({ rule }) => !leftOut.includes(rule.id));
   if (starters.length === 0) return undefined;
   const name = kind.toLowerCase();
-  const match = { group, ...(versions.length > 1 && { version: version.version }), kind, resource: version.plural };
+  const match = { group, ...(hasOthers && { version: version.version }), kind, resource: version.plural };
   const policy = {
     apiVersion: API_VERSION,
     kind: 'StatusPolicy',
@@ -40,7 +51,7 @@ export function draftFor({ group, kind, versions }: CrdModel, leftOut: readonly 
       policies: [`${name}.policy.yaml`],
       // So the tests hold whatever the policy's action, and a refused write leaves the object as it was.
       action: 'deny',
-      object: { apiVersion: version.apiVersion, kind, metadata },
+      object: { apiVersion: apiVersionOf(version), kind, metadata },
       tests: starters.flatMap(({ rule, tests }) =>
         tests.map(({ name = rule.id, stored, steps }) => ({
           name,

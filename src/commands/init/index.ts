@@ -1,9 +1,19 @@
 // `statusgate init`: first policies and their suites, from a CRD, from the writes of a run, or from both.
 import type { CrdModel } from '../../engine/crd/index.js';
 import { API_VERSION, compilePolicies } from '../../engine/policy/index.js';
-import { groupBy, isBuiltIn, Ledger, nameChecks, type Outcome, pluralOf, qualifiedKind } from '../../model/index.js';
+import { builtInKinds, isStableVersion } from '../../engine/schema/index.js';
+import {
+  groupBy,
+  isBuiltIn,
+  Ledger,
+  nameChecks,
+  type Outcome,
+  pluralOf,
+  qualifiedKind,
+  suggest,
+} from '../../model/index.js';
 import { Replay } from '../../sources/logs/index.js';
-import { type Draft, draftFor } from './draft.js';
+import { type Draft, draftFor, draftForVersion } from './draft.js';
 import { learnedFiles, type Naming } from './learn/files.js';
 import { type KindEvidence, Learner } from './learn/learner.js';
 
@@ -33,7 +43,24 @@ const FOLLOWER = {
 /** Undefined if the CRD has no status. */
 export function draftFromCrd(crd: CrdModel): Outcome<InitResult> | undefined {
   const draft = draftFor(crd);
-  if (!draft) return undefined;
+  return draft && outcomeOf(draft);
+}
+
+/** `name` is `Kind` or `Kind.group`. Throws if there is no such built-in kind, or if its status suggests no rule. */
+export function draftForBuiltIn(name: string): Outcome<InitResult> {
+  const stable = builtInKinds().filter(({ version }) => isStableVersion(version));
+  const versions = stable.filter((one) => one.kind === name || qualifiedKind(one) === name);
+  const version = versions.at(-1);
+  if (!version) {
+    const hint = suggest(name, new Set(stable.map(({ kind }) => kind)));
+    throw new Error(`${name} is not a built-in kind${hint}; give its CRD, or a recording with --from`);
+  }
+  const draft = version.hasStatus ? draftForVersion(version, versions.length > 1) : undefined;
+  if (!draft) throw new Error(`${name} has no status that suggests a rule`);
+  return outcomeOf(draft);
+}
+
+function outcomeOf(draft: Draft): Outcome<InitResult> {
   const ledger = new Ledger();
   ledger.found();
   ledger.judged();

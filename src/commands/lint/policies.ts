@@ -4,7 +4,7 @@ import { readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, compilePolicies, type PolicySet, typecheck } from '../../engine/policy/index.js';
 import { type Diagnostic, DiagnosticError, groupBy, type KubeVersion, rangeOf, valueAt } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
-import { builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
+import { builtInModelsFor, builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
 import type { Report } from './check.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
@@ -55,7 +55,7 @@ export function lintPolicies(
   const models = loaded.length > 0 ? crds.flatMap(({ value }) => readCrd(value).versions) : [];
   const peers = loaded.flatMap(({ set }) => set?.policies ?? []);
   const found = loaded.flatMap(({ document, set, errors }) => {
-    const all = set ? typecheck(set, { models }, peers) : [];
+    const all = set ? typecheck(set, { models: [...models, ...builtInModelsFor(set, kubeVersion)] }, peers) : [];
     const findings = (...codes: string[]): Report[] => all.filter(({ code }) => codes.includes(code)).map(reportOf);
     return runChecks(document, (check) => check.policy?.({ set, errors, findings }));
   });

@@ -48,6 +48,18 @@ export function asResource(schema: Schema): Schema {
   });
 }
 
+/** Like `asResource`, but where the server supplies the two names, they have the length of the longest name. */
+export function asResourceWithBoundedNames(schema: Schema): Schema {
+  const resource = asResource(schema);
+  if (resource === schema) return schema;
+  const bounded = (key: string, longest: number): Schema => {
+    const declared = schema.properties?.metadata?.properties?.[key]?.maxLength ?? longest;
+    return { type: 'string', maxLength: Math.min(Number(declared), longest) };
+  };
+  const properties = { name: bounded('name', 253), generateName: bounded('generateName', 252) };
+  return { ...resource, properties: { ...resource.properties, metadata: { type: 'object', properties } } };
+}
+
 /** Whether the schema lets an object be without this property. A null counts as absent. */
 export function mayLack(holder: Schema, name: string): boolean {
   const property = propertySchema(holder, name);

@@ -1,5 +1,5 @@
 // The CEL type of an OpenAPI schema, with the size bounds that cost estimates start from.
-import { cached } from '../../model/index.js';
+import { cached, type KubeVersion, profileOf } from '../../model/index.js';
 import {
   BOOL,
   BYTES,
@@ -18,7 +18,7 @@ import {
   type Type,
   unescapeName,
 } from '../cel/index.js';
-import { asResource, mapValueSchema, propertySchema } from './access.js';
+import { asResource, asResourceWithBoundedNames, mapValueSchema, propertySchema } from './access.js';
 import type { Schema } from './schema.js';
 
 /** The most that a client may send to an API server, which bounds whatever the schema does not. */
@@ -33,6 +33,9 @@ export interface SchemaType extends SizeBounds {
   readonly element?: SchemaType;
   readonly field?: (name: string) => SchemaType | undefined;
 }
+
+/** Adds the fields that every resource has to the schema of one. */
+type AsResource = (schema: Schema) => Schema;
 
 /** How many values of this least size fit in one request. */
 export function maxCardinality(minSerializedSize: number): number {
@@ -75,9 +78,14 @@ function stringType(schema: Schema): SchemaType {
   }
 }
 
-function collectionType(schema: Schema, of: Schema | undefined, name: string): SchemaType | undefined {
+function collectionType(
+  schema: Schema,
+  of: Schema | undefined,
+  name: string,
+  whole: AsResource,
+): SchemaType | undefined {
   const isList = schema.type === 'array';
-  const element = of && derive(of, false, `${name}.${isList ? '@idx' : '@elem'}`);
+  const element = of && derive(of, false, `${name}.${isList ? '@idx' : '@elem'}`, whole);
   if (!element) return undefined;
   return {
     type: isList ? listOf(element.type) : mapOf(STRING, element.type),
@@ -92,13 +100,13 @@ function collectionType(schema: Schema, of: Schema | undefined, name: string): S
 }
 
 /** Fields are derived when a rule names them: most of a large schema is never reached. */
-function structType(schema: Schema, name: string): SchemaType {
+function structType(schema: Schema, name: string, whole: AsResource): SchemaType {
   const fields = new Map<string, SchemaType | undefined>();
   const field = (escaped: string): SchemaType | undefined =>
     cached(fields, escaped, () => {
       const plain = unescapeName(escaped);
       const property = plain !== undefined && escapeName(plain) === escaped ? propertySchema(schema, plain) : undefined;
-      return property && derive(property, false, `${name}.${escaped}`);
+      return property && derive(property, false, `${name}.${escaped}`, whole);
     });
   let leastBytes: number | undefined;
   return {
@@ -109,7 +117,7 @@ function structType(schema: Schema, name: string): SchemaType {
     get minSerializedSize(): number {
       leastBytes ??= [...new Set(schema.required)].reduce((sum, required) => {
         const property = propertySchema(schema, required);
-        const type = property && (property.default ?? null) === null ? derive(property, false, name) : undefined;
+        const type = property && (property.default ?? null) === null ? derive(property, false, name, whole) : undefined;
         return type ? sum + Buffer.byteLength(required) + type.minSerializedSize + 4 : sum;
       }, 2);
       return leastBytes;
@@ -117,15 +125,15 @@ function structType(schema: Schema, name: string): SchemaType {
   };
 }
 
-function derive(given: Schema, resourceRoot: boolean, name: string): SchemaType | undefined {
+function derive(given: Schema, resourceRoot: boolean, name: string, whole: AsResource): SchemaType | undefined {
   if (given['x-kubernetes-int-or-string']) return leaf(given, DYN, bound(given.maxLength, 4) ?? MAX_CONTENT, 1);
-  const schema = resourceRoot || given['x-kubernetes-embedded-resource'] ? asResource(given) : given;
+  const schema = resourceRoot || given['x-kubernetes-embedded-resource'] ? whole(given) : given;
   switch (schema.type) {
     case 'array':
-      return collectionType(schema, schema.items, name);
+      return collectionType(schema, schema.items, name, whole);
     case 'object': {
       const values = mapValueSchema(schema);
-      return values ? collectionType(schema, values, name) : structType(schema, name);
+      return values ? collectionType(schema, values, name, whole) : structType(schema, name, whole);
     }
     case 'string':
       return stringType(schema);
@@ -141,7 +149,12 @@ function derive(given: Schema, resourceRoot: boolean, name: string): SchemaType 
 }
 
 /** Undefined for a schema that rules cannot see: one with no type, or a list or map of such. */
-export function schemaType(schema: Schema, resourceRoot: boolean): SchemaType | undefined {
+export function schemaType(schema: Schema, resourceRoot: boolean, kubeVersion?: KubeVersion): SchemaType | undefined {
   // Object types are told apart by position. The server adds random digits to this name.
-  return derive(schema, resourceRoot, 'selfType');
+  return derive(
+    schema,
+    resourceRoot,
+    'selfType',
+    profileOf(kubeVersion).boundedNames ? asResourceWithBoundedNames : asResource,
+  );
 }

@@ -1,4 +1,5 @@
 // An object's data as its schema types it. Members are converted when a rule reads them.
+import { cached, profileOf } from '../../model/index.js';
 import {
   Abort,
   Boxed,
@@ -187,6 +188,10 @@ class SchemaList extends BoxedList {
     return this.size === sizeOf(other) && this.sameItems(other);
   }
 
+  protected get isExact(): boolean {
+    return profileOf(this.itemSchema.origin.kubeVersion).exactKeyedLists;
+  }
+
   protected sameItems(other: List): boolean | Failure {
     for (let index = 0; index < this.size; index++) {
       const same = equalsDirectly(this.at(index), itemAt(other, index));
@@ -226,13 +231,14 @@ class SchemaSet extends SchemaList {
 
   protected override sameItems(other: List): boolean {
     const { members } = this;
-    return untypedItems(other).every((item) => members.has(member(item)));
+    const items = untypedItems(other);
+    return items.every((item) => members.has(member(item))) && (!this.isExact || new Set(items).size === members.size);
   }
 
-  /** The server adds to this set's own members, so the same sum worked out again adds nothing. */
+  /** Before 1.37 the server adds to this set's own members, so the same sum worked out again adds nothing. */
   override concat(other: List): Result {
     spend(this.size);
-    const { members } = this;
+    const members = this.isExact ? new Set(this.members) : this.members;
     const added = untypedItems(other).filter(
       (item) => !members.has(member(item, members.size === 0)) && members.add(item),
     );
@@ -264,12 +270,14 @@ class SchemaKeyedList extends SchemaList {
 
   protected override sameItems(other: List): boolean | Failure {
     const byKey = new Map(this.data.map((item, index) => [this.keyOf(item), index]));
+    const seen = new Set<number | undefined>();
     for (const item of itemsOf(other)) {
       const index = item instanceof Failure ? undefined : byKey.get(this.keyOf(untyped(item)));
       const same = index !== undefined && equalsDirectly(this.at(index), item);
       if (same !== true) return same;
+      seen.add(index);
     }
-    return true;
+    return !this.isExact || seen.size === byKey.size;
   }
 
   override concat(other: List): Result {
@@ -341,6 +349,12 @@ function unexpected(wanted: string, data: Value): Failure {
   return new Failure(`invalid data, expected ${wanted}, got ${goNativeType(data)}`);
 }
 
+const resourceNodes = new WeakMap<SchemaNode, SchemaNode>();
+
+function resourceNode(node: SchemaNode): SchemaNode {
+  return cached(resourceNodes, node, () => new SchemaNode(asResource(node.schema), node.origin));
+}
+
 export function schemaValue(json: unknown, schema: Schema, resourceRoot: boolean): Result {
   return nodeValue(json, SchemaNode.of(resourceRoot ? asResource(schema) : schema));
 }
@@ -357,7 +371,7 @@ export function nodeValue(json: unknown, node: SchemaNode): Result {
   switch (schema.type) {
     case 'object':
       if (!isJsonMap(data)) return new Failure('invalid data, expected a map for the provided schema with type=object');
-      return new SchemaObject(data, node.resourceRoot ? SchemaNode.of(asResource(node.schema)) : node);
+      return new SchemaObject(data, node.resourceRoot ? resourceNode(node) : node);
     case 'array':
       return isArray(data)
         ? listValue(data, node)

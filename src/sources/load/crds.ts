@@ -1,14 +1,19 @@
 import { sep } from 'node:path';
 import { type Crd, CrdError, type CrdOptions, compileCrd, crdKindOf, readCrd } from '../../engine/crd/index.js';
 import { type PolicySet, typecheck } from '../../engine/policy/index.js';
+import { builtInKinds, isStableVersion, type ResourceModel, schemaRelease } from '../../engine/schema/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   coversKind,
+  DEFAULT_KUBE_VERSION,
   type Diagnostic,
   DiagnosticError,
   formatDiagnostic,
   type GroupKind,
   InputError,
+  isBuiltIn,
+  type KubeVersion,
+  kindOf,
   qualifiedKind,
   suggestOrList,
 } from '../../model/index.js';
@@ -56,12 +61,39 @@ export function findCrd(path: string, kinds: readonly GroupKind[], crds: readonl
 }
 
 /**
+ * The built-in kinds that the policies name, to match or as context. An alpha or beta version counts only if it is named.
+ * For a Kubernetes that is newer than the schemas there are none, as it may have more fields.
+ */
+export function builtInModelsFor(
+  { policies, gates }: PolicySet,
+  kubeVersion: KubeVersion = DEFAULT_KUBE_VERSION,
+): ResourceModel[] {
+  const named = [...policies, ...gates]
+    .flatMap(({ matches, context }) => [...matches, ...Object.values(context).map((one) => kindOf({ ...one }))])
+    .filter((kind) => isBuiltIn(kind) && kind.kind !== '*');
+  if (named.length === 0 || schemaRelease(kubeVersion) !== kubeVersion) return [];
+  return builtInKinds(kubeVersion).filter((model) =>
+    named.some((kind) => coversKind(kind, model) && (kind.version !== '*' || isStableVersion(model.version))),
+  );
+}
+
+/**
  * What the CRD shows to be wrong with the policies, beyond their warnings at load. Throws if a rule cannot work as
  * written, unless it is a built-in's: that serves many releases of a CRD, and a user cannot mend it.
  */
 export function requireFit(set: PolicySet, crd: Document): Diagnostic[] {
+  return requireFitOf(set, readCrd(crd.value).versions);
+}
+
+/** The same for the built-in kinds. */
+export function requireBuiltInFit(set: PolicySet, kubeVersion: KubeVersion | undefined): void {
+  const models = builtInModelsFor(set, kubeVersion);
+  if (models.length > 0) requireFitOf(set, models);
+}
+
+function requireFitOf(set: PolicySet, models: readonly ResourceModel[]): Diagnostic[] {
   const shown = new Set(set.warnings.map(formatDiagnostic));
-  const found = typecheck(set, { models: readCrd(crd.value).versions });
+  const found = typecheck(set, { models });
   const errors = found.filter(
     ({ severity, at }) => severity === 'error' && !at?.source.file?.startsWith(builtinFolder() + sep),
   );

@@ -1,5 +1,14 @@
 export { API_GROUP, classify, isNamedAsSuite, SUITE_KIND } from './classify.js';
-export { compileCrdDocument, crdsDefining, crdsIn, findCrd, paramCrdsIn, requireFit } from './crds.js';
+export {
+  builtInModelsFor,
+  compileCrdDocument,
+  crdsDefining,
+  crdsIn,
+  findCrd,
+  paramCrdsIn,
+  requireBuiltInFit,
+  requireFit,
+} from './crds.js';
 export { readTypedObjects, typedObjectOf } from './objects.js';
 export { type LoadedPolicies, loadPipeline, readPolicyInputs } from './pipeline.js';
 export {

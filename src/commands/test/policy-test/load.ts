@@ -28,6 +28,7 @@ import {
   type LoadedPolicies,
   paramCrdsIn,
   readPolicyInputs,
+  requireBuiltInFit,
   requireFit,
 } from '../../../sources/load/index.js';
 import { type CrdUnderTest, type SubjectParts, servedVersions, TestSubject } from '../subject.js';
@@ -209,6 +210,7 @@ class SuiteLoader {
         'key',
       );
     if (crd) requireFit(set, crd.document);
+    requireBuiltInFit(set, this.options.kubeVersion);
     return this.spec.policies && set;
   }
 

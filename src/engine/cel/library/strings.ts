@@ -1,4 +1,5 @@
 // The standard string tests, and version 2 of the strings extension. Positions count code points.
+import type { Profile } from '../../../model/index.js';
 import { type CallEstimate, most, type Operand, saturate, scaled, traversal, UNBOUNDED } from '../cost/sizes.js';
 import { namedEscape, trimSpace } from '../go/strconv.js';
 import { BOOL, INT, listOf, STRING } from '../types.js';
@@ -111,9 +112,11 @@ function test(name: string, holds: (text: string, part: string) => boolean, pric
   return asMethod(standard(name, [STRING, STRING], BOOL, run, pricing));
 }
 
-export function strings(): Overload[] {
-  // Estimated by the size of the argument, but charged by the size of the target.
-  const affix: Pricing = { ...SCAN, estimate: (_, part) => ({ cost: scaled(part.max) }) };
+export function strings({ affixCostByArgument }: Profile): Overload[] {
+  const affix: Pricing = {
+    cost: (text, part) => traversal(sizeOf(affixCostByArgument ? part : text)),
+    estimate: (_, part) => ({ cost: scaled(part.max) }),
+  };
   const replacing: Pricing = { ...DOUBLE_SCAN, estimate: estimateReplace };
   const splitting: Pricing = { ...DOUBLE_SCAN, estimate: estimateSplit };
   const joining: Pricing = { cost: () => 0, resultCost: (text) => traversal(sizeOf(text) * 2), estimate: estimateJoin };

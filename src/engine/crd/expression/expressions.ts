@@ -111,7 +111,7 @@ export function compilerFor(
   const key = `${shapeId(schema)} ${resourceRoot} ${kubeVersion}`;
   let compiler = compilers.get(key);
   if (compiler === undefined) {
-    const self = schemaType(schema, resourceRoot);
+    const self = schemaType(schema, resourceRoot, kubeVersion);
     if (self === undefined) return undefined;
     if (compilers.size >= MOST_COMPILERS) compilers.clear();
     compiler = new RuleCompiler(self, kubeVersion);

@@ -5,6 +5,7 @@ import {
   cached,
   coversKind,
   type Diagnostic,
+  isBuiltIn,
   kindOf,
   type Origin,
   own,
@@ -56,7 +57,11 @@ class PolicyTyper {
     private readonly target: ResourceModel | undefined,
     private readonly known: KnownSchemas,
   ) {
-    const from = { source: 'object', owner: known.server && target ? target.kind : 'the CRD', path: '' } as const;
+    const from = {
+      source: 'object',
+      owner: target && (known.server || isBuiltIn(target)) ? target.kind : 'the CRD',
+      path: '',
+    } as const;
     this.unknownRoot = typeOfSchema(ANY_RESOURCE, { ...from, source: 'builtin', owner: 'the object' }, true);
     this.root = target?.root.schema.type ? typeOfSchema(target.root.schema, from, true) : this.unknownRoot;
   }
