@@ -280,6 +280,13 @@ describe('with a ValidatingAdmissionPolicy', () => {
     expect(stdout).toContain('note: Pod is a built-in kind');
   });
 
+  it("gives a whole new object the server's defaults", async () => {
+    const whole = { ...pod, spec: { containers: [{ name: 'a', image: 'a' }] } };
+    const pulls = { ...spec, validations: [{ expression: "object.spec.containers[0].imagePullPolicy == 'Always'" }] };
+    const given = { new: whole, 'vap.json': [vap('pulls', pulls), binding('pulls')] };
+    expect(await check(given, '--policy', 'vap.json')).toMatchObject({ status: 0 });
+  });
+
   it('allows what a selector leaves out, and says so', async () => {
     expect(await inNamespace('dev', '--delete')).toMatchObject({
       status: 0,

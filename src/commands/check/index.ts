@@ -2,13 +2,16 @@
 import {
   type AdmitRequest,
   admit,
+  admittedForms,
   type CheckResult,
+  checkBuiltIn,
   defaultSubresource,
   registryOf,
   vapsCover,
 } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
 import type { PolicySet } from '../../engine/policy/index.js';
+import { builtInKind } from '../../engine/schema/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
@@ -20,6 +23,7 @@ import {
   Ledger,
   type Outcome,
   printable,
+  profileOf,
   qualifiedKind,
   sameJson,
 } from '../../model/index.js';
@@ -74,6 +78,7 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
     operation: options.delete ? 'DELETE' : undefined,
     oldObject: old?.object,
     subresource: options.subresource ?? (old ? defaultSubresource(pipeline, object) : ''),
+    forms: old || options.delete || vaps.policies.length === 0 ? undefined : formsOf(object, options),
     userInfo,
     context,
     now,
@@ -101,6 +106,17 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
   // Someone who names only a CRD did not ask why the default policy was skipped.
   const onlyCrd = crd?.allowed && options.isDefaultPolicy && result.matched.length === 0;
   return ledger.close(onlyCrd ? { ...result, skipped: [] } : result);
+}
+
+/** What a new object of a built-in kind becomes. One that does not fit its schema is a sketch, and is judged as written. */
+function formsOf(object: KubeObject, { kubeVersion, context }: CheckCommandOptions): KubeObject[] | undefined {
+  const kind = builtInKind(kindOf(object), kubeVersion);
+  if (!kind) return undefined;
+  const profile = profileOf(kubeVersion);
+  const decoded = checkBuiltIn(object, kind, profile);
+  if (decoded.faults.length + decoded.pruned.length > 0) return undefined;
+  const limitRanges = Array.isArray(context) && context.some((one) => one.kind === 'LimitRange');
+  return admittedForms(decoded.object, kind, profile, limitRanges);
 }
 
 /** The CRD of the object, and those of the params. A built-in kind needs none of its own. */
