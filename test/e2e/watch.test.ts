@@ -157,7 +157,10 @@ test('outlives a restart of the server, and judges an object that stayed stuck t
   await until('the deadline has passed', () =>
     run.recorded().some((line) => !line.notBefore && Date.parse(line.time) >= Date.parse(time) + 6000),
   );
-  expect(await run.end()).toMatchObject({ violations: [{ rule: 'ready', object: 'Widget/default/stuck' }], gaps: [] });
+  expect(await run.end()).toMatchObject({
+    violations: [{ rule: 'ready', object: 'Widget/default/stuck' }],
+    incomplete: [],
+  });
 });
 
 test('a wildcard picks up a kind that the run installs, and what was written before it did is no pass', async () => {

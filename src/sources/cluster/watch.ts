@@ -184,6 +184,8 @@ export class Watch {
         const status = error instanceof ApiError ? error.status : 0;
         if (status === 410) [this.lostAt, this.position] = [this.position ?? this.lostAt, undefined];
         else this.report(error as Error);
+        // A kind that cannot be watched shows its changes only in lists.
+        if (status === 405) this.position = undefined;
         if (refusal?.status !== status) refusal = { status, since: performance.now() };
         if (this.cache.state !== 'unknown' && performance.now() - refusal.since >= this.keepCopyFor(status)) {
           const last = this.cache.replace(undefined);
