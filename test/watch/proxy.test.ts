@@ -239,3 +239,10 @@ test('a server that is down gives a Status that says so', async () => {
     message: expect.stringContaining('cannot reach'),
   });
 });
+
+test('requests share one connection to the server', async () => {
+  const sockets = new Set();
+  const { send } = await proxied(({ socket }, response) => sockets.add(socket) && response.end());
+  for (let count = 0; count < 3; count++) await buffer(await send('/version'));
+  expect(sockets.size).toBe(1);
+});
