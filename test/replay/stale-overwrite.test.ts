@@ -48,6 +48,7 @@ test('with no baseline a stale overwrite is a note, which says what was seen, un
     { policy: 'lag', rule: 'stale-overwrite', field: 'status.conditions[type=Finished]', resourceVersion: '3' },
   ]);
   const text = renderLines(steps.flatMap(stepLines));
+  expect(text).toContain('Widget/default/one  by controller');
   expect(text).toContain('note: status.conditions[type=Finished]: was erased by a write that had no precondition');
   expect(text).toContain('had seen: resourceVersion 1: status.conditions[type=Finished].type unset, .status unset');
   expect(text).toContain('undid: resourceVersion 2: status.conditions[type=Finished].type "Finished", .status "True"');

@@ -34,7 +34,7 @@ export function clientOf(server, { token, ...tls }) {
         'user-agent': 'blind/v1',
         ...(token && { authorization: `Bearer ${token}` }),
       };
-      request(server + path, { method, headers, agent: false, ...tls }, resolve)
+      request(server + path, { method, headers, ...tls }, resolve)
         .on('error', reject)
         .end(body && JSON.stringify(body));
     });

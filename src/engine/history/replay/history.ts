@@ -262,7 +262,8 @@ function writeInfoOf(next: Observation, old?: Observation): WriteInfo {
     object: objectName(object),
     time,
     user: textAt(next.userInfo, 'username'),
-    manager: next.manager ?? (old ? managerOf(old.object, object) : ''),
+    // The server too names a manager after the start of its User-Agent.
+    manager: next.manager ?? ((old && managerOf(old.object, object)) || (next.request?.client.split('/')[0] ?? '')),
     resourceVersion: String(valueAt(object, ['metadata', 'resourceVersion']) ?? ''),
     file,
     line,
