@@ -67,19 +67,27 @@ spec:
                 - <<: *parent
                   conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
-        - name: no time
+        - name: no time and no generation
           patch:
             status:
               parents:
                 - <<: *parent
-                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null, observedGeneration: null }]
           expect: allowed
-        - name: a time again
+        - name: both again
           patch:
             status:
               parents:
                 - <<: *parent
-                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
+                  conditions:
+                    [
+                      {
+                        type: Accepted,
+                        observedGeneration: 1,
+                        status: "False",
+                        lastTransitionTime: 2026-03-01T11:00:00Z,
+                      },
+                    ]
           expect: allowed
 
     - name: the conditions of each ancestor
@@ -135,19 +143,27 @@ spec:
                 - <<: *ancestor
                   conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
-        - name: no time
+        - name: no time and no generation
           patch:
             status:
               ancestors:
                 - <<: *ancestor
-                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null, observedGeneration: null }]
           expect: allowed
-        - name: a time again
+        - name: both again
           patch:
             status:
               ancestors:
                 - <<: *ancestor
-                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
+                  conditions:
+                    [
+                      {
+                        type: Accepted,
+                        observedGeneration: 1,
+                        status: "False",
+                        lastTransitionTime: 2026-03-01T11:00:00Z,
+                      },
+                    ]
           expect: allowed
 
     - name: the conditions of each listener
@@ -202,17 +218,31 @@ spec:
                 - <<: *listener
                   conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
           expect: allowed
-        - name: no time
+        - name: no time and no generation
           patch:
             status:
               listeners:
                 - <<: *listener
-                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null }]
+                  conditions: [{ type: Accepted, status: "True", lastTransitionTime: null, observedGeneration: null }]
           expect: allowed
-        - name: a time again
+        - name: both again
           patch:
             status:
               listeners:
                 - <<: *listener
-                  conditions: [{ type: Accepted, status: "False", lastTransitionTime: 2026-03-01T11:00:00Z }]
+                  conditions:
+                    [
+                      {
+                        type: Accepted,
+                        observedGeneration: 1,
+                        status: "False",
+                        lastTransitionTime: 2026-03-01T11:00:00Z,
+                      },
+                    ]
           expect: allowed
+
+    - name: another kind uses these names for something else
+      steps:
+        - { patch: { status: { $patch: replace, parents: 1 } }, expect: allowed }
+        - { patch: { status: { $patch: replace, ancestors: { a: b } } }, expect: allowed }
+        - { patch: { status: { $patch: replace, listeners: [$patch: replace, { name: a }, b] } }, expect: allowed }

@@ -35,6 +35,11 @@ spec:
     # What an observedGeneration is when it does not show that the spec has changed since.
     - name: current
       expression: "[dyn(null), dyn(object.metadata).?generation.orValue(null)]"
+    # Another kind may use the name of one of Gateway API's lists for something else.
+    - name: hasEntries
+      expression: >-
+        [object.status.?parents.orValue([]), object.status.?ancestors.orValue([]), object.status.?listeners.orValue([])]
+          .all(entries, type(entries) == list && entries.all(one, type(one) == map))
     - name: stored
       expression: oldObject.?status.?conditions.orValue([])
     - name: repeatedNow
@@ -224,34 +229,37 @@ spec:
     # Gateway API keeps conditions for each parent of a route, each ancestor of a policy and each listener of a Gateway.
     - &nested-observed
       id: parent-observed-not-back
-      path: status.parents[controllerName,parentRef].conditions[type].observedGeneration
-      advisory: true
-      rule: self >= oldSelf
-      message: may not fall
-      messageExpression: *fell
-    - <<: *time-follows-status
-      id: parent-time-follows-status
       advisory: true
       path: &parent status.parents[controllerName,parentRef].conditions[type]
-    - { <<: *time-not-back, id: parent-time-not-back, path: *parent }
+      when: variables.hasEntries && has(self.observedGeneration) && has(oldSelf.observedGeneration)
+      rule: self.observedGeneration >= oldSelf.observedGeneration
+      fieldPath: .observedGeneration
+      message: may not fall; re-read the object before writing
+    - &nested-time
+      <<: *time-follows-status
+      id: parent-time-follows-status
+      advisory: true
+      path: *parent
+      when: variables.hasEntries && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
+    - &nested-time-back
+      <<: *time-not-back
+      id: parent-time-not-back
+      path: *parent
+      when: >-
+        variables.hasEntries && self.?status != oldSelf.?status &&
+        has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
 
     - <<: *nested-observed
       id: ancestor-observed-not-back
-      path: status.ancestors[controllerName,ancestorRef].conditions[type].observedGeneration
-    - <<: *time-follows-status
-      id: ancestor-time-follows-status
-      advisory: true
       path: &ancestor status.ancestors[controllerName,ancestorRef].conditions[type]
-    - { <<: *time-not-back, id: ancestor-time-not-back, path: *ancestor }
+    - { <<: *nested-time, id: ancestor-time-follows-status, path: *ancestor }
+    - { <<: *nested-time-back, id: ancestor-time-not-back, path: *ancestor }
 
     - <<: *nested-observed
       id: listener-observed-not-back
-      path: status.listeners[name].conditions[type].observedGeneration
-    - <<: *time-follows-status
-      id: listener-time-follows-status
-      advisory: true
       path: &listener status.listeners[name].conditions[type]
-    - { <<: *time-not-back, id: listener-time-not-back, path: *listener }
+    - { <<: *nested-time, id: listener-time-follows-status, path: *listener }
+    - { <<: *nested-time-back, id: listener-time-not-back, path: *listener }
 
   exemptions:
     - id: same-second

@@ -226,3 +226,17 @@ spec:
         - { patch: { metadata: { deletionTimestamp: 2026-03-01T10:00:00Z } }, expect: allowed }
         - wait: 14m
         - { wait: 1m, expect: { overTime: [finalizers-finish], messages: [for 15m by example.com/clean-up] } }
+
+    - name: another kind uses status.parents for something else
+      params: { mostFlips: 0 }
+      object: { status: { observedGeneration: null, parents: 1 } }
+      steps:
+        - { patch: { status: { parents: 2 } }, expect: allowed }
+        - wait: 1h
+
+    - name: or for a list of names
+      params: { mostFlips: 0 }
+      object: { status: { observedGeneration: null, parents: [$patch: replace, a] } }
+      steps:
+        - { patch: { status: { parents: [$patch: replace, b] } }, expect: allowed }
+        - wait: 1h

@@ -25,6 +25,14 @@ spec:
     # The phases and condition types, in lower case, after which a controller need not look at the spec again.
     finalNames: [succeeded, complete, completed, finished, done, cancelled, canceled, aborted]
 
+  # Gateway API has an entry for each parent of a route, and each ancestor of a policy. Another kind may use those names
+  # for something else.
+  variables:
+    - name: listed
+      expression: object.?status.?parents.or(object.?status.?ancestors).orValue([])
+    - name: entries
+      expression: "type(variables.listed) == list ? variables.listed.filter(one, type(one) == map) : []"
+
   overTime:
     - id: generation-catches-up
       description: >-
@@ -36,10 +44,9 @@ spec:
           expression: self.?status.orValue(null)
         - name: conditions
           expression: self.?status.?conditions.orValue([])
-        # Gateway API keeps conditions for each parent of a route, and each ancestor of a policy.
         - name: nested
           expression: >-
-            self.?status.?parents.or(self.?status.?ancestors).orValue([])
+            variables.entries
               .map(one, one.?conditions.orValue([]).map(c, has(c.observedGeneration), c.observedGeneration))
               .map(seen, seen != [], seen.max())
         - name: observed
@@ -87,18 +94,19 @@ spec:
       id: parent-no-flapping
       description: The same as no-flapping, for each parent of a Gateway API route.
       path: status.parents[controllerName,parentRef].conditions[type]
-      when: "!(self.?type.orValue('') in params.ignoredTypes)"
+      when: variables.entries != [] && !(self.?type.orValue('') in params.ignoredTypes)
 
     - id: entries-stay
       description: >-
         An entry of status.parents or status.ancestors is not removed, with no new spec, more than mostFlips times in
         flapWindow. That is how two controllers erase each other's entries.
+      when: type(variables.listed) == list
       variables:
         - name: controllers
-          expression: self.?status.?parents.or(self.?status.?ancestors).orValue([]).map(one, one.?controllerName)
+          expression: variables.entries.map(one, one.?controllerName)
       rule: >-
         oldSelf.?status.?parents.or(oldSelf.?status.?ancestors).orValue([]).all(one,
-          one.?controllerName in variables.controllers) ||
+          type(one) != map || one.?controllerName in variables.controllers) ||
         self.metadata.?generation != oldSelf.metadata.?generation
       atMost: { times: params.mostFlips, per: params.flapWindow }
       fieldPath: .status

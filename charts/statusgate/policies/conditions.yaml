@@ -44,6 +44,10 @@ spec:
       expression: oldObject.?status.?observedGeneration.orValue(null)
     - name: current
       expression: '[dyn(null), dyn(object.metadata).?generation.orValue(null)]'
+    - name: hasEntries
+      expression: |-
+        [object.status.?parents.orValue([]), object.status.?ancestors.orValue([]), object.status.?listeners.orValue([])]
+          .all(entries, type(entries) == list && entries.all(one, type(one) == map))
     - name: stored
       expression: oldObject.?status.?conditions.orValue([])
     - name: repeatedNow
@@ -197,15 +201,16 @@ spec:
         'went from %s, which is final, to %s; re-read the object before writing'.format(
           [variables.before, variables.after == '' ? 'nothing' : variables.after])
     - id: parent-observed-not-back
-      path: status.parents[controllerName,parentRef].conditions[type].observedGeneration
       advisory: true
-      rule: self >= oldSelf
-      message: may not fall
-      messageExpression: '''fell from %d to %d: the writer saw an older spec; re-read the object before writing''.format([oldSelf, self])'
+      path: status.parents[controllerName,parentRef].conditions[type]
+      when: variables.hasEntries && has(self.observedGeneration) && has(oldSelf.observedGeneration)
+      rule: self.observedGeneration >= oldSelf.observedGeneration
+      fieldPath: .observedGeneration
+      message: may not fall; re-read the object before writing
     - id: parent-time-follows-status
       description: A stale cache restamps, and so do two moves between one write and the next, so this must never deny.
       path: status.parents[controllerName,parentRef].conditions[type]
-      when: self.?lastTransitionTime.orValue(null) != null && oldSelf.?lastTransitionTime.orValue(null) != null
+      when: variables.hasEntries && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       variables:
         - name: moved
           expression: self.?status.orValue('') != oldSelf.?status.orValue('')
@@ -221,7 +226,7 @@ spec:
       description: A condition that changes its status is not stamped earlier than before, as an old copy of it is.
       advisory: true
       path: status.parents[controllerName,parentRef].conditions[type]
-      when: self.?status != oldSelf.?status && self.?lastTransitionTime.orValue('') != '' && oldSelf.?lastTransitionTime.orValue('') != ''
+      when: variables.hasEntries && self.?status != oldSelf.?status && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       rule: timestamp(self.lastTransitionTime) >= timestamp(oldSelf.lastTransitionTime)
       fieldPath: .lastTransitionTime
       message: may not go back
@@ -229,15 +234,16 @@ spec:
         'went back from %s to %s: an older copy of the condition was written; re-read the object before writing'.format(
           [oldSelf.lastTransitionTime, self.lastTransitionTime])
     - id: ancestor-observed-not-back
-      path: status.ancestors[controllerName,ancestorRef].conditions[type].observedGeneration
       advisory: true
-      rule: self >= oldSelf
-      message: may not fall
-      messageExpression: '''fell from %d to %d: the writer saw an older spec; re-read the object before writing''.format([oldSelf, self])'
+      path: status.ancestors[controllerName,ancestorRef].conditions[type]
+      when: variables.hasEntries && has(self.observedGeneration) && has(oldSelf.observedGeneration)
+      rule: self.observedGeneration >= oldSelf.observedGeneration
+      fieldPath: .observedGeneration
+      message: may not fall; re-read the object before writing
     - id: ancestor-time-follows-status
       description: A stale cache restamps, and so do two moves between one write and the next, so this must never deny.
       path: status.ancestors[controllerName,ancestorRef].conditions[type]
-      when: self.?lastTransitionTime.orValue(null) != null && oldSelf.?lastTransitionTime.orValue(null) != null
+      when: variables.hasEntries && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       variables:
         - name: moved
           expression: self.?status.orValue('') != oldSelf.?status.orValue('')
@@ -253,7 +259,7 @@ spec:
       description: A condition that changes its status is not stamped earlier than before, as an old copy of it is.
       advisory: true
       path: status.ancestors[controllerName,ancestorRef].conditions[type]
-      when: self.?status != oldSelf.?status && self.?lastTransitionTime.orValue('') != '' && oldSelf.?lastTransitionTime.orValue('') != ''
+      when: variables.hasEntries && self.?status != oldSelf.?status && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       rule: timestamp(self.lastTransitionTime) >= timestamp(oldSelf.lastTransitionTime)
       fieldPath: .lastTransitionTime
       message: may not go back
@@ -261,15 +267,16 @@ spec:
         'went back from %s to %s: an older copy of the condition was written; re-read the object before writing'.format(
           [oldSelf.lastTransitionTime, self.lastTransitionTime])
     - id: listener-observed-not-back
-      path: status.listeners[name].conditions[type].observedGeneration
       advisory: true
-      rule: self >= oldSelf
-      message: may not fall
-      messageExpression: '''fell from %d to %d: the writer saw an older spec; re-read the object before writing''.format([oldSelf, self])'
+      path: status.listeners[name].conditions[type]
+      when: variables.hasEntries && has(self.observedGeneration) && has(oldSelf.observedGeneration)
+      rule: self.observedGeneration >= oldSelf.observedGeneration
+      fieldPath: .observedGeneration
+      message: may not fall; re-read the object before writing
     - id: listener-time-follows-status
       description: A stale cache restamps, and so do two moves between one write and the next, so this must never deny.
       path: status.listeners[name].conditions[type]
-      when: self.?lastTransitionTime.orValue(null) != null && oldSelf.?lastTransitionTime.orValue(null) != null
+      when: variables.hasEntries && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       variables:
         - name: moved
           expression: self.?status.orValue('') != oldSelf.?status.orValue('')
@@ -285,7 +292,7 @@ spec:
       description: A condition that changes its status is not stamped earlier than before, as an old copy of it is.
       advisory: true
       path: status.listeners[name].conditions[type]
-      when: self.?status != oldSelf.?status && self.?lastTransitionTime.orValue('') != '' && oldSelf.?lastTransitionTime.orValue('') != ''
+      when: variables.hasEntries && self.?status != oldSelf.?status && has(self.lastTransitionTime) && has(oldSelf.lastTransitionTime)
       rule: timestamp(self.lastTransitionTime) >= timestamp(oldSelf.lastTransitionTime)
       fieldPath: .lastTransitionTime
       message: may not go back

@@ -25,6 +25,11 @@ spec:
       - cancelled
       - canceled
       - aborted
+  variables:
+    - name: listed
+      expression: object.?status.?parents.or(object.?status.?ancestors).orValue([])
+    - name: entries
+      expression: 'type(variables.listed) == list ? variables.listed.filter(one, type(one) == map) : []'
   overTime:
     - id: generation-catches-up
       description: Within catchUpWithin of a change to the spec, status.observedGeneration, or else that of some condition, equals metadata.generation. An object with an empty status has not caught up. One whose status names no generation, that is being deleted, or that has a phase or a True condition in finalNames, is not judged.
@@ -35,7 +40,7 @@ spec:
           expression: self.?status.?conditions.orValue([])
         - name: nested
           expression: |-
-            self.?status.?parents.or(self.?status.?ancestors).orValue([])
+            variables.entries
               .map(one, one.?conditions.orValue([]).map(c, has(c.observedGeneration), c.observedGeneration))
               .map(seen, seen != [], seen.max())
         - name: observed
@@ -75,7 +80,7 @@ spec:
     - id: parent-no-flapping
       description: The same as no-flapping, for each parent of a Gateway API route.
       path: status.parents[controllerName,parentRef].conditions[type]
-      when: '!(self.?type.orValue('''') in params.ignoredTypes)'
+      when: variables.entries != [] && !(self.?type.orValue('') in params.ignoredTypes)
       rule: self.?status.orValue('') == oldSelf.?status.orValue('')
       atMost:
         times: params.mostFlips
@@ -87,12 +92,13 @@ spec:
           [params.mostFlips, params.flapWindow, oldSelf.status, self.status])
     - id: entries-stay
       description: An entry of status.parents or status.ancestors is not removed, with no new spec, more than mostFlips times in flapWindow. That is how two controllers erase each other's entries.
+      when: type(variables.listed) == list
       variables:
         - name: controllers
-          expression: self.?status.?parents.or(self.?status.?ancestors).orValue([]).map(one, one.?controllerName)
+          expression: variables.entries.map(one, one.?controllerName)
       rule: |-
         oldSelf.?status.?parents.or(oldSelf.?status.?ancestors).orValue([]).all(one,
-          one.?controllerName in variables.controllers) ||
+          type(one) != map || one.?controllerName in variables.controllers) ||
         self.metadata.?generation != oldSelf.metadata.?generation
       atMost:
         times: params.mostFlips

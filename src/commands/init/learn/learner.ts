@@ -54,12 +54,13 @@ export class KindEvidence {
 
 export class Learner {
   readonly kinds: Map<string, KindEvidence> = new Map();
-  /** By the object's name and then its kind, since a step that deletes it names no group. */
+  /** By the object's server and name, and then its kind, since a step that deletes it names no group. */
   private readonly latest = new Map<string, Map<string, State>>();
 
   readonly observe = ({ type, write, state, gap }: ReplayStep): void => {
     if (type !== 'state') return;
-    if (!state) return void this.latest.delete(write.object);
+    const key = `${write.server}/${write.object}`;
+    if (!state) return void this.latest.delete(key);
     const kind = kindOf(state);
     const name = qualifiedKind(kind);
     const uid = stringAt(state, 'metadata', 'uid');
@@ -70,8 +71,8 @@ export class Learner {
       status === undefined
         ? { ...NOTHING, object: { ...object, spec: undefined } }
         : { object, leaves: leavesOf(object) };
-    const known = this.latest.get(write.object)?.get(name);
-    this.latest.set(write.object, (this.latest.get(write.object) ?? new Map()).set(name, next));
+    const known = this.latest.get(key)?.get(name);
+    this.latest.set(key, (this.latest.get(key) ?? new Map()).set(name, next));
     const isSame = known?.object.apiVersion === apiVersion && stringAt(known?.object, 'metadata', 'uid') === uid;
     const old = known && isSame && !gap ? known : NOTHING;
     if (status === undefined && old.object.status === undefined) return;
@@ -80,7 +81,7 @@ export class Learner {
     evidence.observe({
       old,
       next,
-      identity: `${write.object}/${uid}`,
+      identity: `${key}/${uid}`,
       place: write.resourceVersion ? `${write.object} at resourceVersion ${write.resourceVersion}` : write.object,
       writesStatus: old !== NOTHING && !sameJson(old.object.status, status),
     });
