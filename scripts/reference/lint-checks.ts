@@ -57,8 +57,9 @@ is not structural hides mistakes in its defaults, and those hide mistakes in its
     'Versions that disagree\n\nThese are silent when a webhook converts between versions, by the CRD or by a kustomize patch beside it.',
   compat: `What a change breaks
 
-These run with \`--base\`, on each version that the base serves. \`compat/bound-narrowed\`, \`compat/rule-added\` and
-\`compat/rule-changed\` are warnings when no [witness](../lint.md#witnesses) is found.`,
+These run with \`--base\`, on each version that the base serves. A change that may be harmless is an error only with a
+[witness](../lint.md#witnesses). If it is not [proved](../proofs.md) either, it is a warning, and the exit status is 2 until it
+is [accepted](../lint.md#accepting-a-change).`,
   policy: 'Policies\n\nEach `StatusPolicy` and `StatusGate` is loaded apart from the others, with its overrides.',
   vap: 'ValidatingAdmissionPolicies',
   argocd: `Argo CD

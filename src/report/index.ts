@@ -5,7 +5,7 @@ export { diagnosticLines } from './diagnostics-text.js';
 export { gateLines, waitingLine } from './gate.js';
 export { type JunitCase, renderJunit } from './junit.js';
 export { type Line, renderLines } from './lines.js';
-export { costLines, lintSummary, proofLines, witnessLines } from './lint-text.js';
+export { costLines, lintSummary, proofLines, withExhibit, withHelpOnce } from './lint-text.js';
 export { renderReplayJunit, stepLines, summaryLines } from './replay.js';
 export { scanSummaryLines, scanViolationLine } from './scan.js';
 export { renderTestJunit } from './test-junit.js';

@@ -1,40 +1,51 @@
 // What lint prints beside its diagnostics: witnesses, costs and a summary.
-import type { LintResult, ProofRecord, RuleCost, Witness } from '../commands/lint/index.js';
-import { counted, groupBy, truncate } from '../model/index.js';
+import type { LintDiagnostic, LintResult, ProofRecord, RuleCost, Witness } from '../commands/lint/index.js';
+import { counted, groupBy, isObject, stringifyJson, truncate } from '../model/index.js';
 import { bold, dim, type Line } from './lines.js';
 
-const LONGEST_LINE = 300;
-const MOST_LINES = 80;
+const LONGEST_LINE = 1000;
+const LONGEST_CAUSE = 600;
 const WIDEST_EXPRESSION = 60;
+/** YAML reads these as text with no quotes. */
+const PLAIN = /^(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w./-]*$/i;
 
-/** `yaml` writes a value as YAML. */
-export function witnessLines(witness: Witness, yaml: (value: unknown) => string, shows?: string): string[] {
-  const block = (title: string, value: unknown): string[] => {
-    const lines = yaml(value).trimEnd().split('\n');
-    const short = lines.length <= MOST_LINES && lines.every((line) => line.length <= LONGEST_LINE);
-    const shown = short
-      ? lines
-      : [
-          ...lines.slice(0, MOST_LINES).map((line) => truncate(line, LONGEST_LINE)),
-          '# shortened: --format json has all of it',
-        ];
-    return [`# ${title}`, ...shown];
-  };
+/** YAML on one line. */
+function flow(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(flow).join(', ')}]`;
+  if (!isObject(value)) return typeof value === 'string' && PLAIN.test(value) ? value : stringifyJson(value);
+  const entries = Object.entries(value).filter(([, member]) => member !== undefined);
+  return `{${entries.map(([key, member]) => `${flow(key)}: ${flow(member)}`).join(', ')}}`;
+}
+
+function witnessLines(witness: Witness, shows: string | undefined): string[] {
   const update = witness.subresource ? `update to /${witness.subresource}` : 'update';
   const request = witness.old ? update : 'create';
-  const objects = witness.old
-    ? [...block('old', witness.old), '---', ...block('new', witness.new)]
-    : block('new', witness.new);
+  const objects = (['old', 'new', 'userInfo'] as const).flatMap((key) =>
+    witness[key] ? `  ${key}: ${flow(witness[key])}` : [],
+  );
   return [
     `witness: ${shows ? `${shows} (${request})` : `the base accepts this ${request}, and the new CRD refuses it`}`,
-    ...[...objects, ...(witness.userInfo ? ['---', ...block('userInfo', witness.userInfo)] : [])].map(
-      (line) => `  ${line}`,
-    ),
+    ...objects.map((line) => truncate(line, LONGEST_LINE)),
+    ...(objects.some((line) => line.length > LONGEST_LINE) ? ['  # shortened: --format json has all of it'] : []),
     ...witness.causes.map(
       ({ field, message }) =>
-        `refused: ${truncate(field === '<nil>' ? message : `${field}: ${message}`, 2 * LONGEST_LINE)}`,
+        `refused: ${truncate(field === '<nil>' ? message : `${field}: ${message}`, LONGEST_CAUSE)}`,
     ),
   ];
+}
+
+/** A finding with its id and its witness as lines of text. */
+export function withExhibit(diagnostic: LintDiagnostic): LintDiagnostic {
+  const { id, witness, witnessShows, exhibit = [] } = diagnostic;
+  const lines = [...(id ? [`id: ${id}`] : []), ...(witness ? witnessLines(witness, witnessShows) : exhibit)];
+  return { ...diagnostic, exhibit: lines };
+}
+
+/** For findings that are read in one go: those about changes give each remedy once. */
+export function withHelpOnce(diagnostics: readonly LintDiagnostic[]): LintDiagnostic[] {
+  const said = new Set<string>();
+  const isNew = (line: string): boolean => !said.has(line) && Boolean(said.add(line));
+  return diagnostics.map((one) => (one.id ? { ...one, help: one.help?.filter(isNew) } : one));
 }
 
 /** A change that is not proved has a finding, and so needs no line here. */
@@ -51,7 +62,10 @@ export function proofLines(proofs: readonly ProofRecord[]): Line[] {
       return `proved only for up to ${proof.bound} items in a list or a map: ${claim} (${file}:${line})`;
     return crd ? [] : `not checked: ${claim}, as ${proof.reason} (${file}:${line})`;
   });
-  return lines.length > 0 ? [...lines, ''] : [];
+  const assumed = new Set(
+    proofs.flatMap(({ assumes }) => (assumes ? `each proof of a change assumes that ${assumes}` : [])),
+  );
+  return lines.length > 0 ? [...new Set(lines), ...assumed, ''] : [];
 }
 
 function share(fraction: number): string {
@@ -77,11 +91,12 @@ export function costLines(costs: readonly RuleCost[]): Line[] {
   ]);
 }
 
-export function lintSummary({ diagnostics, linted, disabled, inherited }: LintResult): string {
+export function lintSummary({ diagnostics, linted, disabled, accepted, inherited }: LintResult): string {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   const found = `${counted(errors, 'error')} and ${counted(diagnostics.length - errors, 'warning')}`;
   const leftOut = [
     disabled > 0 && `${disabled} turned off`,
+    accepted > 0 && `${accepted} accepted`,
     inherited > 0 && `${inherited} already in the base`,
   ].filter(Boolean);
   const rest = leftOut.length > 0 ? ` (left out: ${leftOut.join(', ')})` : '';

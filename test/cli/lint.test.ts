@@ -65,6 +65,9 @@ it("walks folders, passing over a chart's templates but not a broken manifest", 
   const walked = await lint(files, 'a');
   expect([walked.status, walked.stderr]).toEqual([0, expect.stringContaining('x.yaml: passed over')]);
   expect(walked.stdout).toContain(join('a', 'w.yml'));
+  const template = '{{- if .Values.crds }}\nkind: CustomResourceDefinition\na: b: c\n';
+  const unread = await lint({ ...files, 'a/templates/crd.yaml': template }, 'a', '--format', 'json');
+  expect([unread.status, JSON.parse(unread.stdout).incomplete]).toEqual([2, [expect.stringContaining('crd.yaml')]]);
   expect(await lint({ ...files, 'a/bad.yaml': 'a: b: c' }, 'a')).toMatchObject({
     status: 2,
     stderr: expect.stringContaining('bad.yaml:1:'),
@@ -154,6 +157,17 @@ describe('--base', () => {
     expect(await checks(cwd, 'moved.yaml', '--base', 'HEAD')).toEqual(CHANGES);
     rmSync(join(cwd, 'api/crds'), { recursive: true });
     expect(await checks(cwd, 'api', '--base', 'HEAD')).toEqual(['compat/crd-removed']);
+  });
+
+  it('reports a CRD that has left a file, and shows the id that accepts that', async () => {
+    const files = { 'old.yaml': `${CLEAN}---\n${CLEAN.replaceAll('example.com', 'example.org')}`, 'new.yaml': CLEAN };
+    const { status, stdout } = await lint(files, 'new.yaml', '--base', 'old.yaml');
+    expect([status, stdout]).toEqual([1, expect.stringContaining('the CRD widgets.example.org is gone')]);
+    const config = `lint: {accept: [{id: ${/= id: (\S+)/.exec(stdout)[1]}, reason: retired}]}`;
+    expect(await lint({ ...files, '.statusgate.yaml': config }, 'new.yaml', '--base', 'old.yaml')).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining('1 accepted'),
+    });
   });
 
   it('refuses a base that is neither, and says when it lacks a CRD', async () => {

@@ -19,24 +19,24 @@ import { statusgate } from '../support/cli.js';
 
 const changes = readFileSync(sharedPath('corpus/changes/index.jsonl'), 'utf8').trim().split('\n').map(JSON.parse);
 
-async function compatFindings(name, from, to) {
-  const { stdout } = await statusgate(['lint', to, '--base', from, '--format', 'json'], {
+async function compare(name, from, to) {
+  const { status, stdout } = await statusgate(['lint', to, '--base', from, '--format', 'json'], {
     cwd: sharedPath(`corpus/changes/${name}`),
   });
-  return JSON.parse(stdout).findings.filter(({ check }) => check.startsWith('compat/'));
+  return { status, findings: JSON.parse(stdout).findings.filter(({ check }) => check.startsWith('compat/')) };
 }
 
-const hasError = (findings) => findings.some(({ severity }) => severity === 'error');
+const hasError = ({ findings }) => findings.some(({ severity }) => severity === 'error');
 
-test('no safe change is an error, and at least 85% are quiet', async ({ annotate }) => {
+test('no safe change is an error, and at least 85% exit 0', async ({ annotate }) => {
   const safe = changes.filter(({ answer }) => answer === 'safe');
   const noisy = [];
   for (const { name } of safe) {
-    const findings = await compatFindings(name, 'old.json', 'new.json');
-    expect.soft(hasError(findings), name).toBe(false);
-    if (findings.some(({ check }) => check !== 'compat/immutability-removed')) noisy.push(name);
+    const result = await compare(name, 'old.json', 'new.json');
+    expect.soft(hasError(result), name).toBe(false);
+    if (result.status !== 0) noisy.push(name);
   }
-  await annotate(`${safe.length - noisy.length} of ${safe.length} safe changes are quiet; not ${noisy.join(', ')}`);
+  await annotate(`${safe.length - noisy.length} of ${safe.length} safe changes exit 0; not ${noisy.join(', ')}`);
   expect(noisy.length / safe.length).toBeLessThanOrEqual(0.15);
 });
 
@@ -46,7 +46,7 @@ test('every breaking change is an error', async () => {
     ...(reversed === 'breaking' ? [[name, 'new.json', 'old.json']] : []),
   ]);
   expect(breaking.length).toBeGreaterThan(10);
-  for (const change of breaking) expect.soft(hasError(await compatFindings(...change)), change.join(' ')).toBe(true);
+  for (const change of breaking) expect.soft(hasError(await compare(...change)), change.join(' ')).toBe(true);
 });
 
 function distinctRules() {

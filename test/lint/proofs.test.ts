@@ -89,7 +89,7 @@ describe('without z3-solver', () => {
     const both = (rule) => object({ a: { ...int, ...rules(rule) }, b: { ...int, ...rules(rule) } });
     const { status, stderr, findings } = await lintAlone(both('self < 9'), both('self < 10'));
     expect(stderr.match(/z3-solver/g)).toHaveLength(1);
-    expect([status, findings.filter(({ check }) => check === 'compat/rule-changed').length]).toEqual([0, 2]);
+    expect([status, findings.filter(({ check }) => check === 'compat/rule-changed').length]).toEqual([2, 2]);
   });
 
   it('does not look for it when the search has settled every change', async () => {

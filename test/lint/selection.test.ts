@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { object, rules, widgetCrd } from '../crd/widget.js';
 import { scratch, statusgate } from '../support/cli.js';
 
@@ -46,6 +46,29 @@ it('gives one finding for versions that share it, which a waiver for one of them
 it('can make a break a warning in an alpha version, and in no other', async () => {
   expect(await breaks({ alphaBreaks: 'warning' }, ['v1alpha1'])).toEqual(['warning compat/rule-added']);
   expect(await breaks({ alphaBreaks: 'warning' }, ['v1alpha1', 'v1'])).toContain(ERROR[0]);
+});
+
+describe('lint.accept', () => {
+  const text = { type: 'string', maxLength: 50 };
+  const ruled = (rule) => ({ ...text, ...rules({ rule, message: 'no' }) });
+  const run = async (next, lint = {}, file = 'new.json') => {
+    const base = crdWith(ruled('isIP(self) && ip(self).family() == 4'));
+    const cwd = scratch({ 'old.json': base, [file]: crdWith(next), '.statusgate.yaml': { lint } });
+    const { status, stdout } = await statusgate(['lint', file, '--base', 'old.json', '--format', 'json'], { cwd });
+    return { status, ...JSON.parse(stdout) };
+  };
+
+  it('lets an unknown change pass wherever it is written, and no other change', async () => {
+    const unknown = ruled("isIP(self) && !self.contains(':')");
+    const { status, findings, incomplete } = await run(unknown);
+    const [{ id, severity }] = findings;
+    expect(id).toMatch(/^rule-changed-[0-9a-f]{10}$/);
+    expect([status, severity, incomplete]).toEqual([2, 'warning', [expect.stringContaining(id)]]);
+    const accept = [{ id, reason: 'checked by hand' }];
+    const moved = await run({ description: 'more', ...unknown }, { accept }, 'moved.yaml');
+    expect(moved).toMatchObject({ status: 0, findings: [], incomplete: [] });
+    expect(await run(ruled("isIP(self) && !self.contains('.')"), { accept })).toMatchObject({ status: 1 });
+  });
 });
 
 it('warns when a field is no longer immutable', async () => {

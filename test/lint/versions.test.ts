@@ -106,8 +106,15 @@ describe('compat/storage-drops-data', () => {
   it.each([
     ['more fields', crdOf({ v2: object({ a: int, b: int, c: int }), v1: both })],
     ['unknown fields kept', crdOf({ v2: { ...one, 'x-kubernetes-preserve-unknown-fields': true }, v1: both })],
-    ['a webhook', crdOf({ v2: one, v1: both }, { conversion: WEBHOOK })],
   ])('is silent for a storage version with %s', (_name, crd) => expect(compat(crd, crdOf({ v1: both }))).toEqual([]));
+
+  it('cannot tell what a webhook keeps', () => {
+    const [base, next] = [
+      { v1: both, v2: one },
+      { v2: one, v1: both },
+    ].map((specs) => crdOf(specs, { conversion: WEBHOOK }));
+    expect(compat(next, base)).toEqual(['warning compat/not-judged v2']);
+  });
 });
 
 it('reports each field that is no longer selectable', () => {

@@ -19,11 +19,11 @@ import {
   lintSummary,
   proofLines,
   sarifOf,
-  witnessLines,
+  withExhibit,
+  withHelpOnce,
 } from '../../report/index.js';
-import { stringifyYaml } from '../../sources/files/index.js';
 import { DEFAULT_CONFIG, readConfigFile } from '../config.js';
-import { verdictAction } from '../exit.js';
+import { outcomeFor, verdictAction } from '../exit.js';
 import { formatOption, kubeVersionOption, repeatable } from '../options.js';
 import { print, printDocument, printJson, printWarning, printWorkflowCommands } from '../output.js';
 
@@ -71,11 +71,7 @@ function configFrom({ config, enable = [] }: Options): LintConfig {
 
 async function printResult({ result }: Outcome<LintResult>, { format, cost, strict = false }: Options): Promise<void> {
   const { proofs, costs, incomplete } = result;
-  const shown = result.diagnostics.map((one) =>
-    one.witness && format !== 'json'
-      ? { ...one, exhibit: witnessLines(one.witness, stringifyYaml, one.witnessShows) }
-      : one,
-  );
+  const shown = format === 'json' ? result.diagnostics : result.diagnostics.map(withExhibit);
   const files = result.linted.map(({ file }) => file);
   if (format === 'json')
     await printJson({ findings: shown.map(findingOf), proofs, ...(cost && { costs }), incomplete });
@@ -83,7 +79,7 @@ async function printResult({ result }: Outcome<LintResult>, { format, cost, stri
   else if (format === 'junit') printDocument(diagnosticsJunit('statusgate lint', files, shown, strict));
   else {
     if (format === 'github') printWorkflowCommands(githubAnnotations(shown));
-    else print([...diagnosticLines(shown), ...proofLines(proofs), ...costLines(costs)]);
+    else print([...diagnosticLines(withHelpOnce(shown)), ...proofLines(proofs), ...costLines(costs)]);
     print([lintSummary(result)]);
   }
 }
@@ -91,7 +87,9 @@ async function printResult({ result }: Outcome<LintResult>, { format, cost, stri
 async function run(paths: string[], options: Options): Promise<Outcome> {
   const { cost, format } = options;
   if (cost && format !== 'text' && format !== 'json') throw new Error('--cost needs --format text or json');
-  const outcome = runLint(paths, { ...options, config: configFrom(options), costs: cost, onWarning: printWarning });
+  const outcome = await outcomeFor(format, () =>
+    runLint(paths, { ...options, config: configFrom(options), costs: cost, onWarning: printWarning }),
+  );
   await printResult(outcome, options);
   return outcome;
 }

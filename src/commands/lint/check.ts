@@ -3,6 +3,7 @@ import type { CrdCause, CrdVersion } from '../../engine/crd/index.js';
 import type { KeyPath, Severity, SourceDocument } from '../../model/index.js';
 import type { ArgoManifest } from './argocd/manifest.js';
 import type { CrdPair, Probe, SchemaPair } from './compat/pair.js';
+import type { Onlookers, Shift } from './compat/shifts.js';
 import type { CrdContext } from './crd.js';
 import type { LintDiagnostic } from './diagnostic.js';
 import type { GuaranteeOutcome } from './guarantees.js';
@@ -18,6 +19,8 @@ export interface Report extends Partial<Omit<LintDiagnostic, 'code' | 'at'>> {
   source?: SourceDocument | undefined;
   /** For a change: how to look for a witness. */
   probe?: Probe;
+  /** For a change to a schema node: the keyword whose difference it accounts for. */
+  judges?: string;
 }
 
 export type Reports = Report[] | Report | false | undefined;
@@ -49,10 +52,12 @@ export interface LintCheck extends CheckDocs {
   crdRemoved?(name: string, file: string): Reports;
   crdChanged?(crds: CrdPair): Reports;
   /** For each version that both CRDs serve. */
-  versionChanged?(base: CrdVersion, next: CrdVersion): Reports;
+  versionChanged?(base: CrdVersion, next: CrdVersion, crds: CrdPair, shifts: readonly Shift[]): Reports;
   /** For each schema node that changed and kept its type. */
   schemaChanged?(schemas: SchemaPair): Reports;
   typeChanged?(schemas: SchemaPair): Reports;
+  /** For each schema node at or above a value that the same request no longer gives. */
+  valueShifted?(onlookers: Onlookers): Reports;
 }
 
 /** For examples: a CRD's versions, by the schema of `spec` in each. */

@@ -5,7 +5,7 @@ import type { LintConfig } from './config.js';
 import { readGo } from './go/markers.js';
 import { pointAtMarkers } from './go/relocate.js';
 import { type Base, type LintOptions, type LintResult, lintDocuments } from './run.js';
-import { readBase, readSources, type Warn } from './sources.js';
+import { readBase, readSources } from './sources.js';
 
 export interface LintRunOptions extends Omit<LintOptions, 'base'> {
   config: LintConfig;
@@ -16,22 +16,25 @@ export interface LintRunOptions extends Omit<LintOptions, 'base'> {
   /** Whether a warning fails the run. */
   strict?: boolean | undefined;
   allowEmpty?: boolean | undefined;
-  onWarning: Warn;
+  onWarning(message: string): void;
 }
 
 /** Throws if a file cannot be read, or if there is nothing to lint. */
 export function runLint(paths: readonly string[], options: LintRunOptions): Outcome<LintResult> {
   const { base: ref, config, strict, allowEmpty, onWarning: warn } = options;
   const go = options.go && readGo(options.go);
+  const ledger = new Ledger(options);
   const base =
     ref === undefined
       ? undefined
-      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, warn);
-  const ledger = new Ledger(options);
-  const result = lintDocuments(readSources(paths, config.exclude, warn, allowEmpty), { ...options, base }, ledger);
+      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, ledger);
+  const result = lintDocuments(readSources(paths, config.exclude, ledger, allowEmpty), { ...options, base }, ledger);
   const { linted, diagnostics } = result;
   if (linted.length === 0 && diagnostics.length === 0 && !allowEmpty)
-    throw new Error(`nothing to lint: no CRD, policy, Job or Argo CD manifest in ${paths.map(displayName).join(', ')}`);
+    throw ledger.closeEmpty(
+      result,
+      `nothing to lint: no CRD, policy, Job or Argo CD manifest in ${paths.map(displayName).join(', ')}`,
+    );
   if (result.lacksSolver) warn('nothing is proved, as the optional package z3-solver is not installed or did not load');
   ledger.violations = diagnostics.filter(({ severity }) => strict || severity === 'error').length;
   return ledger.close(go ? { ...result, diagnostics: pointAtMarkers(diagnostics, go) } : result);

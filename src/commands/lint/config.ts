@@ -1,4 +1,4 @@
-// The lint section of a configuration file: which checks to turn on or off, and why.
+// The lint section of a configuration file: which checks to turn on or off, which changes to accept, and why.
 import { dirname, relative, resolve, sep } from 'node:path';
 import * as v from 'valibot';
 import { checkShape, DiagnosticError, diagnosticAt, suggest } from '../../model/index.js';
@@ -21,6 +21,7 @@ const configSchema = v.strictObject({
     v.strictObject({
       enable: v.optional(v.array(text), []),
       disable: v.optional(v.array(waiverSchema), []),
+      accept: v.optional(v.array(v.strictObject({ id: text, reason: text })), []),
       exclude: v.optional(v.array(text), []),
       alphaBreaks: v.optional(v.picklist(['error', 'warning']), 'error'),
     }),
@@ -31,7 +32,7 @@ const configSchema = v.strictObject({
 /** Its file and folder names are absolute. */
 export type LintConfig = v.InferOutput<typeof configSchema>['lint'];
 
-export const NO_CONFIG: LintConfig = { enable: [], disable: [], exclude: [], alphaBreaks: 'error' };
+export const NO_CONFIG: LintConfig = { enable: [], disable: [], accept: [], exclude: [], alphaBreaks: 'error' };
 
 export function unknownCheck(id: string): string | undefined {
   return CHECKS.has(id) ? undefined : `there is no check "${id}"${suggest(id, CHECKS.keys())}`;
@@ -41,7 +42,7 @@ export function unknownCheck(id: string): string | undefined {
 export function readConfig(source: Document): LintConfig {
   const shape = checkShape(configSchema, source);
   if (shape.problems) throw new DiagnosticError(shape.problems);
-  const { enable, disable, exclude, alphaBreaks } = shape.value.lint;
+  const { enable, disable, accept, exclude, alphaBreaks } = shape.value.lint;
   const cannotDisable = (id: string): string | undefined =>
     id.startsWith('server/') ? `${id} cannot be turned off: the API server would still refuse the CRD` : undefined;
   const problems = [
@@ -57,6 +58,7 @@ export function readConfig(source: Document): LintConfig {
   return {
     enable,
     disable: disable.map((entry) => ({ ...entry, files: entry.files?.map(absolute) })),
+    accept,
     exclude: exclude.map(absolute),
     alphaBreaks,
   };

@@ -36,10 +36,18 @@ export interface LintDiagnostic extends LocatedDiagnostic {
   witness?: Witness;
   /** What the witness shows, if not that a change refuses it. */
   witnessShows?: string;
+  /** For a change: what it was and is, where `identity` does not say it all. */
+  change?: unknown;
+  /** What `lint.accept` knows a change by. */
+  id?: string;
+  /** It is neither shown to hold nor shown to break, so the run is incomplete. */
+  isUnknown?: boolean;
 }
 
 export interface Finding {
   check: string;
+  /** For a `compat/` finding. */
+  id?: string;
   severity: Severity;
   file?: string;
   line?: number;
@@ -63,9 +71,10 @@ export function ruleKeysOf({ at: { path } }: LintDiagnostic): KeyPath | undefine
 }
 
 export function findingOf(diagnostic: LintDiagnostic): Finding {
-  const { code, severity, message, at, field, path, versions, notes = [], help = [], witness } = diagnostic;
+  const { code, id, severity, message, at, field, path, versions, notes = [], help = [], witness } = diagnostic;
   return {
     check: code,
+    ...(id && { id }),
     severity,
     ...(at.source.locate && { file: at.source.file, ...rangeOf(diagnostic).start }),
     field,

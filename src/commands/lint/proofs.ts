@@ -12,6 +12,8 @@ export type ProofRecord = {
   /** The CRD and the version that it is about. */
   crd?: string;
   version?: string;
+  /** What a proof takes for granted. */
+  assumes?: string;
 } & ProofResult;
 
 /** What a part of lint that uses the solver gives. */

@@ -1,7 +1,13 @@
 // Lints a set of documents together, and against those of a base.
 import { resolve } from 'node:path';
 import { Solver } from '../../engine/analysis/index.js';
-import { type AnalyzedRule, isCrd, RULE_COST_LIMIT, SCHEMA_COST_LIMIT } from '../../engine/crd/index.js';
+import {
+  type AnalyzedRule,
+  type CrdAnalysis,
+  isCrd,
+  RULE_COST_LIMIT,
+  SCHEMA_COST_LIMIT,
+} from '../../engine/crd/index.js';
 import { Ledger, rangeOf, type SourceDocument } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
@@ -72,7 +78,7 @@ function lintArgo(documents: readonly Document[]): LintDiagnostic[] {
 function review(
   source: Iterable<Document>,
   options: LintOptions,
-  { solver, memory }: { solver: Solver; memory: LintMemory },
+  { solver, memory, analyses }: { solver: Solver; memory: LintMemory; analyses: Map<SourceDocument, CrdAnalysis> },
   wanted: (check: LintCheck) => boolean,
   own?: (document: Document, rules: AnalyzedRule[]) => void,
 ): { documents: Document[]; found: LintDiagnostic[]; proofs: ProofRecord[] } {
@@ -83,6 +89,7 @@ function review(
     documents.push(document, ...policiesInConfigMap(document));
     if (!isCrd(document.value)) continue;
     const crd = new CrdContext(document, kubeVersion, memory);
+    if (options.base) analyses.set(document, crd.analysis);
     own?.(document, crd.rules);
     for (const diagnostic of crd.lint(wanted)) {
       // Positions cost least before the next file is read.
@@ -141,9 +148,14 @@ function breakingChanges(
   malformed: ReadonlySet<SourceDocument>,
   solver: Solver,
   options: LintOptions,
+  ledger: Ledger,
 ): Proven {
   const changed = crds.flatMap((document) => {
     const before = baseOf(document, base.documents);
+    if (before && malformed.has(before))
+      ledger.markIncomplete(
+        `${document.file}: ${nameOf(document)} is not compared, as its base has values of the wrong type`,
+      );
     if (before === undefined || malformed.has(before) || malformed.has(document)) return [];
     return compareCrds(before, document, solver, options);
   });
@@ -157,7 +169,7 @@ function breakingChanges(
 function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptions, ledger: Ledger): LintResult {
   const { config = NO_CONFIG } = options;
   const costs: RuleCost[] = [];
-  const shared = { solver, memory: new LintMemory() };
+  const shared = { solver, memory: new LintMemory(), analyses: new Map<SourceDocument, CrdAnalysis>() };
   const isWanted = ({ code }: { code: string }): boolean => isOn(code, config);
   const {
     documents,
@@ -178,8 +190,9 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
     [...own, ...before].filter(({ code }) => code === 'server/malformed').map(({ at }) => at.source),
   );
   const crds = documents.filter(({ value }) => isCrd(value));
-  const changes = base ? breakingChanges(crds, base, malformed, solver, options) : joined([]);
-  const { diagnostics, disabled, inherited } = select(
+  const comparing = { ...options, analyses: shared.analyses };
+  const changes = base ? breakingChanges(crds, base, malformed, solver, comparing, ledger) : joined([]);
+  const { diagnostics, ...leftOut } = select(
     [...own, ...changes.diagnostics].filter((one) => isWanted(one) && (base || !one.needsBase)),
     before,
     config,
@@ -190,11 +203,15 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
     const byFile = (order.get(a.file) ?? documents.length) - (order.get(b.file) ?? documents.length);
     return byFile || a.start.line - b.start.line || a.start.column - b.start.column;
   };
+  diagnostics.sort(byPosition);
+  for (const one of diagnostics.filter(({ isUnknown }) => isUnknown)) {
+    const { file, start } = rangeOf(one);
+    ledger.markIncomplete(`${file}:${start.line}: ${one.id ?? one.message} is neither proved nor shown to break`);
+  }
   return {
-    diagnostics: diagnostics.sort(byPosition),
+    diagnostics,
     linted,
-    disabled,
-    inherited,
+    ...leftOut,
     costs,
     proofs: [...proofs, ...changes.proofs],
     lacksSolver: solver.isMissing,

@@ -1,15 +1,16 @@
 // Which findings are shown: those that no waiver covers and the base did not have, once for all their versions.
 import { canonical } from '../../engine/cel/index.js';
 import { versionNames } from '../../engine/crd/index.js';
-import { groupBy, type SourceDocument, stringAt, valueAt } from '../../model/index.js';
+import { canonicalJson, groupBy, type SourceDocument, stringAt, valueAt } from '../../model/index.js';
 import { isWithin, type LintConfig } from './config.js';
 import { type LintDiagnostic, nameOf, ruleKeysOf } from './diagnostic.js';
 import { mergeVersions } from './versions.js';
 
 export interface ShownFindings {
   diagnostics: LintDiagnostic[];
-  /** How many findings were left out, as turned off or as already in the base. */
+  /** How many findings were left out, as turned off, as accepted or as already in the base. */
   disabled: number;
+  accepted: number;
   inherited: number;
 }
 
@@ -64,8 +65,25 @@ function isInherited(before: readonly LintDiagnostic[]): LeavesOut {
 function softenAlpha(diagnostic: LintDiagnostic): LintDiagnostic {
   const { code, severity, at, versions = versionNames(at.source.value), notes = [] } = diagnostic;
   const isAlpha = versions.length > 0 && versions.every((version) => /^v\d+alpha\d+$/.test(version));
-  if (!isAlpha || severity !== 'error' || !code.startsWith('compat/')) return diagnostic;
-  return { ...diagnostic, severity: 'warning', notes: [...notes, 'alphaBreaks makes this a warning'] };
+  if (!isAlpha || (severity !== 'error' && !diagnostic.isUnknown) || !code.startsWith('compat/')) return diagnostic;
+  const note = `alphaBreaks ${severity === 'error' ? 'makes this a warning' : 'lets this pass'}`;
+  return { ...diagnostic, severity: 'warning', isUnknown: false, notes: [...notes, note] };
+}
+
+/** The first ten hex digits of 64-bit FNV-1a. Loading node:crypto would add a twentieth to a small run. */
+function digestOf(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const byte of Buffer.from(text)) hash = BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  return hash.toString(16).padStart(16, '0').slice(0, 10);
+}
+
+/** The id of a change leaves out its file, its line, and whatever the search or the solver found. */
+function withId(diagnostic: LintDiagnostic): LintDiagnostic {
+  const { code, at, path, message, identity = message, change, versions } = diagnostic;
+  const [family, name] = code.split('/');
+  if (family !== 'compat') return diagnostic;
+  const digest = digestOf(canonicalJson([versions?.toSorted(), path, identity, change, nameOf(at.source), code]));
+  return { ...diagnostic, id: `${name}-${digest}` };
 }
 
 /** `before` holds the findings of the base. */
@@ -76,7 +94,13 @@ export function select(
 ): ShownFindings {
   const rated = config.alphaBreaks === 'warning' ? all.map(softenAlpha) : all;
   const wanted = without(rated, isWaived(config));
-  const diagnostics = mergeVersions(without(wanted, isInherited(before)));
+  const fresh = mergeVersions(without(wanted, isInherited(before))).map(withId);
+  const diagnostics = fresh.filter(({ id }) => !config.accept.some((entry) => entry.id === id));
   const [total, kept] = [mergeVersions(rated).length, mergeVersions(wanted).length];
-  return { diagnostics, disabled: total - kept, inherited: kept - diagnostics.length };
+  return {
+    diagnostics,
+    disabled: total - kept,
+    accepted: fresh.length - diagnostics.length,
+    inherited: kept - fresh.length,
+  };
 }

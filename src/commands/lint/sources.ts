@@ -1,8 +1,8 @@
 // Reads what is to be linted, and the base to hold it against.
 import { existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { isCrd } from '../../engine/crd/index.js';
-import { InputError } from '../../model/index.js';
+import { InputError, type Ledger } from '../../model/index.js';
 import {
   type Document,
   findFiles,
@@ -16,8 +16,6 @@ import { isWithin } from './config.js';
 import { nameOf } from './diagnostic.js';
 import { withoutPatches } from './kustomize.js';
 import type { Base } from './run.js';
-
-export type Warn = (message: string) => void;
 
 const MANIFEST = /\.(?:ya?ml|json)$/i;
 /** A text with none of these holds nothing that lint looks at. */
@@ -35,7 +33,7 @@ function isFolder(path: string): boolean {
 function* readFiles(
   paths: readonly string[],
   exclude: readonly string[],
-  warn: Warn,
+  ledger: Ledger,
   anyFiles: boolean,
 ): Generator<Document> {
   for (const file of findFiles(paths)) {
@@ -49,9 +47,17 @@ function* readFiles(
       if (!anyFiles && (error.line === undefined || paths.includes(file))) throw error;
       const text = readText(file);
       const unrelated = anyFiles ? !LINTED.test(text) : /\.json$/i.test(file) && !text.includes('"kind"');
-      if (isTemplate(text)) warn(`${file}: passed over, as it is a template; lint what it renders`);
-      else if (unrelated) warn(`${error.message}; passed over`);
-      else throw error;
+      const template = isTemplate(text);
+      if (!template && !unrelated) throw error;
+      const message = template
+        ? `${file}: passed over, as it is a template; lint what it renders`
+        : `${error.message}; passed over`;
+      if (template && LINTED.test(text)) ledger.markIncomplete(`${message}, and add it to lint.exclude`);
+      else {
+        ledger.found();
+        ledger.outOfScope('another-kind');
+        ledger.warn(message);
+      }
     }
   }
 }
@@ -63,10 +69,10 @@ function* readFiles(
 export function readSources(
   paths: readonly string[],
   exclude: readonly string[],
-  warn: Warn,
+  ledger: Ledger,
   anyFiles = false,
 ): Iterable<Document> {
-  return withoutPatches(readFiles(paths, exclude, warn, anyFiles));
+  return withoutPatches(readFiles(paths, exclude, ledger, anyFiles));
 }
 
 function fromGit(
@@ -74,7 +80,7 @@ function fromGit(
   paths: readonly string[],
   current: readonly Document[],
   exclude: readonly string[],
-  warn: Warn,
+  ledger: Ledger,
 ): Base {
   const places = paths.filter((path) => path !== '-' && existsSync(path));
   const [first = '.'] = places;
@@ -84,9 +90,9 @@ function fromGit(
       try {
         return parseDocuments(text, file);
       } catch (error) {
-        // The change under review may be the one that mends the file.
         if (!(error instanceof InputError)) throw error;
-        if (text.includes('CustomResourceDefinition')) warn(`in ${ref}, ${error.message}; nothing is compared with it`);
+        if (text.includes('CustomResourceDefinition'))
+          ledger.markIncomplete(`in ${ref}, ${error.message}; nothing is compared with it`);
         return [];
       }
     });
@@ -107,9 +113,14 @@ function fromGit(
   return { documents: [...expected, ...moved], expected };
 }
 
-function fromPath(base: string, paths: readonly string[], warn: Warn): Base {
-  const documents = [...readSources([base], [], warn)];
-  return { documents, expected: isFolder(base) && paths.every(isFolder) ? documents : [] };
+function fromPath(base: string, paths: readonly string[], exclude: readonly string[], ledger: Ledger): Base {
+  const documents = [
+    ...readSources([base], isFolder(base) ? exclude.filter((place) => !isWithin(base, [place])) : [], ledger),
+  ];
+  if (!isFolder(base) || paths.every(isFolder)) return { documents, expected: documents };
+  // Of a folder, only the files that are linted by name can have lost a CRD.
+  const names = paths.map((path) => basename(path));
+  return { documents, expected: documents.filter(({ file }) => names.includes(basename(file))) };
 }
 
 /** `base` is a path if there is one by that name, and otherwise a git ref. */
@@ -118,12 +129,14 @@ export function readBase(
   paths: readonly string[],
   current: readonly Document[],
   exclude: readonly string[],
-  warn: Warn,
+  ledger: Ledger,
 ): Base {
   const read =
-    base === '-' || existsSync(base) ? fromPath(base, paths, warn) : fromGit(base, paths, current, exclude, warn);
+    base === '-' || existsSync(base)
+      ? fromPath(base, paths, exclude, ledger)
+      : fromGit(base, paths, current, exclude, ledger);
   const had = crdNames(read.documents);
   for (const name of crdNames(current))
-    if (!had.has(name)) warn(`${base} has no CRD ${name}, so it is taken to be new`);
+    if (!had.has(name)) ledger.warn(`${base} has no CRD ${name}, so it is taken to be new`);
   return read;
 }

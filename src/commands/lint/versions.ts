@@ -1,6 +1,6 @@
 // Which versions of a CRD a finding is about, and one finding for all that share it.
 import { type CrdModel, versionNames } from '../../engine/crd/index.js';
-import { groupBy, listed, type SourceDocument, sameJson } from '../../model/index.js';
+import { canonicalJson, groupBy, listed, type SourceDocument, sameJson } from '../../model/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 
 const sharing = new WeakMap<CrdModel, boolean>();
@@ -29,10 +29,14 @@ export function withVersions(diagnostic: LintDiagnostic, model?: CrdModel): Lint
 export function mergeVersions(diagnostics: readonly LintDiagnostic[]): LintDiagnostic[] {
   const sources = new Map<SourceDocument, number>(diagnostics.map(({ at }, index) => [at.source, index]));
   let single = 0;
-  const groups = groupBy(diagnostics, ({ code, severity, at, path, message, identity = message, versions }) =>
-    JSON.stringify(
-      versions && !code.startsWith('server/') ? [sources.get(at.source), code, severity, path, identity] : single++,
-    ),
+  const groups = groupBy(
+    diagnostics,
+    ({ code, severity, at, path, message, identity = message, change, isUnknown, versions }) =>
+      canonicalJson(
+        versions && !code.startsWith('server/')
+          ? [sources.get(at.source), code, severity, !isUnknown, path, identity, change]
+          : single++,
+      ),
   );
   return [...groups.values()].flatMap((group) => {
     // Findings that look alike within one version are different faults.

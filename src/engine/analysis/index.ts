@@ -1,2 +1,3 @@
 export * from './generate/index.js';
+export * from './keywords.js';
 export * from './prove/index.js';

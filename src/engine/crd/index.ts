@@ -28,4 +28,5 @@ export {
 export type * from './types.js';
 export { checkMetadata, type NameCheck, type ObjectMeta, pathSegmentName } from './write/metadata.js';
 export { fitsFormat, numericFormatOf, truncate as wholeBound } from './write/numbers.js';
-export { type RunnableRule, rulesRunAt } from './write/rules.js';
+export { checkSchema } from './write/openapi.js';
+export { OBJECT_COST_BUDGET, type RunnableRule, rulesRunAt } from './write/rules.js';

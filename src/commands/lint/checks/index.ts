@@ -18,6 +18,7 @@ import { formatNarrowed } from './compat/format-narrowed.js';
 import { immutabilityRemoved } from './compat/immutability-removed.js';
 import { listTypeChanged } from './compat/list-type-changed.js';
 import { namesChanged } from './compat/names-changed.js';
+import { notJudged } from './compat/not-judged.js';
 import { requiredAdded } from './compat/required-added.js';
 import { ruleAdded } from './compat/rule-added.js';
 import { ruleChanged } from './compat/rule-changed.js';
@@ -92,6 +93,7 @@ const ALL: LintCheck[] = [
   ruleAdded,
   ruleChanged,
   immutabilityRemoved,
+  notJudged,
   policyInvalid,
   crdMismatch,
   typeError,
@@ -121,7 +123,7 @@ export function runChecks(
   document: SourceDocument,
   run: (check: LintCheck) => Reports,
   fieldAt: (keys: KeyPath) => string = keysText,
-): (LintDiagnostic & Pick<Report, 'probe'>)[] {
+): (LintDiagnostic & Pick<Report, 'probe' | 'judges'>)[] {
   return ALL.flatMap((check) =>
     [run(check) || []].flat().map(({ keys, span, source = document, field = fieldAt(keys), ...report }) => {
       return { code: check.code, severity: check.severity, at: { source, path: keys, span }, field, ...report };

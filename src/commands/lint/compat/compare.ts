@@ -1,20 +1,27 @@
-// The `compat/` findings for one CRD and its base.
+// The `compat/` findings for one CRD and its base. Each difference ends as harmless, proved, broken or unknown.
 
 import { type ProofResult, proveChange, type Solver } from '../../../engine/analysis/index.js';
-import { CrdError, readCrd } from '../../../engine/crd/index.js';
-import { canonicalJson, EACH, type KubeVersion, type SourceDocument, sameJson } from '../../../model/index.js';
+import { analyzeCrd, type CrdAnalysis, CrdError, type CrdVersion } from '../../../engine/crd/index.js';
+import { canonicalJson, EACH, fieldOf, type KubeVersion, type SourceDocument, sameJson } from '../../../model/index.js';
 import type { LintCheck, Reports } from '../check.js';
+import { notJudged, unjudged } from '../checks/compat/not-judged.js';
 import { runChecks } from '../checks/index.js';
 import type { LintDiagnostic } from '../diagnostic.js';
 import { type ProofRecord, type Proven, proofRecord } from '../proofs.js';
-import { crdFields } from '../wording.js';
+import { crdFields, named } from '../wording.js';
 import { type CrdPair, type Probe, SchemaPair } from './pair.js';
+import { onlookersOf, shiftsAt } from './shifts.js';
+import { storedShifts } from './storage.js';
 import { type Sought, WitnessSearch } from './witness.js';
 
 export interface CompareOptions {
   kubeVersion?: KubeVersion | undefined;
   seed?: number | undefined;
+  /** The CRDs that have been read already. */
+  analyses?: ReadonlyMap<SourceDocument, CrdAnalysis>;
 }
+
+const ASSUMPTION = 'integers are sent as integers, not as 1.0, and no list is sent for a string that has a format';
 
 /** A change has a witness, or else perhaps an answer from the solver. */
 interface ChangeEvidence {
@@ -35,7 +42,7 @@ function ratchetingNote({ witness, isTransition }: Sought, { path }: Probe): str
   return `ratcheting protects objects that are already stored like this, for as long as ${part} is left unchanged`;
 }
 
-/** A shared Go type repeats a change in every field that has it. `proved` has those for which one long search was enough. */
+/** A shared Go type repeats a change in every field that has it. `proved` has those that need no second search. */
 function weigh(
   search: WitnessSearch,
   solver: Solver,
@@ -43,20 +50,23 @@ function weigh(
   probe: Probe,
   proved: Set<string>,
 ): ChangeEvidence {
+  if ('rule' in probe && probe.doubt)
+    return { sought: search.find(probe), proof: { result: 'unknown', reason: probe.doubt } };
   const constraint = 'rule' in probe ? probe : probe.keywords && { ...probe, keywords: probe.keywords };
   if (!constraint) return { sought: search.find(probe) };
   const change = canonicalJson([probe.expressions, 'rule' in probe || probe.keywords]);
-  const isEvident = proveChange(solver, crds, constraint, { onlyFold: true }).result === 'proved';
-  const brief = isEvident || proved.has(change);
-  const sought = search.find(probe, { brief });
-  if (sought) return { sought };
-  if (isEvident) return { proof: { result: 'proved' } };
-  const { counterexample: model, ...proof } = proveChange(solver, crds, constraint);
-  if (proof.result === 'proved') {
+  const folded = proveChange(solver, crds, constraint, { onlyFold: true });
+  if (folded.result === 'proved') return { proof: folded };
+  // Most breaks are found sooner than the solver starts.
+  const early = proved.has(change) ? undefined : search.find(probe, { brief: true });
+  if (early) return { sought: early };
+  const decision = folded.isTrue ? folded : proveChange(solver, crds, constraint);
+  const { counterexample: model, isTrue, ...proof } = decision;
+  if (proof.result === 'proved' || isTrue) {
     proved.add(change);
     return { proof };
   }
-  return { sought: (model && search.find(probe, { model })) ?? (brief ? search.find(probe) : undefined), proof };
+  return { sought: (model && search.find(probe, { model })) ?? search.find(probe), proof };
 }
 
 function doubtOf({ proof, isRefused }: ChangeEvidence, solver: Solver): string[] {
@@ -64,8 +74,8 @@ function doubtOf({ proof, isRefused }: ChangeEvidence, solver: Solver): string[]
     return ['no witness was sought, as the server would refuse this CRD or its base; this is no proof of safety'];
   if (proof?.result === 'bounded')
     return [`it is proved safe only where no list or map has more than ${proof.bound} items`];
-  const reason = proof?.result === 'unknown' && !solver.isMissing ? [`not proved: ${proof.reason}`] : [];
-  return ['no witness was found: the search is bounded, so this is no proof of safety', ...reason];
+  const reason = proof?.result === 'unknown' && !solver.isMissing ? `; not proved: ${proof.reason}` : '';
+  return [`no witness was found, which is no proof of safety${reason}`];
 }
 
 function reported(change: LintDiagnostic, probe: Probe, evidence: ChangeEvidence, solver: Solver): LintDiagnostic[] {
@@ -75,7 +85,7 @@ function reported(change: LintDiagnostic, probe: Probe, evidence: ChangeEvidence
   if (proof?.result === 'proved') return [];
   if (!probe.needsWitness && proof?.result !== 'bounded') return [change];
   const help = ['check by other means that it accepts all that the base did'];
-  return [{ ...change, severity: 'warning', notes: [...notes, ...doubtOf(evidence, solver)], help }];
+  return [{ ...change, severity: 'warning', isUnknown: true, notes: [...notes, ...doubtOf(evidence, solver)], help }];
 }
 
 /** A witness is one request, sent to both CRDs. */
@@ -84,20 +94,39 @@ function takeSameRequests({ base, next }: CrdPair, name: string): boolean {
   return (['namespaced', 'kind', 'hasStatus'] as const).every((key) => before?.[key] === after?.[key]);
 }
 
-/** What to ask of each check: about the CRD, each version that both serve, and each schema node that changed. */
-function comparisons(crds: CrdPair): ((check: LintCheck) => Reports)[] {
+type Ask = (run: (check: LintCheck) => Reports) => ReturnType<typeof runChecks>;
+
+/** The reports of the checks, and one more for each keyword in doubt that none of them has judged. */
+function nodeChanges(pair: SchemaPair, ask: Ask): ReturnType<Ask> {
+  const found = ask((check) => (pair.isRetyped ? check.typeChanged : check.schemaChanged)?.(pair));
+  const left = pair.doubts.filter((keyword) => !found.some(({ judges }) => judges === keyword));
+  const reports = left.map((keyword) => {
+    const name = `the ${keyword} of ${named(pair.path)} of ${pair.version}`;
+    const [before, after] = [pair.base, pair.next].map((one) => fieldOf(one, keyword));
+    const { path, identity } = pair.report([keyword], keyword);
+    return { ...unjudged([...pair.keys, keyword], name, before, after), path, identity };
+  });
+  return [...found, ...(left.length > 0 ? ask((check) => check === notJudged && reports) : [])];
+}
+
+function versionChanges(crds: CrdPair, base: CrdVersion, next: CrdVersion, ask: Ask): ReturnType<Ask> {
+  const root = base.definition.schema && next.definition.schema && SchemaPair.ofVersions(base, next);
+  const pairs = root?.changed() ?? [];
+  const own = pairs.flatMap(shiftsAt);
+  const shifts = [...storedShifts(crds, base, next, own), ...own];
+  return [
+    ...ask((check) => check.versionChanged?.(base, next, crds, shifts)),
+    ...pairs.flatMap((pair) => nodeChanges(pair, ask)),
+    ...(root ? onlookersOf(root, next, shifts) : []).flatMap((one) => ask((check) => check.valueShifted?.(one))),
+  ];
+}
+
+function changes(crds: CrdPair, ask: Ask): ReturnType<Ask> {
   const served = crds.base.versions.flatMap((base) => {
     const next = crds.next.versions.find(({ version }) => version === base.version);
-    if (!base.definition.served || !next?.definition.served) return [];
-    const [before, after] = [base, next].map(({ definition }) => definition.schema?.openAPIV3Schema);
-    const pairs =
-      before && after ? new SchemaPair(before, after, next.version, [], next.root.origin.keys).changed() : [];
-    return [
-      (check: LintCheck) => check.versionChanged?.(base, next),
-      ...pairs.map((pair) => (check: LintCheck) => (pair.isRetyped ? check.typeChanged : check.schemaChanged)?.(pair)),
-    ];
+    return base.served && next?.served ? versionChanges(crds, base, next, ask) : [];
   });
-  return [(check) => check.crdChanged?.(crds), ...served];
+  return [...ask((check) => check.crdChanged?.(crds)), ...served];
 }
 
 /** Both CRDs must have the right JSON types throughout. A change that has a witness is not among the proofs. */
@@ -107,10 +136,19 @@ export function compareCrds(
   solver: Solver,
   options: CompareOptions = {},
 ): Proven {
-  const { kubeVersion, seed } = options;
-  const crds = { base: readCrd(before.value), next: readCrd(after.value, kubeVersion), file: after.file };
+  const { kubeVersion, seed, analyses } = options;
   const proofs: ProofRecord[] = [];
-  if (sameJson(crds.base.definition.spec, crds.next.definition.spec)) return { diagnostics: [], proofs };
+  if (sameJson(fieldOf(before.value, 'spec'), fieldOf(after.value, 'spec'))) return { diagnostics: [], proofs };
+  const [base, next] = [before, after].map(
+    (one) => analyses?.get(one) ?? analyzeCrd(one.value, { verify: 'reached', kubeVersion }),
+  ) as [CrdAnalysis, CrdAnalysis];
+  const crds: CrdPair = {
+    base: base.model,
+    next: next.model,
+    file: after.file,
+    documents: { base: before.value, next: after.value },
+    unknownFields: { base: base.unknownFields, next: next.unknownFields },
+  };
   const fieldAt = crdFields(crds.next);
   const proved = new Set<string>();
   let search: WitnessSearch | undefined;
@@ -124,14 +162,15 @@ export function compareCrds(
       return { isRefused: true };
     }
   };
-  const diagnostics = comparisons(crds)
-    .flatMap((compare) => runChecks(after, compare, fieldAt))
-    .flatMap(({ probe, ...change }) => {
-      if (probe === undefined) return change;
-      const evidence = evidenceFor(probe);
-      if (evidence.proof && !evidence.sought)
-        proofs.push(proofRecord(change, { crd: crds.next.name, version: probe.version }, evidence.proof));
-      return reported(change, probe, evidence, solver);
-    });
+  const found = changes(crds, (run) => runChecks(after, run, fieldAt));
+  const diagnostics = found.flatMap(({ probe, judges: _judges, ...change }) => {
+    if (probe === undefined) return change;
+    const evidence = evidenceFor(probe);
+    if (evidence.proof && !evidence.sought) {
+      const record = proofRecord(change, { crd: crds.next.name, version: probe.version }, evidence.proof);
+      proofs.push(record.result === 'proved' ? { ...record, assumes: ASSUMPTION } : record);
+    }
+    return reported(change, probe, evidence, solver);
+  });
   return { diagnostics, proofs };
 }

@@ -1,18 +1,10 @@
 // Pairs the rules of a schema node with those that it had in the base.
-import { fieldsRead } from '../../../engine/analysis/index.js';
-import { canonical } from '../../../engine/cel/index.js';
-import { convertedType, type ValidationRule } from '../../../engine/schema/index.js';
-import { EACH, oneLine } from '../../../model/index.js';
+import { oneLine } from '../../../model/index.js';
 import type { Report } from '../check.js';
 import { named, spanOf } from '../wording.js';
+import { meaningOf, RULES } from './harmless.js';
 import type { SchemaPair } from './pair.js';
-
-const RULES = 'x-kubernetes-validations';
-
-/** Equal for rules that differ only in layout, in their messages, or in how they report. */
-function meaningOf({ rule, optionalOldSelf }: ValidationRule): string {
-  return `${optionalOldSelf === true} ${canonical(rule)}`;
-}
+import type { Onlookers } from './shifts.js';
 
 /** The rules that the base lacked: those that replace one of its own, or those that replace none. */
 export function reportRules(pair: SchemaPair, which: 'changed' | 'new'): Report[] {
@@ -28,39 +20,21 @@ export function reportRules(pair: SchemaPair, which: 'changed' | 'new'): Report[
     return pair.report([...keys, 'rule'], `has a ${which} rule: ${oneLine(entry.rule)}`, {
       probe: { ...pair.target(old ? [entry.rule, old.rule] : [entry.rule], true), rule: [...pair.keys, ...keys] },
       span: spanOf(entry.rule),
+      change: [old && meaningOf(old), meaningOf(entry)],
       notes: old ? [`it was: ${oneLine(old.rule)}`] : [],
     });
   });
 }
 
-/** The rules that are as they were, but read a string whose format gave it another type: `1m` was equal to `60s`. */
-export function reportRetyped(pair: SchemaPair): Report[] {
-  const [before, after] = [pair.base[RULES] ?? [], pair.next[RULES] ?? []];
-  if (before.length === 0) return [];
-  const retyped = pair
-    .changed()
-    .filter(({ base, next }) => convertedType(base) && next.type === 'string' && !convertedType(next));
-  if (retyped.length === 0) return [];
-  const had = before.map(meaningOf);
-  return after.flatMap((entry, index) => {
-    if (!had.includes(meaningOf(entry))) return [];
-    const reads = fieldsRead(entry.rule).filter(({ path, compared }) => compared || path.length > 0);
-    const field = retyped.find(({ path }) => {
-      const below = path.slice(pair.path.length);
-      return (
-        below.length === 0 ||
-        reads.some((read) => read.path.every((step, at) => step === below[at] || below[at] === EACH))
-      );
+/** The rules that are as they were, but read a value that is not. */
+export function reportShifted({ pair, rules }: Onlookers): Report[] {
+  return rules.map(({ rule: { entry, keys }, shift }) => {
+    const what = `has a rule that reads ${named(shift.path)}, which ${shift.what}: ${oneLine(entry.rule)}`;
+    const doubt = shift.kind === 'stored' ? 'the old object is read through another version' : undefined;
+    return pair.report([...keys.slice(-2), 'rule'], what, {
+      probe: { ...pair.target([entry.rule], true), rule: keys, doubt },
+      span: spanOf(entry.rule),
+      change: [meaningOf(entry), shift.schema.default],
     });
-    if (!field) return [];
-    return pair.report(
-      [RULES, index, 'rule'],
-      `has a rule that now reads ${named(field.path)} as a string: ${oneLine(entry.rule)}`,
-      {
-        probe: { ...pair.target([entry.rule], true), rule: [...pair.keys, RULES, index] },
-        span: spanOf(entry.rule),
-        notes: [`it had the format ${field.base.format}`],
-      },
-    );
   });
 }

@@ -3,7 +3,7 @@
 import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../../engine/analysis/index.js';
 import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.js';
 import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
-import { type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
+import { EACH, type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
 import type { Witness } from '../diagnostic.js';
 import type { Probe } from './pair.js';
 
@@ -47,7 +47,7 @@ export class WitnessSearch {
     kubeVersion: KubeVersion | undefined,
     private readonly seed: number | undefined,
   ) {
-    this.base = compileCrd(baseCrd, { verify: 'reached' });
+    this.base = compileCrd(baseCrd, { verify: 'reached', kubeVersion });
     this.next = compileCrd(nextCrd, { verify: 'reached', kubeVersion });
   }
 
@@ -68,6 +68,7 @@ export class WitnessSearch {
         compiled: this.base,
         version,
         path,
+        reach: probe.reach,
         expressions,
         promising,
         found,
@@ -99,12 +100,16 @@ export class WitnessSearch {
       return refuses;
     }
     // Ratcheting forgives what the old object already had.
-    const isNew = (place: readonly (string | number)[]): boolean => {
-      const value = valueAt(write.object, place);
-      return probe.breaks(value) && !sameJson(value, valueAt(write.oldObject, place));
-    };
-    if (!placesOf(write.object, probe.path).some(isNew)) return false;
-    return probe.shownBy === undefined || this.next.verdictOn(write).faults.some(({ code }) => code === probe.shownBy);
+    const breaksIn = (object: JsonObject): boolean =>
+      placesOf(object, probe.path).some(
+        (place) =>
+          probe.breaks(valueAt(object, place)) &&
+          !sameJson(valueAt(write.object, place), valueAt(write.oldObject, place)),
+      );
+    const { faultAt, needsDefaults } = probe;
+    if (!faultAt) return breaksIn(needsDefaults ? this.next.admit(write).object : write.object);
+    const { faults } = this.next.verdictOn(write);
+    return faults.some(({ keys }) => faultAt.every((step, at) => step === EACH || step === keys[at]));
   }
 
   /** The old object may have been stored under either CRD, and so hold the defaults of either. */

@@ -1,33 +1,22 @@
 // Whether a scalar suits its own schema. This only steers the generator: the engine gives the verdict.
-import {
-  codePointLength,
-  compile,
-  compileRegex,
-  Failure,
-  type Program,
-  type Result,
-  stringFormat,
-} from '../../cel/index.js';
+import { compile, compileRegex, Failure, type Program, type Result, stringFormat } from '../../cel/index.js';
 import { type Schema, schemaType, schemaValue } from '../../schema/index.js';
+import { meetsKeywords } from '../keywords.js';
 
-function fitsString(text: string, { minLength = 0, maxLength = Infinity, pattern, format }: Schema): boolean {
-  const length = codePointLength(text);
-  if (length < minLength || length > maxLength) return false;
-  if (format && stringFormat(format)?.(text) === false) return false;
-  const regex = pattern ? compileRegex(pattern) : undefined;
-  return regex === undefined || regex instanceof Failure || regex.test(text);
-}
+const scalarKeywords = new WeakMap<Schema, Schema>();
 
-function fitsNumber(value: number | bigint, schema: Schema): boolean {
-  const { minimum = -Infinity, maximum = Infinity, multipleOf } = schema;
-  if (schema.exclusiveMinimum ? value <= minimum : value < minimum) return false;
-  if (schema.exclusiveMaximum ? value >= maximum : value > maximum) return false;
-  return !multipleOf || Number.isInteger(Number(value) / Number(multipleOf));
-}
-
+/** Whether a string or a number meets the limits, the pattern and the format of a schema. */
 export function fitsBounds(value: unknown, schema: Schema): boolean {
-  if (typeof value === 'string') return fitsString(value, schema);
-  return typeof value === 'number' || typeof value === 'bigint' ? fitsNumber(value, schema) : true;
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return true;
+  if (typeof value === 'string' && schema.format && stringFormat(schema.format)?.(value) === false) return false;
+  let limits = scalarKeywords.get(schema);
+  if (!limits) {
+    const { minLength, maxLength, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
+    const pattern = schema.pattern && !(compileRegex(schema.pattern) instanceof Failure) ? schema.pattern : undefined;
+    limits = { minLength, maxLength, pattern, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf };
+    scalarKeywords.set(schema, limits);
+  }
+  return meetsKeywords(value, limits);
 }
 
 const programs = new WeakMap<Schema, Program<Result>[]>();

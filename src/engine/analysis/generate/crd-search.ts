@@ -25,6 +25,8 @@ export interface CrdSearch {
   shape?(schema: Schema): Schema;
   /** The field that the search is about. For a rule, `pathOf(rule.steps)`. */
   path: KeyPath;
+  /** A place that the objects to start from must have. The default is `path`. */
+  reach?: KeyPath | undefined;
   /** Expressions whose `self` is at `path`. Updates are tried if one of them names `oldSelf`. */
   expressions: readonly string[];
   found(write: GeneratedWrite): boolean;
@@ -128,12 +130,12 @@ class HillClimb {
 
   private scaffold(): JsonObject {
     const object = this.mutator.values.make(this.schema) as JsonObject;
-    this.mutator.reach(object, this.options.path);
+    this.mutator.reach(object, this.options.reach ?? this.options.path);
     return object;
   }
 
   private hasField({ object }: Candidate): boolean {
-    return !this.needsField || placesOf(object, this.options.path).length > 0;
+    return !this.needsField || placesOf(object, this.options.reach ?? this.options.path).length > 0;
   }
 
   /** The requests that a candidate takes, in order. */

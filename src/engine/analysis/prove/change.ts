@@ -1,17 +1,18 @@
 // The claim that one constraint of a new CRD refuses no write that its base accepts. The premises are the base's
-// schema and rules at, above and below the constraint, and that the stored object meets them too.
+// schema and rules at, above and below the constraint, and that the stored object meets those that all versions share.
 
 import { EACH, type JsonObject, type KeyPath, sameJson } from '../../../model/index.js';
-import { PER_CALL_LIMIT } from '../../cel/index.js';
 import { type CrdModel, type CrdVersion, type RunnableRule, rulesRunAt } from '../../crd/index.js';
 import type { Schema, SchemaNode } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
+import { costDoubt } from './cost.js';
 import { type Claim, type Decision, decide, decideByFolding, unknownResult } from './decide.js';
 import { Input, InputPlace, sameShape } from './input.js';
 import { satisfies } from './keywords.js';
 import { readValue } from './model.js';
 import type { Solver } from './solver.js';
+import { asStored, hasWebhook, storageVersion } from './stored.js';
 import { and, FALSE, implies, not, type SmtTerm, Unsupported } from './terms.js';
 import {
   NO_OLD_VALUE,
@@ -19,13 +20,19 @@ import {
   oldEntry,
   oldField,
   passes,
+  ruleResult,
   sameKeys,
   Validity,
   withOldItem,
 } from './validity.js';
+import { isBool } from './values.js';
 
 /** A rule of the new CRD, by its keys there, or some keywords of its schema. */
-export type NewConstraint = { version: string; path: KeyPath } & ({ rule: KeyPath } | { keywords: Schema });
+export type NewConstraint = { version: string; path: KeyPath } & (
+  | { rule: KeyPath }
+  /** `always` says that the server holds even an unchanged value to them. */
+  | { keywords: Schema; always?: boolean | undefined }
+);
 
 /** Builds the solver's counterexample on an object that the base accepts. */
 export type ModelWrite = (example?: JsonObject) => GeneratedWrite;
@@ -42,9 +49,8 @@ function nodesAlong(root: SchemaNode, path: KeyPath): (SchemaNode | undefined)[]
 }
 
 /** Whether an old object reads back in this version as it was written. */
-function isStoredWhole({ versions, definition }: CrdModel, version: CrdVersion): boolean {
-  const stored = versions.find((one) => one.definition.storage);
-  return definition.spec.conversion?.strategy === 'Webhook' || sameShape(stored?.root.schema, version.root.schema);
+function isStoredWhole(model: CrdModel, version: CrdVersion): boolean {
+  return hasWebhook(model) || sameShape(storageVersion(model)?.root.schema, version.root.schema);
 }
 
 interface ChangeQuestion {
@@ -59,14 +65,13 @@ interface ChangeQuestion {
 
 function claimOf(
   { solver, base, next, path, accepts, followsOld }: ChangeQuestion,
-  withRules: (place: InputPlace) => boolean,
+  validity: Validity,
 ): Claim<ModelWrite> {
   return (query) => {
     const [object, stored] = ['new', 'old'].map(
       (name) => new Input(query, new InputPlace(name, base.root.schema, base.root), 'typed', next.root.schema),
     ) as [Input, Input];
     const isUpdate = followsOld ? query.symbol('is an update', 'Bool') : FALSE;
-    const validity = new Validity(withRules);
 
     const formula = (refuted: SmtTerm): SmtTerm => {
       const descend = (value: Input, old: OldValue, depth: number): SmtTerm => {
@@ -118,47 +123,58 @@ function claimOf(
   };
 }
 
-/** Both CRDs must serve the version, with the same scope and subresources. */
+function decideOn(question: ChangeQuestion, onlyFold: boolean): Decision<ModelWrite> {
+  const nodes = nodesAlong(question.base.root, question.path);
+  const isAtOrBelow = (one: SchemaNode | undefined): boolean =>
+    one !== undefined && (one === nodes.at(-1) || isAtOrBelow(one.parent));
+  const narrow = claimOf(question, new Validity((place) => isAtOrBelow(place.node)));
+  if (onlyFold) return decideByFolding(narrow);
+  // Most new rules follow from the ones that they replace.
+  const kept = nodesAlong(question.next.root, question.path).at(-1)?.rules ?? [];
+  const isGone = ({ entry }: Pick<RunnableRule, 'entry'>): boolean =>
+    !kept.some((one) => one.entry.rule === entry.rule);
+  const replaced = new Validity((place) => place.node === nodes.at(-1), true, isGone);
+  const hasRulesAbove = nodes.slice(0, -1).some((one) => one?.hasRules);
+  return decide(question.solver, [
+    ...(nodes.at(-1)?.rules.some(isGone) ? [claimOf(question, replaced)] : []),
+    narrow,
+    ...(hasRulesAbove ? [claimOf(question, new Validity(() => true))] : []),
+  ]);
+}
+
+/** Both CRDs must serve the version, with the same scope and subresources. `isTrue` marks a rule that only its cost puts in doubt. */
 export function proveChange(
   solver: Solver,
   crds: { base: CrdModel; next: CrdModel },
   constraint: NewConstraint,
   { onlyFold = false } = {},
-): Decision<ModelWrite> {
+): Decision<ModelWrite> & { isTrue?: boolean } {
   const { path } = constraint;
   const [base, next] = [crds.base, crds.next].map(({ versions }) =>
     versions.find(({ version }) => version === constraint.version),
   ) as [CrdVersion, CrdVersion];
-  const [baseNodes, node] = [nodesAlong(base.root, path), nodesAlong(next.root, path).at(-1)];
-  const baseNode = baseNodes.at(-1);
+  const [baseNode, node] = [base, next].map(({ root }) => nodesAlong(root, path).at(-1));
   if (!node || !baseNode) return unknownResult('the base has no schema for this field');
+  const rule = 'rule' in constraint ? rulesRunAt(node).find(({ keys }) => sameJson(keys, constraint.rule)) : undefined;
+  if ('rule' in constraint && !rule) return unknownResult('the server would not run this rule');
 
-  let rule: RunnableRule | undefined;
-  let accepts: ChangeQuestion['accepts'];
-  if ('rule' in constraint) {
-    const found = rulesRunAt(node).find(({ keys }) => sameJson(keys, constraint.rule));
-    if (!found) return unknownResult('the server would not run this rule');
-    rule = found;
-    accepts = (value, old) => implies(not(value.isNull), passes(found, value, old));
-  } else accepts = (value) => satisfies(value, constraint.keywords);
-
-  const followsOld = rule?.usesOldSelf === true || rulesRunAt(baseNode).some(({ usesOldSelf }) => usesOldSelf);
-  if (followsOld && !(isStoredWhole(crds.base, base) && isStoredWhole(crds.next, next)))
+  const isWhole = (): boolean => isStoredWhole(crds.base, base) && isStoredWhole(crds.next, next);
+  if (rule?.usesOldSelf && !isWhole())
     return unknownResult('the old object is read through another version, which has other fields');
+  const followsOld = rule?.usesOldSelf || (rulesRunAt(baseNode).some(({ usesOldSelf }) => usesOldSelf) && isWhole());
+  const ask = (premises: CrdVersion, accepts: ChangeQuestion['accepts']): Decision<ModelWrite> =>
+    decideOn({ solver, base: premises, next, path, accepts, followsOld }, onlyFold);
+  // Ratcheting forgives a value that is unchanged, and the base has checked one that is not.
+  const unchanged = asStored(crds, base);
+  const isForgiven = !followsOld && !('always' in constraint && constraint.always);
+  const premises = isForgiven && unchanged !== base ? asStored(crds, base, path) : unchanged;
+  if ('keywords' in constraint) return ask(premises, (value) => satisfies(value, constraint.keywords));
 
-  const question = { solver, base, next, path, accepts, followsOld };
-  const ancestors = new Set(baseNodes.slice(0, -1));
-  const isAtOrBelow = (one: SchemaNode | undefined): boolean =>
-    one !== undefined && (one === baseNode || isAtOrBelow(one.parent));
-  const hasRulesAbove = [...ancestors].some((one) => one?.hasRules);
-  const narrow = claimOf(question, (place) => isAtOrBelow(place.node));
-  const decision = onlyFold
-    ? decideByFolding(narrow)
-    : decide(solver, [narrow, ...(hasRulesAbove ? [claimOf(question, () => true)] : [])]);
-  // A rule that is true but passes the run-time limit refuses the write all the same.
-  if (decision.result !== 'unknown' && rule && rule.cost() > PER_CALL_LIMIT)
-    return unknownResult(
-      'it accepts all that the base does, unless a large value takes it past the run-time cost limit; bound what it reads',
-    );
-  return decision;
+  const found = rule as RunnableRule;
+  let decision = ask(premises, (value, old) => implies(not(value.isNull), passes(found, value, old)));
+  // It never forgives an error.
+  if (decision.result === 'proved' && !sameJson(premises.root.schema, unchanged.root.schema))
+    decision = ask(unchanged, (value, old) => implies(not(value.isNull), isBool(ruleResult(found, value, old))));
+  const doubt = decision.result === 'unknown' ? undefined : costDoubt(base, next, node, found);
+  return doubt ? { ...unknownResult(doubt), isTrue: true } : decision;
 }

@@ -58,8 +58,9 @@ function attempt<T>(solver: Solver, claim: Claim<T>, bound: number | undefined):
   if (answer === 'sat' && bound !== undefined)
     return { ...unknownResult("the solver's counterexample did not hold when it was replayed"), counterexample };
   if (answer !== 'unsat') return undefined;
-  // From premises that contradict each other, anything follows.
-  if (solver.check(premises) === 'unsat') return unknownResult('the solver finds no write that reaches this');
+  // From premises that contradict each other, anything follows. A contradiction shows far sooner than a model does.
+  if (solver.check(premises, { brief: true }) === 'unsat')
+    return unknownResult('the solver finds no write that reaches this');
   return bound !== undefined && query.cutsLists ? { result: 'bounded', bound } : { result: 'proved' };
 }
 

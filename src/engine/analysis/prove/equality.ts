@@ -136,17 +136,8 @@ function sameObject(query: SmtQuery, a: Input, b: Input, depth: number): Evaluat
   const [same, total] = [and(...results.map((one) => is(one, true))), and(...results.map(({ ok }) => ok))];
   if (total === TRUE) return scalar('bool', same);
   if (a.view !== 'typed') throw new Unsupported();
-  // Which comes first, an error or a difference, depends on the order of the fields.
-  const { ok } = unknownCall(
-    query,
-    'field order',
-    [
-      { kind: 'object', input: a },
-      { kind: 'object', input: b },
-    ],
-    'bool',
-  );
-  return scalar('bool', same, or(total, and(not(same), ok)));
+  // Whether an error or a difference comes first depends on the order of the fields, which is random.
+  return scalar('bool', same, or(total, and(not(same), query.arbitrary('Bool'))));
 }
 
 function structurally(query: SmtQuery, a: PlainValue, b: PlainValue, depth: number): Evaluated {

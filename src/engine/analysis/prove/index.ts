@@ -1,4 +1,6 @@
 export { type ModelWrite, type NewConstraint, proveChange } from './change.js';
+export { budgetDoubt } from './cost.js';
 export type { ProofResult } from './decide.js';
 export { type GuaranteeQuestion, type GuaranteeWrite, proveGuarantee } from './guarantee.js';
 export { Solver } from './solver.js';
+export { asStored, storageVersion } from './stored.js';

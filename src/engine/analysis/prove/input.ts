@@ -268,6 +268,8 @@ export class Input {
     const open = place.isOpen || schema['x-kubernetes-preserve-unknown-fields'];
     if (hidden || (open && !(stored && seen))) throw new Unsupported();
     if (!seen) return { present: FALSE };
+    // A create drops the status after it has been given its default.
+    if (!stored && seen.default !== undefined && name === 'status' && !place.node?.parent) throw new Unsupported();
     if (!stored) return seen.default === undefined ? { present: FALSE } : { present: TRUE, fallback: seen };
     const input = this.below(stored, schema === place.schema ? stored.schema : seen, this.indexes);
     return { present: input.term('present', 'Bool'), input };

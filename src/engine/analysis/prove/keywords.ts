@@ -1,9 +1,8 @@
-// OpenAPI's value keywords as terms, after src/engine/crd/write/openapi.ts.
+// OpenAPI's value keywords as terms. The limits of numbers come from ../keywords.ts.
 
 import { canonicalJson, isInteger } from '../../../model/index.js';
-import { stringFormat } from '../../cel/index.js';
-import { wholeBound } from '../../crd/index.js';
 import type { Schema } from '../../schema/index.js';
+import { exactFactor, integerLimit, isUsableBound, testsStrings } from '../keywords.js';
 import type { Input } from './input.js';
 import { matches } from './regex.js';
 import {
@@ -43,44 +42,42 @@ function ofString(input: Input, { minLength, maxLength, pattern, format }: Schem
   const { query } = input;
   if (isString(input) === FALSE) return TRUE;
   const text = input.term('string', 'String');
-  const checked = format !== undefined && stringFormat(format) !== undefined;
   return implies(
     isString(input),
     and(
       within(apply('str.len', text), minLength, maxLength),
       pattern === undefined ? TRUE : matches(query, text, pattern),
-      checked ? query.unknown(`has format ${format}`, 'Bool', [{ term: text, sort: 'String' }]) : TRUE,
+      testsStrings(format) ? query.unknown(`has format ${format}`, 'Bool', [{ term: text, sort: 'String' }]) : TRUE,
     ),
   );
 }
 
-function bounds(term: SmtTerm, schema: Schema, limit: (value: number) => SmtTerm): SmtTerm {
+function range(input: Input, schema: Schema): SmtTerm {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum } = schema;
-  return and(
-    minimum === undefined ? TRUE : (exclusiveMinimum ? less : atMost)(limit(minimum), term),
-    maximum === undefined ? TRUE : (exclusiveMaximum ? less : atMost)(term, limit(maximum)),
+  const kubeVersion = input.place.node?.origin.kubeVersion;
+  if (![minimum, maximum].every((bound) => isUsableBound(bound, input.schema, kubeVersion))) throw new Unsupported();
+  const [least, most] = [integerLimit(schema, 'minimum'), integerLimit(schema, 'maximum')];
+  const asInteger = (term: SmtTerm, limit: (value: bigint) => SmtTerm): SmtTerm =>
+    and(least === undefined ? TRUE : atMost(limit(least), term), most === undefined ? TRUE : atMost(term, limit(most)));
+  if (input.schema.type !== 'number') return implies(input.isInt, asInteger(input.term('int', 'Int'), intTerm));
+  if ([minimum, maximum].some((bound = 0) => Math.abs(bound) > Number.MAX_SAFE_INTEGER)) throw new Unsupported();
+  const term = input.term('real', 'Real');
+  const asFraction = and(
+    minimum === undefined ? TRUE : (exclusiveMinimum ? less : atMost)(realTerm(minimum), term),
+    maximum === undefined ? TRUE : (exclusiveMaximum ? less : atMost)(term, realTerm(maximum)),
+  );
+  return ite(
+    input.isInt,
+    asInteger(term, (limit) => realTerm(Number(limit))),
+    asFraction,
   );
 }
 
-/** The server holds an integer against bounds that it has cut to integers. */
-function range(input: Input, schema: Schema): SmtTerm {
-  if (input.schema.type !== 'number')
-    return implies(
-      input.isInt,
-      bounds(input.term('int', 'Int'), schema, (limit) => intTerm(wholeBound(limit))),
-    );
-  const term = input.term('real', 'Real');
-  const cut = (limit: number): SmtTerm => {
-    if (Math.abs(limit) > Number.MAX_SAFE_INTEGER) throw new Unsupported();
-    return realTerm(Math.trunc(limit));
-  };
-  return ite(input.isInt, bounds(term, schema, cut), bounds(term, schema, realTerm));
-}
-
-function multiple(input: Input, { multipleOf }: Schema): SmtTerm {
-  if (multipleOf === undefined) return TRUE;
-  if (input.schema.type === 'number' || !Number.isSafeInteger(multipleOf) || multipleOf <= 0) throw new Unsupported();
-  return implies(input.isInt, eq(apply('mod', input.term('int', 'Int'), intTerm(multipleOf)), '0'));
+function multiple(input: Input, schema: Schema): SmtTerm {
+  const factor = exactFactor(schema, input.schema);
+  if (factor === undefined || !isUsableBound(factor, input.schema, input.place.node?.origin.kubeVersion))
+    throw new Unsupported();
+  return implies(input.isInt, eq(apply('mod', input.term('int', 'Int'), intTerm(factor)), '0'));
 }
 
 function choice(input: Input, { enum: choices }: Schema): SmtTerm {

@@ -151,12 +151,38 @@ function branchesOf({ op, flags, subs, runes }: RegexNode): RegexBranch[] {
   }
 }
 
-/** Whether the pattern, which must be valid, is found anywhere in `text`. */
-export function matches(query: SmtQuery, text: SmtTerm, pattern: string): SmtTerm {
+function parseRegex(pattern: string): RegexNode {
   const parsed = new (loadRe2().RE2Set)();
   parsed.add(pattern);
+  return parsed.regexps[0] as RegexNode;
+}
+
+/**
+ * Go's parser pulls a shared first letter out of alternatives, and some releases overlook that only one of them folds
+ * case: they read `G|[Gg]i` as `G|Gi`. re2js makes the same comparisons, so this listens for one that would differ.
+ */
+function dependsOnGoRelease(pattern: string): boolean {
+  const nodes: { equals(this: RegexNode, other: RegexNode | null): boolean } = Object.getPrototypeOf(parseRegex('a'));
+  const { equals } = nodes;
+  let depends = false;
+  nodes.equals = function (other) {
+    const foldsOtherwise = other?.op === this.op && ((other.flags ^ this.flags) & FOLD_CASE) !== 0;
+    depends ||= foldsOtherwise && OPS[this.op] === 'literal' && String(other.runes) === String(this.runes);
+    return equals.call(this, other);
+  };
   try {
-    const languages = branchesOf(parsed.regexps[0] as RegexNode).map(({ language, atStart, atEnd }) =>
+    parseRegex(pattern);
+  } finally {
+    nodes.equals = equals;
+  }
+  return depends;
+}
+
+/** Whether the pattern, which must be valid, is found anywhere in `text`. */
+export function matches(query: SmtQuery, text: SmtTerm, pattern: string): SmtTerm {
+  try {
+    if (pattern.includes('|') && dependsOnGoRelease(pattern)) throw new Unsupported();
+    const languages = branchesOf(parseRegex(pattern)).map(({ language, atStart, atEnd }) =>
       apply('re.++', atStart ? EMPTY.language : 're.all', language, atEnd ? EMPTY.language : 're.all'),
     );
     return query.share(apply('str.in_re', text, union(languages)), 'Bool');

@@ -33,6 +33,7 @@ const START_LIMIT = 60_000;
 const TIME_LIMIT = 10_000;
 /** In z3's own steps, which unlike time are the same on every machine. About two seconds. */
 const RESOURCE_LIMIT = 3_000_000;
+const BRIEF_LIMIT = RESOURCE_LIMIT / 30;
 
 /** A thread that gets less than this share of a core has died. */
 const LEAST_SHARE = 0.005;
@@ -60,14 +61,16 @@ export class Solver {
   /** Loads nothing until the first query. */
   constructor(private readonly options: SolverOptions = {}) {}
 
-  /** After `sat`, `value` reads the model. */
-  check(script: string, { needsModel = false } = {}): SolverAnswer {
+  /** After `sat`, `value` reads the model. A `brief` check gives up sooner. */
+  check(script: string, { needsModel = false, brief = false } = {}): SolverAnswer {
     const known = this.answers.get(script);
     if (known && !(known === 'sat' && needsModel)) return known;
-    const output = this.run(`(reset)\n(set-option :rlimit ${RESOURCE_LIMIT})\n${script}\n(check-sat)`)?.trim();
+    const output = this.run(
+      `(reset)\n(set-option :rlimit ${brief ? BRIEF_LIMIT : RESOURCE_LIMIT})\n${script}\n(check-sat)`,
+    )?.trim();
     // z3 skips a command that it cannot read, so an answer that comes after an error is worth nothing.
     const answer = output === 'sat' || output === 'unsat' ? output : 'unknown';
-    this.answers.set(script, answer);
+    if (!brief || answer !== 'unknown') this.answers.set(script, answer);
     return answer;
   }
 

@@ -18,6 +18,7 @@ import { hasKey } from './equality.js';
 import { call } from './functions.js';
 import { fieldValue } from './input.js';
 import { countItems, everyItem, hasPosition, listItem, someItem } from './lists.js';
+import { loopsWhoseOrderShows } from './map-order.js';
 import type { SmtQuery } from './query.js';
 import { and, eq, FALSE, not, or, realTerm, type SmtTerm, stringTerm, TRUE, Unsupported } from './terms.js';
 import { arbitraryBool, unknownCall } from './unknown.js';
@@ -94,7 +95,13 @@ export function withoutSchema(value: SmtValue): SmtValue {
 class Translator {
   private readonly query: SmtQuery;
 
-  constructor(private readonly scope: SmtScope) {
+  /** Those of `ordered` that have turned out to be over a map. */
+  private readonly random = new Set<Typed>();
+
+  constructor(
+    private readonly scope: SmtScope,
+    private readonly ordered: ReadonlySet<Typed>,
+  ) {
     this.query = scope.query;
   }
 
@@ -115,6 +122,9 @@ class Translator {
     } catch (error) {
       if (!(error instanceof Unsupported) || !givesBool(node) || this.mayPanic(node)) throw error;
     }
+    const isRandom = (one: Typed): boolean =>
+      this.random.has(one) || (one.kind === 'loop' && this.ordered.has(one) && one.range.type.kind === 'map');
+    if (nodesOf(node).some(isRandom)) return arbitraryBool(this.query);
     try {
       const read = nodesOf(node).filter(
         (one) => one.kind === 'variable' || (one.kind === 'local' && one.slot < locals.length),
@@ -292,6 +302,10 @@ class Translator {
       return branch(range.has, form === 'bind' ? () => withValue(result(), some) : result, () => NONE);
     }
     if (range.kind !== 'list' && range.kind !== 'map') throw new Unsupported();
+    if (range.kind === 'map' && this.ordered.has(node)) {
+      this.random.add(node);
+      throw new Unsupported();
+    }
     // The list of what `part` gives on each pass.
     const results = (part: Typed): SmtList => {
       const { segments } = range.kind === 'map' ? range.keys : range;
@@ -349,7 +363,7 @@ const PRESENT: SmtValue = { kind: 'bool', term: TRUE };
 
 /** Throws `Unsupported` unless the expression has an encoding or is a test. */
 export function translate(checked: Typed, scope: SmtScope): Evaluated {
-  return new Translator(scope).visit(checked, []);
+  return new Translator(scope, loopsWhoseOrderShows(checked)).visit(checked, []);
 }
 
 /** An expression whose result matters only if it is a bool. */

@@ -113,11 +113,12 @@ function distinct(input: Input, same: (i: SmtTerm, j: SmtTerm) => SmtTerm): SmtT
 export class Validity {
   /**
    * `withRules` says at which places the CRD's rules count beside its schema. `anyText` leaves out the lengths and
-   * patterns of strings, at which the solver is slowest.
+   * patterns of strings, at which the solver is slowest. `isWanted` picks among the rules.
    */
   constructor(
     private readonly withRules: (place: InputPlace) => boolean,
     private readonly anyText = false,
+    private readonly isWanted: (rule: RunnableRule) => boolean = () => true,
   ) {}
 
   /** Without `old`, transition rules are left out. */
@@ -126,7 +127,7 @@ export class Validity {
     const { required, properties, items, ...own } = input.schema;
     const rules = place.node && this.withRules(place) ? rulesRunAt(place.node) : [];
     const ruled = rules
-      .filter(({ usesOldSelf }) => old || !usesOldSelf)
+      .filter((rule) => (old || !rule.usesOldSelf) && this.isWanted(rule))
       .map((rule) => passes(rule, input, old ?? NO_OLD_VALUE));
     const { minLength, maxLength, pattern, format, ...others } = own;
     const keywords = satisfies(input, this.anyText ? others : own);

@@ -7,6 +7,8 @@ export interface SizeBounds {
   readonly type?: Type;
   /** The most items, entries or bytes that a value can have. */
   readonly maxElements: number;
+  /** For a map. The server takes its keys to be empty. */
+  readonly longestKey?: number;
   /** For a list or a map. */
   readonly element?: SizeBounds;
   /** For an object: a field, by its escaped name. */
@@ -40,11 +42,10 @@ export class Path {
     let node = root;
     for (const step of [...this.steps.slice(1, this.length), ...further]) {
       const isMap: boolean = node.type?.kind === 'map';
-      // A map's keys have no schema, and count as empty.
       const next: SizeBounds | undefined =
         step === '@keys'
           ? isMap
-            ? { maxElements: 0 }
+            ? { maxElements: node.longestKey ?? 0 }
             : undefined
           : step === '@items' || step === '@values'
             ? node.element

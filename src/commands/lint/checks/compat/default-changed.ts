@@ -1,33 +1,125 @@
-import { mapValueSchema, propertySchema } from '../../../../engine/schema/index.js';
-import { canonicalJson } from '../../../../model/index.js';
+import { budgetDoubt } from '../../../../engine/analysis/index.js';
+import { CrdError, type CrdVersion, compileCrd } from '../../../../engine/crd/index.js';
+import { propertySchema, SchemaNode } from '../../../../engine/schema/index.js';
+import { canonicalJson, pathText, sameJson } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
-import { isOpen, type SchemaPair } from '../../compat/pair.js';
+import { isUndeclared, keptAt } from '../../compat/members.js';
+import type { CrdPair, SchemaPair } from '../../compat/pair.js';
+import { mayHoldInvalid, type Shift } from '../../compat/shifts.js';
+import { defaultsIn, storageDefaults } from '../../compat/storage.js';
+import { named } from '../../wording.js';
 
 const notes = ['a manifest that leaves the field out now means something else'];
 
-function changed(pair: SchemaPair): Report[] {
-  const [before, after] = [pair.base, pair.next].map((one) => canonicalJson(one.default ?? null));
-  if (before === after) return [];
-  const what = after === 'null' ? `lost its default, ${before}` : `changed its default from ${before} to ${after}`;
-  return [pair.report(['default'], before === 'null' ? `has a new default, ${after}` : what, { notes })];
+function describe(before: unknown, after: unknown): string {
+  const [was, is] = [before, after].map(canonicalJson);
+  if (before === undefined) return `has a new default, ${is}`;
+  return after === undefined ? `lost its default, ${was}` : `changed its default from ${was} to ${is}`;
 }
 
-/** An object that keeps unknown keys loses no field with its declaration, but it does lose the default. */
+/** An object that keeps unknown keys loses no field with its declaration, but it does lose the defaults. */
 function undeclared(pair: SchemaPair): Report[] {
-  const { base, next, path } = pair;
-  return Object.entries(isOpen(next) ? (base.properties ?? {}) : {})
-    .filter(([name, one]) => (one.default ?? null) !== null && !propertySchema(next, name) && !mapValueSchema(next))
-    .map(([name, one]) =>
-      pair.report([], `lost its default, ${canonicalJson(one.default)}`, { notes }, [...path, name]),
-    );
+  return pair.members().flatMap(({ step, from, to }) => {
+    const becameValue = propertySchema(pair.base, step) && !propertySchema(pair.next, step);
+    // The default of a map's values only replaces a null.
+    const isLost = ({ path, value }: { path: readonly unknown[]; value: unknown }): boolean =>
+      isUndeclared(to) || (path.length === 0 && sameJson(value, to?.default));
+    return (isUndeclared(to) || (to && becameValue) ? defaultsIn(from) : [])
+      .filter(isLost)
+      .map(({ path, value }) => pair.report([], describe(value, undefined), { notes }, [...pair.path, step, ...path]));
+  });
+}
+
+function fromStorage(base: CrdVersion, next: CrdVersion, crds: CrdPair): Report[] {
+  return (base.definition.storage && next.definition.storage ? [] : storageDefaults(crds)).flatMap((change) => {
+    const { path, keys, before, after } = change;
+    const [was, is] = [base, next].map(({ root }) => keptAt(root.schema, path));
+    // The version's own default comes first.
+    if (!was || !is || was.default !== undefined || is.default !== undefined) return [];
+    const what = `${describe(before, after)}, in the storage version`;
+    return {
+      message: `${named(path)} of ${next.version} ${what}`,
+      keys,
+      span: 'key',
+      path: pathText(path),
+      identity: `${pathText(path)} ${what}`,
+      versions: [next.version],
+      notes: ["every object gets the storage version's defaults when it is read"],
+      help: ['give the storage version the defaults that it had'],
+    };
+  });
+}
+
+/** The server checks a default by itself, but not once the defaults inside it are filled in, nor against its own old value. */
+function takesOwnDefault({ schema }: Shift, { root }: CrdVersion): boolean {
+  const openAPIV3Schema = { type: 'object', properties: { value: schema } };
+  const spec = {
+    group: 'example.com',
+    scope: 'Cluster',
+    names: { kind: 'Default', plural: 'defaults' },
+    versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
+  };
+  const object = { apiVersion: 'example.com/v1', kind: 'Default', metadata: { name: 'default' } };
+  try {
+    const { kubeVersion } = root.origin;
+    const crd = compileCrd({ metadata: { name: 'defaults.example.com' }, spec }, { verify: 'reached', kubeVersion });
+    return crd.admit({ object }).allowed && crd.admit({ object, oldObject: object }).allowed;
+  } catch (error) {
+    if (error instanceof CrdError) return false;
+    throw error;
+  }
+}
+
+function doubtAbout(shift: Shift, base: CrdVersion, next: CrdVersion, crds: CrdPair): string | undefined {
+  const hasRules = SchemaNode.of(shift.schema).leadsToRules;
+  if (shift.kind === 'filled')
+    return takesOwnDefault(shift, next)
+      ? (hasRules && budgetDoubt(base, next)) || undefined
+      : 'with the defaults inside it filled in, the default does not meet its own schema and rules';
+  if (shift.kind === 'stored' && hasRules) return 'its rules may now run on a value that the request did not have';
+  return shift.kind !== 'typed' && mayHoldInvalid(crds, base)
+    ? 'an update may no longer count as leaving it unchanged, and ratcheting is all that lets in what another version stored'
+    : undefined;
+}
+
+function shifted(shift: Shift, base: CrdVersion, next: CrdVersion, crds: CrdPair): Report[] {
+  const doubt = doubtAbout(shift, base, next, crds);
+  if (!doubt) return [];
+  const { path, what, schema } = shift;
+  const { version, root } = next;
+  const node = path.reduce((above, step) => above.member(String(step)) ?? above.items ?? above, root);
+  const target = { version, path: path.slice(0, -1), expressions: ['oldSelf'], needsWitness: true };
+  return [
+    {
+      message: `${named(path)} of ${version} ${what}`,
+      keys: node.keys,
+      span: 'key',
+      path: pathText(path),
+      identity: `${pathText(path)} ${what}`,
+      change: defaultsIn(schema),
+      notes: [doubt],
+      probe: { ...target, breaks: () => true, faultAt: path },
+    },
+  ];
 }
 
 export const defaultChanged: LintCheck = {
   code: 'compat/default-changed',
   severity: 'error',
   summary: 'A default is new, different or gone',
+  details: `A default of the storage version counts for every version that has the field. A new field may have a default, if that
+meets the field's own schema and rules.`,
   base: '{type: integer, default: 1}',
   bad: '{type: integer, default: 3}',
   good: '{type: integer, default: 1, description: Most users want 3.}',
-  schemaChanged: (pair) => [...changed(pair), ...undeclared(pair)],
+  schemaChanged: (pair) => [
+    ...(pair.doubts.includes('default')
+      ? [pair.report(['default'], describe(pair.base.default, pair.next.default), { notes })]
+      : []),
+    ...undeclared(pair),
+  ],
+  versionChanged: (base, next, crds, shifts) => [
+    ...fromStorage(base, next, crds),
+    ...shifts.flatMap((shift) => shifted(shift, base, next, crds)),
+  ],
 };

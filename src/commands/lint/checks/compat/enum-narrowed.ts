@@ -1,4 +1,5 @@
-import { canonicalJson, sameJson } from '../../../../model/index.js';
+import { listedValues, meetsKeywords } from '../../../../engine/analysis/index.js';
+import { canonicalJson } from '../../../../model/index.js';
 import type { LintCheck } from '../../check.js';
 
 export const enumNarrowed: LintCheck = {
@@ -10,15 +11,15 @@ export const enumNarrowed: LintCheck = {
   good: '{type: string, enum: [Gold, Tin, Lead]}',
   schemaChanged(pair) {
     const [base, allowed] = [pair.base, pair.next.enum];
-    if (!allowed?.length) return false;
-    const breaks = (value: unknown): boolean => value !== null && !allowed.some((one) => sameJson(one, value));
-    const before = base.enum?.length ? base.enum : base.type === 'boolean' ? [true, false] : undefined;
+    if (!allowed || !pair.doubts.includes('enum')) return false;
+    const keywords = { enum: allowed };
+    const breaks = (value: unknown): boolean => !meetsKeywords(value, keywords);
+    const before = listedValues(base) ?? base.enum?.filter((value) => value !== null);
     const lost = before?.filter(breaks).map(canonicalJson);
-    if (lost?.length === 0) return false;
-    const what = lost
+    const what = lost?.length
       ? `no longer allows ${lost.join(', ')}`
       : `now allows only ${allowed.map(canonicalJson).join(', ')}`;
-    const target = pair.target(lost ? [`self in [${lost}]`] : [], false);
-    return pair.report(['enum'], what, { probe: { ...target, breaks, keywords: { enum: allowed } } });
+    const target = pair.target(lost ? [`self in [${lost}]`] : [], lost?.length === 0);
+    return pair.report(['enum'], what, { probe: { ...target, breaks, keywords } });
   },
 };

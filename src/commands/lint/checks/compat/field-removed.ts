@@ -1,6 +1,5 @@
+import { EACH } from '../../../../model/index.js';
 import type { LintCheck } from '../../check.js';
-import { prunedNames } from '../../compat/dropped.js';
-import { isOpen } from '../../compat/pair.js';
 
 export const fieldRemoved: LintCheck = {
   code: 'compat/field-removed',
@@ -10,13 +9,18 @@ export const fieldRemoved: LintCheck = {
   base: '{type: object, properties: {size: {type: integer}}}',
   bad: '{type: object, properties: {count: {type: integer}}}',
   good: '{type: object, properties: {size: {type: integer}, count: {type: integer}}}',
-  schemaChanged(pair) {
-    const notes = ['the server prunes it from every write, and from stored objects when they are read'];
-    const reports = prunedNames(pair).map((name) =>
-      pair.report(['properties', name], 'is gone', { notes }, [...pair.path, name]),
-    );
-    if (!isOpen(pair.base) || isOpen(pair.next)) return reports;
-    const closed = 'no longer keeps keys that the schema does not name';
-    return [...reports, pair.report([], closed, { notes: ['the server prunes them'] })];
-  },
+  schemaChanged: (pair) =>
+    pair.lostMembers().map(({ step, to }) => {
+      const isRefused = pair.next.additionalProperties === false;
+      const what = step === EACH || to ? 'them' : 'it';
+      const pruned = `the server prunes ${what} from every write, and from stored objects when they are read`;
+      const more = {
+        judges: 'properties',
+        notes: [isRefused ? `the server refuses a write that has ${what}` : pruned],
+      };
+      const path = [...pair.path, step];
+      if (to) return pair.report(['additionalProperties'], 'no longer keeps the fields inside it', more, path);
+      if (step === EACH) return pair.report([], 'no longer keeps keys that the schema does not name', more);
+      return pair.report(['properties', step], 'is gone', more, path);
+    }),
 };

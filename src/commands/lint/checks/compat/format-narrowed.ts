@@ -15,6 +15,8 @@ export const formatNarrowed: LintCheck = {
   good: '{type: integer}',
   schemaChanged(pair) {
     const { base, next } = pair;
+    // Where the server enforces the format, it is a limit like any other.
+    if (pair.doubts.includes('format')) return false;
     const format = numericFormatOf(next);
     if ((format !== 'int32' && format !== 'float') || format === base.format || staysWithin(base, next)) return false;
     return pair.report(['format'], `now has the format ${format}`, {

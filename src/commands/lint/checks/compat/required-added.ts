@@ -1,6 +1,6 @@
-import { propertySchema } from '../../../../engine/schema/index.js';
 import { isObject } from '../../../../model/index.js';
 import type { LintCheck } from '../../check.js';
+import { newlyRequired } from '../../compat/harmless.js';
 
 export const requiredAdded: LintCheck = {
   code: 'compat/required-added',
@@ -11,10 +11,8 @@ export const requiredAdded: LintCheck = {
   bad: '{type: object, required: [count], properties: {size: {type: integer}, count: {type: integer}}}',
   good: '{type: object, required: [count], properties: {size: {type: integer}, count: {type: integer, default: 1}}}',
   schemaChanged: (pair) =>
-    pair.next.required?.flatMap((name, index) => {
-      // The server fills in a default before it looks for required fields.
-      if (pair.base.required?.includes(name) || (propertySchema(pair.next, name)?.default ?? null) !== null) return [];
-      if (pair.path.length === 0 && pair.isImplied(name)) return [];
+    newlyRequired(pair).map((name) => {
+      const index = pair.next.required?.indexOf(name) ?? 0;
       const breaks = (value: unknown): boolean => isObject(value) && !Object.hasOwn(value, name);
       const probe = {
         ...pair.target([`self[${JSON.stringify(name)}]`], false),

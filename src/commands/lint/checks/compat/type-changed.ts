@@ -1,24 +1,16 @@
-import { EACH, isObject } from '../../../../model/index.js';
+import { isObject } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
+import { nullEffects } from '../../compat/harmless.js';
+import { EMBEDDED } from '../../compat/members.js';
 import { hasType, type SchemaPair, typeText } from '../../compat/pair.js';
 
-const EMBEDDED = 'x-kubernetes-embedded-resource';
-
 function nullability(pair: SchemaPair): Report[] {
-  const { base, next } = pair;
-  if (base.nullable && !next.nullable)
-    return [
-      pair.report(['nullable'], 'is no longer nullable', { notes: ['the server now drops or refuses a null here'] }),
-    ];
-  // A list's null item was refused, unless it had a default.
-  const wasDropped = pair.path.at(-1) !== EACH || pair.keys.at(-1) !== 'items';
-  const notes = [
-    base.default !== undefined && 'a null is no longer replaced by the default',
-    wasDropped && next.enum !== undefined && 'the server dropped a null here, and now refuses it: null fits no enum',
-  ].filter((note) => note !== false);
-  return next.nullable && !base.nullable && notes.length > 0
-    ? [pair.report(['nullable'], 'is now nullable', { notes })]
-    : [];
+  if (!pair.doubts.includes('nullable')) return [];
+  return [
+    pair.next.nullable
+      ? pair.report(['nullable'], 'is now nullable', { notes: nullEffects(pair) })
+      : pair.report(['nullable'], 'is no longer nullable', { notes: ['the server now drops or refuses a null here'] }),
+  ];
 }
 
 function embedding(pair: SchemaPair): Report[] {
