@@ -9,7 +9,7 @@ import {
   kindOf,
   profileOf,
 } from '../../model/index.js';
-import { TABLE_TEXT } from './built-in-table.js';
+import { tableText } from './built-in-table.js';
 import { SchemaNode } from './node.js';
 import type { ResourceModel } from './resource.js';
 import type { Schema } from './schema.js';
@@ -74,7 +74,7 @@ const structs = new Map<string, BuiltInSchema>();
 const byVersion = new Map<KubeVersion, BuiltInKind[]>();
 
 function table(): BuiltInTable {
-  parsed ??= JSON.parse(TABLE_TEXT) as BuiltInTable;
+  parsed ??= JSON.parse(tableText()) as BuiltInTable;
   return parsed;
 }
 
