@@ -1,7 +1,7 @@
 // A condition stays, or stays True.
 import { counted, fieldOf, type JsonObject, listAt } from '../../../model/index.js';
 import { isDone, isFailed } from '../phases.js';
-import type { Family, LearnedRule, State, Support } from './evidence.js';
+import type { Family, LearnedRule, SeenState, Support } from './evidence.js';
 import { idOf } from './fields.js';
 
 const TYPE = /^[A-Za-z][\w./-]{0,315}$/;
@@ -10,7 +10,7 @@ const STATUSES: readonly unknown[] = ['True', 'False', 'Unknown'];
 const COMES_AND_GOES =
   /ready|availab|health|sync|active|degraded|suspend|paused|stalled|pressure|allowed|admitted|reserved|accepted|valid|error|fail|able$|ing$/i;
 
-function conditionsOf({ object }: State): Map<string, unknown> {
+function conditionsOf({ object }: SeenState): Map<string, unknown> {
   const statuses = new Map<string, unknown>();
   for (const condition of listAt(object, 'status', 'conditions')) {
     const type = fieldOf(condition, 'type');
@@ -20,7 +20,7 @@ function conditionsOf({ object }: State): Map<string, unknown> {
   return statuses;
 }
 
-function withOnly(type: string, state: State): JsonObject {
+function withOnly(type: string, state: SeenState): JsonObject {
   const conditions = conditionsOf(state);
   const status = conditions.get(type);
   return {

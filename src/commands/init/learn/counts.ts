@@ -1,6 +1,6 @@
 // A count is at most a field of the spec, and observedGeneration only rises.
 import { counted, groupBy, isInteger, listed, valueAt } from '../../../model/index.js';
-import type { Family, LearnedRule, State, Support } from './evidence.js';
+import type { Family, LearnedRule, SeenState, Support } from './evidence.js';
 import { idOf, nameOf, objectOf, optional, wordsOf } from './fields.js';
 
 const OBSERVED = 'status.observedGeneration';
@@ -10,9 +10,9 @@ const SURGES = /^status\.(?!ready|available)\w*replicas$/i;
 /** Words that count the same thing, where they do not share a stem. */
 const SAME_THING: Record<string, string> = { succeeded: 'completions', active: 'parallelism', failed: 'backoff' };
 
-const generationOf = ({ object }: State): unknown => valueAt(object, ['metadata', 'generation']);
+const generationOf = ({ object }: SeenState): unknown => valueAt(object, ['metadata', 'generation']);
 
-function countsIn({ leaves }: State, root: string): [string, number | bigint][] {
+function countsIn({ leaves }: SeenState, root: string): [string, number | bigint][] {
   return [...leaves].flatMap(([field, value]) =>
     field.startsWith(`${root}.`) && isInteger(value) && !NO_COUNT.has(wordsOf(field).at(-1) ?? '')
       ? [[field, value]]

@@ -2,16 +2,16 @@
 import type { JsonObject, KubeObject } from '../../../model/index.js';
 import type { Leaves } from './fields.js';
 
-export interface State {
+export interface SeenState {
   object: KubeObject;
   /** The scalar fields of `spec` and `status`. */
   leaves: Leaves;
 }
 
 /** One update of an object. Before the first state that is known, `old` is empty. */
-export interface Change {
-  old: State;
-  next: State;
+export interface SeenUpdate {
+  old: SeenState;
+  next: SeenState;
   /** Tells the object from all others in the input. */
   identity: string;
   /** The object and its resourceVersion, for people. */
@@ -23,9 +23,9 @@ export interface Change {
  * A change has `shown` what a rule is about, such as a field being set; has `held`, where it could have broken the rule;
  * or has `broken` it. `subject` names the rule within its family.
  */
-export type Trial = [subject: string[], result: 'shown' | 'held' | 'broken'];
+export type RuleTrial = [subject: string[], result: 'shown' | 'held' | 'broken'];
 
-export interface Evidence {
+export interface RuleEvidence {
   subject: string[];
   broken: boolean;
   /** Counts of changes. Only status writes count as `held`. */
@@ -34,11 +34,11 @@ export interface Evidence {
   /** The objects that have shown it. */
   objects: Set<string>;
   /** The first change that showed it. */
-  example?: Change;
+  example?: SeenUpdate;
 }
 
 /** Evidence that nothing contradicts, and that has an example. */
-export type Support = Required<Evidence>;
+export type Support = Required<RuleEvidence>;
 
 export interface RuleText {
   id: string;
@@ -69,17 +69,17 @@ export interface LearnedRule {
 
 /** One shape of rule. */
 export interface Family {
-  trials(change: Change): Iterable<Trial>;
-  rules(supported: Support[], all: Findings): LearnedRule[];
+  trials(change: SeenUpdate): Iterable<RuleTrial>;
+  rules(supported: Support[], all: FamilyEvidence): LearnedRule[];
 }
 
 /** The evidence of one family on one kind. */
-export class Findings {
-  private readonly bySubject = new Map<string, Evidence>();
+export class FamilyEvidence {
+  private readonly bySubject = new Map<string, RuleEvidence>();
 
   constructor(private readonly family: Family) {}
 
-  observe(change: Change): void {
+  observe(change: SeenUpdate): void {
     for (const [subject, result] of this.family.trials(change)) {
       const evidence = this.on(subject) ?? { subject, broken: false, shown: 0, held: 0, objects: new Set() };
       this.bySubject.set(JSON.stringify(subject), evidence);
@@ -93,12 +93,12 @@ export class Findings {
     }
   }
 
-  on(subject: string[]): Evidence | undefined {
+  on(subject: string[]): RuleEvidence | undefined {
     return this.bySubject.get(JSON.stringify(subject));
   }
 
   rules(): LearnedRule[] {
-    const isSupported = (one: Evidence): one is Support => !one.broken && one.example !== undefined;
+    const isSupported = (one: RuleEvidence): one is Support => !one.broken && one.example !== undefined;
     return this.family.rules([...this.bySubject.values()].filter(isSupported), this);
   }
 }

@@ -1,6 +1,6 @@
 // A field changes only to the value of a field beside it, as `currentRevision` does to `updateRevision`.
 import { counted, fieldOf, groupBy, isInteger, isObject, type JsonObject, parseTime } from '../../../model/index.js';
-import type { Change, Family, LearnedRule, Support } from './evidence.js';
+import type { Family, LearnedRule, SeenUpdate, Support } from './evidence.js';
 import { fieldsOf, idOf, objectOf, standIns, wordsOf } from './fields.js';
 
 const LIST_KEYS = ['nodeName', 'name'];
@@ -8,7 +8,7 @@ const LIST_KEYS = ['nodeName', 'name'];
 const NAMING_NUMBER = /(revision|version)$/i;
 
 /** `status`, an object in it, or an item of a list in it, before and after a write. */
-interface Scope {
+interface StatusPart {
   path: string;
   old: unknown;
   next: unknown;
@@ -16,7 +16,7 @@ interface Scope {
   wrap(fields: JsonObject): JsonObject;
 }
 
-function* scopesOf({ old, next }: Change): Iterable<Scope> {
+function* scopesOf({ old, next }: SeenUpdate): Iterable<StatusPart> {
   const [before, after] = [old.object.status, next.object.status];
   yield { path: 'status', old: before, next: after, wrap: (status) => ({ status }) };
   for (const [name, value] of fieldsOf(after)) {

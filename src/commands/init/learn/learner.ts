@@ -12,23 +12,23 @@ import {
 } from '../../../model/index.js';
 import { conditionStays } from './conditions.js';
 import { generationRises, withinSpec } from './counts.js';
-import { type Change, Findings, type LearnedRule, type State } from './evidence.js';
+import { FamilyEvidence, type LearnedRule, type SeenState, type SeenUpdate } from './evidence.js';
 import { leavesOf } from './fields.js';
 import { followsField } from './follows.js';
 import { setOnce, valueIsFinal } from './values.js';
 
 const FAMILIES = [conditionStays, valueIsFinal, setOnce, followsField, withinSpec, generationRises];
-const NOTHING: State = { object: {}, leaves: new Map() };
+const NOTHING: SeenState = { object: {}, leaves: new Map() };
 
 export class KindEvidence {
   statusWrites = 0;
-  private readonly findings = FAMILIES.map((family) => new Findings(family));
+  private readonly findings = FAMILIES.map((family) => new FamilyEvidence(family));
   /** By field, its type, or `mixed`. A rule on a field of mixed type could end in an error. */
   private readonly types = new Map<string, string>();
 
   constructor(readonly kind: GroupVersionKind) {}
 
-  observe(change: Change): void {
+  observe(change: SeenUpdate): void {
     this.statusWrites += Number(change.writesStatus);
     for (const [field, value] of change.next.leaves) {
       const type = isInteger(value) ? 'an integer' : jsonTypeOf(value);
@@ -55,7 +55,7 @@ export class KindEvidence {
 export class Learner {
   readonly kinds: Map<string, KindEvidence> = new Map();
   /** By the object's server and name, and then its kind, since a step that deletes it names no group. */
-  private readonly latest = new Map<string, Map<string, State>>();
+  private readonly latest = new Map<string, Map<string, SeenState>>();
 
   readonly observe = ({ type, write, state, gap }: ReplayStep): void => {
     if (type !== 'state') return;

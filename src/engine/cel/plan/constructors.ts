@@ -9,16 +9,16 @@ import { describe } from '../values/plain.js';
 import { constant, type Frame, Meter, type Plan } from './frame.js';
 import type { Planner } from './planner.js';
 
-interface Member extends Plan {
+interface MemberPlan extends Plan {
   readonly optional: boolean;
 }
 
-function planMember(planner: Planner, { value, optional }: { value: Typed; optional: boolean }): Member {
+function planMember(planner: Planner, { value, optional }: { value: Typed; optional: boolean }): MemberPlan {
   return { ...planner.plan(value), optional };
 }
 
 /** Undefined for an empty optional, which adds nothing. A list's members have no key. */
-function contentOf({ run, optional }: Member, frame: Frame, key?: Value): Result | undefined {
+function contentOf({ run, optional }: MemberPlan, frame: Frame, key?: Value): Result | undefined {
   const value = run(frame);
   if (!optional || value instanceof Failure) return value;
   if (value instanceof Optional) return value.value;

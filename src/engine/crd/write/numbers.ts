@@ -18,7 +18,7 @@ export function passesForInteger(value: number): boolean {
   return value === whole || (whole > 0 && (value - whole) / (value + whole) < 1e-9);
 }
 
-type Comparison = (value: number | bigint, limit: number | bigint, asIntegers: boolean) => boolean;
+type BoundTest = (value: number | bigint, limit: number | bigint, asIntegers: boolean) => boolean;
 
 function isMultiple(value: number | bigint, factor: number | bigint, asIntegers: boolean): boolean {
   if (asIntegers) return BigInt(value) % BigInt(factor) === 0n;
@@ -55,7 +55,7 @@ export function numberFaults(value: number | bigint, schema: Schema, path: strin
     faults.push({ ...invalid('', detail), code: 'range' });
     return false;
   };
-  const check = (what: string, limit: number, words: string, holds: Comparison): void => {
+  const check = (what: string, limit: number, words: string, holds: BoundTest): void => {
     const whole = fits(what, limit) && isInteger(value);
     const [left, right] = whole ? [value, truncate(limit)] : [Number(value), limit];
     const show = whole ? String : (number: number | bigint) => formatDouble(Number(number));
