@@ -106,6 +106,12 @@ spec:
       messageExpression: >-
         'sync and health are %s, not %s'.format([variables.state, variables.settledStates.join(' or ')])
 
+    - id: not-terminating
+      description: The Application is not being deleted.
+      when: *judged
+      rule: self.metadata.?deletionTimestamp.orValue(null) == null
+      message: is being deleted
+
     - id: all-apps-settled
       description: Every Application is; it gives the count.
       scope: set

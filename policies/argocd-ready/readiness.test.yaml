@@ -27,6 +27,11 @@ spec:
     - name: every Application has Succeeded, and is Synced and Healthy
       steps: [{ expect: ready }]
 
+    - name: an Application is being deleted
+      steps:
+        - objects: [{ kind: Application, metadata: { <<: *web, deletionTimestamp: "2026-03-01T10:00:00Z" } }]
+          expect: { notReady: [not-terminating] }
+
     - name: there are no Applications
       objects: []
       steps: [{ expect: { notReady: [not-empty] } }]

@@ -6,14 +6,10 @@ spec:
   tests:
     - name: a Ready condition does not decide for a built-in kind
       objects:
-        - {
-            apiVersion: v1,
-            kind: ConfigMap,
-            metadata: { name: a, generation: 2 },
-            status: { conditions: [&stale { type: Ready, status: "False", observedGeneration: 1 }] },
-          }
-        - { apiVersion: v1, kind: Secret, metadata: { name: a, generation: 2 }, status: { conditions: [*stale] } }
-        - { apiVersion: v1, kind: Service, metadata: { name: a, generation: 2 }, status: { conditions: [*stale] } }
+        - apiVersion: v1
+          kind: Service
+          metadata: { name: a, generation: 2 }
+          status: { phase: Failed, conditions: [&stale { type: Ready, status: "False", observedGeneration: 1 }] }
         - {
             apiVersion: batch/v1,
             kind: CronJob,
@@ -81,52 +77,37 @@ spec:
 
     - name: a rule for a built-in kind leaves its namesakes and its neighbours alone
       objects:
-        - { apiVersion: example.com/v1, kind: Deployment, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: StatefulSet, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: DaemonSet, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: ReplicaSet, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: PersistentVolumeClaim, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: CustomResourceDefinition, metadata: { name: a } }
-        - { apiVersion: example.com/v1, kind: Pod, metadata: { name: a }, status: { phase: Failed } }
-        - {
-            apiVersion: v1,
-            kind: PersistentVolume,
-            metadata: { name: a },
-            spec: { type: LoadBalancer },
-            status: { phase: Failed },
-          }
-        - {
-            apiVersion: example.com/v1,
-            kind: Service,
-            metadata: { name: a },
-            spec: { type: LoadBalancer },
-            status: { up: true },
-          }
-        - { apiVersion: example.com/v1, kind: Pod, metadata: { name: b } }
-        - { apiVersion: apiextensions.k8s.io/v1, kind: Other, metadata: { name: a } }
-        - { apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: { name: a }, spec: {} }
-        - {
-            apiVersion: example.com/v1,
-            kind: Job,
-            metadata: { name: a },
-            status:
-              {
-                conditions:
-                  [
-                    { type: Failed, status: "True" },
-                    { type: NamesAccepted, status: "False" },
-                    { type: Progressing, status: "True", reason: ProgressDeadlineExceeded },
-                  ],
-              },
-          }
-        - {
-            apiVersion: apps/v1,
-            kind: Deployment,
-            metadata: { name: b },
-            spec: { replicas: 0 },
-            status: { conditions: [{ type: Available, status: "True", reason: ProgressDeadlineExceeded }] },
-          }
-      steps: [{ expect: ready }]
+        - &namesake { apiVersion: example.com/v1, kind: Deployment, metadata: { name: a }, status: { phase: Ready } }
+        - { <<: *namesake, kind: StatefulSet }
+        - { <<: *namesake, kind: DaemonSet }
+        - { <<: *namesake, kind: ReplicaSet }
+        - { <<: *namesake, kind: PersistentVolumeClaim }
+        - { <<: *namesake, kind: CustomResourceDefinition }
+        - { <<: *namesake, kind: Ingress }
+        - { <<: *namesake, kind: Pod }
+        - { <<: *namesake, kind: Service, spec: { type: LoadBalancer } }
+        - { <<: *namesake, apiVersion: v1, kind: PersistentVolume, spec: { type: LoadBalancer } }
+        - { <<: *namesake, apiVersion: apiextensions.k8s.io/v1, kind: Other }
+        - <<: *namesake
+          kind: Job
+          status:
+            phase: Ready
+            conditions:
+              - { type: NamesAccepted, status: "False" }
+              - { type: Progressing, status: "True", reason: ProgressDeadlineExceeded }
+        - apiVersion: apps/v1
+          kind: Deployment
+          metadata: { name: b }
+          spec: { replicas: 0 }
+          status: { conditions: [{ type: Available, status: "True", reason: ProgressDeadlineExceeded }] }
+      steps:
+        - expect: ready
+        - name: their failures do not end the wait
+          objects:
+            - { <<: *namesake, kind: Pod, status: { phase: Failed } }
+            - { <<: *namesake, apiVersion: v1, kind: PersistentVolume, status: { phase: Failed } }
+            - { <<: *namesake, kind: Job, status: { conditions: [{ type: Failed, status: "True" }] } }
+          expect: { notReady: [phase-ready, not-degraded] }
 
     - name: conditions of another shape are passed over
       objects:
@@ -134,7 +115,7 @@ spec:
             apiVersion: example.com/v1,
             kind: Widget,
             metadata: { name: a, generation: 2 },
-            status: { conditions: healthy },
+            status: { phase: Ready, conditions: healthy },
           }
       steps:
         - expect: ready
@@ -167,6 +148,7 @@ spec:
             metadata: { name: a, generation: 2 },
             status:
               {
+                phase: Ready,
                 conditions:
                   [
                     { type: Stalled, status: "False", observedGeneration: 1 },

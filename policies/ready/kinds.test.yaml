@@ -49,6 +49,8 @@ spec:
         - objects: [{ kind: StatefulSet, metadata: *web, status: { readyReplicas: 2 } }]
           expect: { notReady: [statefulset-rolled-out], messages: [readyReplicas is 2 of 3] }
         - objects: [{ kind: StatefulSet, metadata: *web, spec: { updateStrategy: { type: OnDelete } } }]
+          expect: { notReady: [statefulset-rolled-out] }
+        - objects: [{ kind: StatefulSet, metadata: *web, status: { readyReplicas: 3, updatedReplicas: 0 } }]
           expect: ready
 
     - name: a DaemonSet and a ReplicaSet
@@ -70,9 +72,9 @@ spec:
     - name: a Job starts, and fails
       objects: [{ apiVersion: batch/v1, kind: Job, metadata: *web }]
       steps:
-        - expect: { notReady: [job-started], warned: [job-complete] }
+        - expect: { notReady: [job-started, job-complete] }
         - objects: [{ kind: Job, metadata: *web, status: { startTime: "2026-03-01T10:00:00Z" } }]
-          expect: { warned: [job-complete] }
+          expect: { notReady: [job-complete] }
         - objects: [{ kind: Job, metadata: *web, status: { conditions: [{ type: Failed, status: "True" }] } }]
           expect: { terminal: [not-failed] }
 
@@ -89,21 +91,23 @@ spec:
         - objects: [{ kind: Pod, metadata: *web, status: { conditions: [{ type: Ready, status: "True" }] } }]
           expect: ready
         - objects: [{ kind: Pod, metadata: *web, status: { phase: Failed } }]
-          expect: { warned: [pod-not-failed] }
+          expect: { terminal: [pod-not-failed] }
         - objects: [{ kind: Pod, metadata: { name: web, deletionTimestamp: "2026-03-01T10:00:00Z" } }]
-          expect: { notReady: [not-terminating], warned: [pod-not-failed] }
+          expect: { notReady: [not-terminating], terminal: [pod-not-failed] }
 
-    - name: a claim, a Service, a CRD and a ConfigMap
+    - name: a claim, a Service, an Ingress, a CRD and a ConfigMap
       objects:
+        - { apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: *web }
         - { apiVersion: v1, kind: PersistentVolumeClaim, metadata: *web }
         - { apiVersion: v1, kind: Service, metadata: *web, spec: { type: LoadBalancer } }
         - { apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: *web }
         - { apiVersion: v1, kind: ConfigMap, metadata: *web }
       steps:
-        - expect: { notReady: [claim-bound, service-has-ip, crd-established] }
+        - expect: { notReady: [claim-bound, service-has-ip, ingress-has-address, crd-established] }
         - objects:
             - { kind: PersistentVolumeClaim, metadata: *web, status: { phase: Bound } }
-            - { kind: Service, metadata: *web, spec: { clusterIP: 10.0.0.7 } }
+            - { kind: Service, metadata: *web, status: &address { loadBalancer: { ingress: [{ ip: 192.0.2.7 }] } } }
+            - { kind: Ingress, metadata: *web, status: *address }
             - kind: CustomResourceDefinition
               metadata: *web
               status: { conditions: [{ type: Established, status: "True" }] }
@@ -112,15 +116,15 @@ spec:
     - name: a custom resource, though it has the name of a built-in kind
       objects: [&custom { apiVersion: example.com/v1, kind: Job, metadata: { name: web, generation: 2 }, spec: {} }]
       steps:
-        - expect: { warned: [has-status] }
+        - expect: { notReady: [has-status] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Ready, status: "False", reason: NoQuorum }] } }]
           expect: { notReady: [condition-true], messages: ["Ready is False: NoQuorum"] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Ready, status: "True", observedGeneration: 1 }] } }]
           expect: { notReady: [condition-current] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Reconciling, status: "True" }] } }]
-          expect: { notReady: [not-reconciling] }
+          expect: { notReady: [not-reconciling, status-understood] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Stalled, status: "True" }] } }]
-          expect: { terminal: [not-failed] }
+          expect: { terminal: [not-failed], notReady: [status-understood] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Ready, status: "True", observedGeneration: 2 }] } }]
           expect: ready
 

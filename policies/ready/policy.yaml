@@ -4,20 +4,81 @@ metadata:
   name: ready
 spec:
   description: >-
-    An object of any kind is ready when kstatus (sigs.k8s.io/cli-utils), which Helm and Flux wait on, calls it Current.
-    It is stricter in one rule, condition-current, and warns where Current may not be what you want.
+    An object is ready only on evidence: it is of a built-in kind and has finished rolling out, its kind has no status,
+    or a current condition or phase says so.
   match:
     - { group: "*", kind: "*", resource: "*" }
   params:
-    # A type of condition that must be True as well, as for kubectl wait --for=condition=TYPE.
+    # A type of condition that must be True, as for kubectl wait --for=condition=TYPE. It is evidence for any kind.
     condition: ""
+    # Conditions that say that an object is ready. If it has one called Ready, the others do not count.
+    readyConditions:
+      [
+        Ready,
+        Available,
+        Healthy,
+        Established,
+        Programmed,
+        Accepted,
+        Reconciled,
+        Succeeded,
+        Complete,
+        Completed,
+        AbleToScale,
+        Approved,
+      ]
+    # Conditions that hold it if they are True, and if they are False. Each also matches the end of a type: SyncFailed.
+    failedConditions: [Degraded, Failed, Failure, Error, Invalid, Denied]
+    neededConditions: [Healthy, Synced, Installed, ResolvedRefs]
+    # Values of status.phase or status.state, in any case.
+    readyPhases:
+      [
+        Ready,
+        Available,
+        Healthy,
+        Active,
+        Bound,
+        Established,
+        Running,
+        Deployed,
+        Provisioned,
+        Succeeded,
+        Successful,
+        Success,
+        Complete,
+        Completed,
+      ]
+    unreadyPhases:
+      [
+        Pending,
+        Progressing,
+        InProgress,
+        Initializing,
+        Creating,
+        Provisioning,
+        Starting,
+        Updating,
+        Upgrading,
+        Reconciling,
+        Deleting,
+        Terminating,
+        Released,
+        NotReady,
+        Unhealthy,
+        Degraded,
+        Failed,
+        Error,
+        Invalid,
+      ]
   variables:
-    # For these kinds, by API version and kind, a Ready condition does not decide.
+    # These kinds have a rule of their own below, or nothing to roll out. No other condition or phase decides for them.
     - name: builtIn
       expression: >-
-        ['v1/ConfigMap', 'v1/PersistentVolumeClaim', 'v1/Pod', 'v1/Secret', 'v1/Service', 'apps/v1/DaemonSet',
-          'apps/v1/Deployment', 'apps/v1/ReplicaSet', 'apps/v1/StatefulSet', 'batch/v1/CronJob', 'batch/v1/Job',
-          'policy/v1/PodDisruptionBudget', 'apiextensions.k8s.io/v1/CustomResourceDefinition']
+        ['v1/PersistentVolumeClaim', 'v1/Pod', 'v1/ReplicationController', 'v1/ResourceQuota', 'v1/Service',
+          'apps/v1/DaemonSet', 'apps/v1/Deployment', 'apps/v1/ReplicaSet', 'apps/v1/StatefulSet', 'batch/v1/CronJob',
+          'batch/v1/Job', 'networking.k8s.io/v1/Ingress', 'policy/v1/PodDisruptionBudget',
+          'apiextensions.k8s.io/v1/CustomResourceDefinition', 'admissionregistration.k8s.io/v1/ValidatingAdmissionPolicy',
+          'flowcontrol.apiserver.k8s.io/v1/FlowSchema', 'flowcontrol.apiserver.k8s.io/v1/PriorityLevelConfiguration']
 
   rules:
     - id: not-terminating
@@ -26,13 +87,14 @@ spec:
       message: is being deleted
 
     - id: generation-observed
-      description: status.observedGeneration, if there is one, is the present generation.
+      description: status.observedGeneration, if it holds a number, is the present generation.
       variables:
         - &observed
           name: observed
           expression: >-
             !self.?metadata.?generation.hasValue() ||
-            self.?status.?observedGeneration.orValue(self.metadata.generation) == self.metadata.generation
+            !string(self.?status.?observedGeneration.orValue('')).matches('^[0-9]+$') ||
+            string(self.status.observedGeneration) == string(self.metadata.generation)
       rule: variables.observed
       fieldPath: .status.observedGeneration
       message: the status is about an earlier generation
@@ -113,14 +175,16 @@ spec:
         messageExpression: variables.reasons[0]
 
     - id: statefulset-rolled-out
-      description: Every replica is ready, and updated from the partition upwards. With OnDelete, it always holds.
-      when: >-
-        self.apiVersion == 'apps/v1' && self.kind == 'StatefulSet' &&
-        self.?spec.?updateStrategy.?type.orValue('') != 'OnDelete'
+      description: Every replica is ready, and updated from the partition upwards.
+      when: self.apiVersion == 'apps/v1' && self.kind == 'StatefulSet'
       variables:
         - *wanted
         - *status
-        - { name: partition, expression: "self.?spec.?updateStrategy.?rollingUpdate.?partition" }
+        # With OnDelete, the controller updates no pod, as if the partition were past the last.
+        - name: partition
+          expression: >-
+            self.?spec.?updateStrategy.?type.orValue('') == 'OnDelete'
+              ? optional.of(variables.wanted) : self.?spec.?updateStrategy.?rollingUpdate.?partition
         - name: counts
           expression: "['replicas', 'readyReplicas'] + (variables.partition.hasValue() ? [] : ['currentReplicas'])"
         - *lacking
@@ -151,8 +215,9 @@ spec:
 
     - id: replicaset-available
       description: Every replica is available.
-      when: self.apiVersion == 'apps/v1' && self.kind == 'ReplicaSet'
+      when: variables.kind in ['apps/v1/ReplicaSet', 'v1/ReplicationController']
       variables:
+        - *kind
         - *typed
         - *wanted
         - *status
@@ -185,12 +250,11 @@ spec:
 
     - id: pod-not-failed
       description: The pod's phase is not Failed.
-      action: warn
       terminal: true
       when: self.apiVersion == 'v1' && self.kind == 'Pod'
       rule: self.?status.?phase.orValue('') != 'Failed'
       fieldPath: .status.phase
-      message: the pod has failed; --action pod-not-failed=deny refuses that
+      message: the pod has failed
 
     - id: job-started
       description: The Job has started, or is suspended.
@@ -204,12 +268,11 @@ spec:
 
     - id: job-complete
       description: The Job has finished.
-      action: warn
       when: *job
       variables: [*typed]
       rule: variables.conditions.exists(c, c.type in ['Complete', 'Failed'] && c.status == 'True')
       fieldPath: .status.conditions
-      message: the Job has not finished; --action job-complete=deny waits for that
+      message: the Job has not finished
 
     - id: claim-bound
       description: The PersistentVolumeClaim is Bound.
@@ -219,11 +282,11 @@ spec:
       message: the claim is not Bound
 
     - id: service-has-ip
-      description: A LoadBalancer Service has a cluster IP. It need not have an ingress address.
+      description: A LoadBalancer Service has an address.
       when: self.apiVersion == 'v1' && self.kind == 'Service' && self.?spec.?type.orValue('') == 'LoadBalancer'
-      rule: self.spec.?clusterIP.orValue('') != ''
-      fieldPath: .spec.clusterIP
-      message: the Service has no cluster IP
+      rule: self.?status.?loadBalancer.?ingress.orValue([]) != []
+      fieldPath: .status.loadBalancer
+      message: the load balancer has no address
 
     - id: crd-established
       description: The CRD is Established.
@@ -233,19 +296,40 @@ spec:
       fieldPath: .status.conditions
       message: the CRD is not Established
 
+    - id: ingress-has-address
+      description: The Ingress has an address.
+      when: variables.kind == 'networking.k8s.io/v1/Ingress'
+      variables: [*kind]
+      rule: self.?status.?loadBalancer.?ingress.orValue([]) != []
+      fieldPath: .status.loadBalancer
+      message: the Ingress has no address
+
     - id: condition-true
-      description: A Ready condition, if there is one, is True, and so is the one that `condition` names.
+      description: The conditions that say whether it is ready are True, and so is the one that `condition` names.
       variables:
         - *conditions
         - *kind
+        - &isOther { name: isOther, expression: "!(variables.kind in variables.builtIn)" }
+        # A Gateway API route or policy has a list of conditions for each parent, so this is a list of lists.
+        - &lists
+          name: lists
+          expression: >-
+            [variables.conditions] + (self.?status.?parents.orValue([]) + self.?status.?ancestors.orValue([]))
+              .map(parent, parent.?conditions.orValue([]))
+        - &asked { name: asked, expression: params.condition.lowerAscii() }
+        - &deciding
+          name: deciding
+          expression: >-
+            variables.lists.map(list, list.filter(c, c.type.lowerAscii() == variables.asked || variables.isOther && (
+              c.type == 'Ready' ||
+              c.type in params.readyConditions && variables.asked == '' && !list.exists(other, other.type == 'Ready'))))
         - name: found
           expression: >-
-            variables.conditions.filter(c,
-              c.type == 'Ready' && c.status in ['False', 'Unknown'] && !(variables.kind in variables.builtIn) ||
-              c.type.lowerAscii() == params.condition.lowerAscii() && c.status != 'True')
+            (variables.deciding.map(list, list.filter(c, !(c.status in [dyn('True'), dyn(true)])))
+              .filter(list, list != []) + [[]])[0]
       rule: >-
         variables.found == [] &&
-        (params.condition == '' || variables.conditions.exists(c, c.type.lowerAscii() == params.condition.lowerAscii()))
+        (variables.asked == '' || variables.lists.exists(list, list.exists(c, c.type.lowerAscii() == variables.asked)))
       fieldPath: .status.conditions
       message: a condition is not True
       messageExpression: >-
@@ -254,25 +338,75 @@ spec:
           .filter(part, part != '').join(': ').replace('\n', ' ')
 
     - id: condition-current
-      description: Those conditions are not about an earlier generation. kstatus does not ask this.
+      description: Those conditions, and a True Stalled, are not about an earlier generation.
       variables:
         - *conditions
         - *kind
+        - *isOther
+        - *lists
+        - *asked
+        - *deciding
+        - name: stale
+          expression: >-
+            (variables.deciding + [variables.conditions.filter(c, c.type == 'Stalled' && c.status == 'True')])
+              .map(list, list.filter(c, c.?observedGeneration.orValue(0) != 0 && has(self.metadata.generation) &&
+                int(c.observedGeneration) < self.metadata.generation))
+              .filter(list, list != [])
+      rule: variables.stale == []
+      fieldPath: .status.conditions
+      message: a condition is about an earlier generation
+      messageExpression: >-
+        variables.stale[0].map(c,
+          '%s is about generation %s, not %s'.format([c.type, c.observedGeneration, self.metadata.generation]))[0]
+
+    - id: not-degraded
+      description: None of `failedConditions` is True, and none of `neededConditions` is False. It does not run if `condition` is set.
+      when: &guessing variables.isOther && params.condition == ''
+      variables:
+        - *conditions
+        - *kind
+        - *isOther
+        - name: found
+          expression: >-
+            variables.conditions.filter(c,
+              (c.status == 'True' ? params.failedConditions : c.status == 'False' ? params.neededConditions : [])
+                .exists(end, c.type.endsWith(end)))
+      rule: variables.found == []
+      fieldPath: .status.conditions
+      message: reports a failure
+      messageExpression: *firstFound
+
+    - id: phase-ready
+      description: The phase or state is none of `unreadyPhases`. It does not run if `condition` is set.
+      when: *guessing
+      variables:
+        - *kind
+        - *isOther
+        - &phases
+          name: phases
+          expression: >-
+            [?self.?status.?phase, ?self.?status.?state].filter(phase, type(phase) == string)
         - name: reasons
           expression: >-
-            variables.conditions.map(c,
-              (c.type == 'Ready' && !(variables.kind in variables.builtIn) || c.type == 'Stalled' && c.status == 'True' ||
-                c.type.lowerAscii() == params.condition.lowerAscii()) &&
-              c.?observedGeneration.orValue(0) != 0 && has(self.metadata.generation) &&
-              c.observedGeneration < self.metadata.generation,
-              '%s is about generation %d, not %d'.format([c.type, c.observedGeneration, self.metadata.generation]))
+            variables.phases.map(phase, params.unreadyPhases.exists(word, word.lowerAscii() == phase.lowerAscii()),
+              'is ' + phase)
       <<: *firstReason
-      fieldPath: .status.conditions
 
     - id: has-status
-      description: A custom resource has a status. One that no controller has seen looks like one that needs none.
-      action: warn
-      when: >-
-        has(self.spec) && self.apiVersion.contains('.') && !self.apiVersion.contains('.k8s.io/') && params.condition == ''
-      rule: self.?status.orValue({}) != {}
-      message: has no status yet; if its controller sets one, --param condition=Ready waits for it
+      description: The object has a status, unless its kind has none. So one that no controller has seen is not ready.
+      when: *guessing
+      variables: [*kind, *isOther, *status]
+      rule: variables.status != {} || variables.kind in kindsWithoutStatus
+      message: has no status yet
+
+    - id: status-understood
+      description: The status has one of `readyConditions` or `readyPhases`, or else there is no telling.
+      inconclusive: true
+      when: *guessing
+      variables: [*conditions, *kind, *isOther, *lists, *status, *phases]
+      rule: >-
+        variables.status == {} || variables.lists.exists(list, list.exists(c, c.type in params.readyConditions)) ||
+        variables.phases.exists(phase,
+          (params.readyPhases + params.unreadyPhases).exists(word, word.lowerAscii() == phase.lowerAscii()))
+      fieldPath: .status
+      message: no condition or phase says whether it is ready; name the condition to wait for with --param condition=TYPE

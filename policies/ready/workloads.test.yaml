@@ -212,9 +212,9 @@ spec:
             status: { conditions: [{ type: Complete, status: "False" }, { type: Suspended, status: "True" }] },
           }
       steps:
-        - expect: { notReady: [job-started], warned: [job-complete] }
+        - expect: { notReady: [job-started, job-complete] }
         - objects: [{ kind: Job, metadata: { name: a }, spec: { suspend: true } }]
-          expect: { warned: [job-complete] }
+          expect: { notReady: [job-complete] }
         - objects:
             [
               {
@@ -223,7 +223,7 @@ spec:
                 status: { conditions: [{ type: Other, status: "True" }, { type: Failed, status: "False" }] },
               },
             ]
-          expect: { notReady: [job-started], warned: [job-complete] }
+          expect: { notReady: [job-started, job-complete] }
         - objects: [{ kind: Job, metadata: { name: a }, status: { conditions: [{ type: Complete, status: "True" }] } }]
           expect: ready
         - objects: [{ kind: Job, metadata: { name: a }, status: { conditions: [{ type: Failed, status: "True" }] } }]

@@ -4,12 +4,21 @@ import { exemptionLine, green, type Line, red, violationLine } from './lines.js'
 
 const LABELS = { deny: 'not ready', warn: 'warning', audit: 'audit' };
 
+function labelOf({ action, terminal, inconclusive }: GateResult['violations'][number]): string {
+  if (terminal) return 'failed';
+  return inconclusive && action === 'deny' ? 'unknown' : LABELS[action];
+}
+
 export function gateLines({ ready, terminal, attempts, objects, violations, exemptions }: GateResult): Line[] {
   const checked = `${attempts > 1 ? ` after ${attempts} attempts` : ''}: ${counted(objects, 'object')} checked`;
+  const holding = violations.filter(({ action }) => action === 'deny');
+  const isUnknown = holding.length > 0 && holding.every(({ inconclusive }) => inconclusive);
   return [
-    ...violations.map((one) => violationLine(one, one.terminal ? 'failed' : LABELS[one.action], one.object)),
+    ...violations.map((one) => violationLine(one, labelOf(one), one.object)),
     ...exemptions.map((use) => exemptionLine(use, use.object)),
-    ready ? green(`ready${checked}`) : red(`not ready${checked}`, terminal ? ', and waiting cannot help' : ''),
+    ready
+      ? green(`ready${checked}`)
+      : red(`${isUnknown ? 'no verdict' : 'not ready'}${checked}`, terminal ? ', and waiting cannot help' : ''),
   ];
 }
 

@@ -4,6 +4,7 @@ import { application } from '../support/applications.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { usePatientCommands } from '../support/clock.js';
 import { failure, fakeApi } from '../support/fake-api.js';
+import { smallCrd } from '../support/rollout.js';
 
 usePatientCommands();
 
@@ -86,7 +87,7 @@ describe('--from', () => {
     [['pod/web', '-n', 'other'], 1, 'not found'],
     [['pods'], 1, 'Pod/shop/slow: status: the pod is not Ready'],
     [['--policy', 'ready'], 1, '3 objects checked'],
-    [['--policy', 'ready', '--match', 'argoproj.io/Application/applications'], 0, 'ready: 1 object checked'],
+    [['--policy', 'ready', '--match', 'argoproj.io/Application/applications'], 2, 'no verdict: 1 object checked'],
     [['application/app', '--policy', 'pods-scheduled'], 2, 'no gate matches Application.argoproj.io'],
   ])('%j exits %d', async (args, status, text) => {
     const items = [pod('shop', 'web', 'node', 'Succeeded'), pod('shop', 'slow'), application('app')];
@@ -119,6 +120,30 @@ test.each([
 ])('%j has no verdict', async (args, cause) => {
   const result = await statusgate(['gate', ...args], { input: 'a: 1' });
   expect(result).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(cause) });
+});
+
+describe('ready needs evidence', () => {
+  const kiln = (status?) => ({ apiVersion: 'example.com/v1', kind: 'Kiln', metadata: { name: 'a' }, spec: {}, status });
+
+  test('a status that it cannot read gives no verdict, unless something else is not ready', async () => {
+    const { status, stdout } = await judge('ready', [kiln({ heat: 900 })], '--format', 'json');
+    expect([status, JSON.parse(stdout).incomplete]).toEqual([
+      2,
+      [expect.stringMatching(/Kiln\/a.*--param condition=/)],
+    ]);
+    expect((await judge('ready', [kiln({ heat: 900 }), pod('a', 'b')])).status).toBe(1);
+  });
+
+  test.each([
+    [{ properties: { spec: { type: 'object' } } }, 0],
+    [{ properties: { spec: { type: 'object' }, status: { type: 'object' } } }, 1],
+    [{ properties: { spec: { type: 'object' } }, 'x-kubernetes-preserve-unknown-fields': true }, 1],
+  ])('with the schema %j, an object with no status exits %d', async (root, status) => {
+    const crd = smallCrd('example.com', 'Kiln');
+    crd.spec.versions[0].schema = { openAPIV3Schema: { type: 'object', ...root } };
+    const context = join(scratch({ 'crd.json': crd }), 'crd.json');
+    expect((await judge('ready', [kiln()], '--context', context)).status).toBe(status);
+  });
 });
 
 describe('a cluster', () => {

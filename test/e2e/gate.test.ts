@@ -147,6 +147,23 @@ test('ready agrees with kubectl rollout status through a rolling update', async 
   expect((await plane.run('kubectl', ['rollout', 'status', 'deploy/web'])).stderr).toContain('progress deadline');
 });
 
+test('an object with no status is ready only if the schema of its kind has none', async () => {
+  for (const [kind, properties, status] of [
+    ['Label', {}, 0],
+    ['Kiln', { status: { type: 'object' } }, 1],
+  ]) {
+    const crd = smallCrd('plain.example.com', kind);
+    crd.spec.versions[0].subresources = undefined;
+    crd.spec.versions[0].schema = {
+      openAPIV3Schema: { type: 'object', properties: { spec: { type: 'object' }, ...properties } },
+    };
+    const object = { apiVersion: 'plain.example.com/v1', kind, metadata: { name: 'a' } };
+    await succeeds(plane.api('POST', await plane.installCrd(crd), object));
+    const flags = ['--timeout', status ? '2s' : '1m', '--interval', '200ms'];
+    expect(await start('-f', scratch({ 'a.json': object }), ...flags).ended, kind).toMatchObject({ status });
+  }
+});
+
 test('-f waits for each object of the manifests, and --stable-for starts over after a lapse', async () => {
   const crd = smallCrd('example.com', 'Widget');
   crd.spec.versions[0].subresources = undefined;

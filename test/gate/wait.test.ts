@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { expect, test, vi } from 'vitest';
 import { waitUntilReady } from '../../src/commands/gate/index.js';
+import { changesOnlyItself } from '../../src/engine/policy/index.js';
 import { ApiError } from '../../src/sources/cluster/index.js';
+import { loadPolicySet } from '../../src/sources/load/index.js';
+import { application } from '../support/applications.js';
 import { stopClock } from '../support/clock.js';
 
 vi.mock('node:timers/promises', async () => (await import('../support/clock.js')).promisedTimers);
@@ -70,4 +73,46 @@ test('objects that become ready too late for --stable-for are not ready', async 
     stableForMs: 50,
   });
   expect(result).toMatchObject({ ready: false, violations: [{ rule: 'stable-for' }] });
+});
+
+/** Watches whose objects are ready. Once started they tell of these changes, and each verdict takes `costMs`. */
+function busyWatches(changes, costMs) {
+  const asked = [];
+  let [started, spent] = [false, 0];
+  const start = (onChange) => {
+    if (started) return;
+    started = true;
+    const now = performance.now.bind(performance);
+    const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + spent);
+    for (const change of changes) onChange(change);
+    clock.mockRestore();
+  };
+  const verdictOf = (only) => {
+    if (!started) return undefined;
+    asked.push(only);
+    spent += costMs;
+    return verdict({ ready: true });
+  };
+  return { asked, watches: { start, verdict: verdictOf } };
+}
+const STABLE = { timeoutMs: 20_000, intervalMs: 600_000, stableForMs: 10_000 };
+
+test('a change that only one object can see is judged on that object, and does not start --stable-for over', async () => {
+  const { asked, watches } = busyWatches([{ only: 'a' }, { only: 'b' }], 1);
+  expect(await wait(script(verdict({ ready: true })), { ...STABLE, watches })).toMatchObject({ ready: true });
+  expect([asked.slice(0, 2), performance.now()]).toEqual([['a', 'b'], 10_000]);
+});
+
+test('changes that there is no time to judge are not judged, and start --stable-for over', async () => {
+  const { asked, watches } = busyWatches(Array(500).fill({}), 100);
+  await wait(script(verdict({ ready: true })), { ...STABLE, watches });
+  expect(asked.length).toBeLessThan(20);
+  expect(performance.now()).toBeGreaterThan(10_000);
+});
+
+test('argocd-ready sees the health of other Applications, but not when they were reconciled', () => {
+  const isLocal = changesOnlyItself(loadPolicySet(['argocd-ready']).gates);
+  expect(isLocal(application('a'), application('a', [], { reconciledAt: '2026-03-01T10:00:00Z' }))).toBe(true);
+  expect(isLocal(application('a'), application('a', [], { health: { status: 'Degraded' } }))).toBe(false);
+  expect(isLocal(application('a'), application('a', ['b']))).toBe(false);
 });

@@ -86,6 +86,6 @@ async function run(words: string[], options: GateFlags): Promise<Outcome> {
   const { result } = outcome;
   if (options.format === 'json') await printJson(result);
   else if (result.error === undefined) print(gateLines(result));
-  for (const cause of result.incomplete) printError(cause);
+  if (result.error !== undefined || options.format === 'json') for (const cause of result.incomplete) printError(cause);
   return outcome;
 }

@@ -1,9 +1,9 @@
 import {
-  type Context,
   describeNearMiss,
   type GateVerdict,
   type GateViolation,
   type PolicySet,
+  type Snapshot,
 } from '../../engine/policy/index.js';
 import {
   coversKind,
@@ -61,16 +61,21 @@ export function judgeObjects(
   set: PolicySet,
   objects: readonly KubeObject[],
   scope: GateScope,
-  context: Context,
+  given: Pick<Snapshot, 'context' | 'kindsWithoutStatus' | 'among'>,
 ): GateVerdict {
   for (const object of objects) {
     const misspelt = describeNearMiss(set.gates, object);
     if (misspelt) throw new Error(`${objectName(object)}: ${misspelt}`);
   }
-  const scoped = objects.filter((object) => inScope(scope, object));
-  const { found, missing } = scope.targets ? selectTargets(scoped, scope.targets) : { found: scoped, missing: [] };
+  const select = (from: readonly KubeObject[]): ReturnType<typeof selectTargets> => {
+    const scoped = from.filter((object) => inScope(scope, object));
+    return scope.targets ? selectTargets(scoped, scope.targets) : { found: scoped, missing: [] };
+  };
+  const { found, missing } = select(objects);
   if (scope.targets) for (const object of found) requireGateFor(set, kindOf(object));
-  const verdict = set.judgeSnapshot({ objects: found, context, now: Date.now() });
-  if (missing.length === 0) return verdict;
+  const whole = given.among;
+  const among = whole && (() => select(whole()).found);
+  const verdict = set.judgeSnapshot({ ...given, objects: found, among, now: Date.now() });
+  if (among || missing.length === 0) return verdict;
   return { ...verdict, ready: false, violations: [...missing, ...(found.length > 0 ? verdict.violations : [])] };
 }

@@ -1,6 +1,13 @@
 // A gate's verdict on a cluster: from fresh lists, or from watches.
 
-import { type ContextSelector, type GateVerdict, type PolicySet, setOf } from '../../engine/policy/index.js';
+import {
+  type ContextSelector,
+  changesOnlyItself,
+  type GateVerdict,
+  type PolicySet,
+  type Snapshot,
+  setOf,
+} from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import {
   apiVersionOf,
@@ -8,6 +15,7 @@ import {
   groupBy,
   type KubeObject,
   kindOf,
+  type ObjectEvent,
   objectName,
   qualifiedKind,
 } from '../../model/index.js';
@@ -24,8 +32,9 @@ import {
   type WatchTarget,
 } from '../../sources/cluster/index.js';
 import { type GateScope, judgeObjects, requireGateFor } from './judge.js';
+import { ServedWithoutStatus } from './no-status.js';
 import type { ResourceArgument } from './targets.js';
-import type { GateWatches } from './wait.js';
+import type { GateChange, GateWatches } from './wait.js';
 
 /** How soon a watch tries again, as for a CRD that is not installed yet. */
 const RETRY_MS = 750;
@@ -56,6 +65,7 @@ export class LiveGate implements GateWatches {
   private readonly selectors: ContextSelector[];
   private watches: { objects: Watch[]; context: Map<ContextSelector, Watch> } | undefined;
   private readonly set: PolicySet;
+  private readonly withoutStatus: ServedWithoutStatus;
   private stopped = false;
 
   /** `given` holds context objects that stand in for the cluster's own. */
@@ -66,7 +76,8 @@ export class LiveGate implements GateWatches {
     private readonly resources: readonly ResourceArgument[],
     private readonly given: readonly KubeObject[],
   ) {
-    this.set = setOf((set as PolicySet).gates, []);
+    this.set = setOf(set.gates, []);
+    this.withoutStatus = new ServedWithoutStatus(cluster, set.gates);
     this.selectors = this.set.contextSelectors.filter((selector) => !given.some(selector.selects));
   }
 
@@ -78,30 +89,36 @@ export class LiveGate implements GateWatches {
       Promise.all(this.plan.lists.map((list) => takeSnapshot(this.cluster, list, { signal }))),
       ...this.selectors.map((selector) => listContext(this.cluster, context, selector, { signal })),
     ]);
-    const verdict = verdictOn(this.plan, objects.flat(), context);
+    await this.withoutStatus.learn(objects.flat(), { signal });
+    const verdict = verdictOn(this.plan, objects.flat(), context, { kindsWithoutStatus: this.withoutStatus.kinds });
     if (typeof verdict === 'string') throw new ApiError(404, verdict);
     return verdict;
   }
 
-  start(onChange: (gap: boolean) => void): void {
+  start(onChange: (change: GateChange) => void): void {
     if (!this.plan || this.plan.hasWildcard || this.watches) return;
-    const follow = (target: WatchTarget): Watch => {
+    const isLocal = changesOnlyItself(this.set.gates);
+    const follow = (target: WatchTarget, isContext = false): Watch => {
       const onTrouble = (error?: Error): void => {
         // `list` alone is enough for a gate, which then polls.
         if (watch.objects && hasStatus(error, 403, 405)) this.stop();
-        if (error) onChange(true);
+        if (error) onChange({ gap: true });
       };
-      const handlers = { onList: () => onChange(true), onChange: () => onChange(false), onTrouble };
+      const onEvent = ({ type, object, oldObject }: ObjectEvent): void => {
+        const isOnly = !isContext && type === 'MODIFIED' && oldObject && isLocal(oldObject, object);
+        onChange(isOnly ? { only: object } : {});
+      };
+      const handlers = { onList: () => onChange({ gap: true }), onEvent, onTrouble };
       const watch: Watch = new Watch(this.cluster, target, handlers, { retryMs: RETRY_MS });
       return watch;
     };
     this.watches = {
       objects: this.plan.lists.map((list) => follow({ ...list, apiVersion: apiVersionOf(list) })),
-      context: new Map(this.selectors.map((selector) => [selector, follow(selector)])),
+      context: new Map(this.selectors.map((selector) => [selector, follow(selector, true)])),
     };
   }
 
-  verdict(): GateVerdict | undefined {
+  verdict(only?: KubeObject): GateVerdict | undefined {
     if (!this.plan || this.stopped || !this.watches?.objects.every(({ healthy }) => healthy)) return undefined;
     const context = this.givenContext();
     for (const [selector, { cache, error }] of this.watches.context) {
@@ -110,8 +127,12 @@ export class LiveGate implements GateWatches {
       else if (cache.state !== 'known') return undefined;
       context.attach(selector, cache);
     }
-    const objects = this.watches.objects.flatMap((watch) => watch.objects ?? []);
-    const verdict = verdictOn(this.plan, objects, context);
+    const lists = this.watches.objects;
+    const whole = (): KubeObject[] => lists.flatMap((watch) => watch.objects ?? []);
+    const objects = only ? [only] : whole();
+    if (this.withoutStatus.unknownAmong(objects).length > 0) return undefined;
+    const given = { among: only && whole, kindsWithoutStatus: this.withoutStatus.kinds };
+    const verdict = verdictOn(this.plan, objects, context, given);
     return typeof verdict === 'string' ? undefined : verdict;
   }
 
@@ -170,13 +191,18 @@ export class LiveGate implements GateWatches {
 }
 
 /** If the objects are held up only by rules whose context is not served, there is no verdict, and a string says why. */
-function verdictOn({ set, scope }: GatePlan, listed: KubeObject[], context: ContextStore): GateVerdict | string {
+function verdictOn(
+  { set, scope }: GatePlan,
+  listed: KubeObject[],
+  context: ContextStore,
+  given: Pick<Snapshot, 'among' | 'kindsWithoutStatus'>,
+): GateVerdict | string {
   const distinct = (prefix: (object: KubeObject) => unknown): KubeObject[] => [
     ...new Map(listed.map((object) => [`${prefix(object)}/${objectName(object)}`, object])).values(),
   ];
   // A cluster-scoped kind is listed whole for each namespace that its manifests carry.
   const objects = distinct(({ apiVersion }) => apiVersion);
-  const verdict = judgeObjects(set, objects, scope, context.lookup);
+  const verdict = judgeObjects(set, objects, scope, { ...given, context: context.lookup });
   const causes = verdict.violations
     .filter(({ action }) => action === 'deny')
     .map((violation) => {

@@ -5,6 +5,7 @@ import type { Cluster } from '../../sources/cluster/index.js';
 import { readTypedObjects } from '../../sources/load/index.js';
 import { type GateScope, judgeObjects } from './judge.js';
 import { LiveGate } from './live.js';
+import { definedWithoutStatus } from './no-status.js';
 import { type ResourceArgument, resolveAmong } from './targets.js';
 import { type GateResult, type WaitOptions, waitUntilReady } from './wait.js';
 
@@ -25,7 +26,9 @@ async function lastVerdict(set: PolicySet, options: GateRunOptions): Promise<Gat
   const objects = readTypedObjects(from, 'an object');
   const named = resources.map((resource) => resolveAmong(objects, resource));
   const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
-  return { ...judgeObjects(set, objects, { ...scope, targets }, [...objects, ...context]), attempts: 1 };
+  const all = [...objects, ...context];
+  const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
+  return { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
 }
 
 /** What a gate judges is the set of objects as a whole, so the outcome counts one item: the last snapshot. */
@@ -33,8 +36,12 @@ export async function runGate(set: PolicySet, options: GateRunOptions): Promise<
   const ledger = new Ledger();
   ledger.found();
   const result = await lastVerdict(set, options);
+  const holding = result.violations.filter(({ action }) => action === 'deny');
   if (result.error !== undefined) ledger.unjudged(`cannot tell whether the objects are ready: ${result.error}`);
-  else {
+  else if (holding.length > 0 && holding.every(({ inconclusive }) => inconclusive)) {
+    for (const [index, { object, message }] of holding.entries())
+      ledger.unjudged(`cannot tell whether ${object || 'the set'} is ready: ${message}`, index === 0 ? 1 : 0);
+  } else {
     ledger.judged();
     if (!result.ready) ledger.violations++;
   }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { GateVerdict } from '../../engine/policy/index.js';
+import type { KubeObject } from '../../model/index.js';
 import { ApiError } from '../../sources/cluster/index.js';
 import { commandViolation } from './judge.js';
 
@@ -13,11 +14,18 @@ export interface GateResult extends GateVerdict {
 /** Takes one snapshot and judges it. Throws if the snapshot cannot be had. */
 export type Poll = (signal: AbortSignal) => Promise<GateVerdict>;
 
+export interface GateChange {
+  /** Changes may have been missed. */
+  gap?: boolean;
+  /** The object that changed, if no verdict but its own can depend on the change. */
+  only?: KubeObject;
+}
+
 export interface GateWatches {
-  /** Does nothing if they are started already. With `gap`, changes may have been missed. */
-  start(onChange: (gap: boolean) => void): void;
-  /** The verdict on what they hold, or undefined unless all are up to date. */
-  verdict(): GateVerdict | undefined;
+  /** Does nothing if they are started already. */
+  start(onChange: (change: GateChange) => void): void;
+  /** The verdict on what they hold, or on `only` one object of it. Undefined unless all are up to date. */
+  verdict(only?: KubeObject): GateVerdict | undefined;
 }
 
 export interface WaitOptions {
@@ -35,6 +43,8 @@ export interface WaitOptions {
 const GRACE_MS = 5000;
 /** Changes that come this close together are judged at once. */
 const BATCH_MS = 50;
+/** Judging changes one by one may take half of the time, and may run this far ahead of that. */
+const BURST_MS = 1000;
 
 /**
  * Waits until the objects are ready, a terminal rule fails, or the time is up. An API error does not end the wait:
@@ -46,9 +56,19 @@ export async function waitUntilReady(poll: Poll, options: WaitOptions): Promise<
   let stableAt = Number.POSITIVE_INFINITY;
   let nextPoll = 0;
   let changed = new AbortController();
-  const onChange = (gap: boolean): void => {
+  let busyUntil = 0;
+  /** A change that there is no time to judge counts as a lapse, so that the deadline is kept and none is hidden. */
+  const isLapse = ({ gap, only }: GateChange): boolean => {
+    const startedAt = performance.now();
+    if (gap || busyUntil > startedAt + BURST_MS) return true;
+    const ready = watches?.verdict(only)?.ready;
+    busyUntil = Math.max(busyUntil, startedAt) + 2 * (performance.now() - startedAt);
+    return ready !== true;
+  };
+  const onChange = (change: GateChange): void => {
     // While the objects count as ready, each change is judged by itself: a batch could hide a short lapse.
-    if (Number.isFinite(stableAt) && (gap || watches?.verdict()?.ready === false)) stableAt = Number.POSITIVE_INFINITY;
+    if (Number.isFinite(stableAt) && !isLapse(change)) return;
+    stableAt = Number.POSITIVE_INFINITY;
     changed.abort();
   };
 

@@ -21,7 +21,7 @@ export {
   type SourceReading,
   type StoreUpdate,
 } from './compile/store.js';
-export { prunedSelectors } from './evaluate/context-pruning.js';
+export { changesOnlyItself, prunedSelectors } from './evaluate/context-pruning.js';
 export { moreLikeIt } from './evaluate/findings.js';
 export { allowsUpdate, alwaysDenies, guaranteeHolds } from './evaluate/guarantee.js';
 export { contextSelectorsOf, describeContext, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';

@@ -67,6 +67,7 @@ export interface RuleInfo {
   /** As written; `''` is the root. */
   path: string;
   terminal: boolean;
+  inconclusive: boolean;
   origin: Origin;
 }
 
@@ -146,6 +147,10 @@ export interface Write {
 
 export interface Snapshot {
   objects: readonly KubeObject[];
+  /** Gives the whole set, if `objects` is only a part. Then just the rules on each object run, and they see the whole. */
+  among?(): readonly KubeObject[];
+  /** The custom kinds whose schema has no status, each as `API-VERSION/KIND`. */
+  kindsWithoutStatus?: readonly string[];
   context?: Context;
   /** Milliseconds since the epoch. */
   now: number;
@@ -212,6 +217,8 @@ export interface GateViolation extends Violation {
   /** `Kind/namespace/name` or `Kind/name`; `''` for a rule on the whole set. */
   object: string;
   terminal: boolean;
+  /** It holds the gate, but does not show that the object is not ready. */
+  inconclusive?: true;
 }
 
 export interface GateVerdict {

@@ -261,6 +261,7 @@ class Compiler {
       }),
       path,
       terminal: spec.terminal ?? false,
+      inconclusive: spec.inconclusive ?? false,
       origin,
       steps,
       pathSlot,

@@ -71,6 +71,7 @@ const OF_WRITE: Names = {
 const OF_SNAPSHOT: Names = {
   ...COMMON,
   objects: { type: listOf(DYN), read: ({ subject }) => subject.objects as Value },
+  kindsWithoutStatus: { type: listOf(DYN), read: ({ subject }) => (subject.kindsWithoutStatus?.() ?? []) as Value },
 };
 
 const MAX_TYPE_PARTS = 256;

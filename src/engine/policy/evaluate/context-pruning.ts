@@ -62,11 +62,23 @@ function baseFields({ name, labelSelector }: ContextSelector): FieldTree {
 
 /** What a policy reads of `context`, so that a copy of 10,000 Nodes need hold no other fields. */
 export function contextFields(policy: CompiledPolicy): FieldTree {
-  const context = new FieldTree();
-  const shared = readFields([policy.when], policy.variables, new Map([['context', [context]]]));
+  return fieldsOf('context', policy);
+}
+
+function fieldsOf(name: string, policy: CompiledPolicy): FieldTree {
+  const tree = new FieldTree();
+  const shared = readFields([policy.when], policy.variables, new Map([[name, [tree]]]));
   for (const rule of [...policy.rules, ...policy.overTime])
     readFields([...clausesOf(rule), rule.messageExpression], rule.variables, shared);
-  return context;
+  return tree;
+}
+
+/** Gives a test for a change that the gates cannot see through `objects`, so that only the changed object's verdict can move. */
+export function changesOnlyItself(gates: readonly CompiledPolicy[]): (old: KubeObject, object: KubeObject) => boolean {
+  const labels = new FieldTree();
+  labels.field('metadata').field('labels').whole = true;
+  const trees = [labels, ...below(gates.map((gate) => fieldsOf('objects', gate)))];
+  return (old, object) => sameJson(pick(old, trees), pick(object, trees));
 }
 
 /** What the policies need, once for each `key`. Pruned objects give the same verdicts as whole ones, except in `saw`. */

@@ -67,6 +67,7 @@ export interface Subject {
   now: number;
   budget: Budget;
   request(): KubeObject | null;
+  kindsWithoutStatus?(): readonly string[];
 }
 
 /** The evaluation of one policy on one subject. It caches the policy's context, guard, variables and items. */

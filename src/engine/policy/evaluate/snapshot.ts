@@ -1,4 +1,5 @@
-import { coversKind, type KubeObject, kindOf, objectName } from '../../../model/index.js';
+import { apiVersionOf, coversKind, type KubeObject, kindOf, objectName } from '../../../model/index.js';
+import { builtInKind } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import type { GateVerdict, GateViolation, JudgeOptions, Snapshot } from '../types.js';
 import type { Findings } from './findings.js';
@@ -18,13 +19,9 @@ export function judgeSnapshot(
   const verdict: GateVerdict = { ready: true, terminal: false, violations: [], exemptions: [], objects: 0 };
   const matched = new Set<KubeObject>();
   for (const gate of gates) {
-    const objects = snapshot.objects.filter((object) => {
-      const kind = kindOf(object);
-      return gate.matches.some(
-        (match) => coversKind(match, kind) && selects(match, gate, { kind, object, context: snapshot.context }),
-      );
-    });
+    const objects = snapshot.objects.filter((object) => coversObject(gate, object, snapshot));
     for (const object of objects) matched.add(object);
+    if (snapshot.among && objects.length === 0) continue;
     if (objects.length === 0) verdict.violations.push(emptyViolation(gate));
     else judgeGate(gate, { ...snapshot, objects }, verdict, options);
   }
@@ -34,6 +31,16 @@ export function judgeSnapshot(
   verdict.ready = gates.length > 0 && verdict.violations.every(({ action }) => action !== 'deny');
   verdict.terminal = verdict.violations.some(({ terminal }) => terminal);
   return verdict;
+}
+
+function coversObject(gate: CompiledPolicy, object: KubeObject, { context }: Snapshot): boolean {
+  const kind = kindOf(object);
+  return gate.matches.some((match) => coversKind(match, kind) && selects(match, gate, { kind, object, context }));
+}
+
+function builtInKindsWithoutStatus(objects: readonly KubeObject[]): string[] {
+  const kinds = new Map(objects.map(kindOf).map((kind) => [`${apiVersionOf(kind)}/${kind.kind}`, kind]));
+  return [...kinds].flatMap(([name, kind]) => (builtInKind(kind)?.hasStatus === false ? name : []));
 }
 
 function emptyViolation({ name, matches }: CompiledPolicy): GateViolation {
@@ -52,18 +59,25 @@ function emptyViolation({ name, matches }: CompiledPolicy): GateViolation {
 
 function judgeGate(
   gate: CompiledPolicy,
-  { objects, context, now }: Snapshot,
+  snapshot: Snapshot,
   verdict: GateVerdict,
   options: JudgeOptions | undefined,
 ): void {
-  const subjectOf = (object: KubeObject | null, among = objects): Subject => ({
+  const { objects, among, kindsWithoutStatus = [], context, now } = snapshot;
+  let whole = among ? undefined : objects;
+  let withoutStatus: string[] | undefined;
+  const subjectOf = (object: KubeObject | null, narrowed?: readonly KubeObject[]): Subject => ({
     object,
     oldObject: null,
-    objects: among,
+    get objects() {
+      whole ??= (among?.() ?? []).filter((other) => coversObject(gate, other, snapshot));
+      return narrowed ?? whole;
+    },
     context,
     now,
     budget: new Budget(LIMITS),
     request: () => null,
+    kindsWithoutStatus: () => (withoutStatus ??= [...kindsWithoutStatus, ...builtInKindsWithoutStatus(objects)]),
   });
   const run = new PolicyRun(gate, subjectOf(null));
   if (run.guard() === false) return;
@@ -77,11 +91,12 @@ function judgeGate(
     for (const violation of findings.violations) {
       // A rule that cannot run, as on a field that is not set yet, may still come true.
       const terminal = rule.terminal && violation.action === 'deny' && violation.error === undefined;
-      verdict.violations.push({ ...violation, object, terminal });
+      verdict.violations.push({ ...violation, object, terminal, ...(rule.inconclusive && { inconclusive: true }) });
     }
   };
   for (const rule of gate.rules) {
-    const chosen = rule.kinds ? objects.filter(({ kind }) => rule.kinds?.includes(kind as string)) : objects;
+    if (among && rule.onSet) continue;
+    const chosen = objects.filter(({ kind }) => rule.kinds?.includes(kind as string) ?? true);
     if (rule.onSet) applyRule(rule, subjectOf(null, chosen), [new Item(null, undefined)]);
     else for (const object of chosen) applyRule(rule, subjectOf(object), itemsAt(rule.steps, object, undefined, true));
   }

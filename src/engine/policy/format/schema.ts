@@ -182,6 +182,9 @@ const gateRule = v.strictObject({
   ...ruleEntries,
   scope: v.optional(described(v.picklist(['object', 'set']), 'With set, the rule runs once and reads objects.')),
   terminal: v.optional(described(v.boolean(), 'Whether a failure ends the wait.')),
+  inconclusive: v.optional(
+    described(v.boolean(), 'A failure means that the gate cannot tell. If nothing else fails, there is no verdict.'),
+  ),
 });
 
 const specEntries = {
