@@ -17,9 +17,9 @@ async function cluster() {
   return { plane, statusesOf: async (steps, cwd) => (await follow(steps, { cwd, env })).map(({ status }) => status) };
 }
 
-test("the last step of the operator author's path", async () => {
+test("the operator author's three commands find a bug", async () => {
   const { statusesOf } = await cluster();
-  expect(await statusesOf(stepsOf('docs/guide.md').slice(-1), backupsFolder())).toEqual([1]);
+  expect(await statusesOf(stepsOf('docs/guide.md').slice(0, 2), backupsFolder())).toEqual([0, 1]);
 });
 
 test("the SRE's path", async () => {
