@@ -48,19 +48,15 @@ export function withHelpOnce(diagnostics: readonly LintDiagnostic[]): LintDiagno
   return diagnostics.map((one) => (one.id ? { ...one, help: one.help?.filter(isNew) } : one));
 }
 
-/** A change that is not proved has a finding, and so needs no line here. */
+/** What is not proved has a finding, and so needs no line here. */
 export function proofLines(proofs: readonly ProofRecord[]): Line[] {
   const lines = proofs.flatMap((proof) => {
     const { check, file, line, path, crd, version } = proof;
-    const isChange = check.startsWith('compat/');
-    const claim = isChange
+    if (proof.result !== 'proved') return [];
+    const claim = check.startsWith('compat/')
       ? `the change to ${path || 'the root'} of ${version} refuses nothing that the base accepts`
-      : `the guarantee ${path}${crd ? ` on ${crd} ${version}` : ''}`;
-    if (proof.result === 'proved') return `proved: ${claim} (${file}:${line})`;
-    if (isChange) return [];
-    if (proof.result === 'bounded')
-      return `proved only for up to ${proof.bound} items in a list or a map: ${claim} (${file}:${line})`;
-    return crd ? [] : `not checked: ${claim}, as ${proof.reason} (${file}:${line})`;
+      : `the guarantee ${path} on ${crd} ${version}`;
+    return `proved: ${claim} (${file}:${line})`;
   });
   const assumed = new Set(
     proofs.flatMap(({ assumes }) => (assumes ? `each proof of a change assumes that ${assumes}` : [])),

@@ -108,7 +108,7 @@ describe('the guarantee of static-pod-rollout', () => {
 
   it('is proved', async () => {
     const { findings, proofs } = await lint(['policies/static-pod-rollout/policy.yaml', CRD]);
-    expect(findings.filter(({ check }) => check.startsWith('policy/'))).toEqual([]);
+    expect(findings.filter(({ file }) => file.startsWith('policies'))).toEqual([]);
     expect(proofs).toMatchObject([{ path: 'static-pod-rollout/one-at-a-time', result: 'proved' }]);
   });
 

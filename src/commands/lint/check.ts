@@ -82,7 +82,7 @@ metadata: {name: sizes}
 spec:
   matchConstraints:
     resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [${resource}]}]
-  validations: [{expression: "${expression}"}]`;
+  validations: [{expression: "${expression}", message: is too large}]`;
 }
 
 /** For examples: a policy that promises a size of at most 10, and has one rule on the size. */

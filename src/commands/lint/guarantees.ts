@@ -9,7 +9,7 @@ import {
   shrink,
 } from '../../engine/analysis/index.js';
 import { type Crd, CrdError, type CrdModel, compileCrd, readCrd } from '../../engine/crd/index.js';
-import { allowsUpdate, type CompiledPolicy, guaranteeHolds } from '../../engine/policy/index.js';
+import { allowsUpdate, type CompiledPolicy, guaranteeHolds, type Match } from '../../engine/policy/index.js';
 import type { Schema } from '../../engine/schema/index.js';
 import {
   below,
@@ -19,6 +19,7 @@ import {
   type KeyPath,
   type KubeVersion,
   type SourceDocument,
+  stringifyJson,
   valueAt,
 } from '../../model/index.js';
 import { runChecks } from './checks/index.js';
@@ -37,9 +38,13 @@ export interface GuaranteeOutcome {
   proof?: ProofResult;
 }
 
-type Evidence = Pick<GuaranteeOutcome, 'witness' | 'proof'>;
+type GuaranteeEvidence = Pick<GuaranteeOutcome, 'witness' | 'proof'>;
 
 const NO_CRD: ProofResult = { result: 'unknown', reason: 'no CRD that the policy matches is among the inputs' };
+const SPLIT: ProofResult = {
+  result: 'unknown',
+  reason: 'its matches have different selectors, so some objects may be judged on only one endpoint',
+};
 const WEAKEST_FIRST = [undefined, 'unknown', 'bounded', 'proved'];
 /** The solver follows, so the search need only find what is easy. */
 const SEARCH_EFFORT = 600;
@@ -79,20 +84,25 @@ function replay({ policy, guarantee, now }: GuaranteeQuestion, crd: Crd, write: 
 
 function decideOn(
   question: GuaranteeQuestion,
-  model: CrdModel,
   solver: Solver,
   { kubeVersion, seed }: CompareOptions,
-): Evidence {
-  const { guarantee, version } = question;
+): GuaranteeEvidence {
+  const { policy, guarantee, version } = question;
   try {
-    const crd = schemaOnly(model, kubeVersion);
+    const crd = schemaOnly(question.crd, kubeVersion);
     const breaks = (write: GuaranteeWrite): boolean => replay(question, crd, write) !== undefined;
-    const expressions = [guarantee.holds.program.source, 'oldSelf'];
+    const params = Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]);
+    const guide = {
+      expression: guarantee.holds.program.source,
+      roots: { self: [] },
+      definitions: Object.fromEntries(params),
+    };
     const found = searchCrd({
       compiled: crd,
       version: version.version,
       path: [],
-      expressions,
+      expressions: ['oldSelf'],
+      guides: [guide],
       found: breaks,
       seed,
       effort: SEARCH_EFFORT,
@@ -108,6 +118,30 @@ function decideOn(
   }
 }
 
+/** An object that one match selects is sure to be judged only by the matches that select at least as much. */
+function decideBySelector(question: GuaranteeQuestion, solver: Solver, options: CompareOptions): GuaranteeEvidence[] {
+  const { policy, version } = question;
+  const all = policy.matches.filter((match) => coversKind(match, version));
+  const includes = (wide: Match, narrow: Match): boolean =>
+    (['objectSelector', 'namespaceSelector'] as const).every(
+      (key) => !wide[key] || wide[key].text === narrow[key]?.text,
+    );
+  const groups = new Map(
+    all.map((match) => {
+      const others = all.filter((other) => !includes(other, match));
+      return [others.map((other) => all.indexOf(other)).join(), { match, others }];
+    }),
+  );
+  return [...groups.values()].map(({ match, others }) => {
+    const matches = policy.matches.filter((one) => includes(one, match));
+    const evidence = decideOn({ ...question, policy: { ...policy, matches } }, solver, options);
+    const { witness } = evidence;
+    const missesOther = ({ objectSelector }: Match): boolean =>
+      !match.objectSelector && objectSelector?.matches(witness?.new ?? {}) === false;
+    return !witness || others.every(missesOther) ? evidence : { proof: SPLIT };
+  });
+}
+
 /** `forms` are one policy under different overrides, each with its copy of the guarantee. The weakest result counts. */
 function checkGuarantee(
   forms: readonly Pick<GuaranteeQuestion, 'policy' | 'guarantee'>[],
@@ -118,23 +152,30 @@ function checkGuarantee(
   const [{ policy, guarantee }] = forms as [GuaranteeQuestion];
   const at = below(guarantee.origin, 'holds');
   const about = { code: guaranteeUnproved.code, at, path: `${policy.name}/${guarantee.id}` };
-  const results = crds.flatMap((model) =>
-    model.versions.flatMap((version): Proven | [] => {
-      const rank = ({ proof }: Evidence): number => WEAKEST_FIRST.indexOf(proof?.result);
-      const [weakest] = forms
-        .filter((form) => version.definition.served && form.policy.matches.some((match) => coversKind(match, version)))
-        .map((form) => decideOn({ ...form, version, now: Date.now() }, model, solver, options))
-        .sort((a, b) => rank(a) - rank(b));
-      if (!weakest) return [];
-      const subject = `the guarantee ${guarantee.id} on ${model.name} ${version.version}`;
-      const found = runChecks(at.source, (check) => check.guarantee?.({ keys: at.path, subject, ...weakest }));
-      return {
-        diagnostics: found.map((one) => ({ ...one, path: about.path })),
-        proofs: weakest.proof ? [proofRecord(about, { crd: model.name, version: version.version }, weakest.proof)] : [],
-      };
-    }),
-  );
-  return results.length > 0 ? results : [{ diagnostics: [], proofs: [proofRecord(about, {}, NO_CRD)] }];
+  const report = (evidence: GuaranteeEvidence, on?: { crd: string; version: string }): Proven => {
+    const subject = `the guarantee ${guarantee.id}${on ? ` on ${on.crd} ${on.version}` : ''}`;
+    const found = runChecks(at.source, (check) => check.guarantee?.({ keys: at.path, subject, ...evidence }));
+    return {
+      diagnostics: found.map((one) => ({ ...one, path: about.path })),
+      proofs: evidence.proof ? [proofRecord(about, on ?? {}, evidence.proof)] : [],
+    };
+  };
+  const rank = ({ proof }: GuaranteeEvidence): number => WEAKEST_FIRST.indexOf(proof?.result);
+  const results = crds.flatMap((crd) => {
+    const byVersion = crd.versions
+      .filter(({ definition }) => definition.served)
+      .flatMap((version) =>
+        forms
+          .flatMap((form) => decideBySelector({ ...form, crd, version, now: Date.now() }, solver, options))
+          .sort((a, b) => rank(a) - rank(b))
+          .slice(0, 1)
+          .map((evidence) => ({ evidence, on: { crd: String(crd.name), version: version.version } })),
+      );
+    // Every version reads what any one writes, so none is proved unless all are.
+    const open = byVersion.filter(({ evidence }) => evidence.proof?.result !== 'proved');
+    return (open.length > 0 ? open : byVersion).map(({ evidence, on }) => report(evidence, on));
+  });
+  return results.length > 0 ? results : [report({ proof: NO_CRD })];
 }
 
 export function checkGuarantees(

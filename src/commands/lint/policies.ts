@@ -1,10 +1,18 @@
 // Loads policies for the checks that look at them.
 
-import { readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, compilePolicies, type PolicySet, typecheck } from '../../engine/policy/index.js';
-import { type Diagnostic, DiagnosticError, groupBy, type KubeVersion, rangeOf, valueAt } from '../../model/index.js';
+import {
+  coversKind,
+  type Diagnostic,
+  DiagnosticError,
+  groupBy,
+  type KubeVersion,
+  rangeOf,
+  valueAt,
+} from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { builtInModelsFor, builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
+import { type AdmissionRule, crdTargets, rulesOfPolicy } from './admission-rules.js';
 import type { Report } from './check.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
@@ -14,11 +22,13 @@ import { reportOf } from './wording.js';
 export interface PolicyContext {
   set?: PolicySet;
   errors?: readonly Diagnostic[];
+  /** Each rule, once for each kind and version that it runs on. */
+  rules: AdmissionRule[];
   /** What the type check found, with the CRDs among the inputs, that has one of these codes. */
   findings(...codes: string[]): Report[];
 }
 
-function load(group: readonly Document[], kubeVersion?: KubeVersion): Omit<PolicyContext, 'findings'> {
+function load(group: readonly Document[], kubeVersion?: KubeVersion): Pick<PolicyContext, 'set' | 'errors'> {
   try {
     return { set: compilePolicies(group, { kubeVersion }) };
   } catch (error) {
@@ -33,7 +43,8 @@ function builtin(name: string): Document[] {
 
 /**
  * Each policy is loaded with its overrides and apart from the others, so that one mistake hides nothing else.
- * `policies` has each one that loads: alone, with each of its overrides, and with all of them.
+ * `policies` has each one that loads: alone, with each of its overrides, and with all of them. A built-in that is
+ * there only for an override's sake is left out of them, unless a CRD that it matches is given.
  */
 export function lintPolicies(
   documents: readonly Document[],
@@ -52,17 +63,24 @@ export function lintPolicies(
     const group = isOverride(document) ? withOverrides(nameOf(document), [document]) : [document];
     return { document, ...load(group, kubeVersion) };
   });
-  const models = loaded.length > 0 ? crds.flatMap(({ value }) => readCrd(value).versions) : [];
+  const targets = loaded.length > 0 ? crdTargets(crds, kubeVersion) : [];
+  const models = targets.map(({ model }) => model);
   const peers = loaded.flatMap(({ set }) => set?.policies ?? []);
   const found = loaded.flatMap(({ document, set, errors }) => {
-    const all = set ? typecheck(set, { models: [...models, ...builtInModelsFor(set, kubeVersion)] }, peers) : [];
+    const builtIn = set ? builtInModelsFor(set, kubeVersion) : [];
+    const all = set ? typecheck(set, { models: [...models, ...builtIn] }, peers) : [];
+    const known = [...targets, ...builtIn.map((model) => ({ model }))];
+    const rules = isOverride(document) ? [] : (set?.policies ?? []).flatMap((one) => rulesOfPolicy(one, known));
     const findings = (...codes: string[]): Report[] => all.filter(({ code }) => codes.includes(code)).map(reportOf);
-    return runChecks(document, (check) => check.policy?.({ set, errors, findings }));
+    return runChecks(document, (check) => check.policy?.({ set, errors, rules, findings }));
   });
   const combined = [...groupBy(documents.filter(isOverride), (one) => String(nameOf(one)))].flatMap(
     ([name, overrides]) =>
       overrides.length > 1 ? (load(withOverrides(name, overrides), kubeVersion).set?.policies ?? []) : [],
   );
   const diagnostics = [...new Map(found.map((one) => [JSON.stringify([rangeOf(one), one.message]), one])).values()];
-  return { diagnostics, policies: [...peers, ...combined] };
+  const isAskedFor = ({ name, matches }: CompiledPolicy): boolean =>
+    policies.some((document) => nameOf(document) === name) ||
+    models.some((model) => matches.some((match) => coversKind(match, model)));
+  return { diagnostics, policies: [...peers, ...combined].filter(isAskedFor) };
 }

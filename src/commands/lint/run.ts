@@ -15,7 +15,6 @@ import { applicationOf } from './argocd/applications.js';
 import { ArgoManifest, isArgoManifest, namesArgo } from './argocd/manifest.js';
 import type { LintCheck } from './check.js';
 import { runChecks } from './checks/index.js';
-import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import { type CompareOptions, compareCrds } from './compat/compare.js';
 import { isOn, type LintConfig, NO_CONFIG } from './config.js';
 import { policiesInConfigMap } from './config-map.js';
@@ -101,7 +100,8 @@ function review(
   const policies = documents.filter((document) => classify(document) === 'policy');
   const vaps = documents.filter((document) => classify(document) === 'vap');
   const loaded = lintPolicies(policies, crds, kubeVersion);
-  const promising = own || wanted(guaranteeUnproved) ? loaded.policies : [];
+  // A guarantee that is not proved is no pass, whatever the base had.
+  const promising = own ? loaded.policies : [];
   const { diagnostics, proofs } = checkGuarantees(promising, crds, solver, options);
   return {
     documents,
@@ -206,7 +206,8 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
   diagnostics.sort(byPosition);
   for (const one of diagnostics.filter(({ isUnknown }) => isUnknown)) {
     const { file, start } = rangeOf(one);
-    ledger.markIncomplete(`${file}:${start.line}: ${one.id ?? one.message} is neither proved nor shown to break`);
+    const cause = one.id ? `${one.id} is neither proved nor shown to break` : one.message;
+    ledger.markIncomplete(`${file}:${start.line}: ${cause}`);
   }
   return {
     diagnostics,

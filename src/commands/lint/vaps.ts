@@ -1,9 +1,9 @@
 // Loads ValidatingAdmissionPolicies and their bindings for the checks that look at them.
-import { readCrd } from '../../engine/crd/index.js';
-import type { ResourceModel } from '../../engine/schema/index.js';
+import { builtInKinds } from '../../engine/schema/index.js';
 import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../../engine/vap/index.js';
-import { type Diagnostic, type KubeVersion, stringAt } from '../../model/index.js';
+import { BUILT_IN_GROUPS, type Diagnostic, type KubeVersion, stringAt } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
+import { type AdmissionRule, crdTargets, type RuleTarget, rulesOfVap } from './admission-rules.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 
@@ -14,7 +14,11 @@ export interface VapContext {
   errors: Diagnostic[];
   kubeVersion: KubeVersion | undefined;
   /** Each version of each CRD among the inputs. */
-  models: readonly ResourceModel[];
+  crds: readonly RuleTarget[];
+  /** Each version of each built-in kind, if the document names a built-in group. */
+  builtIn: readonly RuleTarget[];
+  /** Each validation, once for each kind and version that it runs on. */
+  rules: AdmissionRule[];
   /** The names of the policies among the inputs, and those that the bindings there give. */
   policyNames: readonly string[];
   boundNames: readonly string[];
@@ -28,7 +32,7 @@ export function lintVaps(
   if (documents.length === 0) return [];
   const shared = {
     kubeVersion,
-    models: crds.flatMap(({ value }) => readCrd(value).versions),
+    crds: crdTargets(crds, kubeVersion),
     policyNames: documents.flatMap((one) =>
       isBindingDocument(one) ? [] : (stringAt(one.value, 'metadata', 'name') ?? []),
     ),
@@ -36,9 +40,13 @@ export function lintVaps(
   };
   return documents.flatMap((document) => {
     const errors: Diagnostic[] = [];
-    const compiled = isBindingDocument(document)
-      ? { binding: compileBinding(document, errors) }
-      : { vap: compileVap(document, { kubeVersion }, errors) };
-    return runChecks(document, (check) => check.vap?.({ ...shared, ...compiled, errors }));
+    const binding = isBindingDocument(document) ? compileBinding(document, errors) : undefined;
+    const vap = isBindingDocument(document) ? undefined : compileVap(document, { kubeVersion }, errors);
+    const groups = (vap ?? binding)?.match.rules.flatMap(({ apiGroups }) => apiGroups) ?? [];
+    const builtIn = groups.some((group) => BUILT_IN_GROUPS.has(group))
+      ? builtInKinds(kubeVersion).map((model) => ({ model }))
+      : [];
+    const rules = vap ? rulesOfVap(vap, [...shared.crds, ...builtIn]) : [];
+    return runChecks(document, (check) => check.vap?.({ ...shared, vap, binding, builtIn, rules, errors }));
   });
 }

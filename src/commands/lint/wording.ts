@@ -1,8 +1,10 @@
 // How findings spell fields, rules and numbers.
 import { canonical } from '../../engine/cel/index.js';
 import type { CrdModel } from '../../engine/crd/index.js';
+import type { RuleClause } from '../../engine/rule/index.js';
 import type { CrdRule } from '../../engine/schema/index.js';
 import { type Diagnostic, type KeyPath, pathText } from '../../model/index.js';
+import type { AdmissionRule } from './admission-rules.js';
 import type { Report } from './check.js';
 import { sharesSchema } from './versions.js';
 
@@ -42,8 +44,25 @@ export function spanOf(source: string): { start: number; end: number } {
   return { start: 0, end: source.trimEnd().length };
 }
 
+/** A rule, as the subject of a sentence. */
+export function ruleName(rule: CrdRule | AdmissionRule): string {
+  return 'owner' in rule ? rule.name : `a rule on ${named(rule.field)}`;
+}
+
+/** Points at one expression of a policy's rule or a VAP's: its condition, a guard or a variable. */
+export function aboutClause(rule: AdmissionRule, wanted: RuleClause = rule.condition): Omit<Report, 'message'> {
+  const { condition, guards, definitions, exemptions, field } = rule;
+  const clauses = [...guards, ...definitions, ...exemptions.flatMap(({ when }) => when ?? [])];
+  const { origin, program } = clauses.find((one) => one.program === wanted.program) ?? condition;
+  const text = condition.program.source;
+  const identity = `${field} ${canonical(text)}`;
+  return { source: origin.source, keys: origin.path, path: field, span: spanOf(program.source), rule: text, identity };
+}
+
 /** The parts of a report that say which rule it is about. */
-export function aboutRule({ keys, field, entry }: CrdRule, detail = ''): Omit<Report, 'message'> {
+export function aboutRule(rule: CrdRule | AdmissionRule, detail = ''): Omit<Report, 'message'> {
+  if ('owner' in rule) return aboutClause(rule);
+  const { keys, field, entry } = rule;
   const identity = [field, canonical(entry.rule), detail].join(' ');
   return { keys: [...keys, 'rule'], path: field, span: spanOf(entry.rule), identity };
 }

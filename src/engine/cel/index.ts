@@ -26,6 +26,7 @@ export {
 } from './syntax/ast.js';
 export { escapeName, unescapeName } from './syntax/escape.js';
 export type { Issue } from './syntax/issues.js';
+export { tokenEnd } from './syntax/lexer.js';
 export { parse } from './syntax/parser.js';
 export { canonical, print } from './syntax/print.js';
 export { RESERVED_WORDS } from './syntax/words.js';

@@ -23,7 +23,7 @@ export {
 } from './compile/store.js';
 export { changesOnlyItself, prunedSelectors } from './evaluate/context-pruning.js';
 export { moreLikeIt } from './evaluate/findings.js';
-export { allowsUpdate, alwaysDenies, guaranteeHolds } from './evaluate/guarantee.js';
+export { allowsUpdate, alwaysDenies, guaranteeHolds, reviewSelected } from './evaluate/guarantee.js';
 export { contextSelectorsOf, describeContext, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';
 export { itemsAt } from './evaluate/items.js';
 export { describeViolation } from './evaluate/judge.js';

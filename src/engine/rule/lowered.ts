@@ -21,7 +21,7 @@ export interface LoweredRule<C extends RuleClause = RuleClause> {
   /** Every `variables.NAME` in scope. Each reads only those before it. */
   definitions: readonly (C & { name: string })[];
   /** The value of `params`, if that is fixed when the rule is compiled. */
-  params?: Readonly<JsonObject>;
+  params?: Readonly<JsonObject> | undefined;
   optionalOldSelf: boolean;
   /** A transition rule: it is skipped where there is no old value. */
   needsOld: boolean;

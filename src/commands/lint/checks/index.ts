@@ -53,6 +53,7 @@ import { costChecks } from './server/cost.js';
 import { definitionChecks } from './server/definition.js';
 import { ruleChecks } from './server/rules.js';
 import { vapNeverApplies } from './vap/never-applies.js';
+import { vapNullNamespace } from './vap/null-namespace.js';
 import { vapRefused } from './vap/refused.js';
 import { vapTypeError } from './vap/type-error.js';
 import { fieldSkew } from './version/field-skew.js';
@@ -106,6 +107,7 @@ const ALL: LintCheck[] = [
   vapRefused,
   vapTypeError,
   vapNeverApplies,
+  vapNullNamespace,
   guaranteeBroken,
   guaranteeUnproved,
   jobReplaceNeedsForce,

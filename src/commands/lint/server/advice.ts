@@ -1,7 +1,16 @@
 // The fix for each mistake that the server refuses, other than cost.
 
 import { fieldsRead } from '../../../engine/analysis/index.js';
-import { children, type Expr, escapeName, type Issue, parse, type Type, typeName } from '../../../engine/cel/index.js';
+import {
+  children,
+  type Expr,
+  escapeName,
+  type Issue,
+  parse,
+  type Type,
+  tokenEnd,
+  typeName,
+} from '../../../engine/cel/index.js';
 import type { CrdCause } from '../../../engine/crd/index.js';
 import { memberSchema, type Schema } from '../../../engine/schema/index.js';
 import { suggest } from '../../../model/index.js';
@@ -53,6 +62,10 @@ export function spanAt(source: string, offset: number): { start: number; end: nu
   const parsed = parse(source);
   const find = (node: Expr): Expr | undefined => (node.at === offset ? node : children(node).map(find).find(Boolean));
   const node = parsed.ok ? find(parsed.ast) : undefined;
-  const token = /^(?:\.?\w+|[=!<>&|]+)/.exec(source.slice(offset))?.[0].length ?? 1;
-  return { start: offset, end: node && node.kind !== 'binary' ? node.end : offset + token };
+  // The server points at the dot of a selection.
+  const end = tokenEnd(source, source[offset] === '.' ? offset + 1 : offset);
+  return {
+    start: offset,
+    end: node && node.kind !== 'binary' ? node.end : Math.max(offset + 1, Math.min(end, source.length)),
+  };
 }

@@ -4,7 +4,7 @@
 import { cloneJson, type JsonObject, type KeyPath, sameJson } from '../../../model/index.js';
 import { type Crd, type CrdVersion, oldSelfOffset } from '../../crd/index.js';
 import type { CrdRule, Schema } from '../../schema/index.js';
-import { guideFor, type Hints, hintsFrom } from './hints.js';
+import { type Guide, guideFor, type Hints, hintsFrom } from './hints.js';
 import { Mutator } from './mutate.js';
 import { Random } from './random.js';
 import { objectSchema } from './resource.js';
@@ -29,6 +29,8 @@ export interface CrdSearch {
   reach?: KeyPath | undefined;
   /** Expressions whose `self` is at `path`. Updates are tried if one of them names `oldSelf`. */
   expressions: readonly string[];
+  /** More expressions, which read other names than `self`. */
+  guides?: readonly Guide[];
   found(write: GeneratedWrite): boolean;
   /**
    * Whether a write would be found if it broke nothing else in the CRD. The search then repairs those failures
@@ -93,7 +95,7 @@ class HillClimb {
     this.resource = resource;
     this.schema = shape(objectSchema(resource));
     this.mutator = new Mutator(this.schema, this.random);
-    this.hints = hintsFrom(['self', ...expressions].map((expression) => guideFor(expression, path)));
+    this.hints = hintsFrom([...['self', ...expressions].map((one) => guideFor(one, path)), ...(options.guides ?? [])]);
     this.effort = effort;
   }
 

@@ -88,10 +88,10 @@ export function neededPremises<P>(
 }
 
 /** `claims` are one claim with more and more premises. The fewer that a proof needs, the sooner it comes. */
-export function decide<T>(solver: Solver, claims: readonly Claim<T>[]): Decision<T> {
+export function decide<T>(solver: Solver, claims: readonly Claim<T>[], longest: number = BOUND): Decision<T> {
   const tries = [
     ...claims.map((claim) => ({ claim, bound: undefined })),
-    ...claims.slice(-1).map((claim) => ({ claim, bound: BOUND })),
+    ...claims.slice(-1).map((claim) => ({ claim, bound: longest })),
   ];
   for (const { claim, bound } of tries) {
     try {

@@ -1,22 +1,18 @@
 // The claim that no update that a policy allows takes an object of a CRD's schema from a guarantee's `holds` to not.
 
-import { coversKind, type JsonObject, pathText } from '../../../model/index.js';
-import type { CrdVersion } from '../../crd/index.js';
-import {
-  alwaysDenies,
-  type CompiledGuarantee,
-  type CompiledPolicy,
-  type CompiledRule,
-  guardedStatus,
-} from '../../policy/index.js';
+import { isObject, type JsonObject, pathText } from '../../../model/index.js';
+import { nodesOf } from '../../cel/index.js';
+import type { CompiledRule } from '../../policy/index.js';
+import { clausesOf, variablesFor } from '../../rule/index.js';
 import type { Schema } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
-import { type Claim, type Decision, decide, neededPremises, unknownResult } from './decide.js';
+import { BOUND, type Claim, type Decision, decide, neededPremises, unknownResult } from './decide.js';
 import { Input, InputPlace } from './input.js';
 import { readValue } from './model.js';
 import { allows, holdsOf } from './policy-premise.js';
 import { SmtQuery, TooLarge } from './query.js';
+import { casesOf, type GuaranteeQuestion, type UpdateCase, uncoveredRoute } from './routes.js';
 import type { Solver } from './solver.js';
 import { and, eq, implies, not, type SmtTerm, TRUE } from './terms.js';
 import { type OldValue, oldField, orAssumeNothing, Validity } from './validity.js';
@@ -25,20 +21,10 @@ export interface GuaranteeWrite extends GeneratedWrite {
   userInfo?: JsonObject;
 }
 
-export interface GuaranteeQuestion {
-  policy: CompiledPolicy;
-  guarantee: CompiledGuarantee;
-  version: CrdVersion;
-  /** An exemption that has expired by then lifts nothing. */
-  now: number;
-}
-
-/** One kind of update: its endpoint, the rules that judge it, and the fields that it leaves as they were. */
-interface UpdateCase {
-  subresource: string;
-  rules: readonly CompiledRule[];
-  untouched: readonly (readonly string[])[];
-}
+/** Unrolling a list further than this takes the solver too long. */
+const LONGEST_UNROLLED = 65;
+const MOST_SIZES = 6;
+const BY_SCALE = 'a write to /scale changes what holds reads, and no policy judges those';
 
 const TEXT: Schema = { type: 'string' };
 const USER: Schema = {
@@ -55,35 +41,6 @@ function requestSchema(subresource: string): Schema {
     userInfo: USER,
   };
   return { type: 'object', required: Object.keys(properties), properties, additionalProperties: true };
-}
-
-function casesOf({ policy, version, now }: GuaranteeQuestion): UpdateCase[] {
-  const rules = policy.rules
-    .filter((rule) => alwaysDenies(rule) && (rule.kinds?.includes(version.kind) ?? true))
-    .map((rule) => ({ ...rule, exemptions: rule.exemptions.filter(({ info }) => now <= (info.expires ?? now)) }));
-  const fields = [...Object.keys(version.root.schema.properties ?? {}), 'metadata'].filter((name) => name !== 'status');
-  const endpoints: [string, string[]][] = version.hasStatus
-    ? [
-        ['status', fields],
-        ['', ['status']],
-      ]
-    : [['', []]];
-  return endpoints.flatMap(([subresource, kept]): UpdateCase[] => {
-    const untouched = [
-      ['apiVersion'],
-      ['kind'],
-      ['metadata', 'name'],
-      ['metadata', 'namespace'],
-      ...kept.map((name) => [name]),
-    ];
-    const matches = policy.matches.filter((match) => coversKind(match, version));
-    const isNamed = matches.some((match) => match.subresource === subresource);
-    if (!isNamed && (version.hasStatus || matches.length === 0)) return [{ subresource, rules: [], untouched }];
-    // An update is skipped if it leaves all of the paths in one of these lists alone.
-    const skipping = [policy.triggers, isNamed ? [] : guardedStatus(policy)].filter(({ length }) => length > 0);
-    const skipped = skipping.map((paths) => ({ subresource, rules: [], untouched: [...untouched, ...paths] }));
-    return [{ subresource, rules, untouched }, ...skipped];
-  });
 }
 
 function claimOf(
@@ -141,7 +98,8 @@ function claimOf(
 }
 
 /** Why a proof would say less than it seems to. */
-function flawOf({ policy, guarantee, version }: GuaranteeQuestion): string | undefined {
+function flawOf(question: GuaranteeQuestion): string | undefined {
+  const { policy, guarantee, version } = question;
   const place = new InputPlace('', version.root.schema, version.root);
   try {
     holdsOf(policy, guarantee.holds, new Input(new SmtQuery(), place, 'policy'));
@@ -149,14 +107,43 @@ function flawOf({ policy, guarantee, version }: GuaranteeQuestion): string | und
     if (!(error instanceof TooLarge)) throw error;
   }
   const [missing] = place.missingFields();
-  if (missing) return `holds reads ${pathText(missing)}, which the CRD does not have`;
-  const scale = version.definition.subresources?.scale;
-  const [section = '', ...scaled] = scale?.specReplicasPath?.split('.').slice(1) ?? [];
-  const readsScaled = guarantee.holds.references.some(
-    ({ names: [root, ...names] }) =>
-      root === 'self' && names.every((name, index) => name === ([section, ...scaled][index] ?? name)),
+  return missing ? `holds reads ${pathText(missing)}, which the CRD does not have` : uncoveredRoute(question);
+}
+
+function numbersIn(value: unknown): number[] {
+  if (Array.isArray(value) || isObject(value)) return Object.values(value).flatMap(numbersIn);
+  return typeof value === 'bigint' || Number.isInteger(value) ? [Number(value)] : [];
+}
+
+/** The list lengths just past each number that the guarantee, the params and the rules name, shortest first. */
+function sizesToTry({ policy, guarantee }: GuaranteeQuestion, rules: readonly CompiledRule[]): number[] {
+  const clauses = rules.flatMap((rule) => [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))]);
+  const [own = [], ...others] = [guarantee.holds, ...clauses].map(({ program }) =>
+    nodesOf(program.checked).flatMap((node) => (node.kind === 'literal' ? numbersIn(node.value) : [])),
   );
-  return scale && readsScaled ? 'a write to /scale changes what holds reads, and no policy judges those' : undefined;
+  const sizes = [...own, ...numbersIn(policy.params), ...others.flat()].map((number) => number + 1);
+  return [...new Set(sizes)]
+    .filter((size) => size > BOUND && size <= LONGEST_UNROLLED)
+    .slice(0, MOST_SIZES)
+    .sort((a, b) => a - b);
+}
+
+function decideCase(solver: Solver, question: GuaranteeQuestion, update: UpdateCase): Decision<() => GuaranteeWrite> {
+  const claim = (rules: readonly CompiledRule[]): Claim<() => GuaranteeWrite> =>
+    claimOf(solver, question, { ...update, rules }, true);
+  const whole = [claimOf(solver, question, update)];
+  let decision = decide(solver, [claim(neededPremises(solver, update.rules, claim))]);
+  if (decision.result !== 'proved') {
+    const second = decide(solver, whole);
+    if (decision.result === 'unknown' || second.result === 'proved') decision = second;
+  }
+  for (const size of sizesToTry(question, update.rules)) {
+    if (decision.result !== 'bounded') break;
+    const longer = decide(solver, whole, size);
+    if (longer.result === 'unknown' && !longer.counterexample) break;
+    decision = longer;
+  }
+  return decision;
 }
 
 /** `confirm` replays a counterexample, and gives what to show of it if it is real. */
@@ -168,14 +155,13 @@ export function proveGuarantee<T>(
   const flaw = flawOf(question);
   let weakest: Decision<T> = flaw ? unknownResult(flaw) : { result: 'proved' };
   for (const update of casesOf(question)) {
-    const claim = (rules: readonly CompiledRule[]): Claim<() => GuaranteeWrite> =>
-      claimOf(solver, question, { ...update, rules }, true);
-    const first = decide(solver, [claim(neededPremises(solver, update.rules, claim))]);
-    const { counterexample, ...result } =
-      first.result === 'unknown' ? decide(solver, [claimOf(solver, question, update)]) : first;
+    const { counterexample, ...result } = decideCase(solver, question, update);
     const confirmed = counterexample && confirm(counterexample());
     if (confirmed) return { ...result, counterexample: confirmed };
-    if (weakest.result !== 'unknown' && result.result !== 'proved') weakest = result;
+    if (weakest.result === 'unknown' || result.result === 'proved') continue;
+    if (result.result === 'unknown')
+      weakest = update.subresource === 'scale' && counterexample ? unknownResult(BY_SCALE) : result;
+    else if (weakest.result === 'proved' || result.bound < weakest.bound) weakest = result;
   }
   return weakest;
 }

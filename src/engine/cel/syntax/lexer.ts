@@ -58,6 +58,16 @@ function scan(source: string, start: number): [kind: string, text: string] {
   throw unrecognized(source, start, start + ('=&|'.includes(char) ? 2 : char.length));
 }
 
+/** Where the token that starts at `start` ends. Text that is no token counts as one character. */
+export function tokenEnd(source: string, start: number): number {
+  try {
+    return start + (start < source.length ? scan(source, start)[1].length : 1);
+  } catch (error) {
+    if (error instanceof Malformed) return start + 1;
+    throw error;
+  }
+}
+
 /** Every token but the end of input. */
 export function tokenize(source: string): Token[] {
   const tokens: Token[] = [];

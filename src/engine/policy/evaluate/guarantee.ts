@@ -1,7 +1,7 @@
-// What the search for a write that breaks a guarantee asks of the evaluator.
+// What a search for writes, such as one that breaks a guarantee, asks of the evaluator.
 import type { KubeObject } from '../../../model/index.js';
 import type { CompiledGuarantee, CompiledPolicy, CompiledRule } from '../compile/compiled.js';
-import type { Write } from '../types.js';
+import type { Verdict, Write } from '../types.js';
 import { Item } from './items.js';
 import { review } from './review.js';
 import { PolicyRun, Scope } from './scope.js';
@@ -20,8 +20,8 @@ export function alwaysDenies(rule: CompiledRule): boolean {
   return [rule, ...rule.namespaceActions].every(({ action }) => action === 'deny');
 }
 
-/** A guarantee is about the objects that the policy selects, so its selectors are taken to match. */
-export function allowsUpdate(policy: CompiledPolicy, write: Write): boolean {
+/** The verdict on an object that the policy's selectors are taken to match. */
+export function reviewSelected(policy: CompiledPolicy, write: Write): Verdict {
   const matches = policy.matches.map(({ group, version, kind, resource, subresource }) => ({
     group,
     version,
@@ -29,5 +29,10 @@ export function allowsUpdate(policy: CompiledPolicy, write: Write): boolean {
     resource,
     subresource,
   }));
-  return review([{ ...policy, matches, rules: policy.rules.filter(alwaysDenies) }], write).allowed;
+  return review([{ ...policy, matches }], write, { routeCreates: true });
+}
+
+/** A guarantee is about the objects that the policy selects. */
+export function allowsUpdate(policy: CompiledPolicy, write: Write): boolean {
+  return reviewSelected({ ...policy, rules: policy.rules.filter(alwaysDenies) }, write).allowed;
 }

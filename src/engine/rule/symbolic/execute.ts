@@ -69,6 +69,14 @@ const BRANCHING = new Set(['!_', '_&&_', '_||_', '_?_:_']);
 
 const entryStates = new WeakMap<LoweredRule, EntryState>();
 
+const clauseIds = new WeakMap<RuleClause['program'], number>();
+let clauseCount = 0;
+
+/** Names a loop. Two expressions of one rule may each have a loop at the same offset. */
+function loopId(node: Typed, { clause }: Bindings): string {
+  return `${cached(clauseIds, clause.program, () => clauseCount++)}:${node.at}`;
+}
+
 function entryStateOf(rule: LoweredRule): EntryState {
   return cached(entryStates, rule, () => {
     const path = rule.keyPath;
@@ -298,13 +306,13 @@ class SymbolicExecutor {
   }
 
   /** The items that stand for all of a range. */
-  private itemsIn(range: Symbolic, node: Typed, keysOnly: boolean): Symbolic[] {
+  private itemsIn(range: Symbolic, loop: string, keysOnly: boolean): Symbolic[] {
     if (range.kind === 'list') return range.items;
     if (range.kind === 'optional') return range.inner ? [range.inner] : [];
     if (!this.pc.holds(`filled ${range.key}`)) return [];
     const isKeys = keysOnly && range.kind === 'field' && range.schema.type === 'object';
-    const item = range.kind === 'field' && !isKeys ? this.itemOf(range, `item ${node.at}`) : undefined;
-    return [item ?? { kind: 'unknown', key: `item ${node.at} of ${range.key}` }];
+    const item = range.kind === 'field' && !isKeys ? this.itemOf(range, `item ${loop}`) : undefined;
+    return [item ?? { kind: 'unknown', key: `item ${loop} of ${range.key}` }];
   }
 
   private loop(node: TypedOf<'loop'>, scope: Bindings): Term {
@@ -312,8 +320,9 @@ class SymbolicExecutor {
     const source = this.term(range, scope);
     if (source.kind === 'missing') return source;
     const results: Term[] = [];
-    for (const item of this.itemsIn(source, node, !twoVariables)) {
-      const index: Symbolic[] = twoVariables ? [{ kind: 'unknown', key: `key ${node.at} of ${item.key}` }] : [];
+    const id = loopId(node, scope);
+    for (const item of this.itemsIn(source, id, !twoVariables)) {
+      const index: Symbolic[] = twoVariables ? [{ kind: 'unknown', key: `key ${id} of ${item.key}` }] : [];
       const inner = { clause: scope.clause, locals: [...scope.locals, ...index, item] };
       const kept = filter ? this.truth(filter, inner) : true;
       if (kept === false) continue;
@@ -333,7 +342,7 @@ class SymbolicExecutor {
     // Two loops with the same text may differ, as the server walks a map in any order. They count as equal only where
     // a policy's old and new values are compared.
     const written = this.assumed.unchanged && scope.clause.program.writtenAs(node);
-    const text = written?.kind === 'call' ? `${written.name}(${written.args.map(print)})` : `loop ${node.at}`;
+    const text = written?.kind === 'call' ? `${written.name}(${written.args.map(print)})` : `loop ${id}`;
     const around = [entryStateOf(this.rule).self, ...scope.locals].map(({ key }) => key);
     return { kind: 'unknown', key: `${text} over ${source.key} in ${around}` };
   }

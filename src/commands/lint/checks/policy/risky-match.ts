@@ -1,7 +1,7 @@
 import type { LintCheck } from '../../check.js';
 import { reportOf } from '../../wording.js';
 
-const RULES = 'rules: [{id: reported, rule: has(self.status), message: is needed}]';
+const RULES = 'rules: [{id: reported, rule: has(self.status.conditions), message: is needed}]';
 
 export const riskyMatch: LintCheck = {
   code: 'policy/risky-match',

@@ -1,9 +1,16 @@
 import { children, type Expr, evaluate } from '../../../../engine/cel/index.js';
-import type { AnalyzedRule } from '../../../../engine/crd/index.js';
-import { assumeReached, executeRule, type FieldTerm, onSomePath } from '../../../../engine/rule/index.js';
-import { canonicalJson, listed, pathText, suggest } from '../../../../model/index.js';
+import {
+  assumeReached,
+  clausesOf,
+  executeRule,
+  type FieldTerm,
+  type LoweredRule,
+  onSomePath,
+} from '../../../../engine/rule/index.js';
+import { canonicalJson, groupBy, listed, pathText, suggest } from '../../../../model/index.js';
+import { type AdmissionRule, isAdmissionRule, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
-import { aboutRule, named } from '../../wording.js';
+import { aboutClause, aboutRule, named, ruleName } from '../../wording.js';
 
 /** A comparison of a field with a value that its enum lacks. */
 interface EnumMiss {
@@ -21,10 +28,11 @@ function comparesText(node: Expr): boolean {
   return (node.kind === 'binary' && (isText(node.left) || isText(node.right))) || children(node).some(comparesText);
 }
 
-function fixedAnswer(rule: AnalyzedRule, misses: Map<string, EnumMiss>): boolean | undefined {
-  if (rule.program.uses.size === 0) {
+function fixedAnswer(rule: LoweredRule, misses: Map<string, EnumMiss>): boolean | undefined {
+  const { program } = rule.condition;
+  if (program.uses.size === 0) {
     try {
-      return evaluate(rule.entry.rule) === true;
+      return evaluate(program.source) === true;
     } catch {
       return false;
     }
@@ -41,7 +49,7 @@ function fixedAnswer(rule: AnalyzedRule, misses: Map<string, EnumMiss>): boolean
     });
   const [canPass, canFail] = [can(true, true), can(false, false)];
   // A misspelling may be in a branch that neither question reached.
-  if (comparesText(rule.program.ast)) {
+  if (clausesOf(rule).some((clause) => comparesText(clause.program.ast))) {
     onSomePath((pc) => {
       executeRule(rule, pc, { onCompare });
       return false;
@@ -60,23 +68,43 @@ function describe(miss: EnumMiss): string {
   return `${named(miss.field.path)} is never ${canonicalJson(miss.value)}: its enum has ${listed(shown)}`;
 }
 
-function analyze(rule: AnalyzedRule): Report[] | undefined {
+function analyze(rule: LintedRule): Report[] | undefined {
   const found = new Map<string, EnumMiss>();
   const answer = fixedAnswer(rule, found);
   const misses = [...found.values()].filter((one) => answer !== undefined || meant(one) !== '');
   const [first] = misses;
+  // policy/unknown-enum-value reports these.
+  if (first && isAdmissionRule(rule) && rule.owner === 'policy') return undefined;
   if (answer === undefined && first === undefined) return undefined;
   const message =
     answer === undefined
-      ? `a comparison in a rule on ${named(rule.field)} always gives the same answer`
-      : `a rule on ${named(rule.field)} is always ${answer}, so it refuses ${answer ? 'nothing' : 'every value'}`;
+      ? `a comparison in ${ruleName(rule)} always gives the same answer`
+      : `${ruleName(rule)} is always ${answer}, so it refuses ${answer ? 'nothing' : 'every value'}`;
   const report: Report = { message, ...aboutRule(rule) };
   if (first === undefined) {
     const notes = [`no value that the schema allows can make it ${!answer}`];
     return [{ ...report, notes, help: ['correct the rule, or remove it'] }];
   }
   const help = [`compare with a value of the enum${meant(first)}, or add ${canonicalJson(first.value)} to it`];
-  return [{ ...report, span: first.node, label: 'not in the enum', notes: misses.map(describe), help }];
+  const holdsMiss = (node: Expr): boolean => node === first.node || children(node).some(holdsMiss);
+  const { guards, definitions, condition } = rule;
+  const clause = [...guards, ...definitions].find(({ program }) => holdsMiss(program.ast)) ?? condition;
+  const place = isAdmissionRule(rule) ? aboutClause(rule, clause) : {};
+  return [{ ...report, ...place, span: first.node, label: 'not in the enum', notes: misses.map(describe), help }];
+}
+
+/** A rule is reported only if it is constant on every kind that it matches, and whatever its params and exemptions. */
+function inAdmission({ rules }: { rules: AdmissionRule[] }): Report[] {
+  // A plain `false` is how one refuses all that a match or a guard selects.
+  const open = rules.filter(({ condition: { program } }) => program.source.trim() !== 'false');
+  return [...groupBy(open, ({ id }) => id).values()].flatMap((forms) => {
+    let reports: Report[] | undefined;
+    for (const rule of forms) {
+      reports = analyze({ ...rule, params: undefined, exemptions: [] });
+      if (!reports) return [];
+    }
+    return reports ?? [];
+  });
 }
 
 export const constant: LintCheck = {
@@ -85,8 +113,11 @@ export const constant: LintCheck = {
   summary: 'A rule is always true or always false',
   details: `That is, given its own logic and the schema's enums, required fields and bounds. A comparison with a near miss
 of an enum's value is reported even when the rest of the rule can go either way. A rule that repeats a \`minimum\` or
-\`maximum\` is not, as the server does run it on a value that is out of range.`,
+\`maximum\` is not, as the server does run it on a value that is out of range. Nor is a plain \`false\` in a policy or a
+ValidatingAdmissionPolicy.`,
   bad: withRule('type: string, enum: [Gold, Tin]', "self != 'tin'"),
   good: withRule('type: string, enum: [Gold, Tin]', "self != 'Tin'"),
   crd: (crd) => crd.analyzeRules(analyze),
+  policy: inAdmission,
+  vap: inAdmission,
 };

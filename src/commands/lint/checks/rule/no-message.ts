@@ -1,5 +1,21 @@
-import { type LintCheck, withRule } from '../../check.js';
-import { aboutRule, named } from '../../wording.js';
+import type { AdmissionRule, LintedRule } from '../../admission-rules.js';
+import { type LintCheck, type Report, withRule } from '../../check.js';
+import { aboutRule, ruleName } from '../../wording.js';
+
+function describe(rule: LintedRule): Report {
+  const prefix = 'owner' in rule && rule.owner === 'vap' ? 'failed expression:' : 'failed rule:';
+  return {
+    message: `${ruleName(rule)} has no message`,
+    ...aboutRule(rule),
+    notes: [`a writer who breaks it is told only "${prefix}" and its source`],
+    help: ['add a `message` that says what is allowed'],
+  };
+}
+
+function inAdmission({ rules }: { rules: AdmissionRule[] }): Report[] {
+  const once = new Map(rules.map((rule) => [rule.condition, rule]));
+  return [...once.values()].filter(({ hasMessage }) => !hasMessage).map(describe);
+}
 
 export const noMessage: LintCheck = {
   code: 'rule/no-message',
@@ -7,13 +23,7 @@ export const noMessage: LintCheck = {
   summary: 'A rule has no message, so a writer is shown its source',
   bad: withRule('type: integer', 'self > 0', ''),
   good: withRule('type: integer', 'self > 0', 'message: must be positive'),
-  crd: ({ rules }) =>
-    rules
-      .filter(({ entry }) => !entry.message && !entry.messageExpression)
-      .map((rule) => ({
-        message: `a rule on ${named(rule.field)} has no message`,
-        ...aboutRule(rule),
-        notes: ['a writer who breaks it is told only "failed rule:" and its source'],
-        help: ['add a `message` that says what is allowed'],
-      })),
+  crd: ({ rules }) => rules.filter(({ entry }) => !entry.message && !entry.messageExpression).map(describe),
+  policy: inAdmission,
+  vap: inAdmission,
 };

@@ -2,25 +2,37 @@ import {
   fieldsRead,
   type GeneratedWrite,
   largestValue,
-  pathOf,
   placesOf,
   searchCrd,
 } from '../../../../engine/analysis/index.js';
 import {
   COST_EXCEEDED,
   Meter,
+  nodesOf,
   Optional,
   PER_CALL_LIMIT,
   type Result,
   type Value,
 } from '../../../../engine/cel/index.js';
 import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../../engine/crd/index.js';
-import { schemaValue } from '../../../../engine/schema/index.js';
-import { cloneJson, isObject, type JsonObject, setOwn, valueAt } from '../../../../model/index.js';
+import { clausesOf, fieldsOf, startsWith, variablesFor } from '../../../../engine/rule/index.js';
+import { memberSchema, schemaValue } from '../../../../engine/schema/index.js';
+import {
+  cloneJson,
+  EACH,
+  groupBy,
+  isObject,
+  type JsonObject,
+  type KeyPath,
+  setOwn,
+  stringifyJson,
+  valueAt,
+} from '../../../../model/index.js';
+import { type AdmissionRule, admissionWitness, admitted, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { blameCost } from '../../server/budget.js';
-import { aboutRule, grouped, named } from '../../wording.js';
+import { aboutRule, grouped, ruleName } from '../../wording.js';
 import { tryRule, versionServing, witnessOf } from '../../writes.js';
 
 function runOn(rule: AnalyzedRule, json: unknown): Result {
@@ -29,9 +41,8 @@ function runOn(rule: AnalyzedRule, json: unknown): Result {
   return rule.program.run({ self, oldSelf }, new Meter());
 }
 
-/** Puts the value into a small object that the CRD accepts. A transition rule gets it as its old value too. */
-function writeWith(crd: Crd, rule: AnalyzedRule, value: unknown): GeneratedWrite | undefined {
-  const [version, path] = [versionServing(crd, rule), pathOf(rule.steps)];
+/** Puts the value into a small object that the CRD accepts. */
+function writeWith(crd: Crd, version: string | undefined, path: KeyPath, value: unknown): GeneratedWrite | undefined {
   const found = (write: GeneratedWrite): boolean => placesOf(write.object, path).length > 0 && crd.admit(write).allowed;
   const small =
     version === undefined
@@ -43,20 +54,28 @@ function writeWith(crd: Crd, rule: AnalyzedRule, value: unknown): GeneratedWrite
   const object =
     isObject(value) && place.length === 0 ? { ...value, apiVersion, kind, metadata } : cloneJson(small.object);
   if (place.length > 0) setOwn(valueAt(object, place.slice(0, -1)) as JsonObject, place.at(-1) ?? '', value);
-  return { ...small, object, ...(rule.program.uses.has('oldSelf') && { oldObject: object }) };
+  return { ...small, object };
+}
+
+function headline(rule: LintedRule): Report {
+  return {
+    message: `${ruleName(rule)} runs out of its cost limit on a value that the schema allows`,
+    ...aboutRule(rule),
+    witnessShows: 'the schema allows this, and only the limit refuses it',
+  };
 }
 
 function describe(crd: Crd, rule: AnalyzedRule, value: unknown): Report | undefined {
-  const write = writeWith(crd, rule, value);
+  const made = writeWith(crd, versionServing(crd, rule), rule.keyPath, value);
+  // A transition rule gets the value as its old one too.
+  const write = made && rule.program.uses.has('oldSelf') ? { ...made, oldObject: made.object } : made;
   const trial = write && tryRule(crd, rule, write);
   if (!write || !trial?.onlyErrors || trial.errors.length === 0) return undefined;
   return {
-    message: `a rule on ${named(rule.field)} runs out of its cost limit on a value that the schema allows`,
-    ...aboutRule(rule),
+    ...headline(rule),
     label: `one run may cost ${grouped(rule.cost)}`,
     notes: [`the server accepts the CRD, but stops any one run at a cost of ${grouped(PER_CALL_LIMIT)}`],
     witness: witnessOf(crd, write),
-    witnessShows: 'the schema allows this, and only the limit refuses it',
     help: blameCost(rule, rule, BigInt(PER_CALL_LIMIT) * rule.cardinality)?.help ?? ['simplify the expression'],
   };
 }
@@ -75,6 +94,55 @@ function analyze(rule: AnalyzedRule, crd: CrdContext): Report[] | undefined {
   return [];
 }
 
+/** A value with less text than this cannot use up the limit. */
+const SMALL = 100;
+
+/** Nothing estimates the cost of a policy's rule or a VAP's, so each one that has a loop is run. */
+function overrunOf(rule: AdmissionRule): Report | undefined {
+  const { target, schemas } = rule;
+  const clauses = [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))];
+  const loops = clauses.some(({ program }) => nodesOf(program.checked).some(({ kind }) => kind === 'loop'));
+  if (!loops || !target?.withCompiled || target.model.served === false) return undefined;
+  const reads = fieldsOf(rule, true).map(({ path }) => path);
+  // One write fills `spec` or `status`, from the outermost list or map that is read.
+  const sections = groupBy(reads, ([top]) => String(top));
+  for (const paths of ['spec', 'status'].flatMap((name) => (sections.has(name) ? [sections.get(name) ?? []] : []))) {
+    const [first = []] = paths;
+    const end = first.findIndex(
+      (step, at) => step === EACH || !paths.every((one) => startsWith(one, first.slice(0, at + 1))),
+    );
+    const path = end < 0 ? first : first.slice(0, end);
+    const below = paths.map((one) => one.slice(path.length));
+    const value = largestValue(path.reduce(memberSchema, schemas[0] ?? {}), below, true);
+    if (value === undefined || stringifyJson(value).length < SMALL) continue;
+    const witness = target.withCompiled((crd) => {
+      const made = writeWith(crd, target.model.version, path, value);
+      const writes = made ? [made, { ...made, oldObject: made.object }] : [];
+      const found = writes.find((write) => {
+        const seen = admitted(crd, write);
+        const trial = seen && rule.trial(seen);
+        return trial?.onlyErrors && trial.errors.some((message) => message.includes(COST_EXCEEDED.message));
+      });
+      return found && admissionWitness(found);
+    });
+    if (witness) {
+      const notes = [`any one run is stopped at a cost of ${grouped(PER_CALL_LIMIT)}`];
+      return { ...headline(rule), notes, witness, help: ["simplify the expression, or lower the CRD's bounds"] };
+    }
+  }
+  return undefined;
+}
+
+function inAdmission({ rules }: { rules: AdmissionRule[] }): Report[] {
+  return [...groupBy(rules, ({ id }) => id).values()].flatMap((forms) => {
+    for (const rule of forms) {
+      const report = overrunOf(rule);
+      if (report) return report;
+    }
+    return [];
+  });
+}
+
 const UNIQUE = 'self.all(a, self.exists_one(b, a == b))';
 
 export const runtimeCost: LintCheck = {
@@ -82,8 +150,11 @@ export const runtimeCost: LintCheck = {
   severity: 'warning',
   summary: 'A rule fits the estimate, and fails the run-time cost limit on a valid object',
   details: `The estimate may be 10,000,000, but one run is stopped at 1,000,000. The check fills what the rule reads up to its
-declared bounds, with at most 5,000 items in a list, and runs it.`,
+declared bounds, with at most 5,000 items in a list, and runs it. A policy or a ValidatingAdmissionPolicy is checked if its
+CRD is among the inputs.`,
   bad: withRule('type: array, maxItems: 800, items: {type: integer}', UNIQUE),
   good: withRule('type: array, maxItems: 100, items: {type: integer}', UNIQUE),
   crd: (crd) => crd.analyzeRules(analyze),
+  policy: inAdmission,
+  vap: inAdmission,
 };

@@ -6,7 +6,7 @@ export const vapRefused: LintCheck = {
   severity: 'error',
   summary: 'The API server would refuse a ValidatingAdmissionPolicy or a binding',
   details: 'An unknown key counts, as it does for kubectl.',
-  bad: vapExample('objct.spec.size < 5'),
-  good: vapExample('object.spec.size < 5'),
+  bad: vapExample('objct.spec.?size.orValue(0) < 5'),
+  good: vapExample('object.spec.?size.orValue(0) < 5'),
   vap: ({ errors }) => errors.map(reportOf),
 };

@@ -3,6 +3,7 @@ import { type JsonType, typeOfSchema } from '../../../../engine/policy/index.js'
 import type { ResourceModel } from '../../../../engine/schema/index.js';
 import { compileVap, type Vap } from '../../../../engine/vap/index.js';
 import { coversKind, type Diagnostic, pathText, suggest } from '../../../../model/index.js';
+import { matchedBy, type RuleTarget } from '../../admission-rules.js';
 import { type LintCheck, type Report, vapExample } from '../../check.js';
 import type { VapContext } from '../../vaps.js';
 import { reportOf } from '../../wording.js';
@@ -25,20 +26,9 @@ function typeOf(model: ResourceModel | undefined): Type {
 }
 
 /** The versions that the policy sees. None if it also matches something that no CRD here describes. */
-function matchedModels({ match }: Vap, models: readonly ResourceModel[]): ResourceModel[] {
-  const matched = match.rules.flatMap(({ apiGroups, apiVersions, resources }) =>
-    apiGroups.flatMap((group) =>
-      resources.map((resource) =>
-        models.filter(
-          (model) =>
-            model.group === group &&
-            [model.plural, `${model.plural}/status`].includes(resource) &&
-            (apiVersions.includes('*') || apiVersions.includes(model.version)),
-        ),
-      ),
-    ),
-  );
-  return matched.some((found) => found.length === 0) ? [] : [...new Set(matched.flat())];
+function matchedModels(vap: Vap, crds: readonly RuleTarget[]): ResourceModel[] {
+  const matched = matchedBy(vap, crds);
+  return matched.some((found) => found.length === 0) ? [] : [...new Set(matched.flat())].map(({ model }) => model);
 }
 
 /** The server runs a policy on untyped values, so only some of the checker's errors are faults at run time too. */
@@ -54,11 +44,11 @@ function faultOf(problem: Diagnostic): Report[] {
   return types.length > 0 && types.every(({ name }) => PLAIN_TYPES.includes(name)) ? [report] : [];
 }
 
-function typeErrors({ vap, models, kubeVersion }: VapContext): Report[] {
+function typeErrors({ vap, crds, kubeVersion }: VapContext): Report[] {
   if (!vap) return [];
   const { paramKind, origin } = vap;
-  const params = typeOf(paramKind && models.find((model) => coversKind(paramKind, model)));
-  const matched = matchedModels(vap, models);
+  const params = typeOf(paramKind && crds.find(({ model }) => coversKind(paramKind, model))?.model);
+  const matched = matchedModels(vap, crds);
   const [first = [], ...others] = (matched.length > 0 ? matched : [undefined]).map((model) => {
     const problems: Diagnostic[] = [];
     compileVap(origin.source, { kubeVersion, types: { object: typeOf(model), params } }, problems);
@@ -75,6 +65,6 @@ export const vapTypeError: LintCheck = {
   summary: 'A ValidatingAdmissionPolicy reads a field that its CRD, or that of its params, lacks or gives another type',
   details: 'The server accepts the policy, and the expression then fails on every request that reaches it.',
   bad: vapExample('object.spec.sise < 5'),
-  good: vapExample('object.spec.size < 5'),
+  good: vapExample('!has(object.spec.size) || object.spec.size < 5'),
   vap: typeErrors,
 };

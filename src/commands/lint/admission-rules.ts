@@ -1,0 +1,164 @@
+// The rules of policies and the validations of VAPs, on each kind that they match, for the `rule/` checks.
+import type { GeneratedWrite, Guide } from '../../engine/analysis/index.js';
+import { type AnalyzedRule, type Crd, readCrd } from '../../engine/crd/index.js';
+import { type CompiledPolicy, reviewSelected } from '../../engine/policy/index.js';
+import { clausesOf, type LoweredRule, type RuleClause, withSchema } from '../../engine/rule/index.js';
+import type { ResourceModel, Schema } from '../../engine/schema/index.js';
+import { runSelected, type Vap } from '../../engine/vap/index.js';
+import {
+  coversKind,
+  type KubeVersion,
+  type Origin,
+  pathText,
+  type SourceDocument,
+  valueAt,
+} from '../../model/index.js';
+import { CrdContext } from './crd.js';
+import type { Witness } from './diagnostic.js';
+
+/** One version of a kind. Writes can be generated only for one that has a CRD. */
+export interface RuleTarget {
+  model: ResourceModel;
+  withCompiled?<T>(run: (compiled: Crd) => T): T | undefined;
+}
+
+/** What a policy or a VAP says of a write, for one of its rules. */
+export interface AdmissionTrial {
+  passes: boolean;
+  /** The messages of the rule's errors. */
+  errors: string[];
+  /** Whether errors in rules are all that refuses the write. */
+  onlyErrors: boolean;
+}
+
+export interface AdmissionRule extends LoweredRule<RuleClause & { origin: Origin }> {
+  owner: 'policy' | 'vap';
+  id: string;
+  /** In a sentence. */
+  name: string;
+  /** Undefined for a kind whose schema is not known. */
+  target: RuleTarget | undefined;
+  /** Equal for the rules on one target. */
+  version: string;
+  field: string;
+  schema: Schema;
+  hasMessage: boolean;
+  /** The write's objects are as the server hands them to admission. */
+  trial(write: GeneratedWrite): AdmissionTrial;
+}
+
+/** A rule of any of the three kinds. */
+export type LintedRule = AnalyzedRule | AdmissionRule;
+
+export function isAdmissionRule(rule: object): rule is AdmissionRule {
+  return 'owner' in rule;
+}
+
+export function crdTargets(crds: readonly SourceDocument[], kubeVersion: KubeVersion | undefined): RuleTarget[] {
+  return crds.flatMap((document) => {
+    let context: CrdContext | undefined;
+    const withCompiled = <T>(run: (compiled: Crd) => T): T | undefined => {
+      context ??= new CrdContext(document, kubeVersion);
+      return context.withCompiled(run);
+    };
+    return readCrd(document.value).versions.map((model) => ({ model, withCompiled }));
+  });
+}
+
+function placed<R extends LoweredRule>(
+  rule: R,
+  target: RuleTarget | undefined,
+): R & Pick<AdmissionRule, 'target' | 'version' | 'field' | 'schema'> {
+  const { group, version, kind, root } = target?.model ?? {};
+  const typed = withSchema(rule, root?.schema ?? {});
+  const place = { version: [group, version, kind].join('/'), field: pathText(rule.keyPath) };
+  return { ...typed, ...place, target, schema: typed.schemas.at(-1) ?? {} };
+}
+
+export function rulesOfPolicy(policy: CompiledPolicy, known: readonly RuleTarget[]): AdmissionRule[] {
+  const served = known.filter(({ model }) => model.served !== false);
+  const targets = policy.matches.flatMap((match) => {
+    const found = match.kind === '*' ? [] : served.filter(({ model }) => coversKind(match, model));
+    return found.length > 0 ? found : [undefined];
+  });
+  return [...new Set(targets.length > 0 ? targets : [undefined])].flatMap((target) =>
+    policy.rules
+      .filter(({ kinds }) => !target || (kinds?.includes(target.model.kind) ?? true))
+      .map((rule): AdmissionRule => {
+        const trial = (sent: GeneratedWrite): AdmissionTrial => {
+          const write = {
+            ...sent,
+            subresource: sent.subresource ?? '',
+            hasStatus: target?.model.hasStatus,
+            now: Date.now(),
+          };
+          const { violations } = reviewSelected(policy, write);
+          const own = violations.filter((one) => one.rule === rule.id);
+          return {
+            passes: own.length === 0,
+            errors: own.flatMap(({ error }) => error ?? []),
+            onlyErrors: violations.every(({ error, action }) => error !== undefined || action !== 'deny'),
+          };
+        };
+        const hasMessage = Boolean(rule.message ?? rule.messageExpression ?? rule.secretMessage);
+        return { ...placed(rule, target), owner: 'policy', name: `the rule ${rule.id}`, hasMessage, trial };
+      }),
+  );
+}
+
+/** For each group and resource that a VAP names, the versions of it that the VAP sees. */
+export function matchedBy({ match }: Vap, known: readonly RuleTarget[]): RuleTarget[][] {
+  return match.rules.flatMap(({ apiGroups, apiVersions, resources }) =>
+    apiGroups.flatMap((group) =>
+      resources.map((resource) =>
+        known.filter(
+          ({ model }) =>
+            model.group === group &&
+            [model.plural, `${model.plural}/status`].includes(resource) &&
+            (apiVersions.includes('*') || apiVersions.includes(model.version)),
+        ),
+      ),
+    ),
+  );
+}
+
+export function rulesOfVap(vap: Vap, known: readonly RuleTarget[]): AdmissionRule[] {
+  const targets = matchedBy(vap, known).flatMap((found) => (found.length > 0 ? found : [undefined]));
+  return [...new Set(targets)].flatMap((target) =>
+    vap.validations.map((validation): AdmissionRule => {
+      const trial = (write: GeneratedWrite): AdmissionTrial => {
+        const decisions = target ? runSelected(vap, target.model, write) : [];
+        const own = decisions.filter(({ rule }) => rule === validation.id || rule === 'matchConditions');
+        return {
+          passes: own.length === 0,
+          errors: own.flatMap(({ errored, message }) => (errored ? message : [])),
+          onlyErrors: decisions.every(({ errored }) => errored),
+        };
+      };
+      const { source, path } = validation.condition.origin;
+      const hasMessage = Boolean(validation.messageExpression ?? valueAt(source.value, path.with(-1, 'message')));
+      return { ...placed(validation, target), owner: 'vap', name: 'a validation', hasMessage, trial };
+    }),
+  );
+}
+
+/** What a search for writes should vary. */
+export function guidesFor(rule: AdmissionRule): Guide[] {
+  const roots = { self: rule.keyPath, oldSelf: rule.keyPath, object: [], oldObject: [] };
+  const definitions = Object.fromEntries(
+    rule.definitions.map(({ name, program }) => [`variables.${name}`, program.source]),
+  );
+  return clausesOf(rule).map(({ program }) => ({ expression: program.source, roots, definitions }));
+}
+
+/** The write as admission sees it. Undefined if the CRD refuses it first. */
+export function admitted(crd: Crd, write: GeneratedWrite): GeneratedWrite | undefined {
+  const { allowed, object } = crd.admit(write);
+  return allowed ? { ...write, object, ...(write.oldObject && { oldObject: crd.read(write.oldObject) }) } : undefined;
+}
+
+/** A write that the CRD has no objection to. */
+export function admissionWitness({ object, oldObject, subresource }: GeneratedWrite): Witness {
+  const write = { ...(oldObject && { old: oldObject }), new: object, ...(subresource && { subresource }) };
+  return { ...write, causes: [], ratcheted: false };
+}
