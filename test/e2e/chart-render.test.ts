@@ -127,10 +127,12 @@ test.each([
     '--service=guard/statusgate',
   ]);
   expect(exported.status, exported.stderr).toBe(0);
-  expect(find('ValidatingWebhookConfiguration').webhooks).toEqual(parseObjects(exported.stdout)[0].webhooks);
+  const { webhooks } = find('ValidatingWebhookConfiguration');
+  expect(webhooks.pop()).toMatchObject({ name: 'policy-files.statusgate.dev', failurePolicy: 'Ignore' });
+  expect(webhooks).toEqual(parseObjects(exported.stdout)[0].webhooks);
 });
 
-test('it grants just what the context of its policies needs, and a watch on its own configuration', () => {
+test('it grants just what the context of its policies needs, a watch on its own configuration, and what the replicas share', () => {
   const { objects, find } = render({ ...EVERYTHING, events: { enabled: false }, certificates: { mode: 'openshift' } });
   const granted = objects.flatMap(({ metadata, rules = [] }) =>
     rules.map((rule) => ({ namespace: metadata.namespace, ...rule })),
@@ -149,6 +151,10 @@ test('it grants just what the context of its policies needs, and a watch on its 
     resourceNames: ['statusgate'],
     verbs: ['list', 'watch'],
   });
+  const shared = (group, resource, name, verbs) =>
+    needed.push({ namespace: 'guard', apiGroups: [group], resources: [resource], resourceNames: [name], verbs });
+  shared('coordination.k8s.io', 'leases', 'statusgate-monitor', ['get', 'create', 'update', 'patch']);
+  shared('', 'configmaps', 'statusgate-last-good', ['get', 'patch']);
   expect(granted).toEqual(expect.arrayContaining(needed));
   expect(needed).toEqual(expect.arrayContaining(granted));
 });
@@ -193,7 +199,14 @@ test('the monitor may list the kinds that the policies match, and gets no wildca
   expect(rules).toContainEqual({ apiGroups: [''], resources: ['services'], verbs: ['list', 'watch'] });
   expect(JSON.stringify(rules)).not.toContain('*');
   expect(find('Deployment').spec.template.spec.containers[0].args).toContain('--scan-interval=1m');
-  expect(render(EVERYTHING).text).not.toContain('statusgate-monitor');
+  expect(render(EVERYTHING).text).not.toContain('--monitor');
+});
+
+test('each override has a file of its own, and they apply in order of name', () => {
+  const override = (action) => ({ policy: 'static-pod-rollout', action });
+  const { data } = render({ overrides: { a: override('warn'), 'a-b': override('audit') } }).find('ConfigMap');
+  expect(Object.keys(data)).toHaveLength(3);
+  expect(loadPolicySet([scratch(data)]).policies[0].rules[0].action).toBe('audit');
 });
 
 const builtin = (settings) => ({ builtinPolicies: { 'static-pod-rollout': settings } });

@@ -3,66 +3,165 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS, until } from '../../scripts/control-plane.js';
+import { policyDocument } from '../policy/widgets.js';
 import { ROOT } from '../support/cli.js';
 import { CONFIGURATION, CORE, Release } from '../support/release.js';
 import {
   goodAndBadWrites,
   INFRASTRUCTURE_CRD,
+  MERGE,
   OPERATOR_CRD,
   resetTo,
   setTopology,
+  smallCrd,
   succeeds,
   untilEnforced,
 } from '../support/rollout.js';
 import { amid } from '../support/traffic.js';
 
-const RELEASED = '873ac13';
+const RELEASED = 'ca98a07';
 const VALUES = { failurePolicy: 'Fail', timeoutSeconds: 20, shutdownDelaySeconds: 2 };
 const WITH_OBJECTS = { ...VALUES, clusterPolicies: { enabled: true } };
+const OLD_PROGRAM = process.env.STATUSGATE_RELEASED;
+const GADGETS = { group: 'example.com', kind: 'Gadget', resource: 'gadgets' };
+const POLICY = '/apis/statusgate.dev/v1/statuspolicies/gadgets';
 
+let gadget: string;
 let plane: ControlPlane;
 let release: Release;
 beforeAll(async () => {
   plane = await ControlPlane.start();
   release = new Release(plane);
   await Promise.all([plane.installCrd(OPERATOR_CRD), plane.installCrd(INFRASTRUCTURE_CRD)]);
+  gadget = `${await plane.installCrd(smallCrd('example.com', 'Gadget'))}/g`;
+  await succeeds(
+    plane.api('POST', gadget.slice(0, -2), { apiVersion: 'example.com/v1', kind: 'Gadget', metadata: { name: 'g' } }),
+  );
   await setTopology(plane, 'HighlyAvailable');
   await resetTo(plane, ['a', 'b'], 6);
   const archive = execFileSync('git', ['archive', RELEASED, 'charts/statusgate'], { cwd: ROOT });
   execFileSync('tar', ['-x', '-C', plane.dir], { input: archive });
   await release.install(join(plane.dir, 'charts/statusgate'), VALUES);
-  await release.startPods(2, process.env.STATUSGATE_RELEASED);
+  await release.startPods(2, OLD_PROGRAM);
   await untilEnforced(plane);
 });
 afterAll(() => Promise.all([release?.stop(), plane?.stop()]));
 
-async function upgradeWithoutLoss(values) {
+const entries = async () => (await plane.api('GET', CONFIGURATION)).body.webhooks;
+const names = async () => (await entries()).map(({ name }) => name).join();
+const writeGadget = (n) => plane.api('PATCH', `${gadget}/status?dryRun=All`, { status: { n } }, MERGE);
+const refusesGadget = async () => expect((await writeGadget(10)).status).toBe(422);
+const atMost = (limit) => ({ match: [GADGETS], rules: [{ id: 'small', path: 'status.n', rule: `self <= ${limit}` }] });
+
+async function putInForce(spec) {
+  const policy = policyDocument(spec, { name: 'gadgets' });
+  await succeeds(plane.api('PATCH', `${POLICY}?fieldManager=test`, policy, 'application/apply-patch+yaml'));
+  await until('the policy is Ready', async () => {
+    const { metadata, status } = (await plane.api('GET', POLICY)).body;
+    return status?.observedGeneration === metadata.generation && status.conditions[0].status === 'True';
+  });
+}
+
+async function withoutLoss(work, ...steps) {
   const certificates = async () => [
     (await plane.api('GET', `${CORE}/secrets/statusgate-certs`)).body.data,
     await release.caBundle(),
   ];
   const before = await certificates();
-  await amid(goodAndBadWrites(plane), 10, async () => {
-    await release.upgrade(values);
-    for (const old of [...release.pods]) {
-      await release.startPods(1);
-      expect(await release.terminate(old)).toBe(0);
-    }
-  });
+  await amid([...goodAndBadWrites(plane), () => succeeds(writeGadget(1)), ...steps], 5, work);
   expect(await certificates()).toEqual(before);
 }
 
-test('with the same values, no write and no certificate is lost, and the configuration is untouched', async () => {
-  const { webhooks } = (await plane.api('GET', CONFIGURATION)).body;
+const upgradeWithoutLoss = (values, ...steps) =>
+  withoutLoss(() => release.upgrade(values).then(() => release.rollPods()), ...steps);
+
+test('with the same values, no write and no certificate is lost', async () => {
   await upgradeWithoutLoss(VALUES);
-  expect((await plane.api('GET', CONFIGURATION)).body.webhooks).toEqual(webhooks);
+  expect(await names()).not.toContain('objects');
 });
 
-test('nor when cluster policies are turned on', async () => {
-  await upgradeWithoutLoss(WITH_OBJECTS);
-  await until('policy objects are reviewed', async () =>
-    (await plane.api('GET', CONFIGURATION)).text.includes('statuspolicies'),
+test('a typo fails the upgrade and changes nothing, and a pod that meets one serves the last good version', async () => {
+  const good = { ...VALUES, customPolicies: { gadgets: atMost(9) } };
+  await release.upgrade(good);
+  await until('it is enforced', async () => (await writeGadget(10)).status === 422);
+  const files = async () => (await plane.api('GET', `${CORE}/configmaps/statusgate-policies`)).body.data;
+  const before = [await files(), await entries()];
+  const exemptions = [{ id: 'x', rules: ['small'], reason: 'x', expires: '2099-01-01T00:00:00Z', when: 'a = 1' }];
+  const typo = { ...good, customPolicies: { gadgets: atMost('=') } };
+  await expect(release.upgrade(typo)).rejects.toThrow(/custom-gadgets\.yaml:\d+/);
+  await expect(release.upgrade({ ...good, overrides: { x: { policy: 'gadgets', exemptions } } })).rejects.toThrow(
+    /overrides-x-\.yaml:\d+/,
   );
+  expect([await files(), await entries()]).toEqual(before);
+  const elsewhere = {
+    ...VALUES,
+    customPolicies: { gadgets: { ...atMost('='), match: [{ ...GADGETS, resource: 'gadgts' }] } },
+  };
+  await expect(release.upgrade(elsewhere)).rejects.toThrow('custom-gadgets.yaml');
+  await until('the leader registers what is still served', async () => (await names()).includes('objects'));
+  await release.upgrade(good);
+
+  // With no pod to ask, it gets in.
+  await until('the good version is stored', async () =>
+    (await plane.api('GET', `${CORE}/configmaps/statusgate-last-good`)).text.includes('self \\u003c= 9'),
+  );
+  await Promise.all([...release.pods].map((pod) => release.terminate(pod)));
+  await release.upgrade(typo);
+  await release.startPods(2);
+  await refusesGadget();
+  await release.upgrade({ ...typo, overrides: { incident: { policy: 'gadgets', action: 'warn' } } });
+  await until('it only warns', async () => (await writeGadget(10)).ok);
+  await release.upgrade(VALUES);
+  await until('the policy is gone', async () => {
+    const series = 'statusgate_decisions_total{policy="gadgets",rule="small",action="warn"}';
+    return (await Promise.all(release.pods.map((pod) => pod.metric(series)))).every((value) => value === undefined);
+  });
+});
+
+test('cluster policies are turned on and off, and the pods that were there follow', async () => {
+  await withoutLoss(async () => {
+    await release.upgrade(WITH_OBJECTS);
+    await until('the CRD is served', async () => (await plane.api('GET', POLICY.replace('/gadgets', ''))).ok);
+    await putInForce(atMost(9));
+    await refusesGadget();
+    await release.rollPods();
+    await release.rollback();
+    await until('only the entries of the chart are left', async () => !(await names()).includes('objects'));
+    await until('the object is not enforced', async () => (await writeGadget(10)).ok);
+    await release.upgrade(WITH_OBJECTS);
+    await until('it is enforced again', async () => (await writeGadget(10)).status === 422);
+  });
+});
+
+test('it goes back to the released chart, and up again from entries that its replicas have rewritten', async () => {
+  const [rendered] = await entries();
+  await withoutLoss(async () => {
+    await release.upgrade(WITH_OBJECTS, join(plane.dir, 'charts/statusgate'));
+    await until('no path is new', async () =>
+      (await entries()).every(({ clientConfig }) => clientConfig.service.path === '/validate'),
+    );
+    if (OLD_PROGRAM) return release.rollPods(OLD_PROGRAM);
+    const [first, objects, own] = await entries();
+    const expression = [first, objects].map(({ matchConditions }) => matchConditions[0].expression).join(' || ');
+    const webhooks = [
+      { ...first, rules: [...first.rules, ...objects.rules], matchConditions: [{ name: 'triggers', expression }] },
+      { ...own, name: 'policies.generated.statusgate.dev' },
+    ];
+    await succeeds(plane.api('PATCH', `${CONFIGURATION}?fieldManager=statusgate`, { webhooks }, MERGE));
+  }, refusesGadget);
+  expect(await names()).toBe('validate.statusgate.dev,policies.generated.statusgate.dev');
+
+  const { status } = (await plane.api('GET', POLICY)).body;
+  await upgradeWithoutLoss(WITH_OBJECTS, refusesGadget);
+  expect((await plane.api('GET', POLICY)).body.status).toEqual(status);
+  await putInForce(atMost(8));
+  expect((await entries())[0]).toEqual(rendered);
+
+  // Helm 4 would refuse this if the replicas still owned a field of the first entry.
+  await release.upgrade({ ...WITH_OBJECTS, customPolicies: { more: atMost(7) } });
+  await release.rollback();
+  await release.upgrade(WITH_OBJECTS);
+  expect((await entries())[0]).toEqual(rendered);
 });
 
 test('an upgrade brings the CRDs up to date', async () => {

@@ -1,11 +1,13 @@
 // Policies as cluster objects, with two replicas under the chart's own RBAC. The tests build on one another.
 import { spawn } from 'node:child_process';
+import { request } from 'node:https';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { ControlPlane, CRDS, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
 import { MATCH, policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
+import { fakeApi } from '../support/fake-api.js';
 import { CHART, CONFIGURATION, NAMESPACE, Release } from '../support/release.js';
 import { MERGE, smallCrd, succeeds } from '../support/rollout.js';
 import { amid } from '../support/traffic.js';
@@ -13,6 +15,7 @@ import { amid } from '../support/traffic.js';
 const VALUES = {
   clusterPolicies: { enabled: true },
   builtinPolicies: { 'static-pod-rollout': { enabled: false } },
+  monitor: { enabled: false },
   failurePolicy: 'Fail',
   timeoutSeconds: 20,
   shutdownDelaySeconds: 2,
@@ -177,12 +180,80 @@ test('deny starts in staging, and selectors reach the configuration', async () =
   await remove(staging);
 
   await putInForce(atMost(100, 'sizes', { match: [{ ...MATCH, namespaceSelector }] }));
-  await until(
-    'it has the selector',
-    async () => (await entries())[0].namespaceSelector.matchLabels?.stage === 'staging',
+  await until('it has the selector', async () =>
+    (await entries()).some(({ namespaceSelector }) => namespaceSelector.matchLabels?.stage === 'staging'),
   );
   await untilAllowed(false, 101, 'staging');
   await untilAllowed(true, 101);
+});
+
+test('no forbidden write is stored after Ready, though the only replica that is called hears of no policy', async () => {
+  // The proxy withholds the answers to some requests for policies.
+  let withholds = (_url) => false;
+  const { kubeconfig } = await fakeApi((url, response, incoming) => {
+    const isSilent = () => url.pathname.includes('/statuspolic') && withholds(url);
+    const headers = { ...incoming.headers, authorization: `Bearer ${plane.token}` };
+    const options = { method: incoming.method, headers, agent: plane.agent };
+    const call = request(plane.url + incoming.url, options, (answer) => {
+      if (isSilent()) return;
+      response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.on('data', (chunk) => isSilent() || response.write(chunk)).on('end', () => isSilent() || response.end());
+    });
+    incoming.pipe(call.on('error', () => response.destroy()));
+    response.on('close', () => response.writableEnded || call.destroy());
+  });
+  const [lagging] = await release.startPods(1, undefined, [`--kubeconfig=${kubeconfig}`]);
+  const others = release.endpoints.filter((pod) => pod !== lagging);
+  release.endpoints = [lagging];
+  const statusOf = async (size) => (await write({ size }, { query: '?dryRun=All&timeout=4s' })).status;
+
+  withholds = (url) => url.searchParams.has('watch');
+  await putInForce(atMost(90));
+  expect(await statusOf(91)).not.toBe(200);
+  await until('it has listed the policies', async () => (await statusOf(91)) === 422);
+
+  withholds = () => true;
+  await putInForce(atMost(80));
+  expect([await statusOf(81), await statusOf(81)]).toEqual([429, 429]);
+
+  release.endpoints = others;
+  await release.terminate(lagging);
+  await putInForce(
+    atMost(100, 'sizes', { match: [{ ...MATCH, namespaceSelector: { matchLabels: { stage: 'staging' } } }] }),
+  );
+});
+
+test('a policy is not Ready while nothing judges its rule over time', async () => {
+  const overTime = [{ id: 'settles', rule: 'has(self.status)', within: '1h' }];
+  const timed = atMost(100, 'timed', { overTime });
+  await succeeds(apply(timed));
+  expect(await hasReason(timed, 'MonitorDisabled')).toMatch(/nothing judges settles.*monitor\.enabled/);
+  await release.upgrade({ ...VALUES, monitor: { enabled: true } });
+  await release.rollPods();
+  expect(await hasReason(timed, 'Forbidden')).toContain('list and watch widgets.example.com');
+  const metadata = { name: 'widgets' };
+  const rules = [{ apiGroups: ['example.com'], resources: ['widgets'], verbs: ['list', 'watch'] }];
+  await succeeds(plane.api('POST', '/apis/rbac.authorization.k8s.io/v1/clusterroles', { metadata, rules }));
+  const binding = [
+    'clusterrolebinding',
+    'widgets',
+    '--clusterrole=widgets',
+    `--serviceaccount=${NAMESPACE}:statusgate`,
+  ];
+  await succeeds(plane.run('kubectl', ['create', ...binding]));
+  await hasReason(timed, 'InForce');
+  await remove(timed);
+});
+
+test('a policy on Pods draws a warning, and spares the pods of statusgate', async () => {
+  const rules = [{ id: 'known', path: 'status.phase', rule: "self != 'Unknown'" }];
+  const pods = atMost(0, 'pods', { match: [{ kind: 'Pod', resource: 'pods' }], action: 'audit', rules });
+  const warning = 'matching pods/status puts the webhook in the way';
+  expect((await succeeds(apply(pods))).warnings.join()).toContain(warning);
+  expect(await hasReason(pods, 'InForce')).toContain(warning);
+  expect(JSON.stringify(release.pods[0].logs)).toContain(warning);
+  expect(JSON.stringify(await entries())).toContain('not-statusgate');
+  await remove(pods);
 });
 
 test('a policy that lacks a permission names it, and waits for an aggregated ClusterRole', async () => {
@@ -231,16 +302,31 @@ test('a policy too large for the main thread is judged all the same', async () =
   await succeeds(apply(padded('self.size <= 9'), '&dryRun=All'));
 });
 
-test('an upgrade of the release leaves the registration as it is', async () => {
+test('an upgrade or a rollback of the release leaves the registration as it is', async () => {
   const before = await entries();
   await amid([validWrite, async () => expect((await write({ size: 11 })).status).toBe(422)], 10, async () => {
     await release.upgrade(VALUES);
     expect(await entries()).toEqual(before);
     await release.upgrade({ ...VALUES, timeoutSeconds: 21 });
     await until('each entry has the timeout', async () =>
-      (await entries()).every(({ timeoutSeconds }) => timeoutSeconds === 21),
+      (await entries()).every(({ name, timeoutSeconds }) => timeoutSeconds === 21 || name.startsWith('policy-files')),
     );
+    await release.rollback();
+    await expect.poll(entries, { timeout: 60_000 }).toEqual(before);
   });
+});
+
+test("what another manager adds to each entry's selector stays", async () => {
+  const added = { key: 'control-plane', operator: 'NotIn', values: ['true'] };
+  const path = (at) => `/webhooks/${at}/namespaceSelector/matchExpressions`;
+  const patch = (await entries()).map((_, at) => ({ op: 'add', path: path(at), value: [added] }));
+  await succeeds(plane.api('PATCH', `${CONFIGURATION}?fieldManager=enforcer`, patch, 'application/json-patch+json'));
+  await putInForce(atMost(400, 'other'));
+  await release.upgrade(VALUES);
+  await remove(atMost(400, 'other'));
+  expect((await entries()).map(({ namespaceSelector }) => namespaceSelector.matchExpressions)).toEqual(
+    patch.map(() => [added]),
+  );
 });
 
 test("no policy can gate statusgate's own kinds, a Lease or the configuration", async () => {

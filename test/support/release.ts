@@ -43,6 +43,21 @@ export class Release {
     await this.mountVolumes();
   }
 
+  /** To the revision before. */
+  async rollback() {
+    await succeeds(this.plane.run('helm', ['rollback', 'statusgate', `--namespace=${NAMESPACE}`]));
+    await this.mountVolumes();
+  }
+
+  /** Replaces the pods one by one, as the Deployment does. */
+  async rollPods(program?) {
+    for (const old of [...this.pods]) {
+      await this.startPods(1, program);
+      const status = await this.terminate(old);
+      if (status !== 0) throw new Error(`a pod exited with ${status}`);
+    }
+  }
+
   async podTemplate() {
     return (await this.plane.api('GET', `/apis/apps/v1/namespaces/${NAMESPACE}/deployments/statusgate`)).body.spec
       .template;
@@ -54,7 +69,7 @@ export class Release {
   }
 
   /** Starts pods at the same moment, with the Deployment's arguments and its ServiceAccount's token. */
-  async startPods(count, program?) {
+  async startPods(count, program?, moreFlags = []) {
     const { serviceAccountName, containers } = (await this.podTemplate()).spec;
     const { body } = await succeeds(this.plane.api('POST', `${CORE}/serviceaccounts/${serviceAccountName}/token`, {}));
     const kubeconfig = this.plane.writeKubeconfig(join(this.plane.dir, 'pod.kubeconfig'), body.status.token, NAMESPACE);
@@ -62,7 +77,7 @@ export class Release {
     const [{ args, volumeMounts }] = containers;
     const mounted = (arg) =>
       volumeMounts.reduce((text, { name, mountPath }) => text.replace(mountPath, this.volume(name)), arg);
-    const flags = [...args.slice(1).map(mounted), '--port=0', `--kubeconfig=${kubeconfig}`];
+    const flags = [...args.slice(1).map(mounted), '--port=0', `--kubeconfig=${kubeconfig}`, ...moreFlags];
     const start = async () => {
       const pod = await WebhookProcess.start(flags, program);
       this.pods.push(pod);

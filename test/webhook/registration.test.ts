@@ -1,99 +1,119 @@
-// Replicas hear of a policy at different moments. The server here gives one replica's reads and writes a chosen order.
+// What the leader makes of a webhook configuration.
 import { pino } from 'pino';
-import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
 import { Registrar } from '../../src/commands/serve/controllers/registration.js';
-import { compile, policyDocument } from '../policy/widgets.js';
+import { releasedFields, webhooksFor } from '../../src/commands/serve/controllers/webhook-entries.js';
+import { compilePolicies } from '../../src/engine/policy/index.js';
+import { policyDocument } from '../policy/widgets.js';
 import { fakeApi } from '../support/fake-api.js';
 
-afterEach(() => void vi.useRealTimers());
+const rules = [{ apiGroups: ['example.com'], resources: ['file', 'file/status'] }];
+const FIRST = {
+  rules,
+  name: 'validate.statusgate.dev',
+  clientConfig: { service: { path: '/validate' } },
+  timeoutSeconds: 7,
+};
 
-const policiesOn = (...resources) =>
-  compile(
-    resources.map((resource) =>
-      policyDocument(
-        { match: [{ group: 'example.com', kind: resource.toUpperCase(), resource }], rules: [{ rule: 'true' }] },
-        { name: resource },
-      ),
-    ),
-  ).policies;
-const resourcesOf = ([{ rules = [] }]) =>
-  rules.flatMap(({ resources }) => resources).filter((one) => !one.includes('/'));
-
-/** Two replicas that have registered the resource `a`. The clock stands still, so no wait ends by itself. */
-async function replicas() {
-  vi.useFakeTimers({ toFake: ['Date'] });
-  const stored = { metadata: { name: 'statusgate' }, webhooks: [{ name: 'status.statusgate.dev' }] };
-  const writes = [];
-  const start = async () => {
-    const replica = { reads: 0, onRead: undefined };
-    const { cluster } = await fakeApi(({ pathname, searchParams }, response, request) => {
-      if (pathname.endsWith('/v1'))
-        return { resources: [{ name: 'validatingwebhookconfigurations', kind: 'ValidatingWebhookConfiguration' }] };
-      if (searchParams.has('watch')) return response.flushHeaders();
-      if (!pathname.endsWith('/statusgate')) return { items: [stored], metadata: { resourceVersion: '1' } };
-      if (request.method === 'GET') {
-        replica.reads++;
-        replica.onRead?.();
-        return stored;
-      }
-      void request.toArray().then((chunks) => {
-        stored.webhooks = JSON.parse(Buffer.concat(chunks)).webhooks;
-        writes.push(resourcesOf(stored.webhooks).join());
-        response.end('{}');
-      });
-    });
-    const registrar = new Registrar(cluster, 'statusgate', pino({ enabled: false }), () => {});
-    const stopping = new AbortController();
-    void registrar.start(stopping.signal);
-    onTestFinished(() => stopping.abort());
-    await until('it watches', () => registrar.registered !== undefined);
-    const hear = (...resources) => registrar.register(policiesOn(...resources), false);
-    const settle = (...resources) => {
-      hear(...resources);
-      return until('it has registered them', () => registrar.current);
-    };
-    await settle('a');
-    return Object.assign(replica, { registrar, hear, settle });
-  };
-  const [ahead, behind] = [await start(), await start()];
-  expect(writes.splice(0)).toEqual(['a']);
-  return { ahead, behind, writes };
+function policy(resource, { inCluster = true, action = 'deny' } = {}) {
+  const match = [{ group: 'example.com', kind: resource.toUpperCase(), resource }];
+  const value = policyDocument({ match, action, rules: [{ rule: 'true' }] }, { name: resource });
+  return compilePolicies([{ value, inCluster }]).policies[0];
 }
+const wanted = (policies, fitsOf = () => []) => ({ policies, fitsOf, revision: 'r1' });
+const configuration = (setting, webhooks = [FIRST]) => ({
+  metadata: { name: 'statusgate', annotations: setting && { 'statusgate.dev/cluster-policies': setting } },
+  webhooks,
+});
+const written = (stored, want, plain = false) => webhooksFor(stored, want, { plain, charted: false });
+const summary = (webhooks) =>
+  webhooks.map(({ rules = [], clientConfig }) =>
+    [
+      ...rules.flatMap(({ resources }) => resources.filter((one) => !one.includes('/'))),
+      clientConfig.service.path,
+    ].join(' '),
+  );
+const OWN_OBJECTS = 'statuspolicies statuspolicyoverrides /validate';
+const BOTH = wanted([policy('file', { inCluster: false }), policy('object')]);
 
-test('a replica that hears of a policy while it reads the configuration does not write the one before', async () => {
-  const { ahead, behind, writes } = await replicas();
-  await ahead.settle('a', 'b');
-  const heard = new Promise((resolve) => {
-    behind.onRead = () => {
-      behind.onRead = undefined;
-      resolve(behind.hear('a', 'b'));
-    };
+test("it leaves the chart's policies to the chart, and registers all of them where there is no chart", () => {
+  const webhooks = written(configuration('true'), BOTH);
+  expect(summary(webhooks)).toEqual(['file /validate', 'object /validate/r1', OWN_OBJECTS]);
+  expect([webhooks[0], webhooks[1].timeoutSeconds]).toEqual([FIRST, 7]);
+  expect(written(configuration('true', webhooks), BOTH)).toEqual(webhooks);
+  expect(written(configuration('false', webhooks), BOTH)).toEqual([FIRST]);
+  expect(summary(written(configuration(undefined), BOTH))[1]).toBe('file object /validate/r1');
+});
+
+test('it registers a policy that is served from a file though the chart has dropped it', () => {
+  const stillServed = wanted([policy('other', { inCluster: false })]);
+  expect(summary(written(configuration('false'), stillServed))).toEqual(['file /validate', 'other /validate']);
+});
+
+test("it adds the version that fits for one of the chart's policies", () => {
+  const fit = {
+    group: 'example.com',
+    kind: 'FILE',
+    fitting: ['v2'],
+    unfit: [{ version: 'v1', mistakes: [] }],
+    withStatus: ['v1', 'v2'],
+    unconverted: [],
+  };
+  const [, added] = written(
+    configuration('false'),
+    wanted([BOTH.policies[0]], () => [fit]),
+  );
+  expect([added.rules[0].apiVersions, added.clientConfig]).toEqual([['v2'], FIRST.clientConfig]);
+});
+
+test('a replica that is behind need not refuse what no rule denies', () => {
+  expect(summary(written(configuration('true'), wanted([policy('a', { action: 'warn' })])))[1]).toBe('a /validate');
+});
+
+test('it puts back the first entry that a replica of 0.1.0 rewrote, and then gives up its fields', () => {
+  const old = [
+    { ...FIRST, rules: [{ resources: ['stale'] }] },
+    { ...FIRST, name: 'policies.generated.statusgate.dev' },
+  ];
+  expect(summary(written(configuration('true', old), BOTH, true))).toEqual([
+    'file /validate',
+    'object /validate',
+    OWN_OBJECTS,
+  ]);
+  const owning = (field) => {
+    const fieldsV1 = { 'f:webhooks': { [`k:{"name":"${FIRST.name}"}`]: { [field]: {} } } };
+    return releasedFields({ metadata: { managedFields: [{ manager: 'helm' }, { manager: 'statusgate', fieldsV1 }] } });
+  };
+  expect([owning('f:rules'), owning('f:clientConfig')]).toEqual([[{ manager: 'helm' }], undefined]);
+});
+
+test('a new leader that is behind does not take away what the last one registered', async () => {
+  const all = wanted([policy('a'), policy('b')]);
+  const stored = configuration('true', written(configuration('true'), all));
+  stored.metadata.resourceVersion = '1';
+  const methods = new Set();
+  const { cluster } = await fakeApi(({ pathname, searchParams }, response, { method }) => {
+    methods.add(method);
+    if (pathname.endsWith('/v1'))
+      return { resources: [{ name: 'validatingwebhookconfigurations', kind: 'ValidatingWebhookConfiguration' }] };
+    if (searchParams.has('watch')) return response.flushHeaders();
+    return pathname.endsWith('/statusgate') ? stored : { items: [stored], metadata: { resourceVersion: '1' } };
   });
-  behind.hear('a');
-  await heard;
-  await until('it has caught up', () => behind.registrar.current);
-  expect(writes).toEqual(['a,b']);
-});
-
-test('a replica that has heard of the first of two policies leaves the second registered', async () => {
-  const { ahead, behind, writes } = await replicas();
-  await ahead.settle('a', 'b', 'c');
-  const { reads } = behind;
-  behind.hear('a', 'b');
-  await until('it has decided', () => behind.reads > reads + 1 || behind.registrar.current);
-  await behind.settle('a', 'b', 'c');
-  expect(writes).toEqual(['a,b,c']);
-});
-
-test("another's change that no policy explains is undone after a wait", async () => {
-  const { ahead, behind, writes } = await replicas();
-  await ahead.settle('c');
-  const { reads } = behind;
-  behind.hear('a', 'b');
-  await until('it waits', () => behind.reads > reads + 1);
-  expect(writes).toEqual(['c']);
-  vi.setSystemTime(Date.now() + 250);
-  await until('it has registered them', () => behind.registrar.current);
-  expect(writes).toEqual(['c', 'a,b']);
+  let known = wanted([policy('a')]);
+  const host = {
+    wanted: () => known,
+    async catchUp() {
+      known = all;
+      return true;
+    },
+    onChange() {},
+  };
+  const settings = { name: 'statusgate', mayWrite: true, hasObjects: true };
+  const registrar = new Registrar(cluster, settings, pino({ enabled: false }), host);
+  const term = new AbortController();
+  onTestFinished(() => [term.abort(), registrar.watch.stop()]);
+  void registrar.start(term.signal);
+  await until('it has looked', () => registrar.confirmed);
+  expect([registrar.confirmed, [...methods]]).toEqual([all, ['GET']]);
 });

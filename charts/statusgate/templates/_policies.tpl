@@ -55,8 +55,7 @@ The one reading of the policies in the values, as JSON:
 {{- end -}}
 {{- end -}}
 
-{{- /* Files load in order of name, so these come after the settings of a built-in. */ -}}
-{{- $overrides := list -}}
+{{- /* Files load in order of name. These come after the settings of a built-in, and the last dash puts `a` before `a-b`. */ -}}
 {{- range $key, $given := .Values.overrides -}}
   {{- if hasKey $specs $given.policy -}}
     {{- $spec := get $specs $given.policy -}}
@@ -65,12 +64,11 @@ The one reading of the policies in the values, as JSON:
       {{- fail (printf "overrides.%s: a namespaceSelector goes with action or actions, and nothing else" $key) -}}
     {{- end -}}
     {{- with $given.match }}{{ $_ := set $specs $given.policy (set (omit $spec "match") "match" .) }}{{ end -}}
-    {{- $overrides = append $overrides (dict "apiVersion" "statusgate.dev/v1" "kind" "StatusPolicyOverride" "metadata" (dict "name" $key) "spec" $given | toYaml) -}}
+    {{- $_ := set $files (printf "overrides-%s-.yaml" $key) (dict "apiVersion" "statusgate.dev/v1" "kind" "StatusPolicyOverride" "metadata" (dict "name" $key) "spec" $given | toYaml) -}}
   {{- else if not (has $given.policy $disabled) -}}
     {{- fail (printf "overrides.%s: the values have no policy named %s; there are %s" $key $given.policy (join ", " $names)) -}}
   {{- end -}}
 {{- end -}}
-{{- with $overrides }}{{ $_ := set $files "overrides.yaml" (join "\n---\n" .) }}{{ end -}}
 
 {{- if not (or $names (.Values.clusterPolicies).enabled) -}}
   {{- fail "enable at least one policy, in builtinPolicies or customPolicies, or enable clusterPolicies" -}}

@@ -60,6 +60,7 @@ spec:
             - --port={{ .Values.containerPort }}
             {{- if (include "statusgate.policies" . | fromJson).policies }}
             - --policy=/etc/statusgate/policies
+            - --last-good={{ .Release.Namespace }}/{{ $name }}-last-good
             {{- end }}
             {{- if $clusterPolicies }}
             - --cluster-policies
@@ -79,6 +80,7 @@ spec:
             {{- range .Values.clientAuth.commonNames }}
             - {{ printf "--client-name=%s" . | quote }}
             {{- end }}
+            - --lease={{ .Release.Namespace }}/{{ $name }}-monitor
             {{- if (.Values.monitor).enabled }}
             - --monitor={{ .Release.Namespace }}/{{ $name }}-monitor
             - --scan-interval={{ .Values.monitor.scanInterval | default "5m" }}

@@ -15,7 +15,12 @@
 {{- $clusterPolicies := (.Values.clusterPolicies).enabled }}
 {{- $selfManaged := eq .Values.certificates.mode "self-managed" }}
 {{- $verbs := list "list" "watch" }}
-{{- if or $selfManaged $clusterPolicies }}{{ $verbs = list "get" "list" "watch" "patch" }}{{ end }}
+{{- $writes := or $selfManaged $clusterPolicies }}
+{{- /* The leader has to take its entries away after clusterPolicies is turned off. */}}
+{{- range (lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" $name).webhooks }}
+{{- if regexMatch `^policies\.(objects\.)?generated\.` .name }}{{ $writes = true }}{{ end }}
+{{- end }}
+{{- if $writes }}{{ $verbs = list "get" "list" "watch" "patch" }}{{ end }}
 {{- $wide := list (dict "apiGroups" (list "admissionregistration.k8s.io") "resources" (list "validatingwebhookconfigurations") "resourceNames" (list $name) "verbs" $verbs) }}
 {{- $readsNamespaces := $clusterPolicies }}
 {{- range $policies }}{{ range .match }}{{ if .namespaceSelector }}{{ $readsNamespaces = true }}{{ end }}{{ end }}{{ end }}

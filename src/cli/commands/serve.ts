@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import type { SelfManagedSettings } from '../../commands/serve/index.js';
 import { exampleCommand, Webhook, type WebhookSettings } from '../../commands/serve/index.js';
 import { PolicyStore } from '../../engine/policy/index.js';
-import { nameChecks } from '../../model/index.js';
+import { nameChecks, sameJson } from '../../model/index.js';
 import { Cluster, type NamespacedName, runsInPod } from '../../sources/cluster/index.js';
 import { findFiles } from '../../sources/files/index.js';
 import { PolicyFiles } from '../../sources/load/index.js';
@@ -36,6 +36,8 @@ interface ServeOptions extends PolicyOptions {
   kubeconfig?: string;
   events: boolean;
   monitor?: NamespacedName;
+  lease?: NamespacedName;
+  lastGood?: NamespacedName;
   scanInterval: number;
   shutdownDelay: number;
   logLevel: string;
@@ -61,6 +63,11 @@ export function configure(command: Command): void {
       '--cluster-policies',
       "serve the cluster's StatusPolicy and StatusPolicyOverride objects too; --policy then has no default",
     )
+    .option(
+      '--last-good <namespace/name>',
+      'keep the last good policy files in this ConfigMap, for a restart',
+      parseNamespacedName,
+    )
     .addOption(contextOption())
     .option('--host <address>', 'address to listen on (default: every address in a pod, else 127.0.0.1)')
     .option('--port <number>', 'port to listen on; 0 takes a free one', parsePort, 8443)
@@ -74,7 +81,7 @@ export function configure(command: Command): void {
     .addOption(repeatable('--cert-name <name>', 'with --cert-secret: a name that the API server dials'))
     .option(
       '--webhook-configuration <name>',
-      'the configuration to keep: its caBundle with --cert-secret, its rules with --cluster-policies',
+      'the configuration to keep: its caBundle with --cert-secret, entries of its own with --cluster-policies',
     )
     .addOption(
       new Option(
@@ -87,6 +94,11 @@ export function configure(command: Command): void {
     )
     .option('--client-ca <file>', 'require a client certificate from this CA on /validate')
     .addOption(repeatable('--client-name <name>', 'with --client-ca: an allowed common name'))
+    .option(
+      '--lease <namespace/name>',
+      'elect the leader by this Lease (default: that of --monitor, else this replica leads)',
+      parseNamespacedName,
+    )
     .addOption(
       new Option('--monitor <namespace/name>', 'while holding this Lease, report the stored objects that break a rule')
         .argParser(parseNamespacedName)
@@ -131,23 +143,31 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     throw new Error('serve reloads its files, so it cannot read standard input');
   const inPod = runsInPod();
   const { clusterPolicies, webhookConfiguration, watchConfiguration } = options;
-  if ((clusterPolicies || watchConfiguration) && !kubeconfig && !inPod)
-    throw new Error(
-      `--${clusterPolicies ? 'cluster-policies' : 'watch-configuration'} needs a cluster: give --kubeconfig`,
-    );
+  const { lease = options.monitor, lastGood } = options;
+  const needCluster = {
+    'cluster-policies': clusterPolicies,
+    'watch-configuration': watchConfiguration,
+    lease: options.lease,
+    'last-good': lastGood,
+  };
+  for (const [flag, given] of Object.entries(needCluster))
+    if (given && !kubeconfig && !inPod) throw new Error(`--${flag} needs a cluster: give --kubeconfig`);
+  if (options.monitor && !sameJson(lease, options.monitor))
+    throw new Error('--lease and --monitor must name the same Lease');
+  const configuration = webhookConfiguration ?? watchConfiguration;
   const files = policy.length > 0 || !clusterPolicies ? new PolicyFiles(policy) : undefined;
-  const settings = settingsFrom(options);
-  const store = new PolicyStore(settings, errorText);
   return {
     log,
     host: options.host ?? (inPod ? undefined : '127.0.0.1'),
     port: options.port,
-    policies: files && { files: () => files.list(), load: () => store.update(files.read()) },
-    clusterPolicies: clusterPolicies ? { settings, register: webhookConfiguration !== undefined } : undefined,
-    configuration: webhookConfiguration ?? watchConfiguration,
+    store: new PolicyStore(settingsFrom(options), errorText),
+    policies: files && { files: () => files.list(), load: () => files.read() },
+    lastGood,
+    clusterPolicies,
+    configuration: configuration ? { name: configuration, mayWrite: webhookConfiguration !== undefined } : undefined,
     context: context.length > 0 ? { files: () => findFiles(context), load: () => contextFrom(options) } : undefined,
     events: options.events,
-    lease: options.monitor,
+    lease,
     monitor: monitorFrom(options),
     certDir: options.certDir,
     selfManaged: selfManagedFrom(options),

@@ -1,22 +1,22 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import {
   compilePolicies,
   type PolicySet,
+  type PolicyStore,
   prunedSelectors,
   type ServedPolicies,
-  type SetAside,
-  type Settings,
-  type StoreUpdate,
+  type SourceReading,
 } from '../../engine/policy/index.js';
-import { formatDiagnostic, type KubeObject } from '../../model/index.js';
+import type { KubeObject } from '../../model/index.js';
 import { type Cluster, ContextWatches, EventRecorder, type NamespacedName } from '../../sources/cluster/index.js';
+import { answerBehind } from './admission/behind.js';
 import { readClientCa } from './admission/client-certificate.js';
-import { dispatch } from './admission/dispatch.js';
+import { type Caller, dispatch, timeBudgetFor } from './admission/dispatch.js';
 import { HttpError } from './admission/http-error.js';
+import type { Body } from './admission/receive.js';
 import type { Recorders } from './admission/record.js';
-import { WebhookServer } from './admission/server.js';
+import { type ExpectedRevision, WebhookServer } from './admission/server.js';
 import { warmUp } from './admission/warm-up.js';
 import { WorkerPool } from './admission/workers/pool.js';
 import type { Served } from './admission/workers/thread.js';
@@ -30,13 +30,16 @@ import {
   SelfManagedCertificate,
   type SelfManagedSettings,
 } from './certs/index.js';
-import { PolicyController } from './controllers/cluster-policies/controller.js';
 import { Manager, type Runnable, running } from './controllers/manager.js';
 import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
+import { PolicyController } from './controllers/policies/controller.js';
+import { LastGoodFiles } from './controllers/policies/last-good.js';
+import { PolicyObjectSource } from './controllers/policies/object-source.js';
 import { Registrar } from './controllers/registration.js';
 import { prepareReloads, type Reloadable } from './controllers/reload.js';
 import { SchemaChecker } from './controllers/schemas/checker.js';
 import { VersionGaps } from './controllers/schemas/version-gaps.js';
+import { within } from './controllers/work-loop.js';
 import { type ErrorCause, Metrics } from './metrics.js';
 
 /** Something read from files, at the start and again whenever they change. */
@@ -50,12 +53,15 @@ export interface WebhookSettings {
   /** With none, every address. */
   host?: string;
   port: number;
+  store: PolicyStore;
   /** It may be left out with `clusterPolicies`. */
-  policies?: FromFiles<StoreUpdate>;
-  /** Serves the policy objects of `cluster` too. With `register`, it keeps the rules of `configuration` equal to them. */
-  clusterPolicies?: { settings: Settings; register: boolean };
-  /** The name of the ValidatingWebhookConfiguration that calls this webhook. */
-  configuration?: string;
+  policies?: FromFiles<SourceReading[]>;
+  /** The ConfigMap that keeps the last good version of those files. */
+  lastGood?: NamespacedName;
+  /** Serves the policy objects of `cluster` too. */
+  clusterPolicies?: boolean;
+  /** The ValidatingWebhookConfiguration that calls this webhook. Without `mayWrite`, it is only watched. */
+  configuration?: { name: string; mayWrite: boolean };
   /** Takes the place of watching the cluster. */
   context?: FromFiles<KubeObject[]>;
   cluster?: Cluster;
@@ -89,20 +95,19 @@ export class Webhook {
   private readonly schemas: SchemaChecker | undefined;
   private readonly gaps: VersionGaps | undefined;
   private readonly registrar: Registrar | undefined;
-  private controller: PolicyController | undefined;
+  private readonly controller: PolicyController;
   private monitor: Monitor | undefined;
   private server: WebhookServer | undefined;
   private pair: KeyPair | undefined;
   private clientCa: string | undefined;
-  private setAside: readonly SetAside[] = [];
 
   private constructor(private readonly options: WebhookSettings) {
-    const { log, policies, context, cluster, configuration, clients } = options;
+    const { log, store, policies, context, cluster, configuration, clients, clusterPolicies = false } = options;
     const watches = cluster && !context ? new ContextWatches(cluster, log) : undefined;
     this.watches = watches;
     this.manager = new Manager(log);
     const recorders = { log, metrics: this.metrics };
-    const reload = (): Promise<void> => this.reloadPolicies();
+    const reload = (): Promise<void> => this.controller.reload();
     if (policies) this.reloaders.push(prepareReloads({ source: 'policies', files: policies.files, reload }, recorders));
     this.events = cluster && options.events ? this.eventRecorder(cluster) : undefined;
     this.schemas =
@@ -110,17 +115,38 @@ export class Webhook {
       new SchemaChecker(cluster, log, () => {
         this.trackFindings();
         this.gaps?.update();
-        this.controller?.wake();
+        this.controller.wake();
       });
     if (cluster && this.schemas)
-      this.gaps = new VersionGaps(cluster, configuration, this.schemas, log, (gaps) => {
+      this.gaps = new VersionGaps(cluster, configuration?.name, this.schemas, log, (gaps) => {
         this.state.gaps = gaps;
       });
     if (cluster && configuration)
-      this.registrar = new Registrar(cluster, configuration, log, () => this.controller?.writeStatuses());
+      this.registrar = new Registrar(cluster, { ...configuration, hasObjects: clusterPolicies }, log, {
+        wanted: () => this.controller.wanted,
+        catchUp: (milliseconds) => this.controller.catchUp(milliseconds),
+        onChange: () => {
+          // While an upgrade turns them on, the replicas that it has yet to replace are sent their reviews too.
+          if (this.registrar?.chartHasObjects) this.followObjects();
+          this.controller.objects?.statuses.wake();
+        },
+      });
+    const lastGood = cluster && options.lastGood && new LastGoodFiles(cluster, options.lastGood, log);
+    this.controller = new PolicyController({
+      ...recorders,
+      store,
+      readFiles: policies?.load,
+      lastGood,
+      schemas: this.schemas,
+      use: (set) => this.usePolicies(set),
+      onChange: () => {
+        this.registrar?.wake();
+        this.controller.objects?.statuses.wake();
+      },
+    });
     this.state = {
       ...recorders,
-      policies: this.loadPolicies(),
+      policies: NO_POLICIES,
       context: watches ? (selector) => (watches.isUnlisted(selector) ? 'unlisted' : watches.objectsOf(selector)) : [],
       events: this.events,
       authenticated: clients !== undefined,
@@ -129,8 +155,8 @@ export class Webhook {
       this.metrics.countError(cause);
       this.logThrottled(cause === 'internal' ? 'a worker failed' : 'overloaded', error.message);
     });
-    const parts = [this.events, this.gaps, this.pool, { stop: () => watches?.keepOnly([]) }];
-    this.manager.add(this.registrar, ...parts.map((part) => part && running(part)));
+    const parts = [this.events, this.registrar?.watch, this.gaps, this.pool, { stop: () => watches?.keepOnly([]) }];
+    this.manager.add(this.registrar, lastGood, ...parts.map((part) => part && running(part)));
     if (context) {
       this.load('context', context.files, () => {
         this.state.context = Object.freeze(context.load());
@@ -148,6 +174,8 @@ export class Webhook {
   static async start(options: WebhookSettings): Promise<Webhook> {
     const webhook = new Webhook(options);
     try {
+      if (options.clusterPolicies) webhook.followObjects();
+      await webhook.controller.load();
       await Promise.all([webhook.startPolicies(), webhook.findCertificate()]);
       warmUp(webhook.state.policies);
       await webhook.listen();
@@ -183,41 +211,30 @@ export class Webhook {
     reload();
   }
 
-  private loadPolicies(): ServedPolicies {
-    const { log, policies } = this.options;
-    if (!policies) return NO_POLICIES;
-    const { set, setAside } = policies.load();
-    for (const warning of set.warnings) log.warn({ code: warning.code }, formatDiagnostic(warning));
-    for (const { source, reason, served } of setAside) log.error({ source, cause: reason, served }, 'set aside');
-    this.metrics.trackSetAside(setAside);
-    this.setAside = setAside;
-    return set;
+  private followObjects(): void {
+    const { cluster, log, store, monitor } = this.options;
+    const { controller, schemas, registrar, watches } = this;
+    if (!cluster || !schemas || controller.objects) return;
+    const [monitored, onChange] = [monitor !== undefined, (): void => controller.wake()];
+    controller.objects = new PolicyObjectSource({
+      cluster,
+      log,
+      store,
+      schemas,
+      registrar,
+      watches,
+      monitored,
+      onChange,
+    });
+    this.manager.add(...controller.objects.parts);
   }
 
   private async startPolicies(): Promise<void> {
-    const { cluster, clusterPolicies, log } = this.options;
-    const { schemas, watches } = this;
-    const files = this.state.policies;
-    await this.usePolicies(files);
-    if (!cluster || !schemas) return;
-    if (!clusterPolicies) {
-      // Until the schemas are read, a write in a version that a policy does not fit would pass for judged.
-      this.manager.add(schemas);
-      return Promise.race([schemas.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
-    }
-    const { settings, register } = clusterPolicies;
-    const registrar = register ? this.registrar : undefined;
-    const use = (set: ServedPolicies): Promise<void> => this.usePolicies(set);
-    this.controller = new PolicyController({ cluster, log, settings, schemas, registrar, watches, use }, files);
-    this.manager.add(...this.controller.parts, schemas);
-    await Promise.race([this.controller.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
-  }
-
-  /** Counts as failed while any source is set aside, though the others are taken up. */
-  private async reloadPolicies(): Promise<void> {
-    if (this.controller) this.controller.setFiles(this.loadPolicies());
-    else await this.usePolicies(this.loadPolicies());
-    if (this.setAside.length > 0) throw new Error(this.setAside.map(({ reason }) => reason).join('\n'));
+    const { controller, schemas } = this;
+    // Until the schemas are read, a write in a version that a policy does not fit would pass for judged.
+    const loaded = Promise.all([controller.first, schemas?.check()]);
+    this.manager.add(controller, schemas);
+    await within(CLUSTER_WAIT_MS, loaded);
   }
 
   private async usePolicies(set: ServedPolicies): Promise<void> {
@@ -229,9 +246,7 @@ export class Webhook {
     this.state.policies = set;
     this.gaps?.update(set.policies);
     this.watches?.keepOnly(selectors);
-    // The controller has the versions that are not in force checked too.
-    if (this.controller) this.trackFindings();
-    else this.schemas?.setPolicies(set.policies);
+    this.trackFindings();
     this.monitor?.setPolicies(set);
   }
 
@@ -273,7 +288,7 @@ export class Webhook {
         onError: () => this.metrics.countError('certificate'),
       });
       this.manager.add(certificate);
-      await Promise.race([certificate.first, sleep(CLUSTER_WAIT_MS, undefined, { ref: false })]);
+      await within(CLUSTER_WAIT_MS, certificate.first);
     } else {
       const { cert, key } = await issueForLocalhost();
       this.usePair({ cert, key });
@@ -283,11 +298,40 @@ export class Webhook {
   /** Why the replica is not ready. */
   private awaited(): string | undefined {
     if (!this.pair) return 'waiting for a certificate';
-    return this.awaitedPolicies();
+    const { incomplete } = this.controller;
+    return (
+      this.awaitedPolicies() ??
+      (incomplete.length > 0 ? `no version of ${incomplete.join(', ')} has loaded` : undefined)
+    );
   }
 
   private awaitedPolicies(): string | undefined {
-    return this.controller?.synced === false ? "waiting for the cluster's policies" : undefined;
+    return this.controller.synced ? undefined : "waiting for the cluster's policies";
+  }
+
+  private validate(body: Body, caller: Caller): ReturnType<typeof dispatch> {
+    // Not even the policies from files can answer yet, since an override in the cluster may change them.
+    const awaited = this.awaitedPolicies();
+    if (awaited) throw new HttpError('not_loaded', awaited);
+    return dispatch(body, caller, this.state, this.pool);
+  }
+
+  /** The leader has registered other policy objects than this replica serves. Only a new list tells which is behind. */
+  private async validateOnceCurrent(
+    body: Body,
+    caller: Caller,
+    expected: ExpectedRevision,
+  ): Promise<string | undefined> {
+    const { controller, registrar } = this;
+    const left = (): number => caller.arrivedAt + timeBudgetFor(caller.timeout) / 2 - performance.now();
+    // The entry may be left over from when the objects were on, or be the first sign that they are.
+    const knowsSources = controller.objects || !registrar || (await within(left(), registrar.readChartSetting()));
+    if ((knowsSources && (await controller.catchUp(left()))) || controller.revision === expected.revision)
+      return this.validate(body, caller);
+    expected.hangUp();
+    this.metrics.reviews.inc({ verdict: 'unjudged' });
+    this.logThrottled("behind the cluster's policies", undefined);
+    return answerBehind(body);
   }
 
   private async listen(): Promise<void> {
@@ -297,15 +341,13 @@ export class Webhook {
     const { cert, key } = this.pair ?? standIn;
     this.server = new WebhookServer(
       {
-        validate: (body, caller) => {
-          // Not even the policies from files can answer yet, since an override in the cluster may change them.
-          const awaited = this.awaitedPolicies();
-          if (awaited) throw new HttpError('not_loaded', awaited);
-          return dispatch(body, caller, this.state, this.pool);
-        },
+        validate: (body, caller, expected) =>
+          expected && expected.revision !== this.controller.revision
+            ? this.validateOnceCurrent(body, caller, expected)
+            : this.validate(body, caller),
         unready: () => this.awaited(),
         metrics: () => {
-          this.metrics.trackEnforcement(this.controller?.readyObjects() ?? [], this.registrar?.registered);
+          this.metrics.trackEnforcement(this.controller.objects?.readyObjects() ?? [], this.registrar?.registered);
           return this.metrics.render(this.watches?.health() ?? []);
         },
         onError: (cause, error) => this.noteError(cause, error),
@@ -317,8 +359,7 @@ export class Webhook {
     });
     collectDefaultMetrics({ register: this.metrics.registry });
     this.manager.add(...this.reloaders);
-    void Promise.resolve(this.controller?.first).then(() => this.campaign());
-    if (this.setAside.length > 0) this.metrics.lastReloadSuccessful.set({ source: 'policies' }, 0);
+    void this.controller.first.then(() => this.campaign());
     log.info({ host, port: this.port, policies: this.policies.policies.map(({ name }) => name) }, 'listening');
   }
 

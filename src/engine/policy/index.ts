@@ -1,24 +1,24 @@
-export { InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
-export {
-  ClusterStore,
-  groupPolicies,
-  type PolicyGroup,
-  type Rejection,
-  type Resolution,
-} from './compile/cluster-store.js';
+export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export type * from './compile/compiled.js';
 export { guardedStatus, mainMayWriteStatus } from './compile/guarded-status.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
-export { isSecretKind, readsObject } from './compile/secrets.js';
-export { compilePolicies, requireMatches, setOf } from './compile/set.js';
 export {
-  type ClusterInputs,
-  type ClusterObject,
-  PolicyStore,
+  denyingRules,
+  type PolicyEntry,
+  type PolicyGroup,
   policyName,
+  type Rejection,
+  type Resolution,
+} from './compile/resolve.js';
+export { isSecretKind, readsObject } from './compile/secrets.js';
+export { compilePolicies, matchWarnings, requireMatches, setOf } from './compile/set.js';
+export {
+  type GoodFiles,
+  PolicyStore,
   type ServedPolicies,
   type SetAside,
   type SourceReading,
+  type StoreInputs,
   type StoreUpdate,
 } from './compile/store.js';
 export { changesOnlyItself, prunedSelectors } from './evaluate/context-pruning.js';
@@ -40,6 +40,7 @@ export { settingsInForce } from './format/settings.js';
 export { triggerCondition } from './registration/conditions.js';
 export {
   ADDED_WEBHOOK,
+  namedRegistrations,
   type Registration,
   registrations,
   sparingOwnWorkload,

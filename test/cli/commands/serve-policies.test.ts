@@ -22,13 +22,18 @@ const override = (name, spec = { action: 'warn' }) => ({
 const broken = (name) => policy(name, 'small', 'self <');
 const rulesOf = ({ policies }) => policies.flatMap(({ rules }) => rules.map((r) => `${r.policy}/${r.id}=${r.action}`));
 
+function update(store, files) {
+  store.readFiles(files.read());
+  return store.commit();
+}
+
 /** A function that replaces the files of one folder, and gives the rules served and the files set aside. */
 function folder(settings = {}) {
   const dir = scratch();
   const [files, store] = [new PolicyFiles([dir]), new PolicyStore(settings)];
   return (contents) => {
     writeVolume(dir, Object.fromEntries(Object.entries(contents).map(([name, value]) => [`${name}.yaml`, value])));
-    const { set, setAside } = store.update(files.read());
+    const { set, setAside } = update(store, files);
     const { documents, settings: inForce } = structuredClone(set.inputs);
     expect(rulesOf(compilePolicies(documents, inForce))).toEqual(rulesOf(set));
     return [rulesOf(set).join(' '), setAside.map(({ source }) => source.slice(dir.length + 1, -5)).join(' ')];
@@ -63,8 +68,8 @@ describe('a file is set aside alone', () => {
   test('an override waits for its policy, and the rest of its file applies', () => {
     const write = folder();
     const both = (action) => [override('a'), override('b', { action })];
-    expect(write({ a: broken('a'), b, o: both('warn') })).toEqual(['b/small=warn', 'o a']);
-    expect(write({ a: broken('a'), b, o: both('audit') })).toEqual(['b/small=audit', 'o a']);
+    expect(write({ a: broken('a'), b, o: both('warn') })).toEqual(['b/small=warn', 'a o']);
+    expect(write({ a: broken('a'), b, o: both('audit') })).toEqual(['b/small=audit', 'a o']);
     expect(write({ a, b, o: both('audit') })).toEqual(['a/small=warn b/small=audit', '']);
     expect(write({ b, o: both('audit') })).toEqual(['b/small=audit', 'o']);
   });
@@ -108,19 +113,95 @@ describe('a file is set aside alone', () => {
   test('a named file that is gone keeps its policy, and others still reload', () => {
     const dir = scratch({ a, b });
     const [files, store] = [new PolicyFiles([join(dir, 'a'), join(dir, 'b')]), new PolicyStore({})];
-    store.update(files.read());
+    update(store, files);
     rmSync(join(dir, 'a'));
     writeFileSync(join(dir, 'b'), JSON.stringify(policy('b', 'tiny')));
-    const { set, setAside } = store.update(files.read());
+    const { set, setAside } = update(store, files);
     expect(rulesOf(set)).toEqual(['a/small=deny', 'b/tiny=deny']);
     expect(setAside).toEqual([{ source: join(dir, 'a'), reason: expect.stringMatching('no such file'), served: true }]);
   });
 
-  test('but the start fails with nothing to serve, or with a flag that names nothing', () => {
-    expect(() => folder()({ a: '' })).toThrow('a.yaml: is empty');
-    expect(() => folder({ actions: ['smal=warn'] })({ a })).toThrow('no loaded policy has a rule "smal"');
-    expect(() => folder({ params: { x: '1' } })({ a })).toThrow('no loaded policy has this param');
-    expect(() => folder({ actions: ['small=wran'] })).toThrow('"wran" is not an action');
+  test('a broken override voids no other in its file', () => {
+    const write = folder();
+    write({ a, b, o: override('a') });
+    expect(write({ a, b, o: [override('a', { action: 'wran' }), override('b')] })).toEqual([
+      'a/small=warn b/small=warn',
+      'o',
+    ]);
+  });
+
+  test('a new policy only warns while an override that came with it is broken', () => {
+    const write = folder();
+    const slip = override('a', { action: 'warn', actions: { smal: 'audit' } });
+    for (let round = 0; round < 2; round++)
+      expect(write({ a, b, o: slip })).toEqual(['a/small=warn b/small=deny', 'a o']);
+    expect(write({ a, b })).toEqual(['a/small=deny b/small=deny', '']);
+    expect(write({ a, b, o: slip })).toEqual(['a/small=deny b/small=deny', 'o']);
+  });
+
+  test('an override that is moved to a policy that it does not fit stays where it was', () => {
+    const write = folder();
+    const on = (name) => ({ ...override(name, { actions: { small: 'warn' } }), metadata: { name: 'o' } });
+    write({ a, b: policy('b', 'tiny'), o: on('a') });
+    expect(write({ a, b: policy('b', 'tiny'), o: on('b') })).toEqual(['a/small=warn b/tiny=deny', 'o']);
+  });
+
+  test('a policy with a slip in its name stays', () => {
+    const write = folder();
+    write({ a, b });
+    expect(write({ a: { ...a, metadata: { nam: 'a' } }, b })).toEqual(['a/small=deny b/small=deny', 'a']);
+    expect(write({ a: policy('c'), b })).toEqual(['c/small=deny b/small=deny', '']);
+  });
+
+  test('a flag that names nothing is a mistake', () => {
+    const check = (settings) => () => {
+      const store = new PolicyStore(settings);
+      update(store, new PolicyFiles([scratch({ 'a.yaml': a })]));
+      store.checkSettings();
+    };
+    expect(check({ actions: ['smal=warn'] })).toThrow('no loaded policy has a rule "smal"');
+    expect(check({ params: { x: '1' } })).toThrow('no loaded policy has this param');
+    expect(check({ actions: ['small=wran'] })).toThrow('"wran" is not an action');
+  });
+});
+
+describe('files and objects in one store', () => {
+  const object = (value, isGood = true) => {
+    const current = { value, file: `object/${value.metadata.name}`, inCluster: true };
+    return { current, lastGood: isGood ? current : undefined };
+  };
+  function storeWith(...objects) {
+    const store = Object.assign(new PolicyStore({}), { objects });
+    const read = (...values) => {
+      store.readFiles([
+        { source: 'f', version: JSON.stringify(values), documents: values.map((value) => ({ value, file: 'f' })) },
+      ]);
+      const { set, setAside, incomplete } = store.commit();
+      return [rulesOf(set).join(' '), setAside.length, incomplete.length];
+    };
+    return { store, read };
+  }
+  const onSmall = override('a', { actions: { small: 'warn' } });
+
+  test('a file may not take away the rule that an object softens', () => {
+    const { read } = storeWith(object(onSmall));
+    expect(read(policy('a'))).toEqual(['a/small=warn', 0, 0]);
+    expect(read(policy('a', 'tiny'))).toEqual(['a/small=warn', 1, 0]);
+    expect(storeWith(object(onSmall)).read(policy('a', 'tiny'))).toEqual(['a/tiny=warn', 1, 0]);
+  });
+
+  test('an object that has never loaded takes nothing from a file', () => {
+    const { read } = storeWith(object(override('a', { action: 'wran' }), false), object(policy('a', 'other')));
+    expect(read(policy('a'))).toEqual(['a/small=deny', 0, 0]);
+  });
+
+  test('a new process takes the last good files of another', () => {
+    const [first, second] = [storeWith(), storeWith()];
+    first.read(policy('a'), onSmall);
+    const slips = [broken('a'), override('a', { action: 'wran' })];
+    expect(second.read(...slips)).toEqual(['', 1, 1]);
+    second.store.restore(first.store.goodFiles);
+    expect(second.read(...slips)).toEqual(['a/small=warn', 1, 0]);
   });
 });
 
@@ -136,6 +217,7 @@ test('serve reports a file that is set aside, until it is mended', async () => {
   ];
   expect(webhook.logged('set aside')).toMatchObject([{ level: 'error', source, served: false }]);
   expect([await allowed(), await state()]).toEqual([false, [1, 0]]);
+  expect(await webhook.call('/readyz')).toMatchObject({ status: 503, text: `no version of ${source} has loaded\n` });
 
   writeVolume(dir, { 'a.yaml': '', 'b.yaml': policy('b'), 'warn.yaml': override('b') });
   await until('it only warns', allowed);
@@ -144,6 +226,10 @@ test('serve reports a file that is set aside, until it is mended', async () => {
   writeVolume(dir, { 'a.yaml': policy('a'), 'b.yaml': policy('b') });
   await until('it has reloaded', () => webhook.logged('reloaded')[0]);
   expect(await state()).toEqual([undefined, 1]);
+
+  writeVolume(dir, { 'a.yaml': policy('a'), 'b.yaml': policy('b'), 'new.yaml': '' });
+  await until('it has refused the file', async () => (await state())[1] === 0);
+  expect(await webhook.ready()).toBe(true);
 });
 
 test('outside serve an empty file is an error, and an empty list of objects is not', async () => {

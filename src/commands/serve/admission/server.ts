@@ -11,9 +11,17 @@ import type { Caller } from './dispatch.js';
 import { HttpError } from './http-error.js';
 import { type Body, bodyReceiver } from './receive.js';
 
+/** What the path `/validate/REVISION` asks for. */
+export interface ExpectedRevision {
+  /** Names the policy objects that the leader has registered. */
+  revision: string;
+  /** Ends the connection after this answer, so that the next try may reach another replica. */
+  hangUp(): void;
+}
+
 export interface Routes {
   /** Returns the answer's JSON, or nothing if the caller has gone, or throws an HttpError. */
-  validate(body: Body, caller: Caller): string | undefined | Promise<string | undefined>;
+  validate(body: Body, caller: Caller, expected?: ExpectedRevision): string | undefined | Promise<string | undefined>;
   /** Why the replica should get no traffic, if it should not. */
   unready(): string | undefined;
   metrics(): Promise<string>;
@@ -96,27 +104,34 @@ export class WebhookServer {
       if (request.is404) done(null);
       else receive(request.raw, (error, content) => done(error, { content, arrivedAt }));
     });
-    this.app.post<{ Body?: { content: Body; arrivedAt: number }; Querystring: { timeout?: unknown } }>(
-      '/validate',
-      clientNames
-        ? { onRequest: ({ socket }, _reply, done) => done(checkClient(socket as TLSSocket, clientNames)) }
-        : {},
-      ({ body, query, socket }, reply) => {
-        const send = (answer: string | undefined): void => {
-          if (answer === undefined) return void reply.hijack();
-          if (this.draining) reply.header('connection', 'close');
-          reply.header('content-type', 'application/json; charset=utf-8').send(answer);
-        };
-        const answer = this.routes.validate(body?.content ?? '', {
-          arrivedAt: body?.arrivedAt ?? performance.now(),
-          timeout: query.timeout,
-          isGone: () => !socket.writable,
-          onGone: (listener) => reply.raw.once('close', listener),
-        });
-        if (answer instanceof Promise) answer.then(send).catch((error: Error) => void reply.send(error));
-        else send(answer);
-      },
-    );
+    for (const path of ['/validate', '/validate/:revision(^[0-9a-f]{20}$)'])
+      this.app.post<{
+        Body?: { content: Body; arrivedAt: number };
+        Querystring: { timeout?: unknown };
+        Params: { revision?: string };
+      }>(
+        path,
+        clientNames
+          ? { onRequest: ({ socket }, _reply, done) => done(checkClient(socket as TLSSocket, clientNames)) }
+          : {},
+        ({ body, query, params: { revision }, socket }, reply) => {
+          const send = (answer: string | undefined): void => {
+            if (answer === undefined) return void reply.hijack();
+            if (this.draining) reply.header('connection', 'close');
+            reply.header('content-type', 'application/json; charset=utf-8').send(answer);
+          };
+          const caller: Caller = {
+            arrivedAt: body?.arrivedAt ?? performance.now(),
+            timeout: query.timeout,
+            isGone: () => !socket.writable,
+            onGone: (listener) => reply.raw.once('close', listener),
+          };
+          const expected = revision ? { revision, hangUp: () => void reply.header('connection', 'close') } : undefined;
+          const answer = this.routes.validate(body?.content ?? '', caller, expected);
+          if (answer instanceof Promise) answer.then(send).catch((error: Error) => void reply.send(error));
+          else send(answer);
+        },
+      );
   }
 
   private addProbes(): void {

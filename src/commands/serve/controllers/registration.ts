@@ -1,165 +1,187 @@
-// Keeps a ValidatingWebhookConfiguration's rules, selectors and matchConditions equal to the policies in force.
+// The leader's entries in a ValidatingWebhookConfiguration: they register what the entries of whoever made it do not.
 import type { Logger } from 'pino';
+import { type JsonObject, sameJson } from '../../../model/index.js';
 import {
-  ADDED_WEBHOOK,
-  type CompiledPolicy,
-  OWN_KINDS,
-  type Registration,
-  registrations,
-  sparingOwnWorkload,
-} from '../../../engine/policy/index.js';
-import { type JsonObject, sameJson, stringAt } from '../../../model/index.js';
-import {
-  type ApiObject,
   type Cluster,
   hasStatus,
   Watch,
   WEBHOOK_CONFIGURATION,
   webhookConfigurationPath,
 } from '../../../sources/cluster/index.js';
+import type { Runnable } from './manager.js';
+import {
+  chartSetting,
+  hasOwnEntries,
+  isRewritten,
+  releasedFields,
+  type StoredConfiguration,
+  type WantedPolicies,
+  webhooksFor,
+} from './webhook-entries.js';
 import { WorkLoop } from './work-loop.js';
 
-const IDLE_MS = 60_000;
-const RETRY_MS = 1_000;
-/** While a change reaches one replica before another, each would undo the other's write. So each waits longer each time. */
-const UNDO_AFTER_MS = { least: 250, most: 8_000 };
-const NO_UNDO = { at: 0, afterMs: UNDO_AFTER_MS.least, lastAt: 0 };
-
-/** The entry that checks statusgate's own objects. It never fails closed, so a policy can be mended with the webhook down. */
-const OWN_OBJECTS = {
-  name: `policies${ADDED_WEBHOOK}`,
-  failurePolicy: 'Ignore',
-  rules: [
-    {
-      apiGroups: ['statusgate.dev'],
-      apiVersions: ['v1'],
-      resources: OWN_KINDS.flatMap(({ group, resource }) => (group === 'statusgate.dev' ? resource : [])),
-      operations: ['CREATE', 'UPDATE'],
-    },
-  ],
-};
-
-/** The first entry that statusgate did not add is the pattern for the rest. They are as the server would store them. */
-function webhooksFor(stored: readonly JsonObject[], wanted: readonly Registration[]): JsonObject[] {
-  const [first, ...others] = stored.filter(({ name }) => !String(name).endsWith(ADDED_WEBHOOK));
-  if (!first) throw new Error('it has no webhook whose clientConfig to use');
-  const { rules: _, matchConditions: _conditions, ...pattern } = first;
-  const namespace = stringAt(first, 'clientConfig', 'service', 'namespace');
-  const entries = [...wanted.map((entry) => sparingOwnWorkload(entry, namespace)), OWN_OBJECTS].map(
-    ({ rules, ...rest }) => ({
-      ...pattern,
-      namespaceSelector: {},
-      objectSelector: {},
-      ...rest,
-      ...(rules.length > 0 && { rules: rules.map((rule) => ({ ...rule, scope: '*' })) }),
-    }),
-  );
-  return [...entries, ...others];
+export interface RegistrarHost {
+  /** Undefined while it is too early to say. */
+  wanted(): WantedPolicies | undefined;
+  /** Tells whether, in this time, it has come to serve every change that was made to a policy object before the call. */
+  catchUp(milliseconds: number): Promise<boolean>;
+  onChange(): void;
 }
 
-/**
- * Until `register` is called, it only watches. A missing configuration is never created: deleting it is how an operator
- * switches the webhook off.
- */
-export class Registrar {
-  readonly stopsOnDrain = true;
-  /** Why the configuration does not have the wanted entries. */
+/** Entries of the chart that guard no one's status. */
+const OWN_CHECKS = ['policy-files.statusgate.dev', 'canary.statusgate.dev'];
+const IDLE_MS = 60_000;
+const RETRY_MS = 1_000;
+const CATCH_UP_MS = 2_000;
+const CONFLICT_MS = 50;
+/** A replica of 0.1.0 undoes a change within 8 s, and gets new connections for a moment after it has stopped doing so. */
+const OLDER_REPLICA_MS = 12_000;
+
+/** A missing configuration is never created: deleting it is how an operator switches the webhook off. */
+export class Registrar implements Runnable {
+  readonly needsLeader = true;
+  /** Why the configuration does not have the wanted entries. Only the leader knows. */
   error: Error | undefined;
-  private wanted: Registration[] | undefined;
-  private written: Registration[] | undefined;
-  private held = false;
-  private undo = { ...NO_UNDO };
-  private readonly watch: Watch;
+  /** Whether the chart that made the configuration has policy objects on. Undefined if no chart says. */
+  chartHasObjects: boolean | undefined;
+  readonly watch: Watch;
+  /** Whether the chart has been rolled back to 0.1.0, whose replicas register for themselves. */
+  private rolledBack = false;
+  /** What this term as leader last found or made the entries to be. */
+  private last: { wanted: WantedPolicies | undefined; stored: StoredConfiguration } | undefined;
+  private undoneAt = 0;
+  /** The resourceVersion of the configuration when the policies were last listed for its sake. */
+  private caughtUpWith: string | undefined;
+  /** Replicas of 0.1.0 know only the path /validate. Until this time, one may be running. */
+  private plainUntil = 0;
   private readonly loop = new WorkLoop((signal) => this.reconcile(signal));
 
+  /** With `mayWrite`, it was told to keep the configuration, and not only to watch it. */
   constructor(
     private readonly cluster: Cluster,
-    private readonly name: string,
+    private readonly settings: { name: string; mayWrite: boolean; hasObjects: boolean },
     private readonly log: Logger,
-    private readonly onChange: () => void,
+    private readonly host: RegistrarHost,
   ) {
-    this.watch = new Watch(
-      cluster,
-      { ...WEBHOOK_CONFIGURATION, name },
-      {
-        transform: ({ metadata: { uid, generation }, webhooks = [] }) => ({
-          metadata: { name, uid, generation },
-          hasRules: (webhooks as JsonObject[]).some(({ rules }) => rules),
-        }),
-        onChange: () => {
-          this.loop.wake();
-          onChange();
-        },
-        onTrouble: (error) => error && log.warn({ cause: error.message }, 'cannot watch the webhook configuration'),
-      },
-    );
+    const onChange = (): void => {
+      const { seen } = this;
+      if (seen) {
+        const setting = chartSetting(seen);
+        this.rolledBack = setting === undefined && (this.rolledBack || this.chartHasObjects !== undefined);
+        this.chartHasObjects = setting;
+        if (isRewritten(seen)) this.plainUntil = Date.now() + OLDER_REPLICA_MS;
+      }
+      this.wake();
+      host.onChange();
+    };
+    const onTrouble = (error?: Error): void =>
+      error && log.warn({ cause: error.message }, 'cannot watch the webhook configuration');
+    this.watch = new Watch(cluster, { ...WEBHOOK_CONFIGURATION, name: settings.name }, { onChange, onTrouble });
   }
 
   /** Whether the API server is set to call the webhook. Undefined while that is not known. */
   get registered(): boolean | undefined {
-    return this.error ? false : this.watch.objects?.some(({ hasRules }) => hasRules);
+    if (this.error) return false;
+    const guards = ({ name, rules }: JsonObject): unknown => rules && !OWN_CHECKS.includes(String(name));
+    return this.watch.objects && (this.seen?.webhooks ?? []).some(guards);
   }
 
-  /** Whether the last policies given have been registered. */
-  get current(): boolean {
-    return this.wanted === this.written;
+  /** Whether policy objects are registered by statusgate, and not by hand. */
+  get registersObjects(): boolean {
+    return this.chartHasObjects !== undefined || (this.settings.mayWrite && this.settings.hasObjects);
   }
 
-  /** With `unsettled`, more changes are on their way, which another replica may have registered already. */
-  register(policies: readonly CompiledPolicy[], unsettled: boolean): void {
-    const wanted = registrations(policies);
-    if (!sameJson(wanted, this.wanted)) [this.wanted, this.undo] = [wanted, { ...NO_UNDO }];
-    this.held = unsettled;
+  /** What is registered. The API server learns of it by a watch, so it counts only once a watch has shown it. */
+  get confirmed(): WantedPolicies | undefined {
+    const { last, seen } = this;
+    return last && sameJson(seen?.webhooks, last.stored.webhooks) ? last.wanted : undefined;
+  }
+
+  private get seen(): StoredConfiguration | undefined {
+    return this.watch.objects?.[0];
+  }
+
+  /** Reads what the chart says now, in case the watch is behind. Tells whether that worked. */
+  async readChartSetting(): Promise<boolean> {
+    const stored = await this.cluster
+      .find<StoredConfiguration>(webhookConfigurationPath(this.settings.name))
+      .catch(() => {});
+    if (!stored) return false;
+    if (chartSetting(stored)) this.chartHasObjects = true;
+    this.host.onChange();
+    return true;
+  }
+
+  wake(): void {
     this.loop.wake();
   }
 
   async start(signal: AbortSignal): Promise<void> {
     await this.loop.start(signal);
-    this.watch.stop();
+    [this.last, this.error] = [undefined, undefined];
+  }
+
+  /** The chart grants the permission to write while it has policy objects on, and until their entries are gone. */
+  private get hasWork(): boolean {
+    const { seen, chartHasObjects, settings } = this;
+    if (chartHasObjects === undefined && !this.rolledBack) return this.registersObjects;
+    const leftovers = seen !== undefined && (hasOwnEntries(seen) || isRewritten(seen));
+    return this.rolledBack ? leftovers && !isRewritten(seen) : settings.mayWrite || chartHasObjects || leftovers;
   }
 
   private async reconcile(signal: AbortSignal): Promise<number> {
-    const { name, written } = this;
-    if (!this.wanted) return IDLE_MS;
-    const path = webhookConfigurationPath(name);
+    const { name } = this.settings;
+    let pause = IDLE_MS;
     try {
-      const stored = await this.cluster.find<ApiObject & { webhooks?: JsonObject[] }>(path, { signal });
-      if (!stored) throw new Error('it does not exist');
-      // Taken after the read, during which the policies may have changed.
-      const { wanted } = this;
-      const { webhooks: found = [] } = stored;
-      const webhooks = webhooksFor(found, wanted);
-      if (!sameJson(webhooks, found)) {
-        // Even a replica that has news may be behind the one that wrote last.
-        const changedByOther = written && !sameJson(webhooksFor(found, written), found);
-        const wait = changedByOther && !this.error ? this.beforeUndo() : 0;
-        if (wait > 0) return wait;
-        const body = { metadata: { resourceVersion: stored.metadata.resourceVersion }, webhooks };
-        await this.cluster.request('PATCH', path, { body, contentType: 'application/merge-patch+json', signal });
-        this.log.info({ configuration: name }, 'registered the policies');
-      }
-      [this.written, this.error, this.undo.at] = [wanted, undefined, 0];
+      if (this.hasWork) pause = await this.register(signal);
+      this.error = undefined;
     } catch (thrown) {
-      if (hasStatus(thrown, 409) || signal.aborted) return UNDO_AFTER_MS.least;
+      if (hasStatus(thrown, 409) || signal.aborted) return CONFLICT_MS;
       const error = new Error(`the ValidatingWebhookConfiguration ${name}: ${(thrown as Error).message}`);
       if (error.message !== this.error?.message)
         this.log.error({ cause: error.message }, 'cannot register the policies');
       this.error = error;
+      if (this.watch.objects?.length !== 0) pause = RETRY_MS;
     }
-    this.onChange();
-    return this.error && this.watch.objects?.length !== 0 ? RETRY_MS : IDLE_MS;
+    this.host.onChange();
+    return pause;
   }
 
-  /** How much longer to leave someone else's change in place. */
-  private beforeUndo(): number {
-    const { undo } = this;
-    const now = Date.now();
-    if (this.held) return RETRY_MS;
-    if (undo.at === 0) {
-      const again = now - undo.lastAt < 2 * UNDO_AFTER_MS.most;
-      undo.afterMs = again ? Math.min(undo.afterMs * 2, UNDO_AFTER_MS.most) : UNDO_AFTER_MS.least;
-      undo.at = undo.lastAt = now + undo.afterMs;
+  private async register(signal: AbortSignal): Promise<number> {
+    const { cluster, host, last } = this;
+    const path = webhookConfigurationPath(this.settings.name);
+    let stored = await cluster.find<StoredConfiguration>(path, { signal });
+    if (!stored) throw new Error('it does not exist');
+    if (this.rolledBack && isRewritten(stored)) return IDLE_MS;
+    const patch = (read: StoredConfiguration, metadata: object, rest = {}): Promise<StoredConfiguration> => {
+      const body = { metadata: { resourceVersion: read.metadata.resourceVersion, ...metadata }, ...rest };
+      return cluster.request('PATCH', path, { body, contentType: 'application/merge-patch+json', signal });
+    };
+    // Whoever wrote last may know of policies that this replica has not yet heard of.
+    const changedByOther = !sameJson(stored.webhooks, last?.stored.webhooks);
+    const { resourceVersion } = stored.metadata;
+    // A chart that has turned the objects off has also taken away the permission to list them.
+    const mayList = !this.rolledBack && chartSetting(stored) !== false;
+    if (changedByOther && mayList && resourceVersion !== this.caughtUpWith) {
+      if (!(await host.catchUp(CATCH_UP_MS))) return RETRY_MS;
+      this.caughtUpWith = resourceVersion;
     }
-    return undo.at - now;
+    const wanted = host.wanted();
+    if (!wanted) return RETRY_MS;
+    const now = Date.now();
+    if (isRewritten(stored)) this.plainUntil = now + OLDER_REPLICA_MS;
+    const plain = this.rolledBack || now < this.plainUntil;
+    const webhooks = webhooksFor(stored, wanted, { plain, charted: this.rolledBack });
+    if (!sameJson(webhooks, stored.webhooks)) {
+      // Two writers that disagree must not keep the API server busy.
+      if (changedByOther && now < this.undoneAt + RETRY_MS) return this.undoneAt + RETRY_MS - now;
+      if (changedByOther) this.undoneAt = now;
+      stored = await patch(stored, {}, { webhooks });
+      this.log.info({ configuration: this.settings.name }, 'registered the policies');
+    }
+    const managedFields = releasedFields(stored);
+    if (managedFields) stored = await patch(stored, { managedFields });
+    this.last = { wanted: plain ? undefined : wanted, stored };
+    return plain ? RETRY_MS : IDLE_MS;
   }
 }

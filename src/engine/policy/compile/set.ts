@@ -44,7 +44,7 @@ export function requireMatches(set: PolicySet): PolicySet {
   return set;
 }
 
-function matchWarnings(policy: CompiledPolicy): Diagnostic[] {
+export function matchWarnings(policy: CompiledPolicy): Diagnostic[] {
   const { kind, name, origin, matches } = policy;
   if (matches.length === 0) {
     const message = `${name} has no match: name its kinds in the option match, as GROUP/KIND/RESOURCE`;

@@ -1,27 +1,24 @@
-// The policies that a long-running server holds: many sources, each accepted or set aside on its own.
-
-import {
-  DiagnosticError,
-  diagnosticAt,
-  fieldOf,
-  formatDiagnostic,
-  type SourceDocument,
-  suggestOrList,
-  valueAt,
-} from '../../../model/index.js';
+// The policies that a long-running server holds, from files and from a cluster's objects, each with its last good version.
+import { type Diagnostic, DiagnosticError, groupBy, sameJson, valueAt } from '../../../model/index.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
-import { settingsInForce } from '../format/settings.js';
+import { applySettings, settingsInForce } from '../format/settings.js';
 import type { PolicySet, Settings } from '../types.js';
-import { compilePolicies, requireMatches } from './set.js';
+import {
+  isInForce,
+  isOverride,
+  type PolicyEntry,
+  type PolicyGroup,
+  policyName,
+  type Resolution,
+  Resolver,
+} from './resolve.js';
+import { compilePolicies, setOf } from './set.js';
 
-interface Version {
-  /** Equal for two readings of a source that has not changed. */
-  version: string;
-  documents: readonly SourceDocument[];
-}
-
-/** What one source of documents, such as a file, holds now, or why it cannot be read. */
-export type SourceReading = { source: string } & (Version | { error: string });
+/** What one file holds now, or why it cannot be read. `version` is equal for two readings of the same text. */
+export type SourceReading = { source: string } & (
+  | { version: string; documents: readonly PolicyDocument[] }
+  | { error: string }
+);
 
 export interface SetAside {
   source: string;
@@ -32,52 +29,65 @@ export interface SetAside {
 
 export interface ServedPolicies extends PolicySet {
   /** Plain data from which `compilePolicies` makes the same set, as in another thread. */
-  readonly inputs: PolicyInputs & { cluster?: ClusterInputs };
+  readonly inputs: { documents: PolicyDocument[]; settings: Settings; store?: StoreInputs };
 }
 
-export interface PolicyInputs {
-  documents: SourceDocument[];
+/** All that a set was chosen from, as plain data. An edit to a policy is judged against it. */
+export interface StoreInputs {
   settings: Settings;
-}
-
-/** One StatusPolicy or StatusPolicyOverride. The two versions are one document if its spec is known to be good. */
-export interface ClusterObject {
-  current: PolicyDocument;
-  lastGood: PolicyDocument | undefined;
-}
-
-/** All that a set with cluster policies was chosen from, which an edit to one of those is judged against. */
-export interface ClusterInputs {
-  settings: Settings;
-  files: PolicyInputs;
-  objects: readonly ClusterObject[];
+  entries: readonly PolicyEntry[];
+  /** Whether the cluster's objects are a source. */
+  hasObjects: boolean;
+  /** The `version` of each file that is set aside. */
+  setAside: readonly string[];
 }
 
 export interface StoreUpdate {
   set: ServedPolicies;
   setAside: SetAside[];
+  /** The files with a policy or override that has never loaded. */
+  incomplete: string[];
 }
 
-interface Change {
-  source: string;
-  /** Absent if the source was removed. */
-  next?: Version;
+/** By file, the values of the documents that last loaded. */
+export type GoodFiles = Record<string, unknown[]>;
+
+interface PolicyFile {
+  version?: string;
+  error?: string;
+  entries: PolicyEntry[];
+  /** Those that the file no longer has, and that are kept because their removal may be a slip. */
+  gone: PolicyEntry[];
 }
 
-interface State {
-  accepted: ReadonlyMap<string, Version>;
-  set: ServedPolicies;
-  /** By source, why an override in it has no policy to apply to. */
-  orphans: ReadonlyMap<string, string>;
+const entriesOf = ({ gone, entries }: PolicyFile): PolicyEntry[] => [...gone, ...entries];
+
+function identityOf({ value }: PolicyDocument): unknown[] {
+  return [valueAt(value, ['kind']), valueAt(value, ['metadata', 'name'])];
 }
 
-const NOTHING_TO_SERVE = 'there is no StatusPolicy to serve among the policies given';
+function nextFile(reading: SourceReading, last: PolicyFile = { entries: [], gone: [] }): PolicyFile {
+  const left = entriesOf(last).filter(({ lastGood }) => lastGood);
+  const kept = { entries: left, gone: [] };
+  if ('error' in reading) return { ...kept, error: reading.error };
+  const { source, version, documents } = reading;
+  // A file that was cut short may still parse.
+  if (documents.length === 0 && left.length > 0)
+    return { ...kept, error: `${source}: no longer holds a policy; remove it to drop them` };
+  if (version === last.version) return last;
+  const entries = documents.map((current) => {
+    const at = left.findIndex((entry) => sameJson(identityOf(entry.current), identityOf(current)));
+    return { current, lastGood: at < 0 ? undefined : left.splice(at, 1)[0]?.lastGood };
+  });
+  return { version, entries, gone: left };
+}
 
-/** What is served always compiles as a whole. A change that would break it is set aside, and tried again each update. */
 export class PolicyStore {
-  private state: State;
-  /** Of the sources. Overrides apply in this order. */
-  private order: string[] = [];
+  /** Undefined unless the cluster's objects are a source. Whoever sets them also sets each one's `lastGood`. */
+  objects: readonly PolicyEntry[] | undefined;
+  readonly resolver: Resolver;
+  private files = new Map<string, PolicyFile>();
+  private readonly copies = new WeakMap<PolicyDocument, PolicyDocument>();
 
   /** `describe` words a mistake, for a caller that has names of its own for the settings. */
   constructor(
@@ -85,148 +95,123 @@ export class PolicyStore {
     private readonly describe = (error: unknown): string => (error as Error).message,
   ) {
     // A mistake in the settings themselves is no source's fault, so it is thrown here.
-    const set = serve([], settingsInForce([], settings, {}));
-    this.state = { accepted: new Map(), set, orphans: new Map() };
+    compilePolicies([], settingsInForce([], settings, {}));
+    this.resolver = new Resolver(settings);
   }
 
-  /** Takes every source that exists now. Only the first update can throw, as it has nothing to fall back on. */
-  update(readings: readonly SourceReading[]): StoreUpdate {
-    const first = this.state.accepted.size === 0;
-    const reasons = new Map<string, string>();
-    const changes = this.changesIn(readings, reasons);
-    this.applyGroups(relatedGroups(changes, this.state.accepted), reasons);
-
-    const { accepted, set, orphans } = this.state;
-    const setAside = [...new Map([...orphans, ...reasons])].map(([source, reason]) => ({
-      source,
-      reason,
-      served: accepted.has(source),
-    }));
-    if (set.policies.length === 0) throw new Error(setAside.map(({ reason }) => reason).join('\n') || NOTHING_TO_SERVE);
-    // With every source read, a setting that names nothing is a mistake, which this throws.
-    if (first && reasons.size === 0 && countOf(set.inputs.settings) < countOf(this.settings))
-      compilePolicies(set.inputs.documents, this.settings);
-    return { set, setAside };
+  /** Takes every file that exists now. Overrides apply in this order, and before those that are objects. */
+  readFiles(readings: readonly SourceReading[]): void {
+    const before = this.files;
+    this.files = new Map(readings.map((one) => [one.source, nextFile(one, before.get(one.source))]));
+    const removed = [...before].filter(([source]) => !this.files.has(source));
+    const gone = new Map([...this.files.values()].map((file) => [file, file.gone.splice(0)]));
+    if (removed.length === 0 && [...gone.values()].every(({ length }) => length === 0)) return;
+    const resolutions = this.resolveAll();
+    const rejected = new Set(resolutions.flatMap(({ rejections }) => [...rejections.keys()]));
+    const isEmpty = !this.objects && resolutions.every(({ policy }) => policy?.kind !== 'StatusPolicy');
+    // A new entry that does not load may be an old one with a slip in its name.
+    for (const [file, entries] of gone)
+      if (isEmpty || file.entries.some((entry) => !entry.lastGood && rejected.has(entry))) file.gone = entries;
+    for (const [source, file] of isEmpty ? removed : [])
+      this.files.set(source, nextFile({ source, error: `${source}: is gone, but held the last policy` }, file));
   }
 
-  private changesIn(readings: readonly SourceReading[], reasons: Map<string, string>): Change[] {
-    const { accepted } = this.state;
-    const changes: Change[] = [];
-    for (const reading of readings) {
-      const { source } = reading;
-      if ('error' in reading) reasons.set(source, reading.error);
-      else if (reading.documents.length === 0) {
-        // A file that was cut short may still parse.
-        if (accepted.has(source)) reasons.set(source, `${source}: no longer holds a policy; remove it to drop them`);
-      } else if (reading.version !== accepted.get(source)?.version) changes.push({ source, next: reading });
-    }
-    const order = readings.map(({ source }) => source);
-    const present = new Set(order);
-    this.order.forEach((source, index) => {
-      if (present.has(source) || !accepted.has(source)) return;
-      changes.push({ source });
-      // Its removal may be refused, so it keeps its place.
-      order.splice(order.indexOf(this.order[index - 1] ?? '') + 1, 0, source);
-    });
-    this.order = order;
-    return changes;
+  get goodFiles(): GoodFiles {
+    const valuesOf = (file: PolicyFile): unknown[] => entriesOf(file).flatMap(({ lastGood }) => lastGood?.value ?? []);
+    return Object.fromEntries(Array.from(this.files, ([source, file]) => [source, valuesOf(file)]));
   }
 
-  /** Bisects, so that one bad source among many costs few compiles. */
-  private applyGroups(groups: readonly Change[][], reasons: Map<string, string>): void {
-    const changes = groups.flat();
-    const reason = changes.length > 0 ? this.apply(changes) : undefined;
-    if (reason === undefined) return;
-    if (groups.length > 1) {
-      const half = groups.length >> 1;
-      this.applyGroups(groups.slice(0, half), reasons);
-      this.applyGroups(groups.slice(half), reasons);
-    } else if (changes.length > 1) this.applyEach(changes, reasons);
-    else for (const { source } of changes) reasons.set(source, reason);
-  }
-
-  /** One change may make room for another, so those refused are tried again while any is accepted. */
-  private applyEach(changes: readonly Change[], reasons: Map<string, string>): void {
-    const refused = changes.filter((change) => {
-      const reason = this.apply([change]);
-      if (reason === undefined) reasons.delete(change.source);
-      else reasons.set(change.source, reason);
-      return reason !== undefined;
-    });
-    if (refused.length < changes.length) this.applyEach(refused, reasons);
-  }
-
-  /** Makes all of these changes, or none and says why. */
-  private apply(changes: readonly Change[]): string | undefined {
-    const accepted = new Map(this.state.accepted);
-    for (const { source, next } of changes) {
-      if (next) accepted.set(source, next);
-      else accepted.delete(source);
-    }
-    try {
-      this.state = this.compile(accepted);
-      return undefined;
-    } catch (error) {
-      return this.describe(error);
+  /** Takes the last good versions from another process. Read the files again after it. */
+  restore(files: GoodFiles): void {
+    for (const [file, values] of Object.entries(files)) {
+      const entries = values.map((value) => ({ value, file })).map((current) => ({ current, lastGood: current }));
+      this.files.set(file, { entries, gone: [] });
     }
   }
 
-  private compile(accepted: State['accepted']): State {
-    const before = this.state;
-    const all = this.order.flatMap((source) =>
-      (accepted.get(source)?.documents ?? []).map((document) => ({ source, document })),
+  /** Throws if a setting names nothing in the files, and gives the warnings about the settings. */
+  checkSettings(): Diagnostic[] {
+    const [problems, warnings]: [Diagnostic[], Diagnostic[]] = [[], []];
+    const documents = this.resolveAll().flatMap(({ documents }) => documents);
+    applySettings(readDefinitions(documents, []), this.settings, problems, warnings);
+    if (problems.length > 0) throw new DiagnosticError(problems);
+    return warnings;
+  }
+
+  groups(): PolicyGroup[] {
+    const { resolver } = this;
+    const entries = this.entries();
+    const claims = groupBy(
+      entries.filter(({ current }) => !isOverride(current)),
+      ({ current }) => policyName(current),
     );
-    const names = new Set(all.flatMap(({ document }) => (isOverride(document) ? [] : policyName(document))));
-    const orphans = new Map<string, string>();
-    const documents = all.flatMap(({ source, document }) => {
-      const name = policyName(document);
-      if (!isOverride(document) || names.has(name)) return document;
-      const message = `no policy named "${name}" is loaded${suggestOrList(name, [...names])}`;
-      const problem = diagnosticAt('override', { source: document, path: ['spec', 'policy'] }, message);
-      // An override waits for a policy that is broken or gone, and the rest of its source is served. But an edit
-      // that names an unknown policy is more likely a slip, which must not undo the last good version.
-      if (before.accepted.get(source)?.documents.every((earlier) => policyName(earlier) !== name))
-        throw new DiagnosticError([problem]);
-      orphans.set(source, formatDiagnostic(problem));
-      return [];
+    // Of those that load, a file has the name before an object, and the one that is served before a new one.
+    const rank = ({ current, lastGood }: PolicyEntry): number =>
+      (lastGood ? 0 : resolver.compiles(current) ? 1 : 4) + (current.inCluster ? 2 : 0);
+    const ownerOf = (name: string): PolicyEntry | undefined =>
+      claims.get(name)?.toSorted((a, b) => rank(a) - rank(b))[0];
+    // An override that is edited to name another policy stays with the one that it had, unless it loads there.
+    const members = groupBy(entries, ({ current, lastGood = current }) => {
+      const [name, had] = [policyName(current), policyName(lastGood)];
+      const owner = name === had ? undefined : ownerOf(name);
+      return owner && resolver.compiles(owner.current, current) ? name : had;
     });
-    const settings = settingsInForce(readDefinitions(documents, []), this.settings, before.set.inputs.settings);
-    const set = serve(documents, settings);
-    if (set.policies.length === 0 && before.set.policies.length > 0) throw new Error(NOTHING_TO_SERVE);
-    return { accepted, set, orphans };
+    const known = [...claims.keys()];
+    return [...new Set([...known, ...members.keys()])].map((name) => ({
+      name,
+      owner: ownerOf(name),
+      entries: members.get(name) ?? [],
+      known,
+    }));
   }
-}
 
-function serve(documents: readonly SourceDocument[], settings: Settings): ServedPolicies {
-  const inputs = { documents: documents.map(({ value, file }) => ({ value, file })), settings };
-  return Object.assign(requireMatches(compilePolicies(documents, settings)), { inputs });
-}
-
-function countOf({ params = {}, actions = [] }: Settings): number {
-  return Object.keys(params).length + actions.length;
-}
-
-export function isOverride({ value }: SourceDocument): boolean {
-  return fieldOf(value, 'kind') === 'StatusPolicyOverride';
-}
-
-/** The policy that a document defines or overrides. */
-export function policyName(document: SourceDocument): string {
-  const name = valueAt(document.value, isOverride(document) ? ['spec', 'policy'] : ['metadata', 'name']);
-  return typeof name === 'string' ? name : '';
-}
-
-/** Changes that concern one policy may be valid only together, as when a rule is renamed along with its override. */
-function relatedGroups(changes: readonly Change[], accepted: State['accepted']): Change[][] {
-  let groups: { names: Set<string>; changes: Change[] }[] = [];
-  for (const change of changes) {
-    const own = [change.next, accepted.get(change.source)].flatMap((one) => one?.documents.map(policyName) ?? []);
-    const related = groups.filter(({ names }) => own.some((name) => names.has(name)));
-    groups = groups.filter((group) => !related.includes(group));
-    groups.push({
-      names: new Set([...related.flatMap(({ names }) => [...names]), ...own]),
-      changes: [...related.flatMap((group) => group.changes), change],
-    });
+  resolveAll(): Resolution[] {
+    return this.groups().map((group) => this.resolver.resolve(group));
   }
-  return groups.map((group) => group.changes);
+
+  /** Makes the set to serve. What it has from files becomes their last good version. */
+  commit(resolutions: readonly Resolution[] = this.resolveAll()): StoreUpdate {
+    const documents = resolutions.flatMap((resolution) => resolution.documents);
+    const inForce = new Set(documents);
+    const rejections = new Map(resolutions.flatMap((resolution) => [...resolution.rejections]));
+    const [setAside, incomplete]: [SetAside[], string[]] = [[], []];
+    for (const [source, file] of this.files) {
+      const entries = entriesOf(file);
+      for (const entry of entries)
+        if (inForce.has(entry.current) && !rejections.has(entry)) entry.lastGood = entry.current;
+      const diagnostics = entries.flatMap((entry) => rejections.get(entry)?.diagnostics ?? []);
+      const reason = file.error ?? (diagnostics.length > 0 && this.describe(new DiagnosticError(diagnostics)));
+      if (!reason) continue;
+      const served = entries.filter((entry) => isInForce(entry, documents));
+      setAside.push({ source, reason, served: served.length > 0 });
+      const isNew = (entry: PolicyEntry): boolean => !entry.lastGood && !served.includes(entry);
+      if (entries.length === 0 || (file.gone.length === 0 && entries.some(isNew))) incomplete.push(source);
+    }
+    this.resolver.sweep();
+    const policies = resolutions.flatMap(({ policy }) => policy ?? []);
+    const definitions = policies.map(({ definition }) => definition);
+    const store: StoreInputs = {
+      settings: this.settings,
+      entries: this.entries().map(({ current, lastGood }) => ({
+        current: this.plain(current),
+        lastGood: lastGood && this.plain(lastGood),
+      })),
+      hasObjects: this.objects !== undefined,
+      setAside: setAside.flatMap(({ source }) => this.files.get(source)?.version ?? []),
+    };
+    const settings = settingsInForce(definitions, this.settings, {});
+    const inputs = { documents: documents.map((document) => this.plain(document)), settings, store };
+    return { set: Object.assign(setOf(policies, []), { inputs }), setAside, incomplete };
+  }
+
+  private entries(): PolicyEntry[] {
+    return [...[...this.files.values()].flatMap(entriesOf), ...(this.objects ?? [])];
+  }
+
+  private plain(document: PolicyDocument): PolicyDocument {
+    const { value, file, inCluster } = document;
+    const copy = this.copies.get(document) ?? (inCluster ? document : { value, file });
+    this.copies.set(document, copy);
+    return copy;
+  }
 }

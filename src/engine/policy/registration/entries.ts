@@ -63,17 +63,22 @@ function entryOf(key: string, index: number, targets: readonly Target[]): Regist
 
 /**
  * An entry has one pair of selectors, and is sent a write in one version, so targets that differ in those get entries of
- * their own. There is always a first entry, even with no rules.
+ * their own.
  */
-export function registrations(all: readonly CompiledPolicy[]): Registration[] {
+export function namedRegistrations(all: readonly CompiledPolicy[]): Registration[] {
   // A policy with only overTime rules judges no write.
   const targets = targetsOf(all.filter(({ rules }) => rules.length > 0));
   const alike = groupBy(targets, (target) => sortedJson({ version: target.version, ...selectorsOf(target) }));
-  const entries = [...alike].flatMap(([key, group]) =>
+  return [...alike].flatMap(([key, group]) =>
     Array.from({ length: Math.ceil(group.length / MOST_RESOURCES) }, (_, index) =>
       entryOf(key, index, group.slice(index * MOST_RESOURCES, (index + 1) * MOST_RESOURCES)),
     ),
   );
+}
+
+/** For a whole configuration. There is always a first entry, even with no rules. */
+export function registrations(all: readonly CompiledPolicy[]): Registration[] {
+  const entries = namedRegistrations(all);
   const { name: _, ...first } = entries[0] ?? { rules: [] };
   return [first, ...entries.slice(1)];
 }

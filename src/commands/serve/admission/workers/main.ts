@@ -12,7 +12,7 @@ import {
   resetAfterTermination,
 } from '../../../../engine/policy/index.js';
 import type { KubeObject } from '../../../../model/index.js';
-import { withDefinitionReview } from '../../controllers/cluster-policies/admission.js';
+import { withDefinitionReview } from '../../controllers/policies/admission.js';
 import { type Answer, answerReview } from '../answer.js';
 import { kindWritten } from '../envelope.js';
 import { HttpError } from '../http-error.js';
@@ -93,9 +93,9 @@ export function serveMainThread(): void {
   let arrived: KubeObject[] = [];
   parentPort?.on('message', (message: ToWorker) => {
     if (message.type === 'policies') {
-      const { documents, settings, cluster } = message.inputs;
+      const { documents, settings, store } = message.inputs;
       const policies = compilePolicies(documents, settings);
-      sets.set(message.set, cluster ? withDefinitionReview(policies, () => cluster) : policies);
+      sets.set(message.set, store ? withDefinitionReview(policies, () => store) : policies);
       parentPort?.postMessage({ type: 'ready' } satisfies FromWorker);
     } else if (message.type === 'forget') {
       for (const set of message.sets) sets.delete(set);

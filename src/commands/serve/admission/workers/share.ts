@@ -2,12 +2,12 @@
 
 import {
   type CompiledPolicy,
-  isOwnKind,
   policyName,
   type ServedPolicies,
   settingsInForce,
 } from '../../../../engine/policy/index.js';
 import { coversKind, type GroupKind } from '../../../../model/index.js';
+import { mayHoldPolicies } from '../../controllers/policies/admission.js';
 
 export interface Share {
   /** Equal for two kinds that need the same. */
@@ -21,10 +21,10 @@ export function shareFor({ policies: all, inputs }: ServedPolicies, kind: GroupK
   const policies = all.filter(({ matches }) =>
     matches.some((match) => kind && coversKind(match, { ...kind, version: match.version })),
   );
-  // An edit to a policy object is judged against all the others.
-  const cluster = kind?.group === 'statusgate.dev' && isOwnKind(kind) ? inputs.cluster : undefined;
+  // An edit to a policy is judged against all the others.
+  const store = kind && mayHoldPolicies(kind) ? inputs.store : undefined;
   return {
-    key: JSON.stringify([cluster !== undefined, ...policies.map(({ name }) => name)]),
+    key: JSON.stringify([store !== undefined, ...policies.map(({ name }) => name)]),
     policies,
     inputs() {
       // The rank of the setting `NAME=ACTION` depends on whether a policy has that name, even where it names a rule.
@@ -33,7 +33,7 @@ export function shareFor({ policies: all, inputs }: ServedPolicies, kind: GroupK
       return {
         documents: inputs.documents.filter((document) => names.has(policyName(document))),
         settings: settingsInForce(definitions, inputs.settings, {}),
-        cluster,
+        store,
       };
     },
   };

@@ -47,11 +47,6 @@ export class SchemaChecker implements Runnable {
   private pollMs = POLL_MS;
   /** Why the schemas cannot be read now. */
   error: Error | undefined;
-  private polled = (): void => {};
-  /** Settles once the schemas have been read, or could not be. */
-  readonly first: Promise<void> = new Promise((resolve) => {
-    this.polled = resolve;
-  });
 
   constructor(
     private readonly cluster: Cluster,
@@ -83,12 +78,16 @@ export class SchemaChecker implements Runnable {
     return this.loop.start(signal);
   }
 
+  /** Resolves once the policies have been checked, or could not be. */
+  check(): Promise<void> {
+    return this.loop.runAgain();
+  }
+
   private async poll(signal: AbortSignal): Promise<number> {
     const failed = await this.checkChanged(this.policies, signal).then(
       () => undefined,
       (error: Error) => error,
     );
-    this.polled();
     if (signal.aborted) return POLL_MS;
     const changed = Boolean(failed) !== Boolean(this.error);
     this.error = failed;

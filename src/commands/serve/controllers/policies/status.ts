@@ -1,21 +1,31 @@
-// Writes the status of policy objects. Every replica does, with no leader: they agree, so the first write is the last.
+// Reads and writes the status of policy objects. Only the leader writes it.
 import type { Logger } from 'pino';
 import { API_VERSION, OWN_KINDS } from '../../../../engine/policy/index.js';
 import { formatTime, type JsonObject, sameJson, stringifyJson, truncate, valueAt } from '../../../../model/index.js';
-import { type Cluster, hasStatus } from '../../../../sources/cluster/index.js';
+import { type ApiObject, type Cluster, hasStatus } from '../../../../sources/cluster/index.js';
 import { WorkLoop } from '../work-loop.js';
 import { specOf } from './document.js';
 import type { PolicyObject } from './objects.js';
 import type { Readiness } from './readiness.js';
 
-/** Permissions and the registration change with no event of ours. Replicas that differ write no more often than this. */
+/** Permissions and the registration change with no event of ours. */
 const RECHECK_MS = 2_000;
 const LONGEST_MESSAGE = 4096;
+
+function conditionsOf(stored: ApiObject): JsonObject[] {
+  return (valueAt(stored, ['status', 'conditions']) ?? []) as JsonObject[];
+}
+
+/** Whether the status says so of the spec as it is now. */
+export function isReady(stored: ApiObject): boolean {
+  const ready = conditionsOf(stored).find(({ type }) => type === 'Ready');
+  return ready?.status === 'True' && ready.observedGeneration === stored.metadata.generation;
+}
 
 /** Undefined if the object's status is this already. */
 function statusPatch({ stored, lastGood }: PolicyObject, readiness: Readiness): JsonObject | undefined {
   const observedGeneration = stored.metadata.generation;
-  const conditions = (valueAt(stored, ['status', 'conditions']) ?? []) as JsonObject[];
+  const conditions = conditionsOf(stored);
   const before = conditions.find(({ type }) => type === 'Ready');
   const now = formatTime(Math.floor(Date.now() / 1000) * 1000);
   const ready = {
@@ -38,7 +48,7 @@ export function statusWriter(
   cluster: Cluster,
   log: Logger,
   objects: () => readonly PolicyObject[],
-  readinessOf: (object: PolicyObject) => Readiness | undefined,
+  readinessOf: (object: PolicyObject, signal: AbortSignal) => Promise<Readiness | undefined>,
 ): WorkLoop {
   let lastError = '';
   /** What was last found to need no write, since most objects are the same at each look. */
@@ -47,8 +57,9 @@ export function statusWriter(
     let failure: Error | undefined;
     for (const object of objects()) {
       const { stored } = object;
-      const readiness = readinessOf(object);
-      if (!readiness || signal.aborted || sameJson(settled.get(stored), readiness)) continue;
+      const readiness = await readinessOf(object, signal);
+      if (!readiness || object.stored !== stored || signal.aborted || sameJson(settled.get(stored), readiness))
+        continue;
       const status = statusPatch(object, readiness);
       if (!status) {
         settled.set(stored, readiness);
@@ -64,7 +75,7 @@ export function statusWriter(
       try {
         await cluster.request('PATCH', `/apis/${API_VERSION}/${resource}/${name}/status`, options);
       } catch (error) {
-        // It was edited, deleted, or written by another replica.
+        // It was edited or deleted.
         if (hasStatus(error, 404, 409)) continue;
         failure = error as Error;
         if (hasStatus(error, 0, 401, 403, 429)) break;

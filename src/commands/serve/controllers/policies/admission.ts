@@ -1,0 +1,119 @@
+// Refuses a policy or an override that would not load: an object, or a file in the chart's ConfigMap.
+import { basename } from 'node:path';
+import {
+  type Action,
+  chargeWork,
+  isOwnKind,
+  matchWarnings,
+  type PolicySet,
+  PolicyStore,
+  type SourceReading,
+  type StoreInputs,
+  typecheckPolicy,
+  type Verdict,
+  type Violation,
+  type Write,
+} from '../../../../engine/policy/index.js';
+import {
+  formatDiagnostic,
+  type GroupKind,
+  groupBy,
+  isObject,
+  kindOf,
+  oneLine,
+  problemOf,
+  sameJson,
+  valueAt,
+} from '../../../../model/index.js';
+import { parseDocuments } from '../../../../sources/files/index.js';
+import { documentOf } from './document.js';
+
+const RULE = { policy: 'statusgate', rule: 'valid-policy' };
+/** The label of a ConfigMap whose entries are policy files. */
+const FILES_LABEL = 'statusgate.dev/policy-files';
+
+function violation(action: Action, field: string, message: string): Violation {
+  return { ...RULE, action, field, message: oneLine(message), reason: 'FieldValueInvalid' };
+}
+
+function objectViolations({ object, oldObject }: Write, { settings, entries }: StoreInputs): Violation[] {
+  // An object that is broken can still be labelled, or lose a finalizer.
+  if (oldObject && sameJson(object.spec, oldObject.spec)) return [];
+  const current = documentOf(object, object.spec);
+  const edited = { current, lastGood: entries.find((other) => other.current.file === current.file)?.lastGood };
+  const objects = entries.filter((other) => other.current.inCluster && other.current.file !== current.file);
+  const store = new PolicyStore(settings);
+  store.objects = [
+    ...entries.filter((other) => !other.current.inCluster),
+    ...[...objects, edited].sort((a, b) => (String(a.current.file) < String(b.current.file) ? -1 : 1)),
+  ];
+  const group = store.groups().find((one) => one.entries.includes(edited));
+  const { policy, rejections } = (group && store.resolver.resolve(group)) ?? {};
+  const rejection = rejections?.get(edited);
+  // A policy and its overrides may be applied in any order.
+  const waits = !rejection || ['PolicyNotFound', 'NoMatch', 'OverrideBroken'].includes(rejection.reason);
+  const warnings = policy ? [...matchWarnings(policy), ...typecheckPolicy(policy, { models: [] })] : [];
+  return (rejection?.diagnostics ?? warnings.filter(({ at }) => at?.source === current)).map((diagnostic) => {
+    const { field, message } =
+      diagnostic.at?.source === current
+        ? problemOf(diagnostic)
+        : { field: 'spec', message: formatDiagnostic(diagnostic) };
+    return violation(waits ? 'warn' : 'deny', field, message);
+  });
+}
+
+function fileViolations({ object: { data } }: Write, { settings, entries, setAside }: StoreInputs): Violation[] {
+  const texts = isObject(data) ? data : {};
+  const read = (source: string): SourceReading => {
+    const version = String(texts[source]);
+    try {
+      return { source, version, documents: parseDocuments(version, source) };
+    } catch (error) {
+      return { source, error: (error as Error).message };
+    }
+  };
+  const store = new PolicyStore(settings);
+  store.objects = entries.filter(({ current }) => current.inCluster);
+  const good = entries.flatMap(({ lastGood }) => (lastGood && !lastGood.inCluster ? lastGood : []));
+  const byFile = groupBy(good, ({ file = '' }) => basename(file));
+  store.restore(Object.fromEntries(Array.from(byFile, ([file, all]) => [file, all.map(({ value }) => value)])));
+  store.readFiles(Object.keys(texts).sort().map(read));
+  const groups = store.groups().filter((group) => group.entries.some(({ current }) => !current.inCluster));
+  const update = store.commit(groups.map((group) => store.resolver.resolve(group)));
+  // A file that is broken already must not hold up the change of another, such as a switch to `warn`.
+  return update.setAside.map(({ source, reason }) =>
+    violation(setAside.includes(String(texts[source])) ? 'warn' : 'deny', 'data', reason),
+  );
+}
+
+/** Whether a write to this kind may have to be judged against every policy. */
+export function mayHoldPolicies(kind: GroupKind): boolean {
+  return kind.group === '' ? kind.kind === 'ConfigMap' : kind.group === 'statusgate.dev' && isOwnKind(kind);
+}
+
+/** Makes the set judge policies too. `loaded` is asked at each such review. */
+export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => StoreInputs): T {
+  const { review } = set;
+  set.review = (write, options): Verdict => {
+    const kind = write.kind ?? kindOf(write.object);
+    if (!mayHoldPolicies(kind)) return review(write, options);
+    const isObject = kind.group !== '' && loaded().hasObjects;
+    const verdict: Verdict = isObject
+      ? { allowed: true, violations: [], exemptions: [], unjudged: [], matched: [] }
+      : review(write, options);
+    let found = isObject ? objectViolations(write, loaded()) : [];
+    if (kind.group === '' && valueAt(write.object, ['metadata', 'labels', FILES_LABEL]) !== undefined) {
+      const judge = (): void => {
+        // No budget can stop a compiler, so it is left to a worker.
+        chargeWork(Number.POSITIVE_INFINITY);
+        found = fileViolations(write, loaded());
+      };
+      if (!options?.attempt) judge();
+      // An overloaded webhook must not hold up the upgrade that would relieve it.
+      else if (!options.attempt(judge, true)) verdict.unjudged.push({ ...RULE, action: 'warn', cause: 'time' });
+    }
+    const allowed = verdict.allowed && found.every(({ action }) => action !== 'deny');
+    return { ...verdict, allowed, violations: [...verdict.violations, ...found] };
+  };
+  return set;
+}

@@ -1,0 +1,62 @@
+// Keeps the last good version of the policy files in a ConfigMap, for a replica that starts while one is broken.
+import type { Logger } from 'pino';
+import type { GoodFiles } from '../../../../engine/policy/index.js';
+import { parseJson, stringAt, stringifyJson } from '../../../../model/index.js';
+import type { ApiObject, Cluster, NamespacedName } from '../../../../sources/cluster/index.js';
+import type { Runnable } from '../manager.js';
+import { WorkLoop } from '../work-loop.js';
+
+const KEY = 'files.json';
+const IDLE_MS = 600_000;
+const RETRY_MS = 10_000;
+const READ_MS = 3_000;
+
+export class LastGoodFiles implements Runnable {
+  readonly stopsOnDrain = true;
+  private readonly path: string;
+  private wanted: string | undefined;
+  private saved: string | undefined;
+  private readonly loop = new WorkLoop((signal) => this.write(signal));
+
+  constructor(
+    private readonly cluster: Cluster,
+    { namespace, name }: NamespacedName,
+    private readonly log: Logger,
+  ) {
+    this.path = `/api/v1/namespaces/${namespace}/configmaps/${name}`;
+  }
+
+  start(signal: AbortSignal): Promise<void> {
+    return this.loop.start(signal);
+  }
+
+  /** Undefined if they cannot be read now. */
+  async load(): Promise<GoodFiles | undefined> {
+    try {
+      const stored = await this.cluster.find<ApiObject>(this.path, { timeoutMs: READ_MS });
+      return parseJson(stringAt(stored, 'data', KEY) ?? '{}') as GoodFiles;
+    } catch (error) {
+      this.log.warn({ cause: (error as Error).message }, 'cannot read the last good policy files');
+      return undefined;
+    }
+  }
+
+  save(files: GoodFiles): void {
+    this.wanted = stringifyJson(files);
+    if (this.wanted !== this.saved) this.loop.wake();
+  }
+
+  private async write(signal: AbortSignal): Promise<number> {
+    const { wanted } = this;
+    try {
+      const options = { body: { data: { [KEY]: wanted } }, contentType: 'application/merge-patch+json', signal };
+      if (wanted !== this.saved) await this.cluster.request('PATCH', this.path, options);
+      this.saved = wanted;
+      return IDLE_MS;
+    } catch (error) {
+      if (!signal.aborted)
+        this.log.warn({ cause: (error as Error).message }, 'cannot store the last good policy files');
+      return RETRY_MS;
+    }
+  }
+}
