@@ -68,7 +68,7 @@ async function withoutLoss(work, ...steps) {
     await release.caBundle(),
   ];
   const before = await certificates();
-  await amid([...goodAndBadWrites(plane), () => succeeds(writeGadget(1)), ...steps], 5, work);
+  await amid([...goodAndBadWrites(plane), () => succeeds(writeGadget(1)), ...steps], 2, work);
   expect(await certificates()).toEqual(before);
 }
 

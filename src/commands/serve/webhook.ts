@@ -326,7 +326,7 @@ export class Webhook {
     const left = (): number => caller.arrivedAt + timeBudgetFor(caller.timeout) / 2 - performance.now();
     // The entry may be left over from when the objects were on, or be the first sign that they are.
     const knowsSources = controller.objects || !registrar || (await within(left(), registrar.readChartSetting()));
-    if ((knowsSources && (await controller.catchUp(left()))) || controller.revision === expected.revision)
+    if ((knowsSources && (await controller.catchUp(left()))) || controller.hasReached(expected.revision))
       return this.validate(body, caller);
     expected.hangUp();
     this.metrics.reviews.inc({ verdict: 'unjudged' });
@@ -342,7 +342,7 @@ export class Webhook {
     this.server = new WebhookServer(
       {
         validate: (body, caller, expected) =>
-          expected && expected.revision !== this.controller.revision
+          expected && !this.controller.hasReached(expected.revision)
             ? this.validateOnceCurrent(body, caller, expected)
             : this.validate(body, caller),
         unready: () => this.awaited(),

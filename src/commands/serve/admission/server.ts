@@ -13,7 +13,7 @@ import { type Body, bodyReceiver } from './receive.js';
 
 /** What the path `/validate/REVISION` asks for. */
 export interface ExpectedRevision {
-  /** Names the policy objects that the leader has registered. */
+  /** Begins with the revision of the policy objects that the leader has registered. No two registrations share it. */
   revision: string;
   /** Ends the connection after this answer, so that the next try may reach another replica. */
   hangUp(): void;
@@ -104,7 +104,7 @@ export class WebhookServer {
       if (request.is404) done(null);
       else receive(request.raw, (error, content) => done(error, { content, arrivedAt }));
     });
-    for (const path of ['/validate', '/validate/:revision(^[0-9a-f]{20}$)'])
+    for (const path of ['/validate', '/validate/:revision(^[0-9a-f]{21,40}$)'])
       this.app.post<{
         Body?: { content: Body; arrivedAt: number };
         Querystring: { timeout?: unknown };

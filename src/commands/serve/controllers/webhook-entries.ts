@@ -154,9 +154,16 @@ export function webhooksFor(
       dropped.has(name) ||
       matches.some((match) => !given.get(name)?.includes(match)),
   );
+  // The generation tells a return to an earlier revision from that revision's first time.
+  const registered = stored.map(
+    (entry) => stringAt(entry, 'clientConfig', 'service', 'path') ?? stringAt(entry, 'clientConfig', 'url'),
+  );
+  const segment =
+    registered.map((path) => path?.split('/').at(-1)).find((last) => revision && last?.startsWith(revision)) ??
+    `${revision}${configuration.metadata.generation ?? ''}`;
   const own = [...namedRegistrations(missed), ...(hasObjects ? [OWN_OBJECTS] : [])].map((entry) => {
     const name = entry.name?.replace(ADDED_WEBHOOK, OWN_ENTRY);
-    const client = hasObjects && !plain && mayDeny(entry, missed) ? expecting(revision, pattern) : pattern;
+    const client = hasObjects && !plain && mayDeny(entry, missed) ? expecting(segment, pattern) : pattern;
     return entryOf(
       { ...entry, name },
       client,

@@ -62,6 +62,8 @@ export class PolicyController implements Runnable {
   private readonly loop = new WorkLoop((signal) => this.reconcile(signal));
   private update: StoreUpdate | undefined;
   private served: ServedPolicies | undefined;
+  /** The last registration that this replica was found to serve. It can only have moved on from there. */
+  private reached: string | undefined;
   private filesChanged = false;
   private restored = false;
   private wasComplete = false;
@@ -117,6 +119,12 @@ export class PolicyController implements Runnable {
     await this.loop.runAgain();
     const reasons = this.update?.setAside.map(({ reason }) => reason) ?? [];
     if (reasons.length > 0) throw new Error(reasons.join('\n'));
+  }
+
+  /** Whether it is known to serve the objects that this registration names, or later ones. */
+  hasReached(registration: string): boolean {
+    if (this.revision !== undefined && registration.startsWith(this.revision)) this.reached = registration;
+    return registration === this.reached;
   }
 
   /** Lists the objects anew, and tells whether it then serves, in time, every one that is Ready. */
