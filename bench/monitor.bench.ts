@@ -1,5 +1,5 @@
-// The monitor on 10,000 Nodes that are all stuck: its peak memory against the chart's limit, what a new leader resumes,
-// and what it does to reviews. It reads /proc, so needs Linux.
+// The monitor's cost for each object as their number grows. Then, on 10,000 Nodes that are all stuck: its peak memory
+// against the chart's limit, what a new leader resumes, and what it does to reviews. It reads /proc, so needs Linux.
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import type { RequestListener } from 'node:http';
 import { tmpdir } from 'node:os';
@@ -8,8 +8,9 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../scripts/control-plane.js';
 import { WebhookProcess } from '../scripts/webhook-process.js';
-import { median, residentMiB, target, useChartMemory } from './measure.js';
+import { cpuTime, median, residentMiB, target, useChartMemory } from './measure.js';
 import { NodeServer } from './node-server.js';
+import { WidgetServer } from './widget-server.js';
 
 const COUNT = 10_000;
 const PATIENCE_MS = 600_000;
@@ -57,9 +58,13 @@ function serve(rule: string, nodes: NodeServer, ...flags: string[]): Promise<Web
     rules: [{ id: 'drained', path: 'status.conditions[type]', rule: "self.type != 'Ready'", action: 'audit' }],
     overTime: [{ id: 'drains', rule, within: '1s', action: 'audit' }],
   };
-  const policy = { apiVersion: 'statusgate.dev/v1', kind: 'StatusPolicy', metadata: { name: 'nodes' }, spec };
+  return servePolicy('nodes', spec, nodes.kubeconfig, flags);
+}
+
+function servePolicy(name: string, spec: object, kubeconfig: object, flags: string[]): Promise<WebhookProcess> {
+  const policy = { apiVersion: 'statusgate.dev/v1', kind: 'StatusPolicy', metadata: { name }, spec };
   writeFileSync(join(dir, 'policy.json'), JSON.stringify(policy));
-  writeFileSync(join(dir, 'kubeconfig'), JSON.stringify(nodes.kubeconfig));
+  writeFileSync(join(dir, 'kubeconfig'), JSON.stringify(kubeconfig));
   const files = [`--policy=${join(dir, 'policy.json')}`, `--kubeconfig=${join(dir, 'kubeconfig')}`];
   return WebhookProcess.start([...files, '--shutdown-delay=0', ...flags]);
 }
@@ -87,6 +92,39 @@ async function reviewTimes(webhooks: readonly WebhookProcess[]): Promise<number[
   }
   return times.map(median);
 }
+
+/** The CPU time for each object, from listing them until each has broken two rules at once. A lost violation fails it. */
+async function burstCost(count: number): Promise<number> {
+  const widgets = await WidgetServer.start(count, { running: true }, restOfTheServer());
+  const spec = {
+    match: [{ group: 'example.com', version: 'v1', kind: 'Widget', resource: 'widgets' }],
+    rules: [{ id: 'keeps-running', path: 'status.running', rule: 'self || !oldSelf' }],
+    overTime: [{ id: 'ends-well', when: 'self.status.running', rule: 'has(self.status.done)', eventually: true }],
+  };
+  const webhook = await servePolicy('widgets', spec, widgets.kubeconfig, ['--monitor=guard/monitor', '--no-events']);
+  const before = cpuTime(webhook.child);
+  // Each look costs the process a little, so it looks seldom.
+  const reaches = (series: string, value: number): Promise<boolean> =>
+    until(
+      `${series} is ${value}`,
+      () => sleep(500).then(async () => (await webhook.metric(series)) === value),
+      PATIENCE_MS,
+    );
+  await reaches('statusgate_monitor_up{kind="Widget.example.com"}', 1);
+  widgets.setAll({ running: false });
+  for (const rule of ['keeps-running', 'ends-well'])
+    await reaches(`statusgate_violations{policy="widgets",rule="${rule}",action="deny"}`, count);
+  const cost = cpuTime(webhook.child) - before;
+  console.log(
+    `${count} Widgets: ${cost} ms of CPU, and ${residentMiB(webhook.child, 'peak').toFixed(0)} MiB at the peak`,
+  );
+  await webhook.stop();
+  widgets.close();
+  return cost / count;
+}
+
+const few = await burstCost(12_500);
+target('the cost of an object among 50,000, over that among 12,500', (await burstCost(50_000)) / few, 'at most', 1.25);
 
 for (const [what, rule] of Object.entries(RULES)) {
   console.log(`10,000 stuck Nodes, for a rule that reads ${what}`);

@@ -28,7 +28,7 @@ clusterPolicies:
 failurePolicy: Ignore
 timeoutSeconds: 3
 
-# Use 1 on a single node. That also leaves out the PodDisruptionBudget.
+# One is enough on a single node.
 replicaCount: 2
 
 image:
@@ -62,10 +62,19 @@ events:
   # Write denials and exemptions as Kubernetes Events.
   enabled: true
 
-# One replica follows the kinds that the policies match, and reports the objects that break a rule or an overTime rule.
+# Each replica sends the API server a dry run that the webhook must refuse, and sets statusgate_enforcing by the result.
+canary:
+  enabled: true
+
+# After an uninstall, a Job deletes the monitor's reports and marks the policy objects as not in force.
+cleanUp:
+  enabled: true
+
+# One replica follows the kinds that the policies match. It reports the objects that break a rule or an overTime rule,
+# and the writes that were stored although a rule denies them.
 # It may list and watch those kinds. Reports need the CRDs of openreports.io or of wgpolicyk8s.io.
 monitor:
-  enabled: false
+  enabled: true
   # How often objects that have not changed are judged again.
   scanInterval: 5m
 
@@ -100,13 +109,19 @@ securityContext:
 
 podAnnotations: {}
 podLabels: {}
-priorityClassName: ""
+# While the pods cannot run, guarded writes pass unchecked or fail, so they go before ordinary workloads.
+priorityClassName: system-cluster-critical
 nodeSelector: {}
-tolerations: []
+# They may run on control-plane nodes, which are at times the only ones up.
+tolerations:
+  - {key: node-role.kubernetes.io/control-plane, operator: Exists, effect: NoSchedule}
+  - {key: node-role.kubernetes.io/master, operator: Exists, effect: NoSchedule}
+  - {key: CriticalAddonsOnly, operator: Exists}
 affinity: {}
 # If empty, replicas are spread over nodes.
 topologySpreadConstraints: []
 
+# It is left out for one replica, and where Helm sees that the cluster has one node.
 podDisruptionBudget:
   enabled: true
 

@@ -30,6 +30,7 @@ const RISING = '0+1x30';
 const healthy = (isLeader) => ({
   up: steady(1),
   statusgate_webhook_registered: steady(1),
+  statusgate_enforcing: steady(1),
   'statusgate_policy_ready{kind="StatusPolicy",policy="p"}': steady(1),
   'statusgate_decisions_total{policy="p",rule="r",action="deny"}': steady(4),
   'statusgate_decisions_total{policy="p",rule="soft",action="warn"}': RISING,
@@ -54,6 +55,7 @@ const stuck = {
   [`statusgate_violations{${STUCK}}`]: steady(2),
   [`statusgate_violating_objects{${STUCK},kind="Etcd",object_namespace="team"}`]: steady(2),
 };
+const failedOpen = (name) => `apiserver_admission_webhook_fail_open_count{name="${name}.statusgate.dev"}`;
 const both = (series) => ({ a: series, b: series });
 
 /** What differs from a healthy pair of replicas, and the one alert that then fires after half an hour. */
@@ -61,7 +63,25 @@ const CASES = [
   ['all is well', {}],
   ['one replica is down', { b: { up: steady(0) } }],
   ['both are down', both({ up: steady(0) }), 'StatusgateDown'],
-  ['the configuration is deleted', both({ statusgate_webhook_registered: '1x20 0x9' }), 'StatusgateNotEnforcing'],
+  [
+    'the configuration is deleted',
+    both({ statusgate_webhook_registered: '1x20 0x9', statusgate_enforcing: '1x20 0x9' }),
+    'StatusgateNotEnforcing',
+  ],
+  [
+    'one API server was cut off three minutes ago',
+    { a: { statusgate_enforcing: '1x26 0x3' } },
+    'StatusgateUnreachable',
+  ],
+  ['one canary was lost', { a: { statusgate_enforcing: '1x27 0 1x1' } }],
+  ['writes fail open', { a: { [failedOpen('validate')]: RISING } }, 'StatusgateFailedOpen'],
+  ['the first one did', { a: { [failedOpen('0a-0.objects.generated')]: '_x27 1x3' } }, 'StatusgateFailedOpen'],
+  ['some did long ago', { a: { [failedOpen('validate')]: steady(5) } }],
+  ['Prometheus is new, and some did before it', { a: { up: '_x27 1x3', [failedOpen('validate')]: '_x27 5x3' } }],
+  [
+    'only its own entries do',
+    { a: { [failedOpen('policies.objects.generated')]: RISING, [failedOpen('canary')]: RISING } },
+  ],
   ['it was deleted a moment ago', both({ statusgate_webhook_registered: '1x28 0x1' })],
   [
     'a policy is not ready',
@@ -118,7 +138,10 @@ function seriesOf(changes) {
   return ['a', 'b'].flatMap((pod) =>
     Object.entries({ ...healthy(pod === 'a'), ...changes[pod] }).map(([text, values]) => {
       const [name, labels = ''] = text.split(/[{}]/);
-      return { series: `${name}{namespace="guard",service="statusgate",pod="${pod}",${labels}}`, values };
+      return {
+        series: `${name}{namespace="guard",service="statusgate",pod="${pod}",instance="${pod}",${labels}}`,
+        values,
+      };
     }),
   );
 }
@@ -176,7 +199,7 @@ test('alerts, panels and these cases read only metrics and labels that exist', (
     ...CASES.flatMap(([, changes]) => seriesOf(changes).map(({ series }) => series)),
   ];
   for (const text of texts) {
-    const known = ['namespace', 'service', 'pod', 'le'];
+    const known = ['namespace', 'service', 'pod', 'instance', 'le', 'name'];
     for (const name of text.match(/statusgate_\w+/g) ?? []) {
       const metric = registry.getSingleMetric(name.replace(/_bucket$/, ''));
       expect(metric, name).toBeDefined();

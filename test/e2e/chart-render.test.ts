@@ -43,6 +43,8 @@ const EVERYTHING = {
   tolerations: [{ operator: 'Exists' }],
 };
 
+const off = (...keys) => Object.fromEntries(keys.map((key) => [key, { enabled: false }]));
+
 function randomValues(random) {
   const some = (items) => items.filter(() => random.chance(0.5));
   const selector = () => ({
@@ -129,11 +131,16 @@ test.each([
   expect(exported.status, exported.stderr).toBe(0);
   const { webhooks } = find('ValidatingWebhookConfiguration');
   expect(webhooks.pop()).toMatchObject({ name: 'policy-files.statusgate.dev', failurePolicy: 'Ignore' });
+  expect(webhooks.pop()).toMatchObject({ name: 'canary.statusgate.dev', failurePolicy: 'Ignore' });
   expect(webhooks).toEqual(parseObjects(exported.stdout)[0].webhooks);
 });
 
 test('it grants just what the context of its policies needs, a watch on its own configuration, and what the replicas share', () => {
-  const { objects, find } = render({ ...EVERYTHING, events: { enabled: false }, certificates: { mode: 'openshift' } });
+  const { objects, find } = render({
+    ...EVERYTHING,
+    ...off('events', 'monitor', 'cleanUp'),
+    certificates: { mode: 'openshift' },
+  });
   const granted = objects.flatMap(({ metadata, rules = [] }) =>
     rules.map((rule) => ({ namespace: metadata.namespace, ...rule })),
   );
@@ -153,6 +160,7 @@ test('it grants just what the context of its policies needs, a watch on its own 
   });
   const shared = (group, resource, name, verbs) =>
     needed.push({ namespace: 'guard', apiGroups: [group], resources: [resource], resourceNames: [name], verbs });
+  shared('', 'configmaps', 'statusgate-canary', ['create', 'patch']);
   shared('coordination.k8s.io', 'leases', 'statusgate-monitor', ['get', 'create', 'update', 'patch']);
   shared('', 'configmaps', 'statusgate-last-good', ['get', 'patch']);
   expect(granted).toEqual(expect.arrayContaining(needed));
@@ -199,7 +207,26 @@ test('the monitor may list the kinds that the policies match, and gets no wildca
   expect(rules).toContainEqual({ apiGroups: [''], resources: ['services'], verbs: ['list', 'watch'] });
   expect(JSON.stringify(rules)).not.toContain('*');
   expect(find('Deployment').spec.template.spec.containers[0].args).toContain('--scan-interval=1m');
-  expect(render(EVERYTHING).text).not.toContain('--monitor');
+});
+
+test('the monitor, the canary and the clean-up are on unless they are turned off', () => {
+  const flags = (values) => render(values).text.match(/(?<=- --)(monitor|canary|clean-up)/g);
+  expect(flags({})).toEqual(['monitor', 'canary', 'clean-up', 'monitor']);
+  expect(flags(off('monitor', 'canary', 'cleanUp'))).toBeNull();
+  expect(render(off('canary')).text).not.toContain('canary');
+});
+
+test('the pods have a system priority that a quota covers, and tolerate the control plane but no drain', () => {
+  const { find } = render();
+  const { priorityClassName, tolerations } = find('Deployment').spec.template.spec;
+  expect(priorityClassName).toBe('system-cluster-critical');
+  expect(find('ResourceQuota').spec.scopeSelector.matchExpressions[0].values).toEqual([priorityClassName]);
+  expect(tolerations.map(({ key }) => key)).toEqual([
+    'node-role.kubernetes.io/control-plane',
+    'node-role.kubernetes.io/master',
+    'CriticalAddonsOnly',
+  ]);
+  expect(render({ priorityClassName: '' }).find('ResourceQuota')).toBeUndefined();
 });
 
 test('each override has a file of its own, and they apply in order of name', () => {

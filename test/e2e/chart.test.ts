@@ -103,7 +103,9 @@ test('the packaged chart holds no key, and three replicas that start at once agr
   await release.startPods(3);
   await untilOneCa();
   expect([allLogs('issued a CA').length, allLogs('issued a serving certificate').length]).toEqual([1, 1]);
-  expect(release.pods.flatMap(({ logs }) => logs.filter(({ level }) => level !== 'info'))).toEqual([]);
+  // This server has only one of the kinds that the default policy matches.
+  const isTrouble = ({ level, code }) => level !== 'info' && code !== 'unknown-kind';
+  expect(release.pods.flatMap(({ logs }) => logs.filter(isTrouble))).toEqual([]);
 });
 
 test("a bad write is refused through the chart's configuration, and becomes one Event unless it is a dry run", async () => {

@@ -1,7 +1,9 @@
-// The background monitor, with two replicas under the chart's own RBAC.
+// The monitor, the canary and the clean-up after an uninstall, under the chart's own RBAC.
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
-import { CHART, NAMESPACE, Release } from '../support/release.js';
+import { statusgate } from '../support/cli.js';
+import { CHART, CORE, NAMESPACE, Release } from '../support/release.js';
 import { MERGE, smallCrd, succeeds } from '../support/rollout.js';
 
 const LEASE = `/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases/statusgate-monitor`;
@@ -12,10 +14,17 @@ const WITHIN_S = 8;
 const phase = "self.?status.?phase.orValue('')";
 const policy = {
   match: [{ group: 'example.com', kind: 'Widget', resource: 'widgets' }],
-  rules: [{ id: 'known-phase', action: 'warn', rule: `${phase} != 'Odd'`, message: 'no such phase' }],
+  rules: [
+    { id: 'known-phase', action: 'warn', rule: `${phase} != 'Odd'`, message: 'no such phase' },
+    { id: 'stays-done', path: 'status.phase', rule: "oldSelf != 'Done' || self == 'Done'", message: 'was done' },
+  ],
   overTime: [{ id: 'settles', rule: `${phase} != 'Stuck'`, within: `${WITHIN_S}s`, message: 'is stuck' }],
 };
-const values = { monitor: { enabled: true }, customPolicies: { widgets: policy }, shutdownDelaySeconds: 0 };
+const gadgets = {
+  match: [{ group: 'gadgets.example.com', kind: '*', resource: '*' }],
+  overTime: [{ ...policy.overTime[0], within: '1s' }],
+};
+const values = { customPolicies: { widgets: policy, gadgets }, shutdownDelaySeconds: 0 };
 
 function namespacedCrd(group, kind, version = 'v1') {
   const crd = smallCrd(group, kind);
@@ -121,9 +130,30 @@ test('the scan reports what is stored, mends a deleted report, and moves to the 
   await hasNoReport('odd');
 });
 
+test('cut off from the API server, it says so, and reports the forbidden write that got in', async () => {
+  await create('done', 'Done');
+  const undo = () => plane.api('PATCH', `${widgets}/done/status`, { status: { phase: 'Running' } }, MERGE);
+  expect((await undo()).status).toBe(422);
+  const [first] = release.pods;
+  await until('its canary is refused', () => first.metric('statusgate_enforcing'));
+  expect(first.logged('denied')).toHaveLength(1);
+  expect((await plane.api('GET', `${CORE}/configmaps/statusgate-canary`)).status).toBe(404);
+
+  release.cutOff(true);
+  // A new pod sends its first canary at once.
+  const [pod] = await release.startPods(1);
+  await until('its canary is allowed', async () => (await pod.metric('statusgate_enforcing')) === 0);
+  await succeeds(undo());
+  const { results } = await until('the write is reported', () => reportOn('done', REPORTS));
+  expect(results).toMatchObject([{ rule: 'stays-done', category: 'write', result: 'fail' }]);
+  const { stdout } = await plane.run('kubectl', ['get', '--raw', '/metrics']);
+  expect(stdout).toMatch(/^apiserver_admission_webhook_fail_open_count\{name="validate.statusgate.dev"/m);
+  release.cutOff(false);
+  await until('its canary is refused', () => pod.metric('statusgate_enforcing'));
+});
+
 test('a leader that stops hands the Lease on, and a policy that goes takes its reports', async () => {
   const old = await leader();
-  await release.startPods(1);
   const holder = async () => (await plane.api('GET', LEASE)).body.spec.holderIdentity;
   const before = await holder();
   expect(await release.terminate(old)).toBe(0);
@@ -133,6 +163,63 @@ test('a leader that stops hands the Lease on, and a policy that goes takes its r
     next.metric('statusgate_violations{policy="widgets",rule="known-phase",action="warn"}'),
   );
 
-  await release.upgrade({ ...values, customPolicies: {} });
+  const path = await plane.installCrd(namespacedCrd('gadgets.example.com', 'Gadget'));
+  await succeeds(
+    plane.api('POST', path, { apiVersion: 'gadgets.example.com/v1', kind: 'Gadget', metadata: { name: 'gadget' } }),
+  );
+  await succeeds(plane.api('PATCH', `${path}/gadget/status`, { status: { phase: 'Stuck' } }, MERGE));
+  await release.upgrade({ ...values, customPolicies: { gadgets } });
   await hasNoReport('odd', REPORTS);
+  await until('a kind that a wildcard has come to cover is followed', () => reportOn('gadget', REPORTS));
+});
+
+test('a single node has no disruption budget, and an uninstall leaves no report and no policy in force', async () => {
+  const budget = `/apis/policy/v1/namespaces/${NAMESPACE}/poddisruptionbudgets/statusgate`;
+  await succeeds(plane.api('GET', budget));
+  await succeeds(plane.api('POST', '/api/v1/nodes', { metadata: { name: 'only' } }));
+  await release.killPods();
+  await release.upgrade({ ...values, clusterPolicies: { enabled: true } });
+  expect((await plane.api('GET', budget)).status).toBe(404);
+
+  const policies = '/apis/statusgate.dev/v1/statuspolicies';
+  const object = { apiVersion: 'statusgate.dev/v1', kind: 'StatusPolicy', metadata: { name: 'left' }, spec: policy };
+  await until('the policy is stored', async () => (await plane.api('POST', policies, object)).status === 201);
+  const now = '2026-01-01T00:00:00Z';
+  const ready = { type: 'Ready', status: 'True', reason: 'InForce', message: '', lastTransitionTime: now };
+  await succeeds(
+    plane.api('PATCH', `${policies}/left/status`, { status: { conditions: [ready], lastGoodSpec: '{}' } }, MERGE),
+  );
+  const foreign = { apiVersion: 'openreports.io/v1alpha1', kind: 'Report', metadata: { name: 'foreign' } };
+  await succeeds(plane.api('POST', '/apis/openreports.io/v1alpha1/namespaces/default/reports', foreign));
+
+  // This plays the Job's controller and its pod.
+  const uninstalled = succeeds(plane.run('helm', ['uninstall', 'statusgate', `--namespace=${NAMESPACE}`]));
+  const job = `/apis/batch/v1/namespaces/${NAMESPACE}/jobs/statusgate-clean-up`;
+  const { serviceAccountName, containers } = await until(
+    'the Job is made',
+    async () => (await plane.api('GET', job)).body.spec?.template.spec,
+  );
+  const { body } = await succeeds(plane.api('POST', `${CORE}/serviceaccounts/${serviceAccountName}/token`, {}));
+  const kubeconfig = plane.writeKubeconfig(join(plane.dir, 'job.kubeconfig'), body.status.token, NAMESPACE);
+  const { status, stderr } = await statusgate([...containers[0].args, `--kubeconfig=${kubeconfig}`]);
+  expect(status, stderr).toBe(0);
+  const conditions = ['SuccessCriteriaMet', 'Complete'].map((type) => ({ type, status: 'True' }));
+  await succeeds(
+    plane.api(
+      'PATCH',
+      `${job}/status`,
+      { status: { startTime: now, completionTime: now, succeeded: 1, conditions } },
+      MERGE,
+    ),
+  );
+  await uninstalled;
+
+  expect((await plane.api('GET', REPORTS)).body.items.map(({ metadata }) => metadata.name)).toEqual(['foreign']);
+  expect((await plane.api('GET', `${policies}/left`)).body.status).toMatchObject({
+    conditions: [{ type: 'Ready', status: 'False', reason: 'Uninstalled' }],
+    lastGoodSpec: '{}',
+  });
+  expect((await plane.api('GET', '/apis/rbac.authorization.k8s.io/v1/clusterroles/statusgate-clean-up')).status).toBe(
+    404,
+  );
 });

@@ -23,6 +23,7 @@ export class Release {
   endpoints = [];
   private sockets = new Set();
   private turn = 0;
+  private isCutOff = false;
   private service = createServer((client) => this.forward(client));
 
   constructor(private plane) {}
@@ -97,6 +98,12 @@ export class Release {
     return exited;
   }
 
+  /** Keeps the API server from the Service, while the pods go on running. */
+  cutOff(isCutOff) {
+    this.isCutOff = isCutOff;
+    for (const socket of isCutOff ? this.sockets : []) socket.destroy();
+  }
+
   async killPods() {
     this.endpoints = [];
     await Promise.all(this.pods.splice(0).map((pod) => pod.stop()));
@@ -130,7 +137,7 @@ export class Release {
 
   private forward(client) {
     const pod = this.endpoints[this.turn++ % this.endpoints.length];
-    if (!pod) return client.destroy();
+    if (!pod || this.isCutOff) return client.destroy();
     const upstream = connect(pod.port, '127.0.0.1');
     for (const [from, to] of [
       [client, upstream],

@@ -85,6 +85,9 @@ spec:
             - --monitor={{ .Release.Namespace }}/{{ $name }}-monitor
             - --scan-interval={{ .Values.monitor.scanInterval | default "5m" }}
             {{- end }}
+            {{- if include "statusgate.isOn" .Values.canary }}
+            - --canary={{ .Release.Namespace }}/{{ $name }}-canary
+            {{- end }}
             {{- if not .Values.events.enabled }}
             - --no-events
             {{- end }}

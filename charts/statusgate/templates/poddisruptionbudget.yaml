@@ -1,4 +1,5 @@
-{{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicaCount) 1) }}
+{{- /* On a single node an evicted pod has nowhere to go, so a budget would hold up the drain for ever. */}}
+{{- if and .Values.podDisruptionBudget.enabled (gt (int .Values.replicaCount) 1) (ne (include "statusgate.nodeCount" .) "1") }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

@@ -1,5 +1,8 @@
 {{- if .Values.prometheusRule.enabled }}
 {{- $ours := printf "namespace=%q, service=%q" .Release.Namespace (include "statusgate.fullname" .) }}
+{{- /* The entries that guard writes, and not those for statusgate's own objects. */}}
+{{- $guards := `name=~"validate.statusgate.dev|.+[.]generated.statusgate.dev", name!~"policies[.].+"` }}
+{{- $failedOpen := printf "apiserver_admission_webhook_fail_open_count{%s}" $guards }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -23,6 +26,25 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: The webhook configuration is missing, empty or out of date, so guarded writes pass unchecked.
+        - alert: StatusgateUnreachable
+          expr: >-
+            min by (namespace) (min_over_time(statusgate_enforcing{ {{- $ours -}} }[1m])) == 0
+            unless max by (namespace) (statusgate_webhook_registered{ {{- $ours -}} }) == 0
+          for: 2m
+          labels: {severity: critical}
+          annotations:
+            summary: The canary is not refused, so the API server may not reach statusgate, and guarded writes {{ ternary "fail" "pass unchecked" (eq .Values.failurePolicy "Fail") }}.
+        {{- /* The server starts this series at its first failure, which increase() does not see. */}}
+        - alert: StatusgateFailedOpen
+          expr: >-
+            sum by (name) (
+              increase({{ $failedOpen }}[10m]) > 0
+              or ({{ $failedOpen }} > 0 unless last_over_time({{ $failedOpen }}[1h] offset 10m))
+              and on (job, instance) up offset 10m == 1
+            )
+          labels: {severity: warning, namespace: {{ .Release.Namespace | quote }}}
+          annotations:
+            summary: {{ "The API server could not call {{ $labels.name }}, and let writes pass unchecked." | quote }}
         - alert: StatusgatePolicyNotReady
           expr: min by (namespace, kind, policy) (statusgate_policy_ready{ {{- $ours -}} }) == 0
           for: 5m

@@ -13,6 +13,13 @@ repeats the first entry as it is, and the new leader then puts back the entries 
 {{- end }}
 {{- end }}
 {{- end }}
+{{- if include "statusgate.isOn" .Values.canary }}
+{{- /* This entry gets nothing but the replicas' dry runs. */}}
+{{- $canary := dict "name" "canary.statusgate.dev" "failurePolicy" "Ignore" }}
+{{- $_ := set $canary "objectSelector" (dict "matchLabels" (dict "statusgate.dev/canary" (printf "%s-canary" $name))) }}
+{{- $_ := set $canary "rules" (list (dict "apiGroups" (list "") "apiVersions" (list "v1") "resources" (list "configmaps") "operations" (list "CREATE" "UPDATE"))) }}
+{{- $entries = append $entries $canary }}
+{{- end }}
 {{- /* The last entry has the running pods refuse policy files that would not load. With no pod to ask, it lets them pass. */}}
 {{- $files := dict "name" "policy-files.statusgate.dev" "failurePolicy" "Ignore" "timeoutSeconds" 15 }}
 {{- $_ := set $files "objectSelector" (dict "matchLabels" (dict "statusgate.dev/policy-files" $name)) }}

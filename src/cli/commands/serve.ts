@@ -2,7 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Logger } from 'pino';
 import type { SelfManagedSettings } from '../../commands/serve/index.js';
-import { exampleCommand, Webhook, type WebhookSettings } from '../../commands/serve/index.js';
+import {
+  deleteReports,
+  exampleCommand,
+  markPoliciesUnserved,
+  Webhook,
+  type WebhookSettings,
+} from '../../commands/serve/index.js';
 import { PolicyStore } from '../../engine/policy/index.js';
 import { nameChecks, sameJson } from '../../model/index.js';
 import { Cluster, type NamespacedName, runsInPod } from '../../sources/cluster/index.js';
@@ -38,6 +44,8 @@ interface ServeOptions extends PolicyOptions {
   monitor?: NamespacedName;
   lease?: NamespacedName;
   lastGood?: NamespacedName;
+  canary?: NamespacedName;
+  cleanUp?: boolean;
   scanInterval: number;
   shutdownDelay: number;
   logLevel: string;
@@ -105,6 +113,12 @@ export function configure(command: Command): void {
         .conflicts('context'),
     )
     .addOption(durationOption('--scan-interval <duration>', 'with --monitor: judge unchanged objects this often', '5m'))
+    .option(
+      '--canary <namespace/name>',
+      'check enforcement with dry runs of this ConfigMap, which must be refused',
+      parseNamespacedName,
+    )
+    .option('--clean-up', 'do not serve: delete the reports of --monitor, and mark --cluster-policies as not in force')
     .option('--no-events', 'write no Kubernetes Events')
     .addOption(durationOption('--shutdown-delay <duration>', 'how long to go on serving after SIGTERM', '3s'))
     .addOption(
@@ -149,6 +163,7 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     'watch-configuration': watchConfiguration,
     lease: options.lease,
     'last-good': lastGood,
+    canary: options.canary,
   };
   for (const [flag, given] of Object.entries(needCluster))
     if (given && !kubeconfig && !inPod) throw new Error(`--${flag} needs a cluster: give --kubeconfig`);
@@ -169,6 +184,7 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     events: options.events,
     lease,
     monitor: monitorFrom(options),
+    canary: options.canary,
     certDir: options.certDir,
     selfManaged: selfManagedFrom(options),
     clients: clientCa ? { caFile: clientCa, names: clientName ?? [] } : undefined,
@@ -185,7 +201,7 @@ async function run(options: ServeOptions): Promise<void> {
   logProcessEvents(log);
   // Standard output gets only a hint, which is not worth stopping for.
   process.stdout.removeAllListeners('error').on('error', () => {});
-  const status = await serve(options, log).then(
+  const status = await (options.cleanUp ? cleanUp : serve)(options, log).then(
     () => 0,
     (error: unknown) => {
       log.error({ cause: errorText(error) }, 'cannot serve');
@@ -193,6 +209,16 @@ async function run(options: ServeOptions): Promise<void> {
     },
   );
   await exitAfterFlush(status);
+}
+
+async function cleanUp({ kubeconfig, monitor, clusterPolicies }: ServeOptions, log: Logger): Promise<void> {
+  const inPod = runsInPod();
+  if (!monitor && !clusterPolicies) throw new Error('--clean-up needs --monitor or --cluster-policies');
+  if (!kubeconfig && !inPod) throw new Error('--clean-up needs a cluster: give --kubeconfig');
+  const cluster = await Cluster.connect({ kubeconfig, inPod });
+  if (clusterPolicies) await markPoliciesUnserved(cluster);
+  if (monitor) await deleteReports(cluster, monitor.name);
+  log.info('cleaned up');
 }
 
 async function serve(options: ServeOptions, log: Logger): Promise<void> {

@@ -32,6 +32,11 @@ export class Metrics {
     'code',
   ]);
   readonly certificateExpiry = this.gauge('certificate_expiry_timestamp_seconds', 'When the served one expires.', []);
+  readonly enforcing = this.gauge(
+    'enforcing',
+    "1 if the API server had the webhook refuse this replica's last canary.",
+    [],
+  );
   readonly duration: Histogram = new Histogram({
     name: 'statusgate_review_duration_seconds',
     help: 'Time from having a body to having its answer.',
@@ -66,6 +71,8 @@ export class Metrics {
   );
 
   constructor() {
+    // It has no series until a canary has been sent.
+    this.enforcing.remove({});
     // A series that first appears at 1 shows no increase(), so an alert would miss the first event.
     for (const verdict of ['allowed', 'denied', 'unjudged']) this.reviews.inc({ verdict }, 0);
     for (const action of ACTIONS) for (const cause of UNJUDGED_CAUSES) this.unjudged.inc({ action, cause }, 0);

@@ -30,6 +30,7 @@ import {
   SelfManagedCertificate,
   type SelfManagedSettings,
 } from './certs/index.js';
+import { canary, refuseCanary } from './controllers/canary.js';
 import { Manager, type Runnable, running } from './controllers/manager.js';
 import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { PolicyController } from './controllers/policies/controller.js';
@@ -70,6 +71,8 @@ export interface WebhookSettings {
   lease?: NamespacedName;
   /** Needs `cluster`. */
   monitor?: MonitorSettings;
+  /** The ConfigMap whose dry runs show whether the API server reaches the webhook. Needs `cluster`. */
+  canary?: NamespacedName;
   /** With neither this nor `selfManaged`, a certificate for localhost is made and kept in memory. */
   certDir?: string;
   selfManaged?: SelfManagedSettings;
@@ -313,7 +316,7 @@ export class Webhook {
     // Not even the policies from files can answer yet, since an override in the cluster may change them.
     const awaited = this.awaitedPolicies();
     if (awaited) throw new HttpError('not_loaded', awaited);
-    return dispatch(body, caller, this.state, this.pool);
+    return refuseCanary(body) ?? dispatch(body, caller, this.state, this.pool);
   }
 
   /** The leader has registered other policy objects than this replica serves. Only a new list tells which is behind. */
@@ -372,7 +375,7 @@ export class Webhook {
       this.logThrottled(what, cause);
     };
     this.monitor = monitor && new Monitor(monitor, this.state.policies, { log, metrics: this.metrics, onError });
-    this.manager.add(this.monitor);
+    this.manager.add(this.monitor, this.options.canary && canary(cluster, this.options.canary, this.state));
     this.manager.campaign(
       lease && { cluster, lease, onError: ({ message }) => onError('cannot use the Lease', message) },
     );
