@@ -36,7 +36,8 @@ export class LiveHistory implements HistorySource {
     onQuietGap: ({ name, plan }, gap, isStranger) => {
       this.searching = this.searching.then(async () => {
         const cause = await whyGapMayHide(this.cluster, plan.target, gap, isStranger, this.stopping.signal);
-        if (cause) this.lines.remark({ incomplete: `the watch of ${name} has a gap, and ${cause}` });
+        const when = gap.from === undefined ? ' before its first list' : '';
+        if (cause) this.lines.remark({ incomplete: `the watch of ${name} has a gap${when}, and ${cause}` });
       });
     },
     onBehind: (since) => {

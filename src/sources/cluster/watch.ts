@@ -12,7 +12,8 @@ export interface WatchTarget extends Selection {
 
 /** The resourceVersions between which a watch saw nothing. */
 export interface WatchGap {
-  from: number;
+  /** Undefined if the kind was not served before. */
+  from: number | undefined;
   to: number;
 }
 
@@ -26,7 +27,7 @@ export interface WatchHandlers {
   onEvent?(event: ObjectEvent): void;
   /** A list is complete, and its events follow. With `gap`, changes before it may have been missed. */
   onList?(gap: boolean): void;
-  /** After the events of a list that a 410 made necessary. */
+  /** After the events of a list that a 410 made necessary, or that had no copy before it. */
   onGap?(gap: WatchGap): void;
   /** `objects` has changed: once for an event, and once after the events of a list. */
   onChange?(): void;
@@ -219,6 +220,7 @@ export class Watch {
       for (const item of page.items) listed.set(namespacedName(item), this.toStored(item));
       resourceVersion = page.resourceVersion;
     }
+    const isFirst = this.cache.state === 'unknown';
     const [before, gap] = [this.cache.replace(listed), this.listed];
     [this.listed, this.position, this.heardAt] = [true, resourceVersion, this.now()];
     if (this.error) this.cache.state = 'stale';
@@ -226,7 +228,8 @@ export class Watch {
     const marks = { listed: true, ...(gap && { gap }) };
     for (const [key, old] of before) if (!listed.has(key)) this.emit({ type: 'DELETED', object: old }, marks);
     for (const [key, object] of listed) this.emitChange(before.get(key), object, marks);
-    if (this.lostAt !== undefined) this.handlers.onGap?.({ from: Number(this.lostAt), to: Number(resourceVersion) });
+    const from = this.lostAt === undefined ? undefined : Number(this.lostAt);
+    if (isFirst || from !== undefined) this.handlers.onGap?.({ from, to: Number(resourceVersion) });
     this.lostAt = undefined;
     this.handlers.onChange?.();
   }
