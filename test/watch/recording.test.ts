@@ -34,6 +34,23 @@ test.each([
   expect(incomplete).toEqual(causes.map((cause) => expect.stringContaining(cause)));
 });
 
+test.each([
+  ['never listed', [], ['a policy matches Gadget.example.com, which the recording did not watch']],
+  ['listed only as context', [{ contextOnly: true }], [expect.stringContaining('did not watch')]],
+  ['listed, with no object', [{}], []],
+])('a policy on a kind that the recording %s', async (_what, marks, incomplete) => {
+  const listed = (kind, more) => ({ type: 'BOOKMARK', time, object: { apiVersion: 'example.com/*', kind }, ...more });
+  const lines = [WHOLE[0], listed('Widget', {}), ...marks.map((more) => listed('Gadget', more)), ...WHOLE.slice(1, -1)];
+  const match = ['Widget', 'Gadget'].map((kind) => ({
+    group: 'example.com',
+    kind,
+    resource: `${kind.toLowerCase()}s`,
+  }));
+  const both = widgetPolicy(policies[0].spec.rules, { match });
+  const result = await replayOf([...lines, { ...WHOLE.at(-1), end: lines.length + 1 }], { policies: [both] });
+  expect(result.incomplete).toEqual(incomplete);
+});
+
 test('a recording in a later format is refused', async () => {
   await expect(replayOf([{ ...WHOLE[0], recording: 3 }, ...WHOLE.slice(1)], { policies })).rejects.toThrow(
     'has format 3',

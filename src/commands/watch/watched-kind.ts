@@ -154,7 +154,8 @@ export class WatchedKind {
 
   private emitListed(gap: boolean): void {
     const { apiVersion, kind } = this.plan.target;
-    this.listeners.onLine({ type: 'BOOKMARK', ...(gap && { gap }), object: { apiVersion, kind } }, this);
+    const marks = { ...(gap && { gap }), ...(!this.plan.judged && { contextOnly: true as const }) };
+    this.listeners.onLine({ type: 'BOOKMARK', ...marks, object: { apiVersion, kind } }, this);
   }
 
   private emitState({ object, ...line }: UntimedLine & { object: KubeObject }): void {

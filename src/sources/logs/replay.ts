@@ -16,6 +16,7 @@ import { type DamagedInput, isPipe } from '../files/index.js';
 import { type AuditOptions, AuditReader, lastEventIn, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { type OrderLimits, StoredOrder } from './order.js';
+import { RecordedKinds } from './recorded-kinds.js';
 import { readRecords, type StreamRecord, withoutExcerpt } from './records.js';
 import { WatchReader } from './watch.js';
 
@@ -55,6 +56,7 @@ export class Replay {
   private readonly servers = new Map<number, ServerHistory>();
   private readonly vaps: HistoryVaps | undefined;
   private readonly pushed: WatchReader;
+  private readonly recordedKinds = new RecordedKinds();
   private readonly until: number;
   private readonly vapResources: AuditedResource[];
 
@@ -158,6 +160,10 @@ export class Replay {
     const hasFindings = refused || tally.gaps.length > 0 || tally.violations > 0;
     if (whyEmpty && hasFindings && tally.violations === 0) tally.markIncomplete(whyEmpty, 0);
     for (const server of this.servers.values()) this.reportMissingInputs(server);
+    // A watch that waited for a kind in vain has said so itself, and with the cause.
+    if (!whyEmpty && audit.events === 0 && tally.counts.incomplete === 0)
+      for (const kind of this.recordedKinds.missing(set.policies))
+        tally.markIncomplete(`a policy matches ${kind}, which the recording did not watch`);
     const until = end > 0 ? { until: formatTime(end) } : {};
     const result = { ...tally.finish(), ...tally.lag.result(), pending, ...until, ...(refused && { refused }) };
     // The time that `overTime` rules covered is one item, and so is each interval that is still open.
@@ -189,6 +195,7 @@ export class Replay {
     return this.readingsOf(record, watch).flatMap((reading) => {
       if (Array.isArray(reading)) {
         this.tally.found(Math.max(1, reading.length));
+        for (const observation of reading) this.recordedKinds.note(observation, watch.inRecording);
         return reading;
       }
       this.tally.found();

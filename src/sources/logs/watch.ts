@@ -40,6 +40,11 @@ export class WatchReader {
 
   constructor(private readonly tally: Pick<Tally, 'warn' | 'markIncomplete' | 'lag'>) {}
 
+  /** Whether the last line read is between the first and the last of a recording. */
+  get inRecording(): boolean {
+    return this.open !== undefined;
+  }
+
   read(record: StreamRecord): Observation[] {
     const { value, file, line, tail } = record;
     const isEvent =
