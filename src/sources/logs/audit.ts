@@ -171,6 +171,13 @@ export class AuditReader {
       if (isDelete && textAt(event, 'objectRef', 'name') === '') return 'another-kind';
       return [observe(isDelete ? 'deleted' : 'hidden', target())];
     }
+    // The answer has the objects as they were before. Marking one that stays as deleted is a write that no event shows.
+    if (verb === 'deletecollection')
+      return objects.map((object) => {
+        const grace = query.get('gracePeriodSeconds') ?? fieldOf(event.requestObject, 'gracePeriodSeconds');
+        if (!isTerminating(object) && !stopsGracefully(object, grace)) return observe('deleted', object);
+        return { ...observe('listed', object), overwritten: !textAt(object, 'metadata', 'deletionTimestamp') };
+      });
     if (isDelete) return objects.map((object) => observe(isTerminating(object) ? 'listed' : 'deleted', object));
     return objects.map((object) => observe(verb === 'create' || code === 201 ? 'created' : 'updated', object));
   }
@@ -258,6 +265,14 @@ function objectFromRef({ objectRef, responseObject }: KubeObject, kind: string):
   // The event of a Namespace gives its name as the namespace too.
   const metadata = { name, namespace: group === '' && resource === 'namespaces' ? '' : namespace, uid };
   return { apiVersion: group ? `${group}/${version}` : version, kind, metadata };
+}
+
+/** Whether a delete would leave a Pod for its kubelet to stop. `asked` is the request's grace period, if it has one. */
+function stopsGracefully(object: KubeObject, asked: unknown): boolean {
+  if (object.apiVersion !== 'v1' || object.kind !== 'Pod') return false;
+  const hasEnded = ['Succeeded', 'Failed'].includes(textAt(object, 'status', 'phase'));
+  const grace = Number(asked ?? valueAt(object, ['spec', 'terminationGracePeriodSeconds']) ?? 0);
+  return textAt(object, 'spec', 'nodeName') !== '' && !hasEnded && grace !== 0;
 }
 
 /** Whether a finalizer or a grace period keeps an object after the request to delete it. */

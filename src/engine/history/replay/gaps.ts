@@ -73,3 +73,10 @@ function setsInnerValue(old: unknown, value: unknown): boolean {
 export function followsMissingWrite({ basedOn, version }: Observation, old: Observation): boolean {
   return basedOn !== undefined && basedOn !== version && old.version !== undefined && basedOn > old.version;
 }
+
+/** The server logs nothing when it marks the objects of a deleted CRD as deleted. That leaves their spec and status alone. */
+export function wasOnlyMarkedDeleted({ object }: Observation, { object: old }: Observation): boolean {
+  const isMarked =
+    textAt(object, 'metadata', 'deletionTimestamp') !== '' && !textAt(old, 'metadata', 'deletionTimestamp');
+  return isMarked && sameJson(object.spec, old.spec) && sameJson(object.status, old.status);
+}

@@ -12,7 +12,7 @@ import {
 import { describeNearMiss, type PolicySet } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { changedFields } from './changes.js';
-import { appliedAfter, followsMissingWrite, whyNotSuccessor } from './gaps.js';
+import { appliedAfter, followsMissingWrite, wasOnlyMarkedDeleted, whyNotSuccessor } from './gaps.js';
 import { MainWrites } from './main-writes.js';
 import { isTruncationOf, managerOf, precedes, RESTORE_SILENCE_MS, sameUid, textAt } from './observation.js';
 import type { OverTime } from './over-time.js';
@@ -210,7 +210,7 @@ export class History {
     if (guarded.size > 0) this.tally.add(step);
     // `noteGap` has told of a discontinuity before a write that a policy matches.
     if (old && guarded.size > 0 && next.source === 'audit' && typeof fate === 'string') {
-      const lacks = followsMissingWrite(next, old) && !old.overwritten;
+      const lacks = followsMissingWrite(next, old) && !old.overwritten && !wasOnlyMarkedDeleted(next, old);
       const reason = discontinuity ?? (lacks && `it lacks resourceVersion ${next.basedOn}, which this write replaced`);
       if (reason)
         this.tally.markIncomplete(`${next.file}:${next.line}: a gap in the history of ${write.object}: ${reason}`);
