@@ -79,7 +79,7 @@ describe('refusals', () => {
     ['infinity', 'a: .inf', /^f:1:4: JSON has no number/],
     ['a null key', '~: 1', /^f:1:1: a key cannot be null/],
     ['a template', 'a: {{ .Values.a }}', /^f:1:5: .*render it first/],
-    ['an unknown alias', 'a: *b', /^f:1:4: the alias \*b has no anchor/],
+    ['an unknown alias', 'a: *b', /^f:1:4: the alias has no anchor before it; quote a value that starts with "\*"$/],
     ['a circular alias', 'a: &a [*a]', /^f:1:8: .*inside its own anchor/],
     ['an alias bomb', `a0: &a0 x\n${bomb}`, /^f:\d+:\d+: aliases expand to more than 500000 values/],
     ['depth through aliases', `a0: &a0 x\n${chain}`, /nested more than 500 levels/],

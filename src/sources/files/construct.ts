@@ -66,7 +66,9 @@ class Builder {
     const name = this.text.slice(event.anchorStart, event.anchorEnd);
     if (event.type === ALIAS) {
       const value = this.anchors.get(name);
-      if (value === undefined) this.fail(`the alias *${name} has no anchor before it`, event);
+      // The name is not shown, since it may be a Secret's value that lacks its quotes.
+      if (value === undefined)
+        this.fail('the alias has no anchor before it; quote a value that starts with "*"', event);
       if (value === UNFINISHED) this.fail(`the alias *${name} is inside its own anchor`, event);
       return this.copy(value, depth, event);
     }
@@ -140,7 +142,7 @@ class Builder {
     const fits = TAG_TYPES[tag];
     if (fits) {
       const value = this.typed(text, event);
-      return fits(value) ? value : this.fail(`"${text}" is not a ${tag}`, event);
+      return fits(value) ? value : this.fail(`the value is not a ${tag}`, event);
     }
     if (!tag.startsWith('!!')) {
       const reason = `YAML reads "${tag}" as a tag and drops it; quote a value that starts with "!"`;
