@@ -151,3 +151,18 @@ test('--crd judges status too, forgives nothing, and tells what it would drop an
     warnings: [],
   });
 });
+
+test.each([1, 3000])('a page of %i objects passes only with the last page of its list', async (length) => {
+  const page = (name, more) => ({
+    apiVersion: 'example.com/v1',
+    items: Array.from({ length }, (_, at) => widget(`${name}${at}`, 1)),
+    kind: 'WidgetList',
+    metadata: { continue: more, resourceVersion: '7' },
+  });
+  const files = { 'all/1.json': page('a', 'token'), 'all/2.json': page('b', '') };
+  expect(await scan(files, '--from', 'all/1.json')).toMatchObject({
+    status: 2,
+    incomplete: [expect.stringContaining('1.json: the list has more pages')],
+  });
+  expect(await scan(files, '--from', 'all')).toMatchObject({ status: 0, objects: 2 * length });
+});

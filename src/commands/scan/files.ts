@@ -23,6 +23,7 @@ import {
   type TextPart,
 } from '../../sources/files/index.js';
 import { judgeObject } from './judges.js';
+import { ListPages } from './pages.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 
 interface ObjectDocument extends Document {
@@ -116,13 +117,16 @@ export class FileSource implements ObjectSource {
   /** A folder may hold anything, so a file there is parsed only if it may hold one of these kinds. */
   private *objectsOf(kinds: readonly { kind: string }[]): Generator<ObjectDocument> {
     const mention = mentionOf(kinds);
+    const pages = new ListPages(kinds);
     for (const [file, isNamed] of this.files) {
       try {
-        if (isNamed || mayHold(file, mention)) for (const part of file.parts()) yield* this.objectsIn(part, isNamed);
+        if (isNamed || mayHold(file, mention))
+          for (const part of file.parts((list) => pages.note(list))) yield* this.objectsIn(part, isNamed);
       } catch (error) {
         this.noteUnread(error);
       }
     }
+    for (const cause of pages.unfinished()) this.notes.markIncomplete(cause);
   }
 
   private objectsIn(part: TextPart, isNamed: boolean): ObjectDocument[] {

@@ -25,6 +25,8 @@ export interface SplitOptions {
    * of these keys, is cut into its items however short it is.
    */
   batchKeys?: readonly string[] | undefined;
+  /** Told of each document that is a list, when it is parsed. That of a long list has no items. */
+  onList?: ((list: Document) => void) | undefined;
 }
 
 /** Yields undefined to wait for more text. */
@@ -114,7 +116,7 @@ export class Splitter {
       if (end === undefined && OPENS_JSON.test(this.text)) yield* this.jsonValues();
       else if (end !== undefined || !(yield* this.yamlItems())) {
         const source = this.take(end ?? (yield* this.seek(endOf(DOCUMENT_END))));
-        if (CONTENT.test(source.text)) yield this.part(source, flatten);
+        if (CONTENT.test(source.text)) yield this.part(source, (document) => this.itemsOf(document));
       }
     }
   }
@@ -165,7 +167,9 @@ export class Splitter {
     const offset = (at: number): number => Math.max(0, at - head.text.length);
     const source = new Source(head.text + tail.text, head.file, { source: tail, offset });
     const { batchKeys = [] } = this.options;
-    const check = ({ value }: Document): Document[] => {
+    const check = (document: Document): Document[] => {
+      const { value } = document;
+      if (isList(value)) this.options.onList?.(document);
       const lists = [value, ...['items', ...batchKeys].map((key) => fieldOf(value, key))];
       if (lists.some((items) => Array.isArray(items) && items.length > 0)) throw tail.error('expected an object', 0);
       const isTyped = isList(value) && (value.kind === 'List' || value.kind === fieldOf(header, 'kind'));
@@ -176,6 +180,11 @@ export class Splitter {
     const part = this.part(source, check, anchors);
     this.inList = false;
     return part;
+  }
+
+  private itemsOf(document: Document): Document[] {
+    if (isList(document.value)) this.options.onList?.(document);
+    return flatten(document);
   }
 
   private item(document: Document, item: unknown, header: unknown, ...keys: number[]): Document[] {
@@ -212,7 +221,7 @@ export class Splitter {
       const isBare = this.text.startsWith('[');
       const header = start === undefined ? undefined : this.header(this.text.slice(0, start), isBare ? ']' : ']}');
       if (!mayBeList(header)) {
-        yield this.part(this.take(end ?? (yield* this.seek(valueEnd))), flatten);
+        yield this.part(this.take(end ?? (yield* this.seek(valueEnd))), (document) => this.itemsOf(document));
         continue;
       }
       const head = this.take(start);

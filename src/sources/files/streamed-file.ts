@@ -3,7 +3,7 @@ import { StringDecoder } from 'node:string_decoder';
 import { InputError } from '../../model/index.js';
 import { attempt, displayName, readChunksSync, STDIN } from './bytes.js';
 import { isPipe, REPLACED, requireUtf8 } from './files.js';
-import { splitParts, type TextPart } from './parts.js';
+import { type SplitOptions, splitParts, type TextPart } from './parts.js';
 import { type Extent, Spool } from './spool.js';
 
 const MAX_PIPE_GB = 4;
@@ -42,11 +42,11 @@ export class StreamedFile {
   }
 
   /** Throws an InputError if the file cannot be read. A mistake in a part is thrown by its `documents()`. */
-  *parts(): Generator<TextPart> {
+  *parts(onList?: SplitOptions['onList']): Generator<TextPart> {
     const { path, name } = this;
     this.read ??=
       path === STDIN || attempt(path, () => isPipe(path)) ? rereadable(this.text(), name) : () => this.text();
-    for (const part of splitParts(this.read(), name)) {
+    for (const part of splitParts(this.read(), name, { onList })) {
       const documents: TextPart['documents'] = () => requireUtf8(part.documents(), part.text, name, part.start);
       yield this.hasStrayBytes ? { ...part, documents } : part;
     }
