@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { ControlPlane, CRDS, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
 import { policyDocument } from '../policy/widgets.js';
 import { BIN, scratch, statusgate } from '../support/cli.js';
@@ -180,5 +180,38 @@ test('a wildcard picks up a kind that the run installs, and what was written bef
   expect(await run.end()).toMatchObject({
     violations: [{ rule: 'rises', object: 'Widget/default/created' }],
     gaps: [{ object: 'Widget/default/written' }],
+  });
+});
+
+test.each([
+  ['nothing', 'quiet', []],
+  ['an object', 'object', ['before its first list, and Widget/default/brief came and went']],
+  ['an object and the CRD', 'crd', ['was installed and deleted before it could be watched']],
+])('before the first list of a new kind, %s came and went', async (_what, name, causes) => {
+  const group = `${name}.example.com`;
+  const plain = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });
+  const crd = { ...plain, metadata: { name: `widgets.${group}` }, spec: { ...plain.spec, group } };
+  const match = [{ group, kind: 'Widget', resource: 'widgets' }];
+  const run = await watching([policyDocument({ match, rules: [rises] })]);
+  run.child.kill('SIGSTOP');
+  const path = await plane.installCrd(crd);
+  const use = async (name) => {
+    await succeeds(plane.api('POST', path, { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name } }));
+    for (const n of [1, 2]) await succeeds(plane.api('PATCH', `${path}/${name}/status`, { status: { n } }, MERGE));
+    await succeeds(plane.api('DELETE', `${path}/${name}`));
+  };
+  if (name !== 'quiet') await use('brief');
+  if (name === 'crd') {
+    await succeeds(plane.api('DELETE', `${CRDS}/widgets.${group}`));
+    await until('the CRD is gone', async () => !(await plane.api('GET', `${CRDS}/widgets.${group}`)).ok);
+    await plane.installCrd(crd);
+  }
+  run.child.kill('SIGCONT');
+  await until('the kind is listed', () => run.recorded().some(({ object }) => object));
+  await use('later');
+  expect(await run.end()).toMatchObject({
+    status: causes.length > 0 ? 2 : 0,
+    writes: 2,
+    incomplete: causes.map((cause) => expect.stringContaining(cause)),
   });
 });

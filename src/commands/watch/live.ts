@@ -2,6 +2,7 @@
 import type { Policy } from '../../engine/policy/index.js';
 import { coversKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
+import { BriefCrds } from './brief-crds.js';
 import { whyGapMayHide } from './short-lived.js';
 import { planWatches, type WatchPlan } from './targets.js';
 import { TimedLines } from './timed-lines.js';
@@ -16,6 +17,7 @@ export class LiveHistory implements HistorySource {
   mayLackKinds = false;
   private kinds: WatchedKind[] = [];
   private readonly lines: TimedLines;
+  private readonly crds: BriefCrds;
   private readonly wildcards: Policy['matches'];
   private readonly stopping = new AbortController();
   private started = false;
@@ -54,6 +56,7 @@ export class LiveHistory implements HistorySource {
     private readonly sink: HistorySink,
   ) {
     this.lines = new TimedLines(sink);
+    this.crds = new BriefCrds(cluster, policies);
     this.wildcards = policies.flatMap(({ matches }) => matches.filter(isWildcard));
   }
 
@@ -63,7 +66,8 @@ export class LiveHistory implements HistorySource {
 
   /** Waits for the first lists. A kind that is not served is watched for, but without `mayInstall` one must be. */
   async open(mayInstall: boolean): Promise<void> {
-    await this.addKinds();
+    // Every write to one of several servers goes through a proxy, and waits there until its kind is listed.
+    await Promise.all([this.addKinds(), this.mayLackKinds || this.crds.open()]);
     const judged = this.kinds.filter(({ plan }) => plan.judged);
     if (judged.length === 0 && !mayInstall) throw new Error('the server has no kind that the policies match');
     const failed = judged.find(({ watch, isUnserved }) => watch.error && !isUnserved);
@@ -114,7 +118,7 @@ export class LiveHistory implements HistorySource {
     signal.addEventListener('abort', () => this.stop());
     await this.discovering;
     await this.discover();
-    await this.catchUp();
+    await Promise.all([this.catchUp(), this.crds.catchUp()]);
     for (let searched: unknown; searched !== this.searching; await searched) searched = this.searching;
     const now = steadyNow();
     const isSeen = !this.stopping.signal.aborted;
@@ -133,6 +137,9 @@ export class LiveHistory implements HistorySource {
       this.lines.flush();
     }
     for (const incomplete of this.mayLackKinds ? [] : this.unserved()) this.lines.remark({ incomplete });
+    for (const { name, from, to } of this.crds.lifetimes)
+      if (!this.kinds.some((kind) => kind.name === name && kind.plan.judged && kind.lookedBetween(from, to)))
+        this.lines.remark({ incomplete: `the CRD of ${name} was installed and deleted before it could be watched` });
     if (this.discoveryError)
       this.lines.remark({ incomplete: `kinds that a wildcard matches may be missing: ${this.discoveryError.message}` });
     return isSeen;
@@ -140,6 +147,7 @@ export class LiveHistory implements HistorySource {
 
   stop(): void {
     this.stopping.abort();
+    this.crds.stop();
     for (const { watch } of this.kinds) watch.stop();
   }
 

@@ -52,6 +52,8 @@ export class WatchedKind {
   readonly name: string;
   everListed = false;
   private readonly packed = new PackedObjects();
+  /** The gap that each list closed. */
+  private readonly gaps: WatchGap[] = [];
   private isListed = false;
   /** Whether the latest list is the first since the kind came to be served. */
   private isNew = false;
@@ -103,6 +105,11 @@ export class WatchedKind {
     }
   }
 
+  /** Whether the kind was listed between two revisions, or they lie in a gap that is searched. */
+  lookedBetween(first: number, last: number): boolean {
+    return this.gaps.some(({ from, to }) => (from ?? to) <= last && to >= first);
+  }
+
   private isJudged(object: KubeObject): boolean {
     return this.plan.judged && inScope(this.scope, object);
   }
@@ -120,6 +127,7 @@ export class WatchedKind {
   }
 
   private onGap(gap: WatchGap): void {
+    this.gaps.push(gap);
     if (!this.started || !this.plan.judged || this.hasMissed) return;
     const judged = (this.watch.objects ?? [])
       .map((stored) => this.packed.unpack(stored))
