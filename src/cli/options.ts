@@ -86,17 +86,32 @@ export function printWarnings(problems: readonly Diagnostic[]): void {
   for (const problem of problems) printWarning(diagnosticText(problem));
 }
 
+/** Takes `--match` when no other policy does. The stale overwrite is judged on each matched kind, and needs no CEL. */
+const LAG_KINDS: KubeObject = {
+  apiVersion: 'statusgate.dev/v1',
+  kind: 'StatusPolicy',
+  metadata: { name: 'lag-kinds' },
+  spec: { action: 'warn', rules: [{ id: 'matched', rule: 'true', message: 'is matched for --lag' }] },
+};
+
+const leavesMatchUnused = ({ warnings }: PolicySet): boolean =>
+  warnings.some(({ code, args }) => code === 'setting' && args?.option === 'match');
+
 /** Loads the policies that the options name, and prints their warnings to standard error. */
-export function policiesFrom(options: PolicyOptions, { onlyReads = false } = {}): PolicySet {
-  const set = loadPolicySet(options.policy ?? [], settingsFrom(options));
+export function policiesFrom(options: PolicyOptions, { onlyReads = false, isLagged = false } = {}): PolicySet {
+  const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
+  let set = loadPolicySet(paths, settings);
+  if (isLagged && leavesMatchUnused(set)) set = loadPolicySet([...paths, LAG_KINDS], settings);
   // A command that only reads is in the way of no write.
   printWarnings(set.warnings.filter(({ code }) => !onlyReads || code !== 'risky-match'));
   return set;
 }
 
 /** Like `policiesFrom`, with the ValidatingAdmissionPolicies at the same paths. */
-export function pipelineFrom(options: PolicyOptions): { policies: PolicySet; vaps: VapSet } {
-  const { policies, vaps } = loadPipeline(options.policy ?? [], settingsFrom(options));
+export function pipelineFrom(options: PolicyOptions, { isLagged = false } = {}): { policies: PolicySet; vaps: VapSet } {
+  const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
+  let { policies, vaps } = loadPipeline(paths, settings);
+  if (isLagged && leavesMatchUnused(policies)) ({ policies, vaps } = loadPipeline(paths, settings, [LAG_KINDS]));
   printWarnings([...policies.warnings, ...vaps.warnings]);
   return { policies, vaps };
 }

@@ -57,7 +57,7 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
       `${flags.envtest ? '--envtest' : '--lag'} needs a command to run, as in: statusgate watch … -- go test ./...`,
     );
   const { record, html, baseline } = flags;
-  const set = policiesFrom(withDefaultForMatch(flags), { onlyReads: true });
+  const set = policiesFrom(withDefaultForMatch(flags), { onlyReads: true, isLagged: flags.lag !== undefined });
   const context = flags.context && contextFrom(flags);
   if (record === '-') throw new Error('--record needs a file, since the report goes to standard output');
   if (record !== undefined) checkDestination('--record', record, baseline && existsSync(baseline) ? [baseline] : []);

@@ -2,7 +2,7 @@
 
 import { compilePolicies, type PolicySet, requireMatches, type Settings } from '../../engine/policy/index.js';
 import { compileVaps, type VapSet } from '../../engine/vap/index.js';
-import { InputError, isObject, type KubeVersion } from '../../model/index.js';
+import { InputError, isObject, type KubeObject, type KubeVersion } from '../../model/index.js';
 import type { Document } from '../files/index.js';
 import { classify } from './classify.js';
 import { documentsIn, holdsNoPolicy, pathsOf, readEach } from './policies.js';
@@ -39,7 +39,9 @@ export function readPolicyInputs(
 export function loadPipeline(
   namesOrPaths: readonly string[],
   settings: Settings = {},
+  more: readonly KubeObject[] = [],
 ): { policies: PolicySet; vaps: VapSet } {
   const { policies, vaps } = readPolicyInputs(namesOrPaths, settings.kubeVersion as KubeVersion | undefined);
-  return { policies: requireMatches(compilePolicies(policies, settings)), vaps };
+  const given = more.map((value, at) => ({ value, file: `<source ${at}>` }));
+  return { policies: requireMatches(compilePolicies([...policies, ...given], settings)), vaps };
 }
