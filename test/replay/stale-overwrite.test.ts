@@ -25,7 +25,9 @@ test.each([
     ['status.phase: from Done to Running', 'status.hash: changed'],
   ],
   [{ at: '2030-01-01T00:00:00Z', message: 'a' }, { message: 'b' }, []],
-  [{ ids: ['a'] }, { ids: ['a', 'b'] }, ['status.ids: changed']],
+  [{ ids: ['a'] }, { ids: ['a', 'b'] }, ['status.ids: longer']],
+  [{ ids: ['a', 'b'] }, { ids: ['a'] }, ['status.ids: shorter']],
+  [{ ids: ['a'] }, { ids: ['b'] }, ['status.ids: changed']],
   [
     { nodes: [{ nodeName: 'a', now: 7, next: 8 }, { nodeName: 'b' }] },
     { nodes: [{ nodeName: 'b' }, { nodeName: 'a', now: 8 }] },
@@ -78,6 +80,17 @@ test('a blind write of a new value, or of a timestamp or a message, undoes nothi
   const { notes } = await replay(blindly([seen, stored, seen]));
   expect(notes.map(({ field, stale }) => [field, stale.undid])).toEqual([
     ['status.count', [{ field: 'status.count', stored: 2, seen: 1 }]],
+  ]);
+});
+
+test.each([
+  ['parents', 'parentRef'],
+  ['ancestors', 'ancestorRef'],
+])("an entry of Gateway API's %s is erased when another takes its position", async (list, ref) => {
+  const entries = (...names) => ({ [list]: names.map((name) => ({ controllerName: 'c', [ref]: { name } })) });
+  const { notes } = await replay(blindly([entries('a'), entries('a', 'b'), entries('a', 'c')]));
+  expect(notes).toMatchObject([
+    { field: expect.stringMatching(/controllerName=c,.*b/), message: expect.stringContaining('was erased') },
   ]);
 });
 

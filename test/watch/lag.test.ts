@@ -1,10 +1,14 @@
 // The flags of `watch --lag` and `--envtest`, against a stand-in server.
-import { readFileSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { scratch, statusgate } from '../support/cli.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { until } from '../../scripts/control-plane.js';
+import { BIN, scratch, statusgate } from '../support/cli.js';
 import { usePatientCommands } from '../support/clock.js';
-import { cluster, rises } from './cluster.js';
+import { jsonLines } from '../support/history.js';
+import { lines } from '../support/lag.js';
+import { cluster, positive, rises } from './cluster.js';
 
 usePatientCommands();
 
@@ -37,6 +41,31 @@ test('the command watches through the proxy, and the recording keeps the count',
   const { stderr } = await statusgate([...args, '--lag=own', `--baseline=${record}`, '--', 'true']);
   expect(stderr).toContain('is one of the inputs');
   expect(readFileSync(record, 'utf8')).toBe(before);
+});
+
+test('--match adds its kinds to those of policies that have their own', async () => {
+  const { args, record, dir } = await cluster({ overTime: [positive] }, 1);
+  const [match, calm] = ['--match=example.com/Switch/switches', join(dir, 'calm.jsonl')];
+  writeFileSync(calm, jsonLines(lines([{ n: 1 }, { n: 2 }])));
+  const command = ['--', process.execPath, '--input-type=module', '-e', WATCH_ONCE.replace('widgets', 'switches')];
+  const flags = [match, `--baseline=${calm}`, '--format=json'];
+  const live = await statusgate([...args, ...flags, '--lag=own=10ms', ...command]);
+  expect(live.stderr).toBe('');
+  expect(JSON.parse(live.stdout)).toMatchObject({ lag: { delayed: 1 }, incomplete: [] });
+  expect(await statusgate(['replay', record, args[1], ...flags])).toMatchObject({ stdout: live.stdout, stderr: '' });
+});
+
+test("the command's kubeconfig does not outlive a watch that is killed", async () => {
+  const { args } = await cluster({ rules: [rises] });
+  const command = ['--', 'sh', '-c', 'ls "$KUBECONFIG"; read -r line'];
+  const child = spawn(process.execPath, [BIN, ...args, '--lag=own', ...command]);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  let printed = '';
+  child.stdout.on('data', (text) => (printed += text));
+  await until('the command runs', () => printed.endsWith('kubeconfig\n'));
+  expect(existsSync(printed.trim())).toBe(true);
+  child.kill('SIGKILL');
+  await until('the file is gone', () => !existsSync(printed.trim()));
 });
 
 test('--envtest says so when the command starts no server, or one that cannot run', async () => {

@@ -88,6 +88,7 @@ test.each([
   ['apply-patch+yaml', 'metadata:\n  name: a\n', false],
   ['apply-patch+yaml', 'metadata:\n  resourceVersion: "4"\n', true],
   ['json-patch+json', '[{"op":"replace","path":"/status","value":{}}]', false],
+  ['json-patch+json', '[{"op":"test","path":"/metadata/uid","value":"a"}]', false],
   ['json-patch+json', '[{"op":"test","path":"/status/a","value":1}]', true],
   ['json-patch+json', '[{"op":"replace","path":"/metadata/resourceVersion","value":"4"}]', true],
 ])('the precondition of %s %j', (type, body, expected) => {
@@ -152,7 +153,7 @@ test('a watch comes late, whole and in order, and ends after its last event', as
     response.writeHead(200, JSON_TYPE).end(body);
   };
   const { send, totals } = await proxied(handle, { delayMs: 50 });
-  expect(String(await buffer(await send(`${WIDGETS}?watch=1`)))).toBe(body);
+  expect(String(await buffer(await send(`${WIDGETS}?watch=1&resourceVersion=1`)))).toBe(body);
   expect(performance.now() - sentAt).toBeGreaterThanOrEqual(50);
   expect(totals.summary()).toEqual({ lag: { delayed: 2 } });
 });
@@ -174,6 +175,39 @@ test("Leases, Events and a watch-list's initial events are never late, and a run
   await until('the change is held', () => got.length >= initial.length && totals.summary().lag.delayed === 1);
   expect(got).toBe(initial);
 });
+
+test.each(['', '&resourceVersion=0'])('the objects that open a watch%s are no delayed changes', async (query) => {
+  let types = ['ADDED', 'ADDED'];
+  const handle = (_request, response) =>
+    response.writeHead(200, JSON_TYPE).end(types.map((type) => eventLine(type, widgetAt(1))).join(''));
+  const { send, totals } = await proxied(handle, { delayMs: 1 });
+  await buffer(await send(`${WIDGETS}?watch=1${query}`));
+  expect(totals.summary().incomplete).toContain('--lag own delayed nothing');
+  types = ['ADDED', 'MODIFIED', 'ADDED'];
+  await buffer(await send(`${WIDGETS}?watch=1${query}`));
+  expect(totals.summary()).toEqual({ lag: { delayed: 2 } });
+});
+
+test.each(['', '?watch=1'])(
+  "metadata alone, from widgets%s, does not bring a client's view up to date",
+  async (query) => {
+    const handle = ({ method, headers, url }, response) => {
+      const widget = widgetAt(method === 'PATCH' ? 3 : headers.accept ? 2 : 1);
+      const body = JSON.stringify(method === 'PATCH' ? widget : { items: [widget] });
+      response.writeHead(200, JSON_TYPE).end(url.includes('watch') ? eventLine('MODIFIED', widget) : body);
+    };
+    const { send, patch, writes, lines, authorization } = await proxied(handle, { delayMs: 1 });
+    const headers = { authorization, 'user-agent': 'controller' };
+    const accept = `application/json;as=PartialObjectMetadata${query ? '' : 'List'};g=meta.k8s.io;v=v1`;
+    writes.push({ type: 'ADDED', object: widgetAt(1) });
+    writes.push({ type: 'MODIFIED', object: widgetAt(2) });
+    await buffer(await send(WIDGETS, { headers }));
+    await buffer(await send(WIDGETS + query, { headers: { ...headers, accept } }));
+    await patch({ status: {} });
+    writes.push({ type: 'MODIFIED', object: widgetAt(3) });
+    expect(lines.at(-1).request.view.resourceVersion).toBe('1');
+  },
+);
 
 test('past the limit on held events, the run is told to end', async () => {
   const line = eventLine('MODIFIED', widgetAt(2));

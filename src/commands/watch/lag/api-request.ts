@@ -17,6 +17,8 @@ export interface ApiRequest extends GroupResource {
   path: string;
   /** A watch-list, which starts with an event for each object that exists. */
   sendsInitialEvents: boolean;
+  /** A watch from no resourceVersion, which starts with such events too, but does not mark their end. */
+  startsWithState: boolean;
 }
 
 /** These follow a Namespace's name in a path, where any other word is a resource in that namespace. */
@@ -40,5 +42,7 @@ export function parseApiRequest(method: string, url: string): ApiRequest | undef
   if (method === 'GET' && (hasWatchPrefix || !name)) verb = hasWatchPrefix || isOn('watch') ? 'watch' : 'list';
   else if (method === 'POST' && !name) verb = 'create';
   else if ((method === 'PUT' || method === 'PATCH') && subresource !== 'proxy' && !query.has('dryRun')) verb = 'write';
-  return { verb, group, resource, namespace, name, path, sendsInitialEvents: isOn('sendInitialEvents') };
+  const sendsInitialEvents = isOn('sendInitialEvents');
+  const startsWithState = !query.has('sendInitialEvents') && ['', '0'].includes(query.get('resourceVersion') ?? '');
+  return { verb, group, resource, namespace, name, path, sendsInitialEvents, startsWithState };
 }

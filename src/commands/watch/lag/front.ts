@@ -1,6 +1,7 @@
 // How a command reaches the proxy in front of a cluster. The proxy holds the user's credentials, so it listens on
 // loopback only, with TLS, and uses them only for a request that has the random token from the command's kubeconfig.
 
+import { spawn } from 'node:child_process';
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,12 +12,21 @@ import type { ProxyOptions } from './proxy.js';
 
 export type ProxyFront = Omit<ProxyOptions, 'tap'>;
 
+/** Its input closes when this process dies, even of SIGKILL. */
+const GUARD = 'read -r line; rm -rf -- "$1"';
+
 /** A folder that only this user can read. It is removed when the process ends, if not before. */
 export function privateScratch(): { path: string; remove(): void } {
   const path = mkdtempSync(join(tmpdir(), 'statusgate-'));
+  const guard = spawn('/bin/sh', ['-c', GUARD, 'statusgate-guard', path], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  guard.on('error', () => {}).unref();
   const remove = (): void => {
     process.off('exit', remove);
     rmSync(path, { recursive: true, force: true });
+    guard.stdin?.destroy();
   };
   process.on('exit', remove);
   return { path, remove };

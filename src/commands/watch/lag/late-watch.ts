@@ -8,6 +8,7 @@ export interface LateWatchOptions {
   /** With 0, events are only read. */
   delayMs: number;
   sendsInitialEvents: boolean;
+  startsWithState: boolean;
   /** A change to an object is being held back. */
   onDelay(): void;
   /** More bytes are held, or with a negative count, fewer. False means that no more may be. */
@@ -24,6 +25,8 @@ export function relayLate(answer: IncomingMessage, response: ServerResponse, opt
   const splitter = new FrameSplitter(options.format);
   const held = new Set<{ frame: Buffer; event: WireEvent | undefined; due: number }>();
   let isInitial = options.sendsInitialEvents;
+  /** The events so far may only tell of objects that were there already. They come late, but are no changes. */
+  let mayBeState = options.startsWithState;
   let timer: NodeJS.Timeout | undefined;
   /** How to end the response, once the server has ended its own. */
   let end: (() => void) | undefined;
@@ -63,7 +66,8 @@ export function relayLate(answer: IncomingMessage, response: ServerResponse, opt
       const event = read(frame);
       const isAllowed = options.hold(frame.length);
       const delayMs = isInitial || !isAllowed ? 0 : options.delayMs;
-      if (delayMs > 0 && CHANGES.includes(event?.type ?? '')) options.onDelay();
+      mayBeState &&= event?.type === 'ADDED';
+      if (delayMs > 0 && !mayBeState && CHANGES.includes(event?.type ?? '')) options.onDelay();
       if (event?.type === 'BOOKMARK' && frame.includes(INITIAL_EVENTS_END)) isInitial = false;
       held.add({ frame, event, due: performance.now() + delayMs });
     }

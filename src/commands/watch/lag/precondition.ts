@@ -4,10 +4,13 @@ import { readObjectVersion, wireFormatOf } from './wire.js';
 
 const hasVersion = (object: unknown): boolean => Boolean(stringAt(object, 'metadata', 'resourceVersion'));
 
+/** No write changes these, so a test of one passes however far behind its client is. */
+const IDENTITY = /^\/(apiVersion|kind|metadata\/(name|namespace|uid|creationTimestamp))$/;
+
 /** A JSON patch can test any field, or set the resourceVersion, which the server then compares with the stored one. */
 function isGuard(operation: unknown): boolean {
   const [op, path, value] = ['op', 'path', 'value'].map((name) => fieldOf(operation, name));
-  if (op === 'test') return true;
+  if (op === 'test') return !IDENTITY.test(String(path));
   if (path === '/metadata/resourceVersion') return Boolean(value);
   return hasVersion(path === '/metadata' ? { metadata: value } : path === '' && value);
 }

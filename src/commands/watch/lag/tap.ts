@@ -35,6 +35,10 @@ function formatOf({ headers }: IncomingMessage): WireFormat {
   return format;
 }
 
+/** Such a list or watch shows no status, so it leaves the client's view as it was. */
+const asksOnlyForMetadata = ({ headers }: IncomingMessage): boolean =>
+  headers.accept?.includes('as=PartialObjectMetadata') ?? false;
+
 export function lagTap({ kinds, totals, views, writes, follows, onIncomplete }: TapParts): ProxyTap {
   const unreadable = ({ verb, resource }: ApiRequest, { message }: Error): void =>
     onIncomplete(`--lag could not follow a ${verb} of ${resource}: ${message}`);
@@ -53,6 +57,7 @@ export function lagTap({ kinds, totals, views, writes, follows, onIncomplete }: 
   ): Promise<TappedExchange | undefined> {
     const [rule, isMatched] = [await kinds.ruleFor(target), kinds.isMatched(target)];
     if (!rule && !isMatched) return undefined;
+    const isView = isMatched && !asksOnlyForMetadata(request);
     if (request.headers.upgrade) return void unreadable(target, new Error('it goes over a WebSocket'));
     return {
       relay(answer, response) {
@@ -62,11 +67,12 @@ export function lagTap({ kinds, totals, views, writes, follows, onIncomplete }: 
           format,
           delayMs: rule?.delayMs ?? 0,
           sendsInitialEvents: target.sendsInitialEvents,
+          startsWithState: target.startsWithState,
           onDelay: () => rule && totals.countDelay(rule),
           hold: (bytes) => totals.hold(bytes),
           // kubectl asks for tables, which name no object.
           onDeliver: ({ type, object }) =>
-            isMatched && object.uid && views.show(client, target, object, type === 'DELETED'),
+            isView && object.uid && views.show(client, target, object, type === 'DELETED'),
           onUnreadable: (error) => unreadable(target, error),
         });
       },
@@ -133,6 +139,7 @@ export function lagTap({ kinds, totals, views, writes, follows, onIncomplete }: 
     const client = [credential, impersonated, agent].join('\n');
     if (target.verb === 'watch') return watch(request, target, client);
     if (!isMatched || target.verb === 'create') return undefined;
-    return target.verb === 'list' ? list(target, client) : write(request, target, client);
+    if (target.verb === 'write') return write(request, target, client);
+    return asksOnlyForMetadata(request) ? undefined : list(target, client);
   };
 }

@@ -34,7 +34,12 @@ interface Unit extends StatusPlace {
   sides: Sides;
 }
 
-const LIST_KEYS = ['type', 'nodeName', 'name', 'id', 'key', 'uid'];
+const LIST_KEYS = [
+  ...['type', 'nodeName', 'name', 'id', 'key', 'uid'].map((name) => [name]),
+  // Gateway API's `status.parents` and `status.ancestors`.
+  ['controllerName', 'parentRef'],
+  ['controllerName', 'ancestorRef'],
+];
 /** A server stores objects nested too deeply to walk. */
 const MAX_DEPTH = 32;
 const MESSAGE = /^message$|Message$/;
@@ -50,23 +55,26 @@ const across = ([old, value, seen]: Sides, read: (side: unknown) => unknown): Si
 ];
 const itemsOf = (side: unknown): unknown[] => (Array.isArray(side) ? side : []);
 
-/** The first field that tells the items apart on every side. */
-function keyOf(sides: Sides): string | undefined {
+const labelBy = (key: readonly string[], item: unknown): string =>
+  key.map((name) => `${name}=${keyText(fieldOf(item, name))}`).join();
+
+/** The first key that tells the items apart on every side. */
+function keyOf(sides: Sides): string[] | undefined {
   return LIST_KEYS.find((key) =>
-    sides.every((side) => {
-      const values = itemsOf(side).map((item) => fieldOf(item, key));
-      return !values.some(isUnset) && new Set(values.map((value) => keyText(value))).size === values.length;
+    sides.map(itemsOf).every((items) => {
+      if (items.some((item) => key.some((name) => isUnset(fieldOf(item, name))))) return false;
+      return new Set(items.map((item) => labelBy(key, item))).size === items.length;
     }),
   );
 }
 
 function pairItems(sides: Sides, { field, general }: StatusPlace): Unit[] {
   const key = keyOf(sides);
-  const labelOf = (item: unknown, at: number): string => (key ? `${key}=${keyText(fieldOf(item, key))}` : String(at));
+  const labelOf = (item: unknown, at: number): string => (key ? labelBy(key, item) : String(at));
   const [old, value, seen] = sides.map((side) => new Map(itemsOf(side).map((item, at) => [labelOf(item, at), item])));
   return Array.from(new Set([...(old?.keys() ?? []), ...(value?.keys() ?? [])]), (label) => ({
     field: `${field}[${label}]`,
-    general: `${general}[${key === 'type' ? label : '*'}]`,
+    general: `${general}[${key?.[0] === 'type' ? label : '*'}]`,
     sides: [old?.get(label), value?.get(label), seen?.get(label)],
   }));
 }
@@ -77,6 +85,8 @@ function directionOf({ field, old, new: value }: StatusChange): string {
   if (isUnset(old)) return 'set';
   const isOrdered = (side: unknown): side is number => ['number', 'bigint', 'boolean'].includes(typeof side);
   if (isOrdered(old) && isOrdered(value)) return value > old ? 'up' : 'down';
+  if (Array.isArray(old) && Array.isArray(value) && old.length !== value.length)
+    return value.length > old.length ? 'longer' : 'shorter';
   const isWord = (side: unknown): boolean => typeof side === 'string' && WORD.test(side);
   return isWord(old) && isWord(value) && !/reason$/i.test(field) ? `from ${old} to ${value}` : 'changed';
 }
