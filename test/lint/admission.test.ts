@@ -108,6 +108,16 @@ describe('a guarantee', () => {
   const promising = (rule, most, more = {}) =>
     policyWith([{ rule: atMost(rule) }], { guarantees: [{ id: 'g', holds: atMost(most) }], ...more });
 
+  it('is broken by a long list whose items a rule pairs', () => {
+    const rules = [{ path: 'status.nodes[name]', rule: "self.name != ''" }];
+    const guarantees = [
+      { id: 'g', holds: atMost(5).replace('n.?busy.orValue(false)', "n.?state.orValue('') == 'Busy'") },
+    ];
+    const node = object({ name: { type: 'string' }, state: { type: 'string' } }, { required: ['name'] });
+    const { checks } = prove(policyWith(rules, { guarantees }), crdWith([{ nodes: array(node) }]));
+    expect(checks).toEqual(['policy/guarantee-broken']);
+  });
+
   it('is broken by a list just longer than a param', () => {
     const { findings } = prove(promising(9, 'params.most', { params: { most: 8 } }), nodes);
     expect(findings).toMatchObject([{ check: 'policy/guarantee-broken' }]);

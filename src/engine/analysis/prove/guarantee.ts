@@ -128,6 +128,13 @@ function sizesToTry({ policy, guarantee }: GuaranteeQuestion, rules: readonly Co
     .sort((a, b) => a - b);
 }
 
+/** Pairing items is what makes long lists slow. Without it a rule refuses more, so a write that it allows is still real. */
+function withoutPairing(rule: CompiledRule): CompiledRule {
+  if (rule.needsOld || rule.optionalOldSelf) return rule;
+  const steps = rule.steps.map((step) => (step.kind === 'keyed' ? { ...step, kind: 'each' as const } : step));
+  return { ...rule, steps, ratchet: false };
+}
+
 function decideCase(solver: Solver, question: GuaranteeQuestion, update: UpdateCase): Decision<() => GuaranteeWrite> {
   const claim = (rules: readonly CompiledRule[]): Claim<() => GuaranteeWrite> =>
     claimOf(solver, question, { ...update, rules }, true);
@@ -140,7 +147,11 @@ function decideCase(solver: Solver, question: GuaranteeQuestion, update: UpdateC
   for (const size of sizesToTry(question, update.rules)) {
     if (decision.result !== 'bounded') break;
     const longer = decide(solver, whole, size);
-    if (longer.result === 'unknown' && !longer.counterexample) break;
+    if (longer.result === 'unknown' && !longer.counterexample) {
+      const stricter = claimOf(solver, question, { ...update, rules: update.rules.map(withoutPairing) });
+      const found = decide(solver, [stricter], size);
+      return found.counterexample ? found : decision;
+    }
     decision = longer;
   }
   return decision;
