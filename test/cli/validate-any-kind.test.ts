@@ -5,6 +5,7 @@ import { exitStatus } from '../../src/model/index.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
 import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
 import { scratch } from '../support/cli.js';
+import { UNPUBLISHED_RULES } from '../support/unpublished-rules.js';
 
 /** The exit status, and a line for each cause, each skip and each gap. A list is the documents of one file. */
 async function validate(files, { paths = ['.'], exclude = [], ...options } = {}) {
@@ -68,6 +69,11 @@ test.each([
   [of('policy/v1beta1', 'PodSecurityPolicy'), 'has no kind PodSecurityPolicy'],
 ])('invalid %#: %s', async (manifest, cause) => {
   expect(await validate([manifest])).toEqual(says(1, cause));
+});
+
+test.each(UNPUBLISHED_RULES)('a rule that no published schema has %#: %s', async (cause, refused, taken) => {
+  expect(await validate([refused])).toEqual(says(1, cause));
+  expect(await validate([taken])).toEqual(says(0));
 });
 
 test('what the server takes, though its published schema does not, is valid', async () => {

@@ -7,6 +7,7 @@ import { builtInKind, builtInKinds, isStableVersion } from '../../src/engine/sch
 import { apiVersionOf, isBuiltIn, isObject, kindOf, profileOf, valueAt } from '../../src/model/index.js';
 import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
 import { statusgate } from '../support/cli.js';
+import { UNPUBLISHED_RULES } from '../support/unpublished-rules.js';
 
 let plane: ControlPlane;
 beforeAll(async () => {
@@ -98,6 +99,17 @@ test('with a field left out or a word misspelt, nothing that the server takes is
   const refused = objects.flatMap((object, index) => (results[index].allowed ? [] : [[object, results[index].causes]]));
   expect(refused.length).toBeGreaterThan(100);
   for (const [object, causes] of refused) expect((await create(object)).ok, JSON.stringify(causes)).toBe(false);
+});
+
+test("on the rules that no published schema has, each verdict is the server's", async () => {
+  const finalized = BUILT_IN_OBJECTS.map((one) => ({ ...one, metadata: { ...one.metadata, finalizers: ['bare'] } }));
+  const pairs = UNPUBLISHED_RULES.flatMap(([, ...pair]) => pair);
+  const objects = [...pairs, ...finalized];
+  const { results } = await validate(objects);
+  for (const [index, object] of objects.entries()) {
+    const { ok, text } = await create(object);
+    if (index < pairs.length || !results[index].allowed) expect(results[index].allowed, text).toBe(ok);
+  }
 });
 
 /** The server's object, with what we call unknown marked so, and its random name for the token made ours. */

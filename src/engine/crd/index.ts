@@ -21,6 +21,7 @@ export {
   causeText,
   type FieldFault,
   inEveryWording,
+  invalid as invalidValue,
   required as requiredValue,
   unknownField,
   unsupported as unsupportedValue,

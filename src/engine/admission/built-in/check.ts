@@ -27,6 +27,7 @@ import {
   unsupportedValue,
 } from '../../crd/index.js';
 import type { BuiltInKind, BuiltInSchema, NameRule } from '../../schema/index.js';
+import { kindMetadataFaults, structFaults } from './unpublished.js';
 
 export interface BuiltInVerdict {
   /** As Go holds it: without unknown fields and nulls, and with the fields that it always has. */
@@ -93,6 +94,8 @@ class BuiltInDecoder {
   readonly mistyped: FieldFault[] = [];
   readonly invalid: FieldFault[] = [];
 
+  constructor(private readonly profile: Profile) {}
+
   value(given: unknown, schema: BuiltInSchema, keys: KeyPath): unknown {
     // In a list or a map, a null is the zero value.
     if (given === null) return schema.type === 'object' ? this.value({}, schema, keys) : own(ZEROS, schema.type ?? '');
@@ -117,7 +120,8 @@ class BuiltInDecoder {
     return given;
   }
 
-  private struct(given: JsonObject, { properties = {}, required = [] }: BuiltInSchema, keys: KeyPath): JsonObject {
+  private struct(given: JsonObject, whole: BuiltInSchema, keys: KeyPath): JsonObject {
+    const { properties = {}, required = [] } = whole;
     const struct: JsonObject = {};
     for (const key of Object.keys(given)) {
       if (own(properties, key)) continue;
@@ -132,6 +136,7 @@ class BuiltInDecoder {
       const held = value ?? (isMissing ? undefined : schema.default);
       if (held !== undefined) struct[key] = this.value(held, schema, [...keys, key]);
     }
+    if (this.mistyped.length === 0) this.invalid.push(...structFaults(struct, whole, keys, this.profile));
     return struct;
   }
 }
@@ -142,17 +147,21 @@ function nameCheckOf(rule: Exclude<NameRule, 'none'>, profile: Profile): NameChe
   return (name, isPrefix) => check(isPrefix ? maskTrailingDash(name) : name);
 }
 
-function metadataFaults(given: ObjectMeta, { names, namespaced }: BuiltInKind, profile: Profile): FieldFault[] {
+function metadataFaults(object: KubeObject, kind: BuiltInKind, profile: Profile): FieldFault[] {
+  const { names, namespaced } = kind;
   if (names === 'none') return [];
-  const { namespace, generation: _setByServer, ...meta } = given;
+  const { namespace, generation: _setByServer, ...meta }: ObjectMeta = object.metadata ?? {};
   const name = meta.name || (meta.generateName && `${meta.generateName.slice(0, 58)}xxxxx`);
-  return checkMetadata({ ...meta, name, ...(namespaced && { namespace }) }, nameCheckOf(names, profile), profile);
+  return [
+    ...checkMetadata({ ...meta, name, ...(namespaced && { namespace }) }, nameCheckOf(names, profile), profile),
+    ...kindMetadataFaults(object, name ?? '', kind),
+  ];
 }
 
 export function checkBuiltIn(given: KubeObject, kind: BuiltInKind, profile: Profile): BuiltInVerdict {
-  const decoder = new BuiltInDecoder();
+  const decoder = new BuiltInDecoder(profile);
   const object = decoder.value(given, kind.schema, []) as KubeObject;
   const { pruned, mistyped, invalid } = decoder;
   if (mistyped.length > 0) return { object, pruned, faults: mistyped };
-  return { object, pruned, faults: [...metadataFaults(object.metadata ?? {}, kind, profile), ...invalid] };
+  return { object, pruned, faults: [...metadataFaults(object, kind, profile), ...invalid] };
 }
