@@ -76,6 +76,12 @@ test.each(UNPUBLISHED_RULES)('a rule that no published schema has %#: %s', async
   expect(await validate([taken])).toEqual(says(0));
 });
 
+test('a List whose items are under another key does not pass as an empty one', async () => {
+  const list = { apiVersion: 'v1', kind: 'List' };
+  expect(await validate([MAP, { ...list, Items: [MAP] }])).toEqual(says(1, 'List'));
+  expect(await validate([MAP, list, { ...list, items: null }])).toEqual(says(0));
+});
+
 test('what the server takes, though its published schema does not, is valid', async () => {
   const probe = { httpGet: { port: 80, httpHeaders: [{ name: 'A' }] } };
   const role = of('rbac.authorization.k8s.io/v1', 'ClusterRole', { metadata: { name: 'system:A' }, rules: null });

@@ -110,13 +110,20 @@ export function itemDocuments(document: Document, item: unknown, list: unknown, 
   return flatten({ ...document, value, locate: (path, within) => document.locate([...keys, ...path], within) });
 }
 
+/** A List may leave out `items`, unless it has another key, which may be `items` misspelt. */
+function isEmptyList(list: JsonObject): boolean {
+  return (
+    list.kind === 'List' && Object.keys(list).every((key) => ['apiVersion', 'kind', 'metadata', 'items'].includes(key))
+  );
+}
+
 /** An empty document gives nothing, and a list of objects gives its items. */
 export function flatten(document: Document): Document[] {
   const { value } = document;
   if (value === null) return [];
   if (Array.isArray(value) && value.every(isObject))
     return value.flatMap((item, index) => itemDocuments(document, item, undefined, index));
-  const items = isList(value) && (value.kind === 'List' ? (value.items ?? []) : value.items);
+  const items = isList(value) && (value.items ?? (isEmptyList(value) && []));
   if (!Array.isArray(items)) return [document];
   return items.flatMap((item, index) => itemDocuments(document, item, value, 'items', index));
 }
