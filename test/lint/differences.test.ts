@@ -40,6 +40,8 @@ const PAIR = object(
   { required: ['a', 'b'], ...rules("[self.a, self.b] in [['apps', 'Deployment']]") },
 );
 const wide = (letter) => `self.matches('^[a-z]*$|^(${Array.from({ length: 24 }, (_, n) => letter + n).join('|')})$')`;
+const resource = (metadata) => object({ metadata: object(metadata) }, { 'x-kubernetes-embedded-resource': true });
+const owners = (fields) => ({ ownerReferences: array(object(fields)) });
 const LONG = { type: 'string', maxLength: 2000, pattern: '^[a-z]*$' };
 
 it.each([
@@ -84,8 +86,24 @@ it.each([
     object({ a: int, b: int }, { maxProperties: 1 }),
     { properties: { a: int, b: { ...int, nullable: true } } },
   ],
+  ['unknown', mapOf(int), { additionalProperties: { ...int, nullable: true } }],
+  [
+    'unknown',
+    mapOf(int, { maxProperties: undefined, ...rules('size(self) <= 1') }),
+    { additionalProperties: { ...int, nullable: true } },
+  ],
+  ['harmless', resource({}), resource({ labels: { type: 'object' } })],
+  ['harmless', resource(owners({ name: text, uid: { type: 'string' } })), resource(owners({ name: text }))],
+  ['broken', resource(owners({ name: text })), resource(owners({ name: text, kind: { ...text, enum: ['Pod'] } }))],
 ])('%s: %j with %j', (expected, before, change) => {
   expect(ending(crdOf(before), crdOf({ ...before, ...change }))).toBe(expected);
+});
+
+it('says that a bound is exclusive', () => {
+  const [base, next] = [{ maximum: 1 }, { maximum: 1.5, exclusiveMaximum: true }].map((bound) => ({
+    value: crdOf({ ...real, ...bound }),
+  }));
+  expect(compareCrds(base, next, solver).diagnostics[0].message).toContain('from 1 to 1.5 (exclusive)');
 });
 
 it('holds numbers to their formats from Kubernetes 1.36', () => {

@@ -69,6 +69,34 @@ describe('lint.accept', () => {
     expect(moved).toMatchObject({ status: 0, findings: [], incomplete: [] });
     expect(await run(ruled("isIP(self) && !self.contains('.')"), { accept })).toMatchObject({ status: 1 });
   });
+
+  const counted = (fields) => object({ a: int, ...fields }, { maxProperties: 2 });
+  const summed = (fields) =>
+    object({ a: int, b: int, ...fields }, rules('self.?a.orValue(0) + self.?c.orValue(0) < 9'));
+  const one = { ...int, default: 1 };
+  const two = { b: one, c: one };
+
+  it.each([
+    ['a new type', int, text, { ...text, maxLength: 1 }],
+    ['a new type, with fields', int, object({ a: text }), object({ a: ruled("self != 'a'") })],
+    ['a limit that sees a default', counted({}), counted(two), counted({ ...two, d: one })],
+    ['a new rule', object({ a: int, b: int }), summed({ c: int }), summed({ c: one })],
+  ])('accepts %s, and not what is then added to it', async (_name, before, first, second) => {
+    const ids = async (after, accept = []) => {
+      const files = {
+        'old.json': crdWith(before),
+        'new.json': crdWith(after),
+        '.statusgate.yaml': { lint: { accept } },
+      };
+      const args = ['lint', 'new.json', '--base', 'old.json', '--format', 'json'];
+      const { stdout } = await statusgate(args, { cwd: scratch(files) });
+      return JSON.parse(stdout).findings.flatMap(({ id }) => id ?? []);
+    };
+    const accept = (await ids(first)).map((id) => ({ id, reason: 'meant' }));
+    expect(accept).toHaveLength(1);
+    expect(await ids({ ...first, description: 'more' }, accept)).toEqual([]);
+    expect(await ids(second, accept)).toHaveLength(1);
+  });
 });
 
 it('warns when a field is no longer immutable', async () => {

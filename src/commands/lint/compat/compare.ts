@@ -2,7 +2,15 @@
 
 import { type ProofResult, proveChange, type Solver } from '../../../engine/analysis/index.js';
 import { analyzeCrd, type CrdAnalysis, CrdError, type CrdVersion } from '../../../engine/crd/index.js';
-import { canonicalJson, EACH, fieldOf, type KubeVersion, type SourceDocument, sameJson } from '../../../model/index.js';
+import {
+  canonicalJson,
+  EACH,
+  fieldOf,
+  type KubeVersion,
+  pathText,
+  type SourceDocument,
+  sameJson,
+} from '../../../model/index.js';
 import type { LintCheck, Reports } from '../check.js';
 import { notJudged, unjudged } from '../checks/compat/not-judged.js';
 import { runChecks } from '../checks/index.js';
@@ -10,8 +18,8 @@ import type { LintDiagnostic } from '../diagnostic.js';
 import { type ProofRecord, type Proven, proofRecord } from '../proofs.js';
 import { crdFields, named } from '../wording.js';
 import { type CrdPair, type Probe, SchemaPair } from './pair.js';
-import { onlookersOf, shiftsAt } from './shifts.js';
-import { storedShifts } from './storage.js';
+import { onlookersOf, shiftsAt, shiftsSeen } from './shifts.js';
+import { defaultsIn, storedShifts } from './storage.js';
 import { type Sought, WitnessSearch } from './witness.js';
 
 export interface CompareOptions {
@@ -114,11 +122,18 @@ function versionChanges(crds: CrdPair, base: CrdVersion, next: CrdVersion, ask: 
   const pairs = root?.changed() ?? [];
   const own = pairs.flatMap(shiftsAt);
   const shifts = [...storedShifts(crds, base, next, own), ...own];
-  return [
-    ...ask((check) => check.versionChanged?.(base, next, crds, shifts)),
+  const found = [
     ...pairs.flatMap((pair) => nodeChanges(pair, ask)),
     ...(root ? onlookersOf(root, next, shifts) : []).flatMap((one) => ask((check) => check.valueShifted?.(one))),
   ];
+  // A rule or a limit refuses more with each shift that it sees, so to accept it with one is not to accept it with two.
+  const withShifts = found.map((one) => {
+    const seen = (one.probe ? shiftsSeen(one.probe, one.judges, next, shifts) : []).map(({ path, what, schema }) =>
+      canonicalJson([pathText(path), what, defaultsIn(schema).map((inside) => [pathText(inside.path), inside.value])]),
+    );
+    return seen.length > 0 ? { ...one, change: [one.change, seen.toSorted()] } : one;
+  });
+  return [...ask((check) => check.versionChanged?.(base, next, crds, shifts)), ...withShifts];
 }
 
 function changes(crds: CrdPair, ask: Ask): ReturnType<Ask> {

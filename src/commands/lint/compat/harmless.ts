@@ -1,7 +1,7 @@
 // The differences between two CRDs that need no proof. Whatever is not listed here is in doubt until a check has judged it.
 import { acceptsNoLess, EXCLUSIVE, isValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
-import { propertySchema, type Schema, type ValidationRule } from '../../../engine/schema/index.js';
+import { mapValueSchema, propertySchema, type Schema, type ValidationRule } from '../../../engine/schema/index.js';
 import { fieldOf, sameJson } from '../../../model/index.js';
 import { EMBEDDED, PRESERVE } from './members.js';
 import type { SchemaPair } from './pair.js';
@@ -10,10 +10,24 @@ export const RULES = 'x-kubernetes-validations';
 export const LIST_TYPE = 'x-kubernetes-list-type';
 export const LIST_KEYS = 'x-kubernetes-list-map-keys';
 export const MAP_TYPE = 'x-kubernetes-map-type';
+const PROSE = ['description', 'title', 'example', 'externalDocs'];
 
 /** Equal for rules that differ only in layout, in their messages, or in how they report. */
 export function meaningOf({ rule, optionalOldSelf }: ValidationRule): string {
   return `${optionalOldSelf === true} ${canonical(rule)}`;
+}
+
+/** Equal for schemas that differ, at any depth, only in what they say to a reader. */
+export function withoutProse(schema: Schema): object {
+  const { properties = {}, items, [RULES]: rules = [] } = schema;
+  const values = mapValueSchema(schema);
+  return {
+    ...Object.fromEntries(Object.entries(schema).filter(([keyword]) => !PROSE.includes(keyword))),
+    properties: Object.fromEntries(Object.entries(properties).map(([name, one]) => [name, withoutProse(one)])),
+    ...(items && { items: withoutProse(items) }),
+    ...(values && { additionalProperties: withoutProse(values) }),
+    [RULES]: rules.map(meaningOf).toSorted(),
+  };
 }
 
 /** How server-side apply merges a list or an object. */
@@ -47,10 +61,7 @@ const mergesAlike = ({ base, next }: SchemaPair): boolean => mergeTypeOf(base) =
 
 /** Each says when a difference in its keyword is harmless. What it does to the rules around it is for shifts.ts to find. */
 const IN_SCHEMA: Record<string, (pair: SchemaPair) => boolean> = {
-  description: always,
-  title: always,
-  example: always,
-  externalDocs: always,
+  ...Object.fromEntries(PROSE.map((keyword) => [keyword, always])),
   // The schemas of the members are compared in their turn.
   properties: (pair) => pair.lostMembers().length === 0,
   required: (pair) => newlyRequired(pair).length === 0,

@@ -44,9 +44,11 @@ function hintsIn(schema: Schema, path: KeyPath = []): string[] {
 function describe({ base, next }: SchemaPair, keyword: ValueKeyword): { at: string; what: string } {
   const [before, after] = [base[keyword], next[keyword]];
   if (COMBINATIONS.includes(keyword)) return { at: keyword, what: `has a ${before ? 'changed' : 'new'} ${keyword}` };
-  if ((keyword === 'minimum' || keyword === 'maximum') && before === after)
-    return { at: EXCLUSIVE[keyword], what: `now excludes its ${keyword}, ${after}` };
-  const [was, is] = [before, after].map(canonicalJson);
+  const isBound = keyword === 'minimum' || keyword === 'maximum';
+  if (isBound && before === after) return { at: EXCLUSIVE[keyword], what: `now excludes its ${keyword}, ${after}` };
+  const [was, is] = [base, next].map(
+    (one) => `${canonicalJson(one[keyword])}${isBound && one[EXCLUSIVE[keyword]] ? ' (exclusive)' : ''}`,
+  );
   if (after === undefined) return { at: keyword, what: `lost its ${keyword}, ${was}` };
   return {
     at: keyword,
@@ -76,7 +78,7 @@ export function reportLimit(pair: SchemaPair, keyword: ValueKeyword, shift?: Shi
   const isNumericFormat = keyword === 'format' && !testsStrings(base.format) && !testsStrings(next.format);
   return pair.report([at], what, {
     judges: keyword,
-    change: [keywordAlone(base, keyword), keywords, shift?.schema.default],
+    change: [keywordAlone(base, keyword), keywords],
     probe: {
       ...pair.target(expressions, true),
       // A list that is too long is best made of copies of one valid item.

@@ -1,7 +1,7 @@
 // What the server keeps in an object or a list, whether or not the schema declares it.
 import type { CrdVersion } from '../../../engine/crd/index.js';
 import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
-import { EACH, type KeyPath } from '../../../model/index.js';
+import { EACH, type KeyPath, own } from '../../../model/index.js';
 
 export const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 export const EMBEDDED = 'x-kubernetes-embedded-resource';
@@ -60,11 +60,26 @@ export function losesFields(from: Schema, to: Schema): boolean {
   return Boolean(from.properties || from[EMBEDDED] || otherKeys(from) || (items && losesFields(items, to)));
 }
 
+/** A part of a resource's metadata, where an object keeps the keys that its schema does not name. */
+function unpruned(schema: Schema): Schema {
+  const { type, properties, items, additionalProperties } = schema;
+  const fields = Object.entries(properties ?? {}).map(([name, one]) => [name, unpruned(one)]);
+  return {
+    ...schema,
+    ...(properties && { properties: Object.fromEntries(fields) }),
+    ...(items && { items: unpruned(items) }),
+    ...(type === 'object' && !additionalProperties && { [PRESERVE]: true }),
+  };
+}
+
 /** A resource's schema with the fields that every resource has. No schema prunes its metadata. */
 export function withResourceFields(schema: Schema): Schema {
   const { apiVersion = TEXT, kind = TEXT, metadata } = schema.properties ?? {};
-  const properties = { ...METADATA, ...metadata?.properties };
-  const whole = { ...metadata, type: 'object', properties, [PRESERVE]: true };
+  const declared = Object.entries(metadata?.properties ?? {}).map(([name, one]) => [
+    name,
+    { ...own(METADATA, name), ...one },
+  ]);
+  const whole = unpruned({ ...metadata, type: 'object', properties: { ...METADATA, ...Object.fromEntries(declared) } });
   return { ...schema, properties: { ...schema.properties, apiVersion, kind, metadata: whole } };
 }
 

@@ -34,7 +34,7 @@ export function reportShifted({ pair, rules }: Onlookers): Report[] {
     return pair.report([...keys.slice(-2), 'rule'], what, {
       probe: { ...pair.target([entry.rule], true), rule: keys, doubt },
       span: spanOf(entry.rule),
-      change: [meaningOf(entry), shift.schema.default],
+      change: meaningOf(entry),
     });
   });
 }

@@ -4,11 +4,17 @@ import { asStored, type ValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
 import { type CrdVersion, type RunnableRule, rulesRunAt } from '../../../engine/crd/index.js';
 import { fieldsOf, lowerCrdRule } from '../../../engine/rule/index.js';
-import { convertedType, propertySchema, RESOURCE_FIELDS, type Schema } from '../../../engine/schema/index.js';
+import {
+  convertedType,
+  propertySchema,
+  RESOURCE_FIELDS,
+  type Schema,
+  type SchemaNode,
+} from '../../../engine/schema/index.js';
 import { canonicalJson, EACH, type KeyPath, sameJson } from '../../../model/index.js';
 import { meaningOf, RULES } from './harmless.js';
 import { EMBEDDED, isUndeclared } from './members.js';
-import type { CrdPair, SchemaPair } from './pair.js';
+import type { CrdPair, Probe, SchemaPair } from './pair.js';
 
 export interface Shift {
   path: KeyPath;
@@ -108,28 +114,58 @@ export interface Onlookers {
 
 const SEE_MEMBERS = ['maxProperties', 'enum', 'allOf', 'anyOf', 'oneOf', 'not'] as const;
 
+function nodeAt({ root }: CrdVersion, path: KeyPath): SchemaNode | undefined {
+  return path.reduce(
+    (above: SchemaNode | undefined, step) =>
+      step === EACH ? (above?.items ?? above?.values) : above?.member(String(step)),
+    root,
+  );
+}
+
+function isWithin(shift: Shift, path: KeyPath): boolean {
+  return shift.path.length >= path.length && overlaps(path, shift.path);
+}
+
+function ruleSees(rule: RunnableRule, path: KeyPath, shift: Shift): boolean {
+  // No rule runs on a null.
+  if (shift.kind === 'kept' && shift.path.length === path.length) return false;
+  return reads(rule, path, shift) && !keepsEquality(rule, shift);
+}
+
+function keywordsSee(keywords: Schema, path: KeyPath, shift: Shift): boolean {
+  return shift.kind !== 'typed' && shift.path.length > path.length && notices(keywords, shift.path.slice(path.length));
+}
+
+/** All the shifts that a finding's rule sees, or else the keyword that it `judges`. */
+export function shiftsSeen(
+  probe: Probe,
+  judges: string | undefined,
+  version: CrdVersion,
+  shifts: readonly Shift[],
+): Shift[] {
+  const { path } = probe;
+  const here = shifts.filter((one) => isWithin(one, path));
+  const node = here.length > 0 && nodeAt(version, path);
+  if (!node) return [];
+  if ('rule' in probe) {
+    const rule = rulesRunAt(node).find(({ keys }) => sameJson(keys, probe.rule));
+    return here.filter((one) => rule && ruleSees(rule, path, one));
+  }
+  const keyword = SEE_MEMBERS.find((one) => one === judges);
+  return here.filter((one) => keyword && keywordsSee({ [keyword]: node.schema[keyword] }, path, one));
+}
+
 function onlookersAt(pair: SchemaPair, version: CrdVersion, shifts: readonly Shift[]): Onlookers {
   const { base, next, path } = pair;
-  const node = path.reduce(
-    (above: CrdVersion['root'] | undefined, step) =>
-      step === EACH ? (above?.items ?? above?.values) : above?.member(String(step)),
-    version.root,
-  );
+  const node = nodeAt(version, path);
   const had = base[RULES]?.map(meaningOf);
   const rules = (node?.hasRules ? rulesRunAt(node) : []).flatMap((rule) => {
-    const shift = shifts.find(
-      (one) =>
-        // No rule runs on a null.
-        !(one.kind === 'kept' && one.path.length === path.length) &&
-        reads(rule, path, one) &&
-        !keepsEquality(rule, one),
-    );
+    const shift = shifts.find((one) => ruleSees(rule, path, one));
     return shift && had?.includes(meaningOf(rule.entry)) ? { rule, shift } : [];
   });
-  const below = shifts.filter((one) => one.kind !== 'typed' && one.path.length > path.length);
   const keywords = SEE_MEMBERS.flatMap((keyword) => {
     if (next[keyword] === undefined || pair.doubts.includes(keyword)) return [];
-    const shift = below.find((one) => notices({ [keyword]: next[keyword] }, one.path.slice(path.length)));
+    const shift = shifts.find((one) => keywordsSee({ [keyword]: next[keyword] }, path, one));
     return shift ? { keyword, shift } : [];
   });
   return { pair, rules, keywords };
@@ -137,7 +173,7 @@ function onlookersAt(pair: SchemaPair, version: CrdVersion, shifts: readonly Shi
 
 /** Walks from `pair` down to each shift. One in a stored object comes first, since nothing can be proved of it. */
 export function onlookersOf(pair: SchemaPair, version: CrdVersion, shifts: readonly Shift[]): Onlookers[] {
-  const here = shifts.filter(({ path }) => path.length >= pair.path.length && overlaps(pair.path, path));
+  const here = shifts.filter((one) => isWithin(one, pair.path));
   if (here.length === 0 || pair.isRetyped) return [];
   const steps = new Set(here.map(({ path }) => path[pair.path.length]));
   const below = pair.children((step) => steps.has(step) || steps.has(EACH));

@@ -233,6 +233,9 @@ export class Input {
 
   /** A list's items, or a map's keys. */
   get range(): IndexRange {
+    // A null that one schema drops from a map is one more key to the other.
+    if (Boolean(mapValueSchema(this.schema)?.nullable) !== Boolean(mapValueSchema(this.place.schema)?.nullable))
+      throw new Unsupported();
     const { minItems, maxItems, minProperties, maxProperties } = this.place.schema;
     const [least, most] = (this.isMap ? [minProperties, maxProperties] : [minItems, maxItems]).map((limit) =>
       limit === undefined ? undefined : Math.max(Number(limit), 0),

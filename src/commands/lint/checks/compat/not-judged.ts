@@ -3,7 +3,7 @@ import type { CrdModel } from '../../../../engine/crd/index.js';
 import { canonicalJson, fieldOf, type KeyPath, sameJson, truncate, valueAt } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
-import { differingKeys, IN_SPEC, IN_VERSION } from '../../compat/harmless.js';
+import { differingKeys, IN_SPEC, IN_VERSION, withoutProse } from '../../compat/harmless.js';
 import { EMBEDDED } from '../../compat/members.js';
 import type { CrdPair } from '../../compat/pair.js';
 import { storageVersions } from '../../compat/storage.js';
@@ -73,7 +73,10 @@ function storage(crds: CrdPair): Report[] {
       .map((keyword) => {
         const name = `in the storage version, the ${keyword} of ${named(pair.path)}`;
         const [was, is] = [pair.base, pair.next].map((one) => fieldOf(one, keyword));
-        return unjudged([...pair.keys, keyword], name, was, is, 'each object is pruned and checked as it is stored');
+        const why = 'each object is pruned and checked as it is stored';
+        const report = unjudged([...pair.keys, keyword], name, was, is, why);
+        // Nothing below a change of type is compared, so this finding stands for all of it.
+        return pair.isRetyped ? { ...report, change: [was, withoutProse(pair.next)] } : report;
       }),
   );
 }

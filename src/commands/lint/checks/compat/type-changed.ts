@@ -1,6 +1,6 @@
 import { isObject } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
-import { nullEffects } from '../../compat/harmless.js';
+import { nullEffects, withoutProse } from '../../compat/harmless.js';
 import { EMBEDDED } from '../../compat/members.js';
 import { hasType, type SchemaPair, typeText } from '../../compat/pair.js';
 
@@ -36,7 +36,11 @@ resource, or becoming nullable with an enum or a default.`,
     const widened = after.includes(before) || after === 'any type' || (before === 'integer' && after === 'number');
     const probe = { ...pair.target([], false), breaks: (value: unknown) => !hasType(value, after) };
     const notes = ['a client that was built for the old type cannot read the new values'];
-    return pair.report(['type'], `changed type from ${before} to ${after}`, widened ? { notes } : { probe });
+    return pair.report(['type'], `changed type from ${before} to ${after}`, {
+      ...(widened ? { notes } : { probe }),
+      // Nothing else at or below the field is compared, so this finding stands for all of it.
+      change: withoutProse(pair.next),
+    });
   },
   schemaChanged: (pair) => [...nullability(pair), ...embedding(pair)],
 };
