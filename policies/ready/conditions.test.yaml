@@ -52,14 +52,14 @@ spec:
             kind: ReplicaSet,
             metadata: { name: a, generation: 2 },
             spec: { replicas: 0 },
-            status: { conditions: [*stale] },
+            status: { observedGeneration: 2, conditions: [*stale] },
           }
         - {
             apiVersion: apps/v1,
             kind: StatefulSet,
             metadata: { name: a, generation: 2 },
             spec: { replicas: 0 },
-            status: { conditions: [*stale] },
+            status: { observedGeneration: 2, conditions: [*stale] },
           }
         - {
             apiVersion: batch/v1,

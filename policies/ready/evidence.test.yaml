@@ -74,6 +74,70 @@ spec:
         - objects: [{ <<: *kiln, status: { ancestors: [{ conditions: [{ <<: *accepted, observedGeneration: 1 }] }] } }]
           expect: { notReady: [condition-current], messages: ["Accepted is about generation 1, not 2"] }
 
+    - name: a failure counts below a parent or a listener too
+      steps:
+        - objects:
+            [{ <<: *kiln, status: { parents: [{ conditions: [*accepted, { type: ResolvedRefs, status: "False" }] }] } }]
+          expect: { notReady: [not-degraded], messages: [ResolvedRefs is False] }
+        - objects: [{ <<: *kiln, status: { parents: null, conditions: [*accepted], listeners: 2 } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { listeners: [http, {}, &open { conditions: [*accepted, *other] }] } }]
+          expect: ready
+        - objects:
+            [{ <<: *kiln, status: { listeners: [*open, { conditions: [{ type: Programmed, status: "False" }] }] } }]
+          expect: { notReady: [listeners-ready], messages: [Programmed is False] }
+        - objects:
+            - <<: *kiln
+              status: { listeners: [{ conditions: [{ type: ResolvedRefs, status: Unknown, reason: Pending }] }] }
+          expect: { notReady: [listeners-ready], messages: ["ResolvedRefs is Unknown: Pending"] }
+
+    - name: a route waits for each of its parents
+      steps:
+        - objects: [{ <<: *kiln, spec: { parentRefs: [{ name: inner }, { name: outer }] } }]
+          expect: { notReady: [has-status] }
+        - objects:
+            [{ <<: *kiln, status: { parents: [&inner { parentRef: { name: inner }, conditions: [*accepted] }] } }]
+          expect: { notReady: [parents-reported], messages: [its parent outer] }
+        - objects: [{ <<: *kiln, status: { parents: [*inner, { <<: *inner, parentRef: { name: outer } }] } }]
+          expect: ready
+
+    - name: the condition that is asked for outweighs listeners, missing parents and other fields
+      params: { condition: Accepted }
+      steps:
+        - objects:
+            - <<: *kiln
+              spec: { parentRefs: [{ name: outer }] }
+              status:
+                { parents: [*inner], listeners: [{ conditions: [{ type: Accepted, status: "False" }] }], ready: false }
+          expect: ready
+
+    - name: a condition that denies a failure is none
+      steps:
+        - objects:
+            - <<: *kiln
+              status:
+                { conditions: [*ready, { type: NoError, status: "True" }, { type: DiskNotDegraded, status: "True" }] }
+          expect: ready
+
+    - name: the fields of a status outweigh its phase, but not Ready
+      steps:
+        - objects: [{ <<: *kiln, status: { phase: Running, ready: false, conditions: [{ type: Ready }] } }]
+          expect: { notReady: [fields-agree], messages: [ready is false] }
+        - objects: [{ <<: *kiln, status: { ready: true, readyReplicas: 0 } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { replicas: 2, readyReplicas: 1 } }]
+          expect: { notReady: [fields-agree], messages: [readyReplicas is 1 of 2] }
+        - objects: [{ <<: *kiln, status: { readyReplicas: 2 } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { readyReplicas: 3 } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { availableReplicas: 1 } }]
+          expect: { notReady: [fields-agree], messages: [availableReplicas is 1 of 2] }
+        - objects: [{ <<: *kiln, status: { replicas: [a, b] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { replicas: 2, conditions: [*accepted, *ready] } }]
+          expect: ready
+
     - name: observedGeneration may be a string, and one that is no number is passed over
       steps:
         - objects: [{ <<: *kiln, status: { phase: Healthy, observedGeneration: "2" } }]

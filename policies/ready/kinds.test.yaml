@@ -137,3 +137,36 @@ spec:
           expect: { notReady: [condition-true] }
         - objects: [{ <<: *custom, status: { conditions: [{ type: Available, status: "True" }] } }]
           expect: ready
+
+    - name: an entry of a load balancer may have no address
+      objects:
+        - { apiVersion: v1, kind: Service, metadata: { name: a }, spec: { type: LoadBalancer } }
+        - { apiVersion: networking.k8s.io/v1, kind: Ingress, metadata: { name: a } }
+      steps:
+        - objects:
+            - {
+                kind: Service,
+                metadata: { name: a },
+                status: &portOnly { loadBalancer: { ingress: [&port { ports: [] }] } },
+              }
+            - { kind: Ingress, metadata: { name: a }, status: *portOnly }
+          expect: { notReady: [service-has-ip, ingress-has-address] }
+        - objects:
+            - {
+                kind: Service,
+                metadata: { name: a },
+                status: &named { loadBalancer: { ingress: [*port, { hostname: lb }] } },
+              }
+            - { kind: Ingress, metadata: { name: a }, status: *named }
+          expect: ready
+
+    - name: a workload of no replicas must have been seen
+      objects:
+        - { apiVersion: apps/v1, kind: StatefulSet, metadata: &new { name: a, generation: 1 }, spec: { replicas: 0 } }
+        - { apiVersion: apps/v1, kind: ReplicaSet, metadata: *new, spec: { replicas: 0 } }
+      steps:
+        - expect: { notReady: [statefulset-rolled-out, replicaset-available], messages: [has not seen it] }
+        - objects:
+            - { kind: StatefulSet, metadata: *new, status: { observedGeneration: 1 } }
+            - { kind: ReplicaSet, metadata: *new, status: { observedGeneration: 1 } }
+          expect: ready

@@ -27,8 +27,9 @@ spec:
         AbleToScale,
         Approved,
       ]
-    # Conditions that hold it if they are True, and if they are False. Each also matches the end of a type: SyncFailed.
+    # Conditions that hold it if they are True. Each also matches the end of a type, as in SyncFailed, but not NotFailed.
     failedConditions: [Degraded, Failed, Failure, Error, Invalid, Denied]
+    # Conditions that hold it if they are False. They match in the same way.
     neededConditions: [Healthy, Synced, Installed, ResolvedRefs]
     # Values of status.phase or status.state, in any case.
     readyPhases:
@@ -67,6 +68,8 @@ spec:
         Unhealthy,
         Degraded,
         Failed,
+        Failure,
+        CrashLoopBackOff,
         Error,
         Invalid,
       ]
@@ -189,9 +192,14 @@ spec:
           expression: "['replicas', 'readyReplicas'] + (variables.partition.hasValue() ? [] : ['currentReplicas'])"
         - *lacking
         - *surplus
+        - &unseen
+          name: unseen
+          expression: >-
+            has(self.metadata.generation) && !has(variables.status.observedGeneration)
+              ? ['its controller has not seen it yet'] : []
         - name: reasons
           expression: >-
-            variables.lacking + variables.surplus +
+            variables.lacking + variables.surplus + variables.unseen +
             ((!variables.partition.hasValue()
               ? variables.status.?currentRevision.orValue('') == variables.status.?updateRevision.orValue('')
               : variables.status.?updatedReplicas.orValue(0) >= variables.wanted - variables.partition.value())
@@ -224,10 +232,12 @@ spec:
         - { name: counts, expression: "['fullyLabeledReplicas', 'readyReplicas', 'availableReplicas']" }
         - *lacking
         - *surplus
+        - *unseen
         - name: reasons
           expression: >-
             variables.conditions.map(c, c.type == 'ReplicaFailure' && c.status == 'True',
-              'it cannot make pods: ' + c.?message.orValue('')) + variables.lacking + variables.surplus
+              'it cannot make pods: ' + c.?message.orValue('')) +
+            variables.lacking + variables.surplus + variables.unseen
       <<: *firstReason
 
     - id: pod-ready
@@ -284,7 +294,7 @@ spec:
     - id: service-has-ip
       description: A LoadBalancer Service has an address.
       when: self.apiVersion == 'v1' && self.kind == 'Service' && self.?spec.?type.orValue('') == 'LoadBalancer'
-      rule: self.?status.?loadBalancer.?ingress.orValue([]) != []
+      rule: &hasAddress self.?status.?loadBalancer.?ingress.orValue([]).exists(point, has(point.ip) || has(point.hostname))
       fieldPath: .status.loadBalancer
       message: the load balancer has no address
 
@@ -300,7 +310,7 @@ spec:
       description: The Ingress has an address.
       when: variables.kind == 'networking.k8s.io/v1/Ingress'
       variables: [*kind]
-      rule: self.?status.?loadBalancer.?ingress.orValue([]) != []
+      rule: *hasAddress
       fieldPath: .status.loadBalancer
       message: the Ingress has no address
 
@@ -366,11 +376,13 @@ spec:
         - *conditions
         - *kind
         - *isOther
+        - *lists
         - name: found
           expression: >-
-            variables.conditions.filter(c,
+            (variables.lists.map(list, list.filter(c,
               (c.status == 'True' ? params.failedConditions : c.status == 'False' ? params.neededConditions : [])
-                .exists(end, c.type.endsWith(end)))
+                .exists(end, c.type.endsWith(end) && !['No', 'Not'].exists(no, c.type.endsWith(no + end)))))
+              .filter(list, list != []) + [[]])[0]
       rule: variables.found == []
       fieldPath: .status.conditions
       message: reports a failure
@@ -390,6 +402,55 @@ spec:
           expression: >-
             variables.phases.map(phase, params.unreadyPhases.exists(word, word.lowerAscii() == phase.lowerAscii()),
               'is ' + phase)
+      <<: *firstReason
+
+    - id: parents-reported
+      description: A route has a status from each parent that it names. It does not run if `condition` is set.
+      when: params.condition == ''
+      variables:
+        - name: reasons
+          expression: >-
+            !self.?status.?parents.hasValue() ? [] : self.?spec.?parentRefs.orValue([]).map(ref,
+              !self.status.parents.exists(parent, parent.?parentRef.?name == ref.?name),
+              'has no status from its parent ' + ref.name)
+      <<: *firstReason
+
+    - id: listeners-ready
+      description: >-
+        Below each listener of a Gateway, those of `readyConditions` and `neededConditions` that it has are True. It does
+        not run if `condition` is set.
+      when: params.condition == '' && self.?status.?listeners.hasValue() && type(self.status.listeners) == type([])
+      variables:
+        - name: found
+          expression: >-
+            (self.status.listeners.map(listener, type(listener) == type({}), listener.?conditions.orValue([])
+              .filter(c, c.type in params.readyConditions + params.neededConditions && c.status != 'True'))
+              .filter(list, list != []) + [[]])[0]
+      rule: variables.found == []
+      fieldPath: .status.listeners
+      message: a listener is not ready
+      messageExpression: *firstFound
+
+    - id: fields-agree
+      description: >-
+        Without a Ready condition, status.ready is not false, and no count of ready or available replicas is short. It
+        does not run if `condition` is set.
+      when: *guessing
+      variables:
+        - *conditions
+        - *kind
+        - *isOther
+        - *status
+        - name: lacking
+          expression: >-
+            ['readyReplicas', 'availableReplicas'].map(count,
+              [count, 'replicas'].all(key, key in variables.status && type(variables.status[key]) == int) &&
+                variables.status[count] < variables.status.replicas,
+              '%s is %d of %d'.format([count, variables.status[count], variables.status.replicas]))
+        - name: reasons
+          expression: >-
+            variables.conditions.exists(c, c.type == 'Ready') ? [] :
+            (variables.status.?ready.orValue(true) == false ? ['ready is false'] : []) + variables.lacking
       <<: *firstReason
 
     - id: has-status
