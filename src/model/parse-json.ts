@@ -14,8 +14,18 @@ export function fromInteger(value: bigint): number | bigint {
 
 /** `JSON.parse`, except that an int64 past 2^53 is a bigint. It takes any depth, and throws a SyntaxError. */
 export function parseJson(text: string): unknown {
-  const rounded: unknown = JSON.parse(text);
+  const rounded = parseQuietly(text);
   return mayHoldLongInteger(text) ? restoreIntegers(rounded, JSON.parse(quoteLongIntegers(text))) : rounded;
+}
+
+/** V8 quotes the text around a mistake, which may be a Secret's. */
+function parseQuietly(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new SyntaxError(error.message.replace(/, (?:\.\.\.)?".*$/s, '').replace(/\p{Cc}+/gu, ' '));
+  }
 }
 
 function isDigit(code: number): boolean {

@@ -1,12 +1,15 @@
 // A marker in a Secret, and rules that try to show it. Every command and format runs over it.
-import { readFileSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ControlPlane } from '../../scripts/control-plane.js';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
-import { policyDocument } from '../policy/widgets.js';
+import { WebhookProcess } from '../../scripts/webhook-process.js';
+import { object, widgetCrd } from '../crd/widget.js';
+import { MATCH, policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { audited, jsonLines, MAIN, stored } from '../support/history.js';
+import { reviewOf, widget, widgetPolicy } from '../support/reviews.js';
 import { succeeds } from '../support/rollout.js';
 import { suite } from '../support/suites.js';
 
@@ -39,6 +42,7 @@ const LOG = jsonLines([
   ...STATES.map((state) => audited(state, {}, MAIN)),
   audited(stored(secret(3), 3), { responseStatus: { code: 422, message: JSON.stringify(secret(3)) } }, MAIN),
 ]);
+const YAML = 'apiVersion: v1\nkind: Secret\nmetadata: {name: a}\nstringData:\n  recipe: ';
 const FILES = {
   'old.json': STATES[0],
   'new.json': STATES[1],
@@ -72,6 +76,22 @@ const FILES = {
     }),
     admission('ValidatingAdmissionPolicyBinding', { policyName: 'telling', validationActions: ['Deny'] }),
   ]),
+  'tag.yaml': `${YAML}!${MARKER}1 x\n`,
+  'bad-tag.yaml': `${YAML}!${MARKER}!1 x\n`,
+  'odd-tag.yaml': `${YAML}!${MARKER}^1 x\n`,
+  'crd.json': widgetCrd({ status: object({ n: { type: 'integer' }, phase: { type: 'string' } }) }),
+  'widget.json': widgetPolicy([{ id: 'small', path: 'status.n', rule: 'self < 9' }]),
+  'reads.json': policyDocument(
+    {
+      match: [MATCH],
+      context: { glaze: { apiVersion: 'v1', kind: 'Secret', namespace: 'default', name: 'glaze' } },
+      rules: telling('context.glaze'),
+    },
+    { name: 'reads' },
+  ),
+  'widgets.log':
+    jsonLines(STATES.map((state) => audited(state, {}, MAIN))) +
+    jsonLines([3, 4, 5, 6, 7, 8].map((n) => audited(stored(widget({ token: MARKER, observedGeneration: 1, n }), n)))),
   'a.test.yaml': suite({
     policies: ['policy.json', 'vap.json'],
     object: STATES[0],
@@ -128,4 +148,55 @@ test.each(['text', 'json', 'junit'])('watch --format %s records only the values 
   expect(recording).toContain(secret(format).data.public);
   expect(stdout + page).not.toContain(secret(format).data.public);
   expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+});
+
+const inFormats = (command, formats, status) =>
+  formats.split(' ').map((format) => [`${command} --format ${format}`, status]);
+test.each([
+  ...inFormats('eval self --self new.json', 'text json', 0),
+  ['eval {"a":1}[self.data.recipe] --self new.json', 2],
+  ...inFormats('export webhook --policy reads.json --policy policy.json', 'yaml json', 0),
+  ...inFormats('export vap --policy reads.json --missing-context deny', 'yaml json', 0),
+  ...inFormats('export crd all.json --policy widget.json', 'yaml json', 0),
+  ['init all.json --output out', 0],
+  ['init --from widgets.log --output out', 0],
+  ['check new.json --old tag.yaml --policy policy.json', 1],
+  ['lint policy.json tag.yaml', 0],
+  ['test tag.test.yaml', 2],
+  ['validate bad-tag.yaml', 2],
+  ['validate odd-tag.yaml', 2],
+])('%s', async (command, expected) => {
+  const tagged = `apiVersion: statusgate.dev/v1\nkind: StatusPolicyTest\nspec:\n  object:\n    ${FILES['tag.yaml'].replaceAll('\n', '\n    ')}`;
+  const cwd = scratch({
+    ...FILES,
+    'all.json': jsonLines([FILES['crd.json'], STATES[0]]),
+    'tag.test.yaml': tagged,
+    'out/.keep': '',
+  });
+  const { status, stdout, stderr } = await statusgate(command.split(' '), {
+    cwd,
+    env: { KUBECONFIG: plane.kubeconfig },
+  });
+  expect(status, stdout + stderr).toBe(expected);
+  const written = readdirSync(join(cwd, 'out')).map((name) => readFileSync(join(cwd, 'out', name), 'utf8'));
+  expectNoMarker([stdout, stderr, ...written].join());
+});
+
+test('serve, with the Secret as the object and as context', async () => {
+  const folder = scratch({ 'a.json': FILES['policy.json'], 'b.json': FILES['reads.json'] });
+  const webhook = await WebhookProcess.start([`--policy=${folder}`, `--kubeconfig=${plane.kubeconfig}`]);
+  onTestFinished(() => webhook.stop());
+  const ofSecret = { kind: { group: '', version: 'v1', kind: 'Secret' }, subResource: '', namespace: 'default' };
+  const answers = [
+    await webhook.verdict(reviewOf(STATES[0], STATES[1], ofSecret)),
+    await webhook.verdict(reviewOf(widget({ n: 1 }), widget({ n: 2 }))),
+  ];
+  expect(answers.map(({ status }) => status.code)).toEqual([422, 422]);
+  const malformed = await webhook.call('/validate', `{"data":{"recipe":${base64(MARKER)}]}`);
+  const events = await until('both denials are Events', async () => {
+    const { items } = (await plane.api('GET', '/api/v1/events?fieldSelector=reason=StatusWriteDenied')).body;
+    return items.length >= 2 && items;
+  });
+  await until('both denials are logged', () => webhook.logged('denied').length === 2);
+  expectNoMarker(JSON.stringify([answers, malformed, events, webhook.logs, await webhook.call('/metrics')]));
 });

@@ -13,7 +13,7 @@ import {
   type Value,
   type Variable,
 } from '../../engine/cel/index.js';
-import { isObject, type KubeVersion } from '../../model/index.js';
+import { FROM_A_SECRET, isObject, type KubeVersion, sameJson, withoutSecretValues } from '../../model/index.js';
 
 export interface EvalInput {
   self?: unknown;
@@ -51,9 +51,24 @@ export function evalExpression(source: string, input: EvalInput): EvalResult {
   }
   const meter = new Meter();
   const value = program.run(input, meter);
-  if (value instanceof Failure) throw new Error(`the expression ends in an error: ${value.message}`);
+  const emptied = { ...input, self: withoutSecrets(input.self), oldSelf: withoutSecrets(input.oldSelf) };
+  const shown = (result: Value | Failure): unknown =>
+    result instanceof Failure ? result.message : toJson(toPlain(result));
+  // A result tells nothing of a Secret's values if it is the same without them. True or false is shown, as a verdict is.
+  const isSafe = typeof value === 'boolean' || sameJson(shown(value), shown(program.run(emptied, new Meter())));
+  if (value instanceof Failure)
+    throw new Error(
+      `the expression ends in an error${isSafe ? `: ${value.message}` : ' (not shown, as it may quote a Secret)'}`,
+    );
   const type = program.type === DYN ? typeNameOf(value) : typeName(program.type);
-  return { value: toJson(toPlain(value)), type, cost: meter.cost };
+  return { value: isSafe ? shown(value) : FROM_A_SECRET, type, cost: meter.cost };
+}
+
+/** Takes a Secret, a list of them, or any other value. */
+function withoutSecrets(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutSecrets);
+  if (!isObject(value)) return value;
+  return Array.isArray(value.items) ? { ...value, items: withoutSecrets(value.items) } : withoutSecretValues(value);
 }
 
 /** JSON has no infinity and no NaN, so those become their names. */

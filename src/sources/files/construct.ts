@@ -145,7 +145,8 @@ class Builder {
       return fits(value) ? value : this.fail(`the value is not a ${tag}`, event);
     }
     if (!tag.startsWith('!!')) {
-      const reason = `YAML reads "${tag}" as a tag and drops it; quote a value that starts with "!"`;
+      // The tag is not shown, since it may be a Secret's value that lacks its quotes.
+      const reason = 'YAML reads this as a tag and drops it; quote a value that starts with "!"';
       this.syntaxWarnings.push({ reason, ...this.stream.source.position(event.tagStart) });
     }
     return text;

@@ -94,7 +94,9 @@ function refusal(source: Source, error: YAMLException): Error {
     const found = pattern.exec(nearby + text.slice(lineStart, offset + 3));
     if (found) return source.error(reason, lineStart - nearby.length + found.index);
   }
-  return source.error(error.reason + hint(text.slice(lineStart, offset), text[offset]), offset);
+  // What the parser quotes of a tag may be a Secret's value that lacks its quotes.
+  const reason = error.reason.replace(/^(tag name cannot contain such characters|undeclared tag handle).*/s, '$1');
+  return source.error(reason + hint(text.slice(lineStart, offset), text[offset]), offset);
 }
 
 function hint(before: string, char: string | undefined): string {

@@ -30,3 +30,13 @@ test.each([
 ])('%s gives no value, and says why', async (source, why) => {
   expect(await statusgate(['eval', source])).toEqual({ status: 2, stdout: '', stderr: expect.stringContaining(why) });
 });
+
+test.each([
+  ['self.data.key', '(from a Secret)'],
+  ['oldSelf.items.map(one, one.data)', '(from a Secret)'],
+  ['self.data.key == "dmFsdWU="', true],
+  ['self.data.map(name, name)', ['key']],
+])('of a Secret, %s', (source, value) => {
+  const self = { apiVersion: 'v1', kind: 'Secret', data: { key: 'dmFsdWU=' } };
+  expect(evalExpression(source, { self, oldSelf: { kind: 'List', items: [self] }, now: 0 }).value).toEqual(value);
+});
