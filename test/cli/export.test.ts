@@ -1,3 +1,4 @@
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { compileCrd } from '../../src/engine/crd/index.js';
@@ -15,7 +16,7 @@ it('registers each match, and takes only certificates from --ca-file', async () 
   const cwd = scratch({ p, ca: pem('PRIVATE KEY') + pem('CERTIFICATE') });
   const { stdout } = await statusgate(
     ['export', 'webhook', '--policy', 'p', '--url', 'https://localhost:8443', '--ca-file', 'ca'],
-    { cwd },
+    { cwd, env: { KUBECONFIG: devNull } },
   );
   const [{ rules, clientConfig, matchConditions }] = parseObjects(stdout)[0].webhooks;
   expect(rules).toMatchObject([
@@ -24,6 +25,17 @@ it('registers each match, and takes only certificates from --ca-file', async () 
   ]);
   expect(clientConfig).toEqual({ url: 'https://localhost:8443/validate', caBundle: btoa(pem('CERTIFICATE')) });
   expect(matchConditions).toMatchObject([{ name: 'triggers' }]);
+});
+
+it('registers the default policy with no word of a cluster, and a built-in kind in the version that fits', async () => {
+  const env = { KUBECONFIG: devNull };
+  expect(await statusgate(['export', 'webhook'], { env })).toMatchObject({ status: 0, stderr: '' });
+  const match = [{ group: 'autoscaling', kind: 'HorizontalPodAutoscaler', resource: 'horizontalpodautoscalers' }];
+  const input = JSON.stringify(
+    policyDocument({ match, rules: [{ path: 'status.conditions[type].reason', rule: 'self != ""' }] }),
+  );
+  const { stdout } = await statusgate(['export', 'webhook', '--policy=-'], { env, input });
+  expect(parseObjects(stdout)[0].webhooks[0].rules).toMatchObject([{ apiVersions: ['v2'] }]);
 });
 
 it('prints several objects as a JSON List, and says what a missing parameter means', async () => {

@@ -2,6 +2,7 @@
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:https';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
@@ -40,12 +41,26 @@ const crdOf = (kind, versions, conversion?) => ({
   },
 });
 
+/** From `openssl req -new -newkey ed25519 -subj /CN=a`. Its key was not kept. */
+const SIGNING_REQUEST = `-----BEGIN CERTIFICATE REQUEST-----
+MIGLMD8CAQAwDDEKMAgGA1UEAwwBYTAqMAUGAytlcAMhAOUXPJRg9MVoi4wcgvp6
+yqRxUQR77X2X126NyNxLLHM6oAAwBQYDK2VwA0EAJbqE8c7s8HQ8SSge9FTNBa/8
+zEDXZ27TZ0a/tU+kyq38og6T65Lra6uQ/mjJz5+PCdBQMDZildFbesaxq9l9BQ==
+-----END CERTIFICATE REQUEST-----`;
+
 const SMALL = { path: 'status.fired', rule: 'self <= 10' };
 const POLICIES = {
   pinned: { match: [matchOf('Kiln', { version: 'v1' })], rules: [SMALL] },
   second: { match: [matchOf('Kiln')], triggers: ['status.other'], rules: [{ path: 'status.other', rule: 'self > 0' }] },
   pots: { match: ['Vat', 'Urn', 'Oven'].map((kind) => matchOf(kind)), triggers: ['status.fired'], rules: [SMALL] },
   jugs: { match: [matchOf('Jug')], triggers: ['status.a.b.c'], rules: [{ path: 'status.a.b.c', rule: 'self > 0' }] },
+  requests: {
+    match: [
+      { group: 'certificates.k8s.io', kind: 'CertificateSigningRequest', resource: 'certificatesigningrequests' },
+    ],
+    triggers: ['status.conditions'],
+    rules: [{ path: 'status.conditions[type].reason', rule: "self != 'Whim'" }],
+  },
   nodes: {
     match: [{ kind: 'Node', resource: 'nodes' }],
     rules: [{ path: 'status.nodeInfo.architecture', rule: "self != 'abacus'" }],
@@ -149,6 +164,37 @@ test('the replica registers what export webhook prints', async () => {
   expect(webhooks.slice(1, -1)).toMatchObject(
     exported.webhooks.map(({ name: _, clientConfig: _to, ...entry }) => entry),
   );
+});
+
+test('with no --crd, export webhook reads the CRDs from the cluster, or says that it could not', async () => {
+  const args = ['export', 'webhook', `--policy=${filesOf({ pots: POLICIES.pots })}`];
+  const ovens = ({ stdout }) =>
+    parseObjects(stdout)[0]
+      .webhooks.flatMap(({ rules }) => rules)
+      .find(({ resources }) => resources[0] === 'ovens/status');
+  const fitted = await statusgate(args, { env: { KUBECONFIG: plane.kubeconfig } });
+  expect([ovens(fitted).apiVersions, fitted.stderr]).toEqual([['v1'], '']);
+  const offline = await statusgate(args, { env: { KUBECONFIG: devNull } });
+  expect([ovens(offline).apiVersions, offline.stderr]).toEqual([
+    ['*'],
+    expect.stringMatching(/no CRD was read for .*Oven/),
+  ]);
+  expect((await statusgate([...args, `--kubeconfig=${devNull}`])).status).toBe(2);
+});
+
+test('a condition that is added through /approval is judged', async () => {
+  const requests = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
+  const spec = { request: btoa(SIGNING_REQUEST), signerName: 'example.com/a', usages: ['client auth'] };
+  await succeeds(plane.api('POST', requests, { metadata: { name: 'a' }, spec }));
+  const approve = (reason) =>
+    plane.api(
+      'PATCH',
+      `${requests}/a/approval`,
+      { status: { conditions: [{ type: 'Approved', status: 'True', reason }] } },
+      MERGE,
+    );
+  expect((await approve('Whim')).body.message).toContain('(requests/');
+  await succeeds(approve('Reviewed'));
 });
 
 test.each([

@@ -1,6 +1,7 @@
 // Random policies on random CRDs: each write, by each route, gets from a real API server the verdict that `check` gives.
 // DIFFERENTIAL_CASES and DIFFERENTIAL_SEED set the size and the seed; DIFFERENTIAL_LOG names a file for disagreements.
 import { appendFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
@@ -220,7 +221,9 @@ async function serveFiles(name, documents, crds = []) {
   onTestFinished(() => webhook.stop());
   const flags = [`--name=${name}`, '--failure-policy=Fail', '--timeout=30', '--format=json'];
   if (crds.length > 0) flags.push(`--crd=${folderOf(crds)}`);
-  const configuration = JSON.parse((await succeeds(statusgate(['export', 'webhook', flag, ...flags]))).stdout);
+  const configuration = JSON.parse(
+    (await succeeds(statusgate(['export', 'webhook', flag, ...flags], { env: { KUBECONFIG: devNull } }))).stdout,
+  );
   for (const entry of configuration.webhooks) entry.clientConfig = tap.clientConfig('/validate');
   await succeeds(plane.api('POST', CONFIGURATIONS, configuration));
   return webhook;

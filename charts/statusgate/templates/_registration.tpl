@@ -55,6 +55,11 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{- end -}}
 {{- end }}
 
+{{/* Not empty if the status of some kind in a target is also written through /approval. */}}
+{{- define "statusgate.hasApproval" -}}
+{{- if and (eq .group "certificates.k8s.io" "*") (eq .resource "certificatesigningrequests" "*") }}true{{ end -}}
+{{- end }}
+
 {{/* The admission rules of a target, as JSON. */}}
 {{- define "statusgate.rules" -}}
 {{- $subresources := list -}}
@@ -62,6 +67,7 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{- $main := ternary "any" (include "statusgate.statusThroughMain" .) (has "" $subresources) -}}
 {{- $wanted := list -}}
 {{- if has "status" $subresources }}{{ $wanted = append $wanted (list (printf "%s/status" .resource) "UPDATE") }}{{ end -}}
+{{- if and $wanted (include "statusgate.hasApproval" .) }}{{ $wanted = append $wanted (list "certificatesigningrequests/approval" "UPDATE") }}{{ end -}}
 {{- if eq $main "node-create" }}{{ $wanted = append $wanted (list "nodes" "CREATE") -}}
 {{- else if ne $main "none" }}{{ $wanted = append $wanted (list .resource "CREATE" "UPDATE") -}}
 {{- end -}}
@@ -128,11 +134,13 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
     {{- if $route }}{{ $guarded = concat $guarded ($within | default (list (list "status"))) }}{{ end -}}
   {{- end -}}
   {{- end -}}
+  {{- $isRoute := printf "%s == %q" $subresource $route -}}
+  {{- if and $route (include "statusgate.hasApproval" $target) }}{{ $isRoute = printf `%s in ["status","approval"]` $subresource }}{{ end -}}
   {{- if $always -}}
-    {{- $routes = append $routes (printf "%s == %q" $subresource $route) -}}
+    {{- $routes = append $routes $isRoute -}}
   {{- else if $paths -}}
     {{- $create := ternary "oldObject == null || " "" (empty $route) -}}
-    {{- $routes = append $routes (printf "%s == %q && (%s%s)" $subresource $route $create (include "statusgate.anyChanged" $paths)) -}}
+    {{- $routes = append $routes (printf "%s && (%s%s)" $isRoute $create (include "statusgate.anyChanged" $paths)) -}}
   {{- end -}}
 {{- end -}}
 {{- $main := include "statusgate.statusThroughMain" $target -}}

@@ -4,15 +4,15 @@ import {
   exportCrd,
   exportVap,
   exportWebhook,
+  fittedToVersions,
   omittingOptional,
   type VapOptions,
   type WebhookExportOptions,
 } from '../../commands/export/index.js';
-import { readCrd } from '../../engine/crd/index.js';
-import { type CompiledPolicy, versionFits, withFittingVersions } from '../../engine/policy/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
 import { InputError, type KubeObject, type KubeVersion, listed } from '../../model/index.js';
 import { displayName, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
-import { compileCrdDocument, crdsDefining, crdsIn, findCrd } from '../../sources/load/index.js';
+import { compileCrdDocument, findCrd } from '../../sources/load/index.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';
 
@@ -26,6 +26,8 @@ interface WebhookFlags extends ExportFlags, Pick<WebhookExportOptions, 'name' | 
   url?: WebhookExportOptions['target'];
   caFile?: string;
   crd?: string;
+  kubeconfig?: string;
+  kubeContext?: string;
   timeout: number;
 }
 
@@ -55,25 +57,34 @@ export function configure(command: Command): void {
         .conflicts('service'),
     )
     .option('--ca-file <file>', "the PEM certificates that the webhook's own is checked against")
-    .option('--crd <path>', 'CRDs of the matched kinds, to register a version that the policies fit')
+    .option(
+      '--crd <path>',
+      'CRDs of the matched kinds, to register a version that the policies fit (default: those of the cluster)',
+    )
+    .addOption(
+      new Option('--kubeconfig <file>', "else KUBECONFIG, ~/.kube/config, then the pod's service account").conflicts(
+        'crd',
+      ),
+    )
+    .addOption(new Option('--kube-context <name>', "the kubeconfig context, as kubectl's --context").conflicts('crd'))
     .addOption(
       new Option('--failure-policy <policy>', 'what becomes of a write while the webhook is down')
         .choices(['Ignore', 'Fail'])
         .default('Ignore'),
     )
     .option('--timeout <seconds>', 'how long the API server waits for the webhook', parseTimeout, 3)
-    .action((options: WebhookFlags) => {
+    .action(async (options: WebhookFlags) => {
       const { url, service, caFile, timeout: timeoutSeconds } = options;
       const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
+      const { policies, notes } = await fittedToVersions(judgingWrites(policiesOf(options)), {
+        crd: options.crd,
+        cluster: { kubeconfig: options.kubeconfig, context: options.kubeContext },
+        kubeVersion: options.kubeVersion as KubeVersion | undefined,
+        hasMatch: options.match !== undefined,
+      });
+      notes.forEach(note);
       return print(
-        [
-          exportWebhook(fittedTo(options.crd, judgingWrites(policiesOf(options))), {
-            ...options,
-            target: url ?? service,
-            caBundle,
-            timeoutSeconds,
-          }),
-        ],
+        [exportWebhook(policies, { ...options, target: url ?? service, caBundle, timeoutSeconds })],
         options,
       );
     });
@@ -196,15 +207,4 @@ function readCertificates(path: string): string {
   const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
   if (!certificates) throw new InputError('holds no PEM certificate', displayName(path));
   return `${certificates.join('\n')}\n`;
-}
-
-function fittedTo(path: string | undefined, policies: readonly CompiledPolicy[]): readonly CompiledPolicy[] {
-  if (path === undefined) return policies;
-  const crds = crdsDefining(
-    policies.flatMap(({ matches }) => matches),
-    crdsIn(path),
-  );
-  if (crds.length === 0) throw new InputError('it has no CRD of a kind that the policies match', path);
-  const models = crds.flatMap(({ value }) => readCrd(value).versions);
-  return withFittingVersions(policies, (policy) => versionFits(policy, { models }));
 }

@@ -1,6 +1,6 @@
 export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export type * from './compile/compiled.js';
-export { guardedStatus, mainMayWriteStatus } from './compile/guarded-status.js';
+export { guardedStatus, isApproval, mainMayWriteStatus } from './compile/guarded-status.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
 export {
   denyingRules,
@@ -50,6 +50,7 @@ export { withFittingVersions } from './registration/versions.js';
 export { passesWithout } from './typecheck/context-absent.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';
+export { REPLICAS, rulesReading } from './typecheck/scale.js';
 export { versionGaps } from './typecheck/version-gaps.js';
 export { type VersionFit, versionFits } from './typecheck/versions.js';
 export type * from './types.js';

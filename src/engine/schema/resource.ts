@@ -7,6 +7,8 @@ export interface ResourceModel extends GroupVersionKind {
   namespaced: boolean;
   /** Whether `status` is written through its own subresource. */
   hasStatus: boolean;
+  /** The field that its scale subresource writes, if it has one. */
+  replicasPath?: readonly string[];
   /** False for a version of a CRD that no client can use. */
   served?: boolean;
   root: SchemaNode;

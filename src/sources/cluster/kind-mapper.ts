@@ -12,7 +12,7 @@ interface NamedKind extends GroupVersionKind {
 
 export interface ApiCatalog {
   /** In the server's order of preference. */
-  kinds: (NamedKind & ApiResource & { hasStatus: boolean; canList: boolean })[];
+  kinds: (NamedKind & ApiResource & { hasStatus: boolean; canList: boolean; replicasPath?: string[] })[];
   /** The groups of aggregated servers that do not answer, whose kinds are not known. */
   unavailable: Set<string>;
 }
@@ -106,6 +106,10 @@ export class KindMapper {
               ...{ group, version, apiVersion: apiVersionOf({ group, version }), kind: responseKind.kind },
               ...{ plural: resource, singular: singularResource, shortNames, namespaced: scope === 'Namespaced' },
               hasStatus: subresources?.some(({ subresource }) => subresource === 'status') ?? false,
+              // Discovery does not name the field, which is nearly always this one.
+              ...(subresources?.some(({ subresource }) => subresource === 'scale') && {
+                replicasPath: ['spec', 'replicas'],
+              }),
               canList: verbs?.includes('list') ?? true,
             });
           }

@@ -33,6 +33,7 @@ import { guaranteeBroken } from './policy/guarantee-broken.js';
 import { guaranteeUnproved } from './policy/guarantee-unproved.js';
 import { policyInvalid } from './policy/invalid.js';
 import { riskyMatch } from './policy/risky-match.js';
+import { scaleBypass } from './policy/scale-bypass.js';
 import { secretInMessage } from './policy/secret-in-message.js';
 import { triggerGap } from './policy/trigger-gap.js';
 import { typeError } from './policy/type-error.js';
@@ -101,6 +102,7 @@ const ALL: LintCheck[] = [
   unknownKind,
   unknownEnumValue,
   triggerGap,
+  scaleBypass,
   contextAbsent,
   secretInMessage,
   riskyMatch,

@@ -74,6 +74,7 @@ export function modelOf(definition: CrdDefinition, kubeVersion: KubeVersion | un
       namespaced: scope === 'Namespaced',
       served: entry.served === true,
       hasStatus: entry.subresources?.status !== undefined,
+      replicasPath: entry.subresources?.scale?.specReplicasPath?.split('.').slice(1),
       root: new SchemaNode(entry.schema?.openAPIV3Schema ?? {}, tree),
       apiVersion: `${group}/${entry.name}`,
       definition: entry,

@@ -1,4 +1,4 @@
-// A status can also be written through the main resource. This says where, and which part of it a policy guards.
+// A status can also be written through the main resource, or `/approval`. This says where, and which part of it a policy guards.
 import { type GroupKind, isBuiltIn } from '../../../model/index.js';
 import type { Policy } from '../types.js';
 
@@ -13,4 +13,11 @@ export function guardedStatus({ triggers }: Pick<Policy, 'triggers'>): Policy['t
 /** Any version of a custom kind may lack a status subresource. Of the built-in kinds, only a new Node keeps its status. */
 export function mainMayWriteStatus(kind: GroupKind, isCreate: boolean): boolean {
   return !isBuiltIn(kind) || (isCreate && kind.group === '' && kind.kind === 'Node');
+}
+
+/** The conditions of a CertificateSigningRequest have a subresource of their own, which is sent the whole object. */
+export const APPROVAL = { group: 'certificates.k8s.io', resource: 'certificatesigningrequests' } as const;
+
+export function isApproval({ group }: Pick<GroupKind, 'group'>, subresource: string | undefined): boolean {
+  return subresource === 'approval' && group === APPROVAL.group;
 }

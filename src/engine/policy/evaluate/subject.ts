@@ -9,7 +9,7 @@ import {
   valueAt,
 } from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
-import { guardedStatus, mainMayWriteStatus } from '../compile/guarded-status.js';
+import { guardedStatus, isApproval, mainMayWriteStatus } from '../compile/guarded-status.js';
 import { isOwnKind } from '../compile/own-kinds.js';
 import type { Context, Match, Write } from '../types.js';
 import { Budget, type CostLimits, type Subject } from './scope.js';
@@ -60,6 +60,7 @@ export class WriteSubject implements Subject {
   /** A match on `/status` also takes a write to the main resource that changes the status that the policy guards. */
   private reaches({ subresource }: Match, policy: CompiledPolicy, unread: boolean): boolean {
     if (!this.routed || subresource === this.subresource) return true;
+    if (isApproval(this.kind, this.subresource)) return subresource === 'status';
     if (this.subresource !== '' || this.write.hasStatus || !mainMayWriteStatus(this.kind, !this.oldObject))
       return false;
     return unread || this.changes(guardedStatus(policy));

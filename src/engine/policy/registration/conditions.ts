@@ -5,7 +5,7 @@ import type { CompiledPolicy } from '../compile/compiled.js';
 import { guardedStatus } from '../compile/guarded-status.js';
 import { OWN_KINDS } from '../compile/own-kinds.js';
 import type { Match, Policy } from '../types.js';
-import { type Guard, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
+import { type Guard, hasApproval, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
 
 export interface MatchCondition {
   name: string;
@@ -48,7 +48,8 @@ function routesOf(target: Target, guards: readonly Guard[], triggersOf: Triggers
   const triggered = (all: Policy['triggers'][], or = ''): string[] =>
     all.some(({ length }) => length === 0) ? [] : [`(${or}${anyChanged(all.flat())})`];
   const routes: string[][] = [];
-  if (onStatus.length > 0) routes.push([`${SUBRESOURCE} == "status"`, ...triggered(onStatus)]);
+  const isStatus = hasApproval(target) ? 'in ["status","approval"]' : '== "status"';
+  if (onStatus.length > 0) routes.push([`${SUBRESOURCE} ${isStatus}`, ...triggered(onStatus)]);
   if (onMain.length > 0) routes.push([`${SUBRESOURCE} == ""`, ...triggered(onMain, 'oldObject == null || ')]);
   const main = statusThroughMain(target);
   const throughMain = policiesOn(

@@ -1,6 +1,7 @@
 // The admission rules for some targets. The conditions narrow them to the writes that a policy judges.
 import type { CompiledPolicy } from '../compile/compiled.js';
-import { policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
+import { APPROVAL } from '../compile/guarded-status.js';
+import { hasApproval, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
 
 export interface ResourceRule {
   apiGroups: string[];
@@ -18,6 +19,7 @@ export function rulesOf(target: Target): ResourceRule[] {
     operations,
   });
   const rules = policiesOn(guards, 'status').length > 0 ? [rule(`${resource}/status`, 'UPDATE')] : [];
+  if (rules.length > 0 && hasApproval(target)) rules.push(rule(`${APPROVAL.resource}/approval`, 'UPDATE'));
   const main = policiesOn(guards, '').length > 0 ? 'any' : statusThroughMain(target);
   if (main === 'node-create') rules.push(rule('nodes', 'CREATE'));
   else if (main !== 'none') rules.push(rule(resource, 'CREATE', 'UPDATE'));

@@ -1,6 +1,7 @@
 // What some policies match, by resource and version. The chart's _registration.tpl follows this folder step by step.
 import { BUILT_IN_GROUPS, groupBy } from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
+import { APPROVAL } from '../compile/guarded-status.js';
 import type { Match } from '../types.js';
 
 export interface Guard {
@@ -41,4 +42,9 @@ export function statusThroughMain({ group, resource }: Target): 'any' | 'unless-
   if (group === '*') return 'unless-built-in';
   if (!BUILT_IN_GROUPS.has(group)) return 'any';
   return group === '' && (resource === 'nodes' || resource === '*') ? 'node-create' : 'none';
+}
+
+/** Whether the status of some kind in the target is also written through `/approval`. */
+export function hasApproval({ group, resource }: Target): boolean {
+  return [APPROVAL.group, '*'].includes(group) && [APPROVAL.resource, '*'].includes(resource);
 }

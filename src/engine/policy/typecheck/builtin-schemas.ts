@@ -13,7 +13,7 @@ export const REQUEST: Schema = object({
   operation: { type: 'string', enum: ['CREATE', 'UPDATE'] },
   kind: object(texts('group', 'version', 'kind')),
   resource: object(texts('group', 'version', 'resource')),
-  subResource: { type: 'string', enum: ['', 'status'] },
+  subResource: { type: 'string', enum: ['', 'status', 'approval'] },
   ...texts('name', 'namespace'),
   userInfo: object({ ...texts('username', 'uid'), groups: list(text), extra: map(list(text)) }),
   dryRun: boolean,

@@ -6,6 +6,7 @@ import type { PolicySet } from '../types.js';
 import { checkContext } from './context-absent.js';
 import type { JsonType } from './json-type.js';
 import { checkKinds, type KnownSchemas } from './kinds.js';
+import { checkScale } from './scale.js';
 import { checkStatusVersions } from './status-version.js';
 import { checkTriggers } from './triggers.js';
 import { checkTypes, isForAnyKind } from './types.js';
@@ -50,6 +51,7 @@ export function typecheckPolicy(
       ...checkVersions(policy, known),
       ...checkStatusVersions(policy, known),
       ...checkTriggers(policy),
+      ...checkScale(policy, known),
       ...checkContext(policy),
       ...unsetBypasses(policy, targets, all),
     );
