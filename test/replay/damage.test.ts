@@ -73,11 +73,6 @@ function parses(line) {
   }
 }
 
-/** What is between the two ends of an event on another resource is not read, as docs/replay.md says. */
-const isUnread = (line) =>
-  /^\{"kind":"Event",[^\0]*Ref":\{"resource":"(?!widgets")[^\0]*Z"(?:\}|,"annotations":\{"[^\0]*"\}\})$/.test(line) &&
-  line.split('"kind":"Event"').length === 2;
-
 test.each([
   ['a log', LOG],
   ['a recording', RECORDING],
@@ -86,7 +81,7 @@ test.each([
   expect(await replay({ 'a.log': text })).toBe(1);
   await fc.assert(
     fc.asyncProperty(damaged(text), async ({ left }) => {
-      fc.pre(!left.split('\n').every((line) => parses(line) || isUnread(line)));
+      fc.pre(!left.split('\n').every(parses));
       expect(await replay({ 'a.log': left })).not.toBe(0);
     }),
     { seed: 22, numRuns: 120 },
@@ -147,6 +142,19 @@ test('zeros from inside one event on another resource to inside a later one are 
   const [from, to] = [LOG.lastIndexOf('"spec"', LOG.indexOf('"id-8"')), LOG.lastIndexOf('"spec"')];
   expect(await replay({ 'a.log': DAMAGES['zeros for a part'](LOG, from, to) })).toBe(2);
 });
+
+test.each([
+  ['a small log', 0],
+  ['a log that is too large to be parsed whole', 6000],
+])(
+  'bytes lost from inside one event on another resource to inside a later one are no pass, in %s',
+  async (_what, count) => {
+    const before = jsonLines([{ ...other(0), annotations: { a: 'b'.repeat(1000) } }]).repeat(count);
+    const [from, to] = [LOG.lastIndexOf('"spec"', LOG.indexOf('"id-8"')), LOG.lastIndexOf('{"a":{}}') + 1];
+    expect(await replay({ 'a.log': before + LOG })).toBe(1);
+    expect(await replay({ 'a.log': before + DAMAGES['a part missing'](LOG, from, to) })).toBe(2);
+  },
+);
 
 test('every record is counted, whatever becomes of it', async () => {
   const extra = jsonLines([

@@ -15,12 +15,20 @@ function deleteAll(object, more = {}) {
   const event = { verb: 'deletecollection', auditID: 'all', stageTimestamp: timeAt(3), responseObject, ...more };
   return audited(object, event, { ...MAIN, name: undefined });
 }
+/** As a server logs it at the level Metadata. */
+function deleteCrd(name) {
+  const crd = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition', metadata: { name } };
+  const event = { verb: 'delete', responseObject: undefined, stageTimestamp: timeAt(3).replace('Z', '000Z') };
+  return audited(stored(crd, 3), event, MAIN);
+}
 const update = (n, ref = {}) =>
   audited(stored(widget({ n }), 4, MARKED), { verb: 'update' }, { resourceVersion: '3', ...ref });
 
 test.each([
   ['a status update after a deletecollection is no gap', [deleteAll(START[1]), update(3)], 0],
   ['an update that keeps the status, after the CRD was deleted, is no gap', [update(2, MAIN)], 0],
+  ['any update, after the logged deletion of its CRD, is no gap', [deleteCrd('widgets.example.com'), update(3)], 0],
+  ['the deletion of another CRD explains nothing', [deleteCrd('gadgets.example.com'), update(3)], 1],
   ['any other update of a version that the log lacks is a gap', [update(3)], 1],
 ])('%s', async (_what, events, gaps) => {
   const result = await replayOf([...START.map((object) => audited(object)), ...events], { policies });
@@ -37,4 +45,14 @@ test.each([
   const log = [audited(pod(1, 1)), audited(pod(2, 2)), deleteAll(pod(2, 2), more), audited(pod(1, 4))];
   const onPods = widgetPolicy(rules, { match: [{ kind: 'Pod', resource: 'pods' }] });
   expect(found(await replayOf(log, { policies: [onPods] }))).toEqual(violations);
+});
+
+test.each([
+  ['widgets', []],
+  ['gadgets', ['grows@2']],
+])('a rule over time on Widgets, once the CRD of %s is deleted', async (resource, violations) => {
+  const timed = widgetPolicy(undefined, { overTime: [{ id: 'grows', rule: 'self.status.n != 2', within: '5m' }] });
+  const log = [...[1, 2].map((n) => audited(stored(widget({ n }), n))), deleteCrd(`${resource}.example.com`)];
+  const result = await replayOf(log, { policies: [timed], until: Date.parse(timeAt(3600)) });
+  expect([found(result), result.incomplete]).toEqual([violations, []]);
 });

@@ -46,10 +46,23 @@ test.each([
   expect((await replayOf(log, overTime)).incomplete).toEqual([expect.stringMatching(cause)]);
 });
 
-test('the next write is not blamed for the replicas', async () => {
+test('a rule on the main resource judges a scale, and the next write is not blamed for it', async () => {
   const policy = widgetPolicy([{ id: 'fixed', path: 'spec.replicas', rule: 'self == oldSelf' }]);
   policy.spec.match[0].subresource = '';
   const write = (version, replicas) => audited(state(version, version, { replicas }), {}, MAIN);
   const log = [write(1, 2), scaled(2, 3), write(3, 3), write(4, 4)];
-  expect(found(await replayOf(log, { policies: [policy] }))).toEqual(['fixed@4']);
+  expect(found(await replayOf(log, { policies: [policy] }))).toEqual(['fixed@2', 'fixed@4']);
+  const first = await replayOf([scaled(2, 3), write(3, 3), write(4, 3)], { policies: [policy] });
+  expect(first.incomplete).toEqual([expect.stringContaining('no object body for 1 matching write')]);
+});
+
+test('a write to /approval is judged as one to the status', async () => {
+  const request = (version, n) =>
+    stored({ ...widget({ n }), apiVersion: 'certificates.k8s.io/v1', kind: 'CertificateSigningRequest' }, version);
+  const match = [
+    { group: 'certificates.k8s.io', kind: 'CertificateSigningRequest', resource: 'certificatesigningrequests' },
+  ];
+  const policy = widgetPolicy([{ id: 'rises', path: 'status.n', rule: 'self >= oldSelf' }], { match });
+  const log = [audited(request(1, 2)), audited(request(2, 1), {}, { subresource: 'approval' }), audited(request(3, 1))];
+  expect(found(await replayOf(log, { policies: [policy] }))).toEqual(['rises@2']);
 });

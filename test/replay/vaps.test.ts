@@ -193,3 +193,14 @@ test.each([
 ])('gives no verdict for %s', async (_name, log, vap, cause) => {
   expect(await replayWith(log, vap)).toMatchObject({ status: 2, stderr: expect.stringMatching(cause) });
 });
+
+test.each([
+  ['widgets/*', [expect.stringContaining('log.jsonl:3: grows is not judged on widgets/scale')]],
+  ['widgets', []],
+])('a policy on %s, in a log with a write to /scale', async (resource, incomplete) => {
+  const scale = { ...sized(3, 3), apiVersion: 'autoscaling/v1', kind: 'Scale', spec: { replicas: 0 } };
+  const log = [1, 2].map((n) => audited({ ...sized(n, n), spec: { size: n, replicas: 1 } }, {}, MAIN));
+  log.push(audited(sized(3, 3), { responseObject: scale }, { subresource: 'scale' }));
+  const policy = { expression: 'object.spec.replicas > 0', rule: { resources: [resource] } };
+  expect(await replayWith(log, policy)).toMatchObject({ violations: [], incomplete });
+});

@@ -27,6 +27,11 @@ test.each([
   ['whole', WHOLE, []],
   ['cut at the end of a line', WHOLE.slice(0, -1), ['cut short']],
   ['without its start', WHOLE.slice(1), ['lacks its start']],
+  [
+    'without either end',
+    WHOLE.map((one, at) => ({ ...one, line: at + 1 })).slice(1, -1),
+    ['lacks its start', 'cut short'],
+  ],
   ['without a line', WHOLE.toSpliced(2, 1), ['written with 5 lines, and has 4']],
   ['cut, with a whole one after it', [...WHOLE.slice(0, 1), ...WHOLE], ['cut short']],
 ])('a recording that is %s', async (_what, lines, causes) => {

@@ -65,8 +65,9 @@ export class Recorder implements HistorySink {
   private write(event: RecordedEvent): void {
     if (this.descriptor === undefined) return;
     const object = event.object && withoutUnreadSecrets(event.object, this.policies);
+    const numbered = { ...event, ...(object && { object }), line: this.lines + 1 };
     try {
-      writeFileSync(this.descriptor, `${stringifyJson(object ? { ...event, object } : event)}\n`);
+      writeFileSync(this.descriptor, `${stringifyJson(numbered)}\n`);
     } catch (error) {
       throw new Error(`--record ${this.file}: ${(error as Error).message}`);
     }

@@ -3,6 +3,7 @@
 
 import type { AuditedResource, Fate, Observation, RefusedWrite } from '../../engine/history/index.js';
 import { identify, isNamedObject, scopeOf, textAt, versionOf } from '../../engine/history/index.js';
+import { isApproval } from '../../engine/policy/index.js';
 import {
   fieldOf,
   InputError,
@@ -30,7 +31,13 @@ const STAGE_TIME = /geTimestamp":"/g;
 const TIME_END = /Z"(?:\}$|,"annotations":\{")/my;
 const TIME_WIDTH = '2006-01-02T15:04:05.000000Z'.length;
 const USUAL_TAIL = 320;
+/** Of the events that are passed over, this much is parsed whatever the log's size, and then at most this share. */
+const ALWAYS_CHECKED = 4 * 2 ** 20;
+const CHECKED_SHARE = 0.01;
+const SECONDS_WIDTH = '2006-01-02T15:04:05'.length;
 const FAILED = /"responseStatus":\{.*"code":[45]/;
+const CRDS = 'customresourcedefinitions';
+const OWN_ROUTES = ['', 'status'];
 const WRITES = new Set(['create', 'update', 'patch']);
 /** What a client may ask for in place of the object. */
 const STAND_INS = new Set(['Status', 'Table', 'PartialObjectMetadata', 'PartialObjectMetadataList']);
@@ -69,9 +76,14 @@ export class AuditReader {
   unstored = 0;
   /** By audit id. */
   readonly refused: Map<string, RefusedWrite> = new Map();
+  /** By `group/resource/subresource`, the last stored write to each subresource other than `status`. */
+  readonly subresources: Map<string, Pick<Observation, 'file' | 'line'>> = new Map();
   /** The time of the last event that was parsed, and of the last that was skipped. */
   private latest = 0;
   private readonly latestText = Buffer.alloc(TIME_WIDTH);
+  /** The length of the lines that were passed over, and of those among them that were checked to be JSON. */
+  private passed = 0;
+  private checked = 0;
   /** A wanted resource's name, just where the search starts. Undefined if every resource is wanted. */
   private readonly named: RegExp | undefined;
   /** By `group/resource`, for the events that have no body to name their kind. */
@@ -81,7 +93,7 @@ export class AuditReader {
     private readonly wanted: readonly AuditedResource[],
     private readonly options: AuditOptions,
   ) {
-    const names = wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&'));
+    const names = [...wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&')), CRDS];
     this.named = names.includes('\\*') ? undefined : new RegExp(`(?:${names.join('|')})"`, 'y');
     for (const { group, resource, kind } of wanted) if (kind !== '*') this.kinds.set(`${group}/${resource}`, kind);
   }
@@ -105,6 +117,7 @@ export class AuditReader {
     if (!text.endsWith('"}}', end) && !text.endsWith('Z"}', end)) return false;
     if (options.refused === 'all' && FAILED.test(text.slice(start, end))) return false;
     if (!this.noteTimeIn(text, start, end)) return false;
+    this.passed += end - start;
     this.events++;
     this.skipped++;
     return true;
@@ -118,9 +131,26 @@ export class AuditReader {
     const { latestText } = this;
     let at = 0;
     while (at < TIME_WIDTH && text.charCodeAt(time + at) === latestText[at]) at++;
-    if (text.charCodeAt(time + at) < (latestText[at] ?? 0)) return true;
-    for (; at < TIME_WIDTH; at++) latestText[at] = text.charCodeAt(time + at);
+    const isLater = text.charCodeAt(time + at) >= (latestText[at] ?? 0);
+    if (this.isSpliced(text, start, end, isLater && at < SECONDS_WIDTH)) return false;
+    if (isLater) for (; at < TIME_WIDTH; at++) latestText[at] = text.charCodeAt(time + at);
     return true;
+  }
+
+  /**
+   * Where part of a file is lost, a line starts as one event and ends as a later one, whose time it has. A large log
+   * cannot be parsed whole in the time that it takes to search it, so there the first line of each second is.
+   */
+  private isSpliced(text: string, start: number, end: number, startsSecond: boolean): boolean {
+    const isDue = startsSecond && this.checked < ALWAYS_CHECKED + this.passed * CHECKED_SHARE;
+    if (this.passed >= ALWAYS_CHECKED && !isDue) return false;
+    try {
+      JSON.parse(text.slice(start, end));
+    } catch {
+      return true;
+    }
+    this.checked += end - start;
+    return false;
   }
 
   /** What an event shows of some objects, or why it shows nothing. */
@@ -128,16 +158,15 @@ export class AuditReader {
     this.events++;
     const group = textAt(event, 'objectRef', 'apiGroup');
     const resource = textAt(event, 'objectRef', 'resource');
-    const covers = (want: AuditedResource): boolean =>
-      (want.group === group || want.group === '*') && (want.resource === resource || want.resource === '*');
-    const isWanted = this.wanted.some(covers);
+    const isWanted = this.wanted.some(covering({ group, resource }));
     const millis = Date.parse(timeOf(event)) || 0;
     this.latest = Math.max(this.latest, millis);
     if (millis > this.options.until) return 'left-out-by-user';
     if ((event.stage ?? 'ResponseComplete') !== 'ResponseComplete') return 'repeated';
-    if (!isWanted && this.options.refused !== 'all') return 'another-kind';
-
     const verb = textAt(event, 'verb');
+    const deletesCrd = verb === 'delete' && resource === CRDS && group === 'apiextensions.k8s.io';
+    if (!isWanted && !deletesCrd && this.options.refused !== 'all') return 'another-kind';
+
     const query = new URLSearchParams(textAt(event, 'requestURI').replace(/^[^?]*/, ''));
     const code = codeOf(event);
     const isDelete = verb === 'delete' || verb === 'deletecollection';
@@ -148,7 +177,10 @@ export class AuditReader {
       if (this.options.refused && !dryRun && (WRITES.has(verb) || isDelete)) this.noteRefusal(event, code, request);
       return 'not-stored';
     }
-    if (!isWanted) return 'another-kind';
+    const ofKind = deletesCrd ? this.kindDeletedBy(event, request) : [];
+    if (!isWanted) return ofKind.length > 0 ? ofKind : 'another-kind';
+    if (WRITES.has(verb) && !OWN_ROUTES.includes(request.subresource ?? ''))
+      this.subresources.set(`${group}/${resource}/${request.subresource}`, request);
 
     const objects = objectsIn(event.responseObject);
     const observe = (type: Observation['type'], object: KubeObject): Observation => ({
@@ -161,7 +193,8 @@ export class AuditReader {
     if (scaled && objects[0])
       return [observe('scaled', { ...scaled, metadata: objects[0].metadata, spec: objects[0].spec })];
     if (scaled) return [{ ...observe('hidden', scaled), subresource: '' }];
-    if (request.subresource !== '' && request.subresource !== 'status') return 'another-kind';
+    if (!OWN_ROUTES.includes(request.subresource ?? '') && !isApproval({ group }, request.subresource))
+      return 'another-kind';
 
     if (objects[0]) this.kinds.set(`${group}/${resource}`, objects[0].kind as string);
     const isRead = verb === 'get' || verb === 'list';
@@ -169,7 +202,7 @@ export class AuditReader {
     if (!isDelete && !WRITES.has(verb)) return 'another-kind';
     if (objects.length === 0) {
       if (isDelete && textAt(event, 'objectRef', 'name') === '') return 'another-kind';
-      return [observe(isDelete ? 'deleted' : 'hidden', target())];
+      return [observe(isDelete ? 'deleted' : 'hidden', target()), ...ofKind];
     }
     // The answer has the objects as they were before. Marking one that stays as deleted is a write that no event shows.
     if (verb === 'deletecollection')
@@ -178,8 +211,19 @@ export class AuditReader {
         if (!isTerminating(object) && !stopsGracefully(object, grace)) return observe('deleted', object);
         return { ...observe('listed', object), overwritten: !textAt(object, 'metadata', 'deletionTimestamp') };
       });
-    if (isDelete) return objects.map((object) => observe(isTerminating(object) ? 'listed' : 'deleted', object));
+    if (isDelete)
+      return [...objects.map((object) => observe(isTerminating(object) ? 'listed' : 'deleted', object)), ...ofKind];
     return objects.map((object) => observe(verb === 'create' || code === 201 ? 'created' : 'updated', object));
+  }
+
+  /** The server deletes the objects of a CRD by itself, and logs nothing of that. */
+  private kindDeletedBy(event: KubeObject, request: AuditRequest): Observation[] {
+    const name = textAt(event, 'objectRef', 'name');
+    const [resource = '', ...domain] = name.split('.');
+    const group = domain.join('.');
+    if (!this.wanted.some(covering({ group, resource }))) return [];
+    const object = { apiVersion: `${group}/*`, kind: resource };
+    return [{ ...request, type: 'kind-deleted', key: name, object, resource }];
   }
 
   /** An event with no object names only its resource, whose kind a later line may have shown. */
@@ -203,6 +247,11 @@ export class AuditReader {
     const refusal = refusalOf(event, code, write);
     if (refusal) this.refused.set(`${auditId} ${time}`, refusal);
   }
+}
+
+function covering({ group, resource }: Pick<AuditedResource, 'group' | 'resource'>) {
+  return (want: AuditedResource): boolean =>
+    (want.group === group || want.group === '*') && (want.resource === resource || want.resource === '*');
 }
 
 function timeOf(event: KubeObject): string {

@@ -100,11 +100,6 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   }
 }
 
-/** V8 quotes the text around a mistake in JSON, which may be a Secret's. */
-export function withoutExcerpt({ message }: Error): string {
-  return message.replace(/, (?:\.\.\.)?".*$/s, '').replace(/\p{Cc}+/gu, ' ');
-}
-
 function requireRoom(length: number, file: string, line: number): void {
   const position = { line, column: 1 };
   if (length > MAX_RECORD_MB * 2 ** 20)
@@ -156,7 +151,7 @@ function parsePart(
     const value = isJson ? parseJson(text) : [];
     if (!Array.isArray(value) && !fieldOf(value, 'items')) return [{ value, file, line: start.line }];
   } catch (error) {
-    mistake = new InputError(`not valid JSON: ${withoutExcerpt(error as Error)}`, file, start);
+    mistake = new InputError(`not valid JSON: ${(error as Error).message}`, file, start);
     if (!OPENS_JSON.test(text)) throw mistake;
   }
   // Lists, several values on one line, and YAML in flow style all take the general path.

@@ -17,7 +17,7 @@ import { type AuditOptions, AuditReader, lastEventIn, withoutUpdateBody } from '
 import { auditEventsIn } from './cloud.js';
 import { type OrderLimits, StoredOrder } from './order.js';
 import { RecordedKinds } from './recorded-kinds.js';
-import { readRecords, type StreamRecord, withoutExcerpt } from './records.js';
+import { readRecords, type StreamRecord } from './records.js';
 import { WatchReader } from './watch.js';
 
 export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refused'> {
@@ -160,6 +160,7 @@ export class Replay {
     const hasFindings = refused || tally.gaps.length > 0 || tally.violations > 0;
     if (whyEmpty && hasFindings && tally.violations === 0) tally.markIncomplete(whyEmpty, 0);
     for (const server of this.servers.values()) this.reportMissingInputs(server);
+    for (const [route, place] of audit.subresources) this.vaps?.noteSubresource(route, place);
     // A watch that waited for a kind in vain has said so itself, and with the cause.
     if (!whyEmpty && audit.events === 0 && tally.counts.incomplete === 0)
       for (const kind of this.recordedKinds.missing(set.policies))
@@ -210,9 +211,7 @@ export class Replay {
       events = auditEventsIn(record.value);
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error;
-      return [
-        { unjudged: `${record.file}:${record.line}: an entry is cut short or damaged: ${withoutExcerpt(error)}` },
-      ];
+      return [{ unjudged: `${record.file}:${record.line}: an entry is cut short or damaged: ${error.message}` }];
     }
     const readings =
       events?.map((event) => this.audit.read(event, record)) ??

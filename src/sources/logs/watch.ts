@@ -54,6 +54,11 @@ export class WatchReader {
     if (this.open) this.open = { place: `${file}:${line}`, lines: this.open.lines + 1 };
     if (isEvent && eventType === 'BOOKMARK' && ('recording' in value || 'end' in value))
       return this.readBoundary(value, record);
+    // Format 1 does not number its lines, so a recording that lost both of its ends cannot pass for one.
+    if (isEvent && !this.open && typeof value.line === 'number') {
+      this.tally.markIncomplete(`${file}:${line}: the recording lacks its start`);
+      this.open = { place: `${file}:${line}`, lines: value.line };
+    }
     const recorded =
       isEvent && 'time' in value ? { ...this.recordedIn(value, record), ...this.laggedIn(value, record) } : undefined;
     const bookmark = { type: 'bookmark', source: 'watch', key: '', millis: this.clock, time: '', file, line } as const;

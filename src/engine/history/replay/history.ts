@@ -9,7 +9,7 @@ import {
   sameJson,
   valueAt,
 } from '../../../model/index.js';
-import { describeNearMiss, type PolicySet } from '../../policy/index.js';
+import { describeNearMiss, type PolicySet, REPLICAS, rulesReading } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { changedFields } from './changes.js';
 import { appliedAfter, followsMissingWrite, wasOnlyMarkedDeleted, whyNotSuccessor } from './gaps.js';
@@ -22,7 +22,7 @@ import type { Fate, Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
 import { inOtherVersions, isSecondCopy, keepsFields, relabelled, takesAnotherCopy } from './versions.js';
-import { WriteJudge } from './writes.js';
+import { judgedAs, WriteJudge } from './writes.js';
 
 /** Follows each object from state to state. The policies judge each write, and their `overTime` rules each state. */
 export class History {
@@ -46,6 +46,11 @@ export class History {
 
   /** Takes the next observation, and tells the ledger what became of it. */
   advance(observed: Observation): void {
+    if (observed.type === 'kind-deleted') {
+      this.deleteKind(observed);
+      this.tally.account('another-kind');
+      return;
+    }
     if (observed.source === 'recording') this.overTime.setBehind(observed.notBefore);
     const own = isSecondCopy(observed)
       ? { ...observed, key: `${observed.key}/${observed.object.apiVersion}` }
@@ -145,9 +150,30 @@ export class History {
     this.overTime.advanceTo(time);
   }
 
+  /** An object that a finalizer holds gets a version that no event shows. Any other is gone. */
+  private deleteKind(next: Observation): void {
+    this.startTime(next.millis);
+    const { group } = kindOf(next.object);
+    const isOfKind = ({ object, resource }: Observation): boolean =>
+      kindOf(object).group === group && (resource === next.resource || object.kind === next.object.kind);
+    for (const state of this.latest.values()) {
+      if (!isOfKind(state)) continue;
+      const { key, object, uid } = state;
+      const isHeld = listAt(object, 'metadata', 'finalizers').length > 0;
+      if (!isHeld)
+        this.remove({ ...next, key, object, uid }, this.guardedSubresources(state).size > 0 ? state : undefined);
+      if (!isHeld && this.context.wants(object)) this.overTime.contextChanged(next.millis, object, false);
+      // The state is kept, since a write may still come before the server gets to the object.
+      this.latest.set({ ...state, overwritten: state.overwritten || !textAt(object, 'metadata', 'deletionTimestamp') });
+    }
+  }
+
   private scale(next: Observation): Observation | undefined {
     const known = this.latest.get(next.key);
     if (known && sameUid(known, next)) return afterScaling(next, known);
+    const kind = kindOf(next.object);
+    if (this.set.policies.some((policy) => rulesReading(policy, kind, REPLICAS).length > 0))
+      return { ...next, type: 'hidden', subresource: '' };
     if (this.overTime.readsSpec(next.object)) this.tally.scaledUnseen.set(next.key, writeInfoOf(next));
     return undefined;
   }
@@ -161,7 +187,7 @@ export class History {
 
   private hide(next: Observation, known: Observation | undefined, guarded: Set<string>): Fate {
     const viaMain = guarded.has('status') && known?.object.status && this.mainWrites.mayWriteStatus(next, known);
-    if (viaMain || guarded.has(next.subresource ?? '') || this.overTime.readsSpec(next.object)) {
+    if (viaMain || guarded.has(judgedAs(next.subresource ?? '')) || this.overTime.readsSpec(next.object)) {
       this.forget(next, known);
       return 'hidden';
     }

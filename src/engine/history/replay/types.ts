@@ -21,9 +21,9 @@ export interface Observation {
   /**
    * `listed` is a state that a watch starts from, and `read` one that a get or a list returned. `hidden` is a stored
    * write that was logged without its object, and `scaled` a write to `/scale`, with only its replicas. A `bookmark`
-   * moves the clock, and says that its kind has been listed.
+   * moves the clock, and says that its kind has been listed. `kind-deleted` is the deletion of a CRD.
    */
-  type: 'created' | 'updated' | 'deleted' | 'listed' | 'read' | 'hidden' | 'scaled' | 'bookmark';
+  type: 'created' | 'updated' | 'deleted' | 'listed' | 'read' | 'hidden' | 'scaled' | 'bookmark' | 'kind-deleted';
   /** A `recording` is a watch with true times, as `statusgate watch` makes it. */
   source: 'audit' | 'watch' | 'recording';
   /** The same for every API version, and for an object and its recreation. */

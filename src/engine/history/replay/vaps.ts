@@ -9,6 +9,7 @@ import type { AuditedResource, Observation } from './types.js';
 import { VapObjects } from './vap-objects.js';
 
 const STORED = ['', 'status'];
+const ONLY_STORED = 'a history holds only objects and their status';
 
 export class HistoryVaps {
   readonly objects: VapObjects;
@@ -22,7 +23,7 @@ export class HistoryVaps {
     const isUnseen = (resource: string): boolean => ![...STORED, '*'].includes(resource.split('/')[1] ?? '');
     for (const { name, match } of vaps.bound)
       for (const resource of match.rules.flatMap(({ resources }) => resources.filter(isUnseen)))
-        tally.markIncomplete(`${name} is not judged on ${resource}: a history holds only objects and their status`);
+        tally.markIncomplete(`${name} is not judged on ${resource}: ${ONLY_STORED}`);
   }
 
   get resources(): AuditedResource[] {
@@ -31,6 +32,16 @@ export class HistoryVaps {
       .flatMap(({ apiGroups, resources }) =>
         apiGroups.flatMap((group) => resources.map((one) => ({ group, resource: one.replace(/\/.*/, ''), kind: '*' }))),
       );
+  }
+
+  /** Takes a stored write to `GROUP/RESOURCE/SUBRESOURCE`, which a rule on every subresource would have been sent. */
+  noteSubresource(route: string, { file, line }: Pick<Observation, 'file' | 'line'>): void {
+    const [group = '', resource, subresource] = route.split('/');
+    const takes = ({ apiGroups, resources }: (typeof this.vaps.bound)[number]['match']['rules'][number]): boolean =>
+      [group, '*'].some((one) => apiGroups.includes(one)) &&
+      [`${resource}/*`, '*/*'].some((one) => resources.includes(one));
+    for (const { name } of this.vaps.bound.filter(({ match }) => match.rules.some(takes)))
+      this.tally.markIncomplete(`${file}:${line}: ${name} is not judged on ${resource}/${subresource}: ${ONLY_STORED}`);
   }
 
   subresourcesFor({ object, resource }: Observation): string[] {
@@ -42,6 +53,7 @@ export class HistoryVaps {
     { object, resource, userInfo, millis }: Observation,
     request: { subresource: string; oldObject: KubeObject | undefined } | { operation: 'DELETE'; object: KubeObject },
   ): CheckResult | undefined {
+    if ('subresource' in request && !STORED.includes(request.subresource)) return undefined;
     const write = { object, resource, userInfo, now: millis, ...request };
     const { result } = admit({ vaps: this.vaps }, write, { everyAction: true });
     const stale = result.matched.length > 0 ? this.objects.stale.values() : [];

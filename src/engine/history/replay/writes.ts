@@ -79,7 +79,7 @@ export class WriteJudge {
     const possible = subresourcesOf(next, before);
     const viaMain =
       guarded.has('status') && this.mainWrites.mayWriteStatus(next) && !sameJson(object.status, before?.object.status);
-    const targets = possible.filter((subresource) => viaMain || guarded.has(subresource));
+    const targets = possible.map(judgedAs).filter((subresource) => viaMain || guarded.has(subresource));
     if (targets.length === 0) return tally.noteUnguarded();
 
     const showsThisWrite = before?.type === 'read' && before.version === next.version;
@@ -121,6 +121,11 @@ export class WriteJudge {
     if (discontinuity) return tally.noteGap({ ...step.write, reason: discontinuity });
     return isWhole ? 'judged' : 'no-old-object';
   }
+}
+
+/** `/scale` changes the main resource, and `/approval` the status. */
+export function judgedAs(subresource: string): string {
+  return subresource === 'scale' ? '' : subresource === 'approval' ? 'status' : subresource;
 }
 
 /** The subresources that a write may have gone to. A watch event names none, so that is told by what changed. */
