@@ -112,6 +112,14 @@ test.each([
     },
   ],
   ...Array.from({ length: 10 }, (_, seed) => [`the random policies of seed ${seed}`, randomValues(new Random(seed))]),
+  [
+    'label keys that are numbers',
+    {
+      customPolicies: {
+        a: { match: [{ ...THINGS, objectSelector: { matchLabels: { 9: 'a', 10: 'b', '1a': 'c' } } }], rules: RULES },
+      },
+    },
+  ],
   ['more resources than one entry takes', manyKinds(40, [])],
   [
     'more triggers than a condition can hold',

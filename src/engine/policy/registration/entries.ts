@@ -1,5 +1,5 @@
 // The entries of a webhook configuration that send the webhook just the writes that some policies judge.
-import { groupBy, isObject, type LabelSelector, sameJson } from '../../../model/index.js';
+import { canonicalJson, groupBy, type LabelSelector, sameJson } from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import type { MatchSelector } from '../types.js';
 import { conditionOf, type MatchCondition, notOwnWorkload, WORKLOAD_GROUPS } from './conditions.js';
@@ -44,13 +44,6 @@ function selectorsOf({ guards }: Target): Pick<Registration, 'namespaceSelector'
   return { ...(namespaceSelector && { namespaceSelector }), ...(objectSelector && { objectSelector }) };
 }
 
-/** As Helm writes JSON, so that the chart gives an entry the same name. */
-function sortedJson(value: object): string {
-  return JSON.stringify(value, (_, member: unknown) =>
-    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
-  );
-}
-
 function entryOf(key: string, index: number, targets: readonly Target[]): Registration {
   const hash = process.getBuiltinModule('node:crypto').createHash('sha256').update(key).digest('hex');
   return {
@@ -68,7 +61,8 @@ function entryOf(key: string, index: number, targets: readonly Target[]): Regist
 export function namedRegistrations(all: readonly CompiledPolicy[]): Registration[] {
   // A policy with only overTime rules judges no write.
   const targets = targetsOf(all.filter(({ rules }) => rules.length > 0));
-  const alike = groupBy(targets, (target) => sortedJson({ version: target.version, ...selectorsOf(target) }));
+  // The key is JSON as Helm writes it, so that the chart gives an entry the same name.
+  const alike = groupBy(targets, (target) => canonicalJson({ version: target.version, ...selectorsOf(target) }));
   return [...alike].flatMap(([key, group]) =>
     Array.from({ length: Math.ceil(group.length / MOST_RESOURCES) }, (_, index) =>
       entryOf(key, index, group.slice(index * MOST_RESOURCES, (index + 1) * MOST_RESOURCES)),
