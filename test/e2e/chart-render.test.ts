@@ -143,7 +143,7 @@ test.each([
   expect(webhooks).toEqual(parseObjects(exported.stdout)[0].webhooks);
 });
 
-test('it grants just what the context of its policies needs, a watch on its own configuration, and what the replicas share', () => {
+test('it grants just what the context of its policies needs, a watch on its own configuration, the status of policy objects, and what the replicas share', () => {
   const { objects, find } = render({
     ...EVERYTHING,
     ...off('events', 'monitor', 'cleanUp'),
@@ -166,6 +166,11 @@ test('it grants just what the context of its policies needs, a watch on its own 
     resourceNames: ['statusgate'],
     verbs: ['list', 'watch'],
   });
+  const own = ['statuspolicies', 'statuspolicyoverrides'];
+  needed.push(
+    { apiGroups: ['statusgate.dev'], resources: own, verbs: ['list'] },
+    { apiGroups: ['statusgate.dev'], resources: own.map((one) => `${one}/status`), verbs: ['patch'] },
+  );
   const shared = (group, resource, name, verbs) =>
     needed.push({ namespace: 'guard', apiGroups: [group], resources: [resource], resourceNames: [name], verbs });
   shared('', 'configmaps', 'statusgate-canary', ['create', 'patch']);

@@ -128,6 +128,7 @@ test('cluster policies are turned on and off, and the pods that were there follo
     await release.rollback();
     await until('only the entries of the chart are left', async () => !(await names()).includes('objects'));
     await until('the object is not enforced', async () => (await writeGadget(10)).ok);
+    expect((await plane.api('GET', POLICY)).body.status.conditions).toMatchObject([{ reason: 'Disabled' }]);
     await release.upgrade(WITH_OBJECTS);
     await until('it is enforced again', async () => (await writeGadget(10)).status === 422);
   });

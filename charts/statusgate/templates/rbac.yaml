@@ -28,10 +28,9 @@
 {{- if $readsNamespaces }}
 {{- $wide = append $wide (dict "apiGroups" (list "") "resources" (list "namespaces") "verbs" (list "list" "watch")) }}
 {{- end }}
-{{- if $clusterPolicies }}
-{{- $wide = append $wide (dict "apiGroups" (list "statusgate.dev") "resources" (list "statuspolicies" "statuspolicyoverrides") "verbs" (list "list" "watch")) }}
+{{- /* A rollback to this revision may turn the objects off, and the leader must then say so in their status. */}}
+{{- $wide = append $wide (dict "apiGroups" (list "statusgate.dev") "resources" (list "statuspolicies" "statuspolicyoverrides") "verbs" (ternary (list "list" "watch") (list "list") (not (empty $clusterPolicies)))) }}
 {{- $wide = append $wide (dict "apiGroups" (list "statusgate.dev") "resources" (list "statuspolicies/status" "statuspolicyoverrides/status") "verbs" (list "patch")) }}
-{{- end }}
 {{- range $wide }}{{ $_ := set $rules "" (append (get $rules "") (toJson .)) }}{{ end }}
 {{- if $selfManaged }}
 {{- /* A deleted Secret is made again by server-side apply, which is why `create` can be limited to one name. */}}

@@ -216,7 +216,7 @@ async function cleanUp({ kubeconfig, monitor, clusterPolicies }: ServeOptions, l
   if (!monitor && !clusterPolicies) throw new Error('--clean-up needs --monitor or --cluster-policies');
   if (!kubeconfig && !inPod) throw new Error('--clean-up needs a cluster: give --kubeconfig');
   const cluster = await Cluster.connect({ kubeconfig, inPod });
-  if (clusterPolicies) await markPoliciesUnserved(cluster);
+  if (clusterPolicies) await markPoliciesUnserved(cluster, 'Uninstalled');
   if (monitor) await deleteReports(cluster, monitor.name);
   log.info('cleaned up');
 }

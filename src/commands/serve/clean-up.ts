@@ -1,4 +1,5 @@
-// Takes back what a release has said in objects that outlive it. The chart runs this after an uninstall.
+// Takes back what a release has said in objects that outlive it. The chart runs this after an uninstall, and the
+// leader a part of it when policy objects are turned off.
 import { API_VERSION, OWN_KINDS } from '../../engine/policy/index.js';
 import { formatTime, type JsonObject, valueAt } from '../../model/index.js';
 import {
@@ -39,8 +40,13 @@ export async function deleteReports(cluster: Cluster, monitorName: string): Prom
   }
 }
 
+const UNSERVED = {
+  Uninstalled: 'statusgate was uninstalled, so this is not in force',
+  Disabled: 'clusterPolicies.enabled is false, so this is not in force',
+};
+
 /** The rest of each status stays, so that a later release finds the last good version. */
-export async function markPoliciesUnserved(cluster: Cluster): Promise<void> {
+export async function markPoliciesUnserved(cluster: Cluster, reason: keyof typeof UNSERVED): Promise<void> {
   for (const { group, kind, resource: plural } of OWN_KINDS) {
     if (!API_VERSION.startsWith(`${group}/`)) continue;
     const resource = { apiVersion: API_VERSION, kind, plural, namespaced: false };
@@ -48,12 +54,13 @@ export async function markPoliciesUnserved(cluster: Cluster): Promise<void> {
       const ready = {
         type: 'Ready',
         status: 'False',
-        reason: 'Uninstalled',
-        message: 'statusgate was uninstalled, so this is not in force',
+        reason,
+        message: UNSERVED[reason],
         observedGeneration: object.metadata.generation,
         lastTransitionTime: formatTime(Math.floor(Date.now() / 1000) * 1000),
       };
       const conditions = (valueAt(object, ['status', 'conditions']) ?? []) as JsonObject[];
+      if (conditions.some((one) => one.type === 'Ready' && one.reason === reason)) return undefined;
       const body = { status: { conditions: [ready, ...conditions.filter(({ type }) => type !== 'Ready')] } };
       const path = `${collectionPath(resource)}/${object.metadata.name}/status`;
       return cluster

@@ -8,6 +8,7 @@ import {
   WEBHOOK_CONFIGURATION,
   webhookConfigurationPath,
 } from '../../../sources/cluster/index.js';
+import { markPoliciesUnserved } from '../clean-up.js';
 import type { Runnable } from './manager.js';
 import {
   chartSetting,
@@ -15,6 +16,7 @@ import {
   isRewritten,
   releasedFields,
   type StoredConfiguration,
+  servesObjects,
   type WantedPolicies,
   webhooksFor,
 } from './webhook-entries.js';
@@ -160,7 +162,7 @@ export class Registrar implements Runnable {
     // Whoever wrote last may know of policies that this replica has not yet heard of.
     const changedByOther = !sameJson(stored.webhooks, last?.stored.webhooks);
     const { resourceVersion } = stored.metadata;
-    // A chart that has turned the objects off has also taken away the permission to list them.
+    // A chart that has turned the objects off has also taken away the permission to watch them.
     const mayList = !this.rolledBack && chartSetting(stored) !== false;
     if (changedByOther && mayList && resourceVersion !== this.caughtUpWith) {
       if (!(await host.catchUp(CATCH_UP_MS))) return RETRY_MS;
@@ -168,6 +170,12 @@ export class Registrar implements Runnable {
     }
     const wanted = host.wanted();
     if (!wanted) return RETRY_MS;
+    // The entries go last, since they are what tells a later leader that this is still to do.
+    if (chartSetting(stored) === false && servesObjects(stored)) {
+      // Until the watch shows the setting, this replica would say again that they are Ready.
+      if (this.chartHasObjects !== false) return RETRY_MS;
+      await markPoliciesUnserved(cluster, 'Disabled');
+    }
     const now = Date.now();
     if (isRewritten(stored)) this.plainUntil = now + OLDER_REPLICA_MS;
     const plain = this.rolledBack || now < this.plainUntil;

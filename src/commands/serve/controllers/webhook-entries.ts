@@ -47,6 +47,11 @@ export function hasOwnEntries({ webhooks = [] }: StoredConfiguration): boolean {
   return webhooks.some(isOwn);
 }
 
+/** Whether policy objects were being served when a leader last wrote it. */
+export function servesObjects({ webhooks = [] }: StoredConfiguration): boolean {
+  return webhooks.some(({ name }) => name === OWN_OBJECTS.name || name === `policies${OWN_ENTRY}`);
+}
+
 /** Whether a replica of 0.1.0 wrote it last. Those register every policy in the first entry and in generated ones. */
 export function isRewritten({ webhooks = [] }: StoredConfiguration): boolean {
   return webhooks.some(({ name }) => name === OWN_OBJECTS.name);

@@ -205,7 +205,8 @@ export class PolicyObjectSource {
   private async readinessOf(object: PolicyObject, signal: AbortSignal): Promise<Readiness | undefined> {
     const { schemas, registrar, watches } = this.options;
     const { version, policy, rejection, keepsLastGood } = this.outcomes.get(object) ?? {};
-    if (version !== object.current) return undefined;
+    // Once the chart has turned the objects off, the registrar has the last word.
+    if (version !== object.current || registrar?.chartHasObjects === false) return undefined;
     if (rejection) {
       const kept = keepsLastGood ? '; the last good version stays in force' : '';
       return notReady(rejection.reason, describeAll(rejection.diagnostics, version) + kept);
@@ -214,7 +215,6 @@ export class PolicyObjectSource {
     const missing = Object.values(policy.context).filter((selector) => watches?.isForbidden(selector));
     if (missing.length > 0) return notReady('Forbidden', describeAll(forbidden(missing, version).diagnostics, version));
     if (registrar?.registersObjects && policy.rules.length > 0) {
-      if (registrar.chartHasObjects === false) return notReady('NotRegistered', 'clusterPolicies.enabled is false');
       if (registrar.error) return notReady('NotRegistered', registrar.error.message);
       if (!registrar.confirmed?.policies.includes(policy)) return undefined;
     }
