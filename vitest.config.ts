@@ -11,7 +11,7 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/e2e/**', 'test/corpus/**'],
+          exclude: ['test/e2e/**', 'test/corpus/**', 'test/pods/**'],
           maxWorkers: '100%',
           // These only end a test that hangs, so they are far past what a busy machine needs.
           testTimeout: 900_000,
@@ -20,6 +20,7 @@ export default defineConfig({
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...slow } },
       { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...slow } },
+      { test: { name: 'pods', include: ['test/pods/**/*.test.ts'], testTimeout: 600_000, hookTimeout: 600_000 } },
     ],
   },
 });

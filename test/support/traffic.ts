@@ -34,6 +34,6 @@ export async function amid(steps, perSecond, work) {
     await traffic;
     await Promise.all(open);
   }
-  expect(wrong).toEqual([]);
+  expect(wrong, wrong[0]).toEqual([]);
   return (begun * 1000) / (performance.now() - startedAt);
 }
