@@ -22,6 +22,9 @@ export function memoized<T>(compute: (source: string) => T): (source: string) =>
 /** The cache behind each array that `sorted` has given. */
 const owners = new WeakMap<readonly unknown[], ObjectCache>();
 
+/** Adding or removing a key shifts the sorted arrays. After this many shifts with no reader, one new sort costs less. */
+const MOST_UNREAD_SHIFTS = 1000;
+
 /** A copy of some objects, by key, whether a watch, a list, a file or a log supplies them. */
 export class ObjectCache<T extends KubeObject = KubeObject> {
   /** `unknown` is not the same as empty. A `stale` copy was right once, and its source is now out of reach. */
@@ -29,6 +32,7 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
   private byKey = new Map<string, T>();
   private frozen: readonly T[] | undefined;
   private order: { keys: string[]; objects: T[] } | undefined;
+  private unreadShifts = 0;
 
   /** The cache whose `sorted` gave this array, if any. */
   static behind(objects: readonly unknown[]): ObjectCache | undefined {
@@ -51,6 +55,7 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
     if (object) this.byKey.set(key, object);
     else this.byKey.delete(key);
     this.frozen = undefined;
+    if (!(old && object) && ++this.unreadShifts > MOST_UNREAD_SHIFTS) this.order = undefined;
     if (!this.order) return;
     const { keys, objects } = this.order;
     let at = 0;
@@ -79,6 +84,7 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
 
   /** In the order of their keys. `set` edits this array in place, so a reader must not keep it. */
   sorted(): readonly T[] | undefined {
+    this.unreadShifts = 0;
     if (!this.order && this.state !== 'unknown') {
       const keys = [...this.byKey.keys()].sort();
       this.order = { keys, objects: keys.map((key) => this.byKey.get(key) as T) };

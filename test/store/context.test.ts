@@ -18,6 +18,17 @@ test('a cache is unknown until it is told something, and stays sorted through an
   expect([cache.state, cache.sorted(), cache.snapshot()]).toEqual(['unknown', undefined, undefined]);
 });
 
+test('a long run of changes with no reader shifts few objects, and the next reader sees them all in order', () => {
+  const cache = new ObjectCache();
+  cache.set('first', { key: 'first' });
+  const before = cache.sorted();
+  const keys = Array.from({ length: 5000 }, (_, at) => String((at * 7919) % 5000));
+  for (const key of keys) cache.set(key, { key });
+  expect(before.length).toBeLessThan(keys.length / 2);
+  expect(cache.sorted().map(({ key }) => key)).toEqual([...keys, 'first'].sort());
+  expect(ObjectCache.behind(cache.sorted())).toBe(cache);
+});
+
 test('a change to one context object, and the next verdict, touch none of the others', () => {
   const context = { nodes: { apiVersion: 'v1', kind: 'Node' } };
   const rules = [{ id: 'last', rule: 'size(context.nodes) == 500 && context.nodes[499].n == self.status.n' }];
