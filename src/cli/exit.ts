@@ -4,13 +4,23 @@ import { CommanderError } from 'commander';
 import { exitStatus, NO_VERDICT, NothingJudged, type Outcome } from '../model/index.js';
 import { printError } from './output.js';
 
-/** The action of a command that gives a verdict. If `run` never comes to an outcome, the process does not pass. */
+function setStatus(status: number): void {
+  process.exitCode = status;
+}
+
+/** Ends the process, whatever it still has open. */
+export function exitNow(status: number): never {
+  setStatus(status);
+  process.exit();
+}
+
+/** The action of every command but `serve`. If `run` never comes to an outcome, the process does not pass. */
 export function verdictAction<Args extends unknown[]>(
   run: (...args: Args) => Promise<Outcome>,
 ): (...args: Args) => Promise<void> {
   return async (...args) => {
-    process.exitCode = NO_VERDICT;
-    process.exitCode = exitStatus(await run(...args));
+    setStatus(NO_VERDICT);
+    setStatus(exitStatus(await run(...args)));
   };
 }
 
@@ -49,14 +59,12 @@ export function guardOutput(): void {
   stdout.on('error', () => {});
   stdout.once('error', ({ code, message }: NodeJS.ErrnoException) => {
     printError(`cannot write to standard output: ${code === 'EPIPE' ? 'its reader has closed it' : message}`);
-    process.on('exit', () => {
-      process.exitCode = NO_VERDICT;
-    });
+    process.on('exit', () => setStatus(NO_VERDICT));
     stop();
   });
 }
 
 export function fail(error: unknown): void {
   if (!(error instanceof CommanderError)) printError(error);
-  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : NO_VERDICT;
+  setStatus(error instanceof CommanderError && error.exitCode === 0 ? 0 : NO_VERDICT);
 }

@@ -1,6 +1,8 @@
 // Every command, and the webhook's threads.
+
 import { isMainThread } from 'node:worker_threads';
-import { fail } from './exit.js';
+import { completed } from '../model/index.js';
+import { fail, verdictAction } from './exit.js';
 import { type CommandModule, type CommandName, runProgram } from './program.js';
 import { SHIM_COMMAND } from './shim-command.js';
 
@@ -21,8 +23,10 @@ const COMMANDS: Record<CommandName, () => Promise<CommandModule>> = {
 
 async function main(): Promise<void> {
   if (!isMainThread) return (await import('../commands/serve/threads.js')).runThread();
-  if (process.argv[2] === SHIM_COMMAND)
-    return (await import('../commands/watch/index.js')).runShim(process.argv.slice(3));
+  if (process.argv[2] === SHIM_COMMAND) {
+    const { runShim } = await import('../commands/watch/index.js');
+    return verdictAction(() => runShim(process.argv.slice(3)).then(completed))();
+  }
   return runProgram((name) => COMMANDS[name]());
 }
 

@@ -5,7 +5,7 @@ import { guardOutput } from './exit.js';
 import { print } from './output.js';
 
 export interface CommandModule {
-  /** Adds the command's arguments, options and action. An action that gives a verdict is a `verdictAction`. */
+  /** Adds the command's arguments, options and action. Every action but that of `serve` is a `verdictAction`. */
   configure(command: Command): void;
 }
 

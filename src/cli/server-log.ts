@@ -1,6 +1,8 @@
 // The log of `serve`: JSON lines on standard error, which may be full, closed or unread.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino, stdTimeFunctions } from 'pino';
+import { exitNow } from './exit.js';
 
 /** Lines past this much unwritten log are dropped: a stalled reader must not stall reviews, or fill memory. */
 const BUFFER_BYTES = 8 * 1024 * 1024;
@@ -37,12 +39,12 @@ export function logProcessEvents(log: Logger): void {
   }
   process.on('uncaughtException', (error: unknown) => {
     log.error({ cause: error instanceof Error ? error.stack : String(error) }, 'crashed');
-    process.exit(CRASHED);
+    exitNow(CRASHED);
   });
 }
 
 /** Unwritten output would keep the process alive for as long as nothing reads it. */
 export async function exitAfterFlush(status: number): Promise<never> {
   await Promise.race([new Promise((resolve) => process.stderr.write('', resolve)), sleep(FLUSH_WAIT_MS)]);
-  process.exit(status);
+  exitNow(status);
 }

@@ -25,7 +25,7 @@ export interface Outcome<Result extends object = object> {
   violations: number;
   /** What `--format json` prints. `incomplete` has the place and cause of all that was not read or not judged. */
   result: Result & { incomplete: string[] };
-  /** The exit status of the program that `watch` ran. */
+  /** The exit status of a program that the command ran, as `watch` does. */
   commandStatus?: number;
 }
 
@@ -36,6 +36,11 @@ export function exitStatus({ commandStatus, violations, result }: Outcome): numb
   if (commandStatus) return commandStatus;
   if (violations > 0) return 1;
   return result.incomplete.length > 0 ? NO_VERDICT : 0;
+}
+
+/** The outcome of a command that judges nothing, and throws unless all of its work is done. */
+export function completed(commandStatus = 0): Outcome {
+  return { ...new Ledger({ allowEmpty: true }).close({}), commandStatus };
 }
 
 /** Ends a run that had nothing to judge. The message says why, and so does `incomplete` in the outcome. */

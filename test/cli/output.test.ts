@@ -111,8 +111,9 @@ test('only cli/exit.ts sets the exit status, and every command with a verdict go
   const all = readdirSync(join(ROOT, 'src'), { recursive: true, encoding: 'utf8' }).filter((file) =>
     file.endsWith('.ts'),
   );
-  expect(all.filter((file) => read(file).includes('process.exitCode'))).toEqual([join('cli', 'exit.ts')]);
+  const setters = all.flatMap((file) => (read(file).match(/process\.(?:exitCode|exit\([^)])/g) ?? []).map(() => file));
+  expect(setters).toEqual([join('cli', 'exit.ts')]);
   const commands = readdirSync(join(ROOT, 'src/cli/commands'));
-  const noVerdict = commands.filter((file) => !read(`cli/commands/${file}`).includes('.action(verdictAction('));
-  expect(noVerdict).toEqual(['eval.ts', 'export.ts', 'init.ts', 'serve.ts']);
+  const noVerdict = commands.filter((file) => !read(`cli/commands/${file}`).includes('verdictAction('));
+  expect(noVerdict).toEqual(['export.ts', 'serve.ts']);
 });

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import { type EvalResult, evalExpression, UnsetVariable } from '../../commands/eval/index.js';
-import { type KubeVersion, stringifyJson } from '../../model/index.js';
+import { completed, type KubeVersion, type Outcome, stringifyJson } from '../../model/index.js';
 import { displayName, parseYaml, readText } from '../../sources/files/index.js';
+import { verdictAction } from '../exit.js';
 import { formatOption, kubeVersionOption } from '../options.js';
 import { print, printJson } from '../output.js';
 
@@ -21,14 +22,17 @@ export function configure(command: Command): void {
     .option('--old <file>', 'the same, for oldSelf')
     .addOption(kubeVersionOption())
     .addOption(formatOption('text', 'json'))
-    .action(async (source: string, flags: EvalFlags) => {
-      const result = run(source, flags);
-      if (flags.format === 'json') await printJson(result);
-      else print([`value: ${stringifyJson(result.value)}`, `type:  ${result.type}`, `cost:  ${result.cost}`]);
-    });
+    .action(verdictAction(run));
 }
 
-function run(source: string, { self, old, kubeVersion }: EvalFlags): EvalResult {
+async function run(source: string, flags: EvalFlags): Promise<Outcome> {
+  const result = resultOf(source, flags);
+  if (flags.format === 'json') await printJson(result);
+  else print([`value: ${stringifyJson(result.value)}`, `type:  ${result.type}`, `cost:  ${result.cost}`]);
+  return completed();
+}
+
+function resultOf(source: string, { self, old, kubeVersion }: EvalFlags): EvalResult {
   if (self === '-' && old === '-') throw new Error('only one of --self and --old can be standard input');
   const read = (path?: string): unknown => (path === undefined ? path : parseYaml(readText(path), displayName(path)));
   try {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import { runWatch } from '../../commands/watch/index.js';
-import { counted, formatDuration, Ledger, type Outcome } from '../../model/index.js';
+import { completed, counted, formatDuration, type Outcome } from '../../model/index.js';
 import { addClusterOptions, type ClusterFlags } from '../cluster-options.js';
 import { checkDestination } from '../destination.js';
 import { parseDurationFlag } from '../duration.js';
@@ -97,6 +97,6 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
     // The command's own failure decides the exit status, even when there is no verdict.
     if (commandStatus === 0) throw error;
     printError(error);
-    return { ...new Ledger().close({}), commandStatus };
+    return completed(commandStatus);
   }
 }

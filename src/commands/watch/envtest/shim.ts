@@ -24,19 +24,20 @@ function findServer(named: string): string {
   return existsSync(beside) ? beside : SERVER;
 }
 
-export function runShim([socketPath = '', named = '', ...args]: readonly string[]): void {
+/** Gives the server's exit status. */
+export async function runShim([socketPath = '', named = '', ...args]: readonly string[]): Promise<number> {
   const program = findServer(named);
   const cannotRun = ({ message }: Error): string => `cannot run ${program} (${message}); set KUBEBUILDER_ASSETS`;
   // envtest reads the help to learn which flags there are.
   if (args.includes('--help') || args.includes('--version')) {
     const { status, error } = spawnSync(program, args, { stdio: 'inherit' });
     if (error) throw new Error(cannotRun(error));
-    process.exitCode = status ?? 1;
-    return;
+    return status ?? 1;
   }
 
   const socket = connect(socketPath);
   let server: ChildProcess | undefined;
+  let onEnd: (status: number) => void;
   const send = messageChannel<ShimOrder, ShimMessage>(socket, (order) => {
     if (order.type === 'stop') return stop();
     // envtest signals this process's whole group, which must not reach the server yet.
@@ -47,14 +48,17 @@ export function runShim([socketPath = '', named = '', ...args]: readonly string[
   });
   const stop = (): void => void (server ? server.kill('SIGTERM') : end(1));
   const end = (status: number, problem?: string): void => {
-    process.exitCode = status;
+    onEnd(status);
     send({ type: 'ended', problem });
     socket.end();
   };
   socket.on('close', () => {
-    if (!server) process.exitCode = 1;
+    if (!server) onEnd(1);
     server?.kill('SIGTERM');
   });
   for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => send({ type: 'stopping' }));
   send({ type: 'starting', args: [...args], cwd: process.cwd() });
+  return new Promise((resolve) => {
+    onEnd = resolve;
+  });
 }
