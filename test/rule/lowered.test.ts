@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { analyzeCrd, readCrd } from '../../src/engine/crd/index.js';
-import { alwaysPasses, executeRule, fieldsOf, onSomePath, withSchema } from '../../src/engine/rule/index.js';
+import { alwaysPasses, executeRule, fieldsOf, onSomePath, verdictOf, withSchema } from '../../src/engine/rule/index.js';
 import { compileVap } from '../../src/engine/vap/index.js';
 import { object, widgetCrd } from '../crd/widget.js';
-import { compile, policyDocument } from '../policy/widgets.js';
+import { compile, judge, policyDocument } from '../policy/widgets.js';
 
 const range = (rules) =>
   object({ low: { type: 'integer' }, high: { type: 'integer' } }, { required: ['high'], ...rules });
@@ -55,5 +55,31 @@ describe.each(Object.entries(FORMS))('%s', (_, lower) => {
       { path: ['spec', 'low'], whole: false },
       { path: ['spec', 'high'], whole: true },
     ]);
+  });
+});
+
+it('the policy evaluator gives the verdict of the lowered rule, whatever each clause comes to', () => {
+  const results = { true: true, false: false, 'self.absent': 'error' };
+  const logic = {
+    holds: ({ program }) => results[program.source.replace('object', 'self')],
+    guarded: (guard, body) => (logic.holds(guard) === true ? body() : !logic.holds(guard) || 'error'),
+    any: (alternatives) => alternatives.includes(true),
+  };
+  const texts = Object.keys(results);
+  for (const outer of texts)
+    for (const when of texts)
+      for (const rule of texts)
+        for (const exempt of texts) {
+          const exemptions = [{ id: 'e', rules: ['r0'], reason: 'why', when: exempt }];
+          const spec = { when: outer.replace('self', 'object'), rules: [{ when, rule }], exemptions };
+          const [lowered] = compile([policyDocument(spec)]).policies[0].rules;
+          expect(judge(spec, { n: 1 }, { n: 2 }).allowed, JSON.stringify(spec)).toBe(verdictOf(lowered, logic));
+        }
+});
+
+it("a loop variable named oldSelf makes a CRD's rule a transition rule, as it does to the server", () => {
+  expect(FORMS['a CRD rule']('true', '[1].all(oldSelf, oldSelf > 0)')).toMatchObject({
+    needsOld: true,
+    ratchet: false,
   });
 });

@@ -78,8 +78,8 @@ export function exportVap(policies: readonly CompiledPolicy[], options: VapOptio
 }
 
 /** The rules that the policy may find broken while the parameter is absent, when the server does not run them. */
-function lostWhileAbsent({ policy, rules, param }: RuleGroup): CompiledRule[] {
-  return param === undefined ? [] : rules.filter((rule) => !passesWithout(policy, rule, param));
+function lostWhileAbsent({ rules, param }: RuleGroup): CompiledRule[] {
+  return param === undefined ? [] : rules.filter((rule) => !passesWithout(rule, param));
 }
 
 function whileAbsent({ policy, param = '' }: RuleGroup): string {

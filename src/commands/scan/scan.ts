@@ -121,7 +121,7 @@ class Scan {
   /** The policy without the rules whose verdict needs context that is not known. */
   private withKnownContext(policy: CompiledPolicy, isKnown: (selector: ContextSelector) => boolean): CompiledPolicy {
     const rules = policy.rules.filter((rule) => {
-      const reads = verdictReads(policy, rule);
+      const reads = verdictReads(rule);
       const [, selector] =
         Object.entries(policy.context).find(([name, one]) => !isKnown(one) && reads(`context.${name}`)) ?? [];
       if (!selector) return true;

@@ -1,7 +1,8 @@
-import type { KubeVersion } from '../../model/index.js';
+import { KUBE_VERSIONS, type KubeVersion, memoized } from '../../model/index.js';
 import { Checker } from './check/checker.js';
 import { literalIssues } from './check/literals.js';
 import { macroIssues } from './check/macros.js';
+import { referencesIn } from './check/references.js';
 import type { Typed } from './check/typed.js';
 import { admissionEnvironment, environmentFor, withFunctions } from './environment.js';
 import type { Overload } from './library/overload.js';
@@ -82,3 +83,15 @@ export function compile<S>(
     return { ok: false, stage: 'instantiate', issues: [error], message: error.message };
   }
 }
+
+/**
+ * The checked tree of an expression that need not compile, with each name that it reads declared as `dyn`. Undefined if
+ * it does not parse.
+ */
+export const untypedTree: (source: string) => Typed | undefined = memoized((source) => {
+  const environment = admissionEnvironment(KUBE_VERSIONS.at(-1));
+  const parsed = parse(source);
+  if (!parsed.ok) return undefined;
+  const variables = Object.fromEntries(referencesIn(parsed.ast).map(({ names }) => [names[0], { type: DYN }]));
+  return new Checker({ environment, variables, schemaless: true }).check(parsed.ast);
+});

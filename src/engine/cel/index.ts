@@ -1,7 +1,7 @@
 export { macroOf, presenceTestOf } from './check/macros.js';
 export { type Reference, referencesIn } from './check/references.js';
-export { nodesOf, operandsOf, type Typed, type TypedOf } from './check/typed.js';
-export { compile, type Program } from './compile.js';
+export { keepsItems, nodesOf, operandsOf, type Typed, type TypedOf } from './check/typed.js';
+export { compile, type Program, untypedTree } from './compile.js';
 export { estimateCost } from './cost/estimate.js';
 export type { SizeBounds } from './cost/paths.js';
 export { saturate } from './cost/sizes.js';

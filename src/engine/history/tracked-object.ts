@@ -1,4 +1,4 @@
-// The meaning of `within`, `atMost` and `eventually`: what each evaluation, and the passing of time, does to a stretch.
+// The meaning of `within`, `atMost` and `eventually`: what each evaluation, and the passing of time, does to an interval.
 import { type KubeObject, sameJson } from '../../model/index.js';
 import type { CompiledPolicy, ItemResult, OverTimeRule, Violation } from '../policy/index.js';
 import type { Scheduled } from './deadlines.js';
@@ -94,7 +94,7 @@ export class TrackedObject<Source> implements Scheduled {
       if (!seen.has(id) && (isWrite || rule.timing.kind !== 'atMost')) this.end(id, clock);
   }
 
-  /** Reports the `within` stretches whose time is up, and ends the `atMost` windows that have cleared. */
+  /** Reports the `within` intervals whose time is up, and ends the `atMost` windows that have cleared. */
   expire(clock: Clock<Source>): void {
     for (const [id, interval] of this.intervals) {
       const at = deadlineOf(interval);
@@ -118,7 +118,7 @@ export class TrackedObject<Source> implements Scheduled {
     else this.doubtIfOverdue(interval, clock);
   }
 
-  /** A `within` stretch that has not come due may still have lasted too long, if its start or its end was seen late. */
+  /** A `within` interval that has not come due may still have lasted too long, if its start or its end was seen late. */
   doubtIfOverdue(interval: OpenInterval<Source>, clock: Clock<Source>): void {
     const { rule, since, notBefore = since, violation, reported } = interval;
     if (rule.timing.kind !== 'within' || !violation || reported) return;
@@ -229,13 +229,13 @@ export function isPending({ violation, reported, satisfied, failures }: OpenInte
   return !!violation && !reported && !satisfied && !failures;
 }
 
-/** When the passing of time alone next changes a stretch. */
+/** When the passing of time alone next changes an interval. */
 function deadlineOf({ rule: { timing }, since, reported, failures }: OpenInterval<unknown>): number {
   if (timing.kind === 'atMost') return (failures?.at(-1)?.at ?? since) + timing.per + 1;
   return timing.kind === 'within' && !reported ? since + timing.within : Infinity;
 }
 
-/** Makes every stretch of one object count as spanning a gap. */
+/** Makes every interval of one object count as spanning a gap. */
 export function markGapIn({ intervals }: TrackedObject<unknown>): void {
   for (const interval of intervals.values()) {
     interval.gaps = -1;

@@ -47,7 +47,7 @@ function isReplacedBy(old: KubeObject, object: KubeObject): boolean {
 export class OverTimeTracker<Source = undefined> {
   private readonly policies: Map<CompiledPolicy, PolicyState<Source>>;
   private readonly deadlines = new DeadlineQueue<TrackedObject<Source>>();
-  /** Saved stretches whose objects have not been observed yet, by policy and object. */
+  /** Saved intervals whose objects have not been observed yet, by policy and object. */
   private readonly unseen: Map<string, SavedInterval[]>;
   private due: TimedViolation<Source>[] = [];
   private readonly clock = {
@@ -159,7 +159,7 @@ export class OverTimeTracker<Source = undefined> {
     return this.deadlines.first?.deadline;
   }
 
-  /** The stretches that will be violations if they go on, or for `eventually`, if they end as they are. */
+  /** The intervals that will be violations if they go on, or for `eventually`, if they end as they are. */
   pending(): FailureInterval<Source>[] {
     return this.intervals(isPending);
   }
@@ -184,7 +184,7 @@ export class OverTimeTracker<Source = undefined> {
     }));
   }
 
-  /** Forgets the saved stretches of objects that have not been observed since. Call it after the first lists. */
+  /** Forgets the saved intervals of objects that have not been observed since. Call it after the first lists. */
   dropUnseen(): void {
     this.unseen.clear();
   }
@@ -237,7 +237,7 @@ export class OverTimeTracker<Source = undefined> {
     clock.earliest = Math.min(clock.now, this.behindSince);
   }
 
-  /** Called on both sides of the state that follows lost ones, since that state may end a stretch or begin one. */
+  /** Called on both sides of the state that follows lost ones, since that state may end an interval or begin one. */
   private excuseUnseen(tracked: TrackedObject<Source>): void {
     if (this.behindSince === Infinity) return;
     tracked.excuseUnseen(this.clock);

@@ -1,7 +1,7 @@
 // Finds the fields that expressions read. A value is followed through selections, loops and variables. Used in any
 // other way, it is needed whole.
 import { cached, EACH, type KeyPath } from '../../model/index.js';
-import { nodesOf, operandsOf, type Typed, type TypedOf, unescapeName } from '../cel/index.js';
+import { keepsItems, nodesOf, operandsOf, type Typed, type TypedOf, unescapeName } from '../cel/index.js';
 import { type LoweredRule, type RuleClause, variablesFor } from './lowered.js';
 
 /** What is read of one value. With nothing set, only its presence and type are. */
@@ -70,16 +70,16 @@ function follow(node: Typed, bindings: AliasBindings): Aliases {
   }
 }
 
-function followLoop({ form, range, slot, twoVariables, filter, body }: TypedOf<'loop'>, outer: AliasBindings): Aliases {
+function followLoop(loop: TypedOf<'loop'>, outer: AliasBindings): Aliases {
+  const { form, range, slot, twoVariables, filter, body } = loop;
   const source = follow(range, outer);
   const binds = form === 'bind' || form === 'flatBind';
   // Of two variables the first is a key or an index.
   const item = twoVariables ? slot + 1 : slot;
   const inner = new Map(outer).set(item, binds ? source : itemsOf(source));
   if (binds) return follow(body, inner);
-  const isFilter = form === 'list' && !twoVariables && filter && body.kind === 'local' && body.slot === item;
-  needWhole([filter, isFilter ? undefined : body], inner);
-  return isFilter || form === 'sortBy' ? source : [];
+  needWhole([filter, form === 'list' && keepsItems(loop) ? undefined : body], inner);
+  return keepsItems(loop) ? source : [];
 }
 
 function followCall({ name, args }: TypedOf<'call'>, bindings: AliasBindings): Aliases {

@@ -2,13 +2,18 @@ export { bypassHoles } from './bypass.js';
 export { FieldTree, fieldNamesIn, fieldsOf, readFields, startsWith } from './fields.js';
 export {
   clausesOf,
+  findOldSelf,
   type LoweredRule,
   lowerCrdRule,
   NO_PLACE,
   type RuleClause,
+  readsOld,
+  type Transition,
+  transitionOf,
   variablesFor,
   verdictOf,
   withSchema,
+  withVariables,
 } from './lowered.js';
 export { alwaysPasses, assumeReached, executeRule } from './symbolic/execute.js';
 export { fingerprintOf } from './symbolic/fingerprint.js';

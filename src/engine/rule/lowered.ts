@@ -1,6 +1,6 @@
 // The one form of a rule. A CRD's rule, a policy's rule and a VAP's validation each compile to it.
 import type { JsonObject, KeyPath } from '../../model/index.js';
-import type { Program } from '../cel/index.js';
+import { children, type Expr, type Program } from '../cel/index.js';
 import { memberSchema, type Schema } from '../schema/index.js';
 
 /** One compiled expression of a rule. */
@@ -32,25 +32,26 @@ export interface LoweredRule<C extends RuleClause = RuleClause> {
 /** For a rule on the whole object, which runs on every write. */
 export const NO_PLACE = { keyPath: [], schemas: [], optionalOldSelf: false, needsOld: false, ratchet: false } as const;
 
+/** The server looks only for the name, so a loop variable called `oldSelf` also makes a transition rule. */
+export function findOldSelf(node: Expr): Expr | undefined {
+  const isOldSelf = node.kind === 'ident' && (node.name === 'oldSelf' || node.name === '.oldSelf');
+  return isOldSelf ? node : children(node).map(findOldSelf).find(Boolean);
+}
+
+export type Transition = Pick<LoweredRule, 'optionalOldSelf' | 'needsOld' | 'ratchet'>;
+
+/** What the old value means to a CRD's rule. */
+export function transitionOf(usesOldSelf: boolean, optionalOldSelf = false): Transition {
+  return { optionalOldSelf, needsOld: usesOldSelf && !optionalOldSelf, ratchet: !usesOldSelf };
+}
+
 export function lowerCrdRule(
   program: RuleClause['program'],
   { keyPath, schemas }: Pick<LoweredRule, 'keyPath' | 'schemas'>,
-  optionalOldSelf = false,
+  optionalOldSelf?: boolean,
 ): LoweredRule {
-  const ratchet = !program.uses.has('oldSelf');
-  const needsOld = !ratchet && !optionalOldSelf;
-  const condition = { program };
-  return {
-    keyPath,
-    schemas,
-    guards: [],
-    condition,
-    exemptions: [],
-    definitions: [],
-    optionalOldSelf,
-    needsOld,
-    ratchet,
-  };
+  const transition = transitionOf(findOldSelf(program.ast) !== undefined, optionalOldSelf);
+  return { keyPath, schemas, guards: [], condition: { program }, exemptions: [], definitions: [], ...transition };
 }
 
 /** A policy's rule or a VAP's, as it applies to the kind that has this schema. */
@@ -79,6 +80,19 @@ export function variablesFor<V extends RuleClause & { name: string }>(
     for (const name of variable.program.uses) used.add(name);
   }
   return found.reverse();
+}
+
+/** The clauses, and then the variables that they read. */
+export function withVariables<C extends RuleClause>(
+  rule: LoweredRule<C>,
+  clauses: readonly C[] = clausesOf(rule),
+): C[] {
+  return [...clauses, ...variablesFor(rule, clauses)];
+}
+
+/** Whether the clauses read the old object, themselves or through variables. By default, those of the verdict. */
+export function readsOld(rule: LoweredRule, clauses?: readonly RuleClause[]): boolean {
+  return withVariables(rule, clauses).some(({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'));
 }
 
 /** A representation of "the write passes", such as CEL text or an SMT term. */

@@ -68,7 +68,7 @@ export class ContextStore {
     const rule = violation.error !== undefined && policy.rules.find(({ id }) => id === violation.rule);
     for (const [name, selector] of rule ? Object.entries(policy.context) : []) {
       const cause = !this.knows(selector) && this.unserved.get(selector.key);
-      if (cause && rule && verdictReads(policy, rule)(`context.${name}`))
+      if (cause && rule && verdictReads(rule)(`context.${name}`))
         return `${policy.name}/${rule.id} was not judged: it reads context.${name}, and ${cause}`;
     }
     return undefined;

@@ -1,17 +1,7 @@
 // Search hints from CEL expressions: the fields that they read, and the constants that they compare each with.
 
 import { EACH, type KeyPath, memoized } from '../../../model/index.js';
-import {
-  children,
-  dottedName,
-  type Expr,
-  type ExprOf,
-  macroOf,
-  parse,
-  presenceTestOf,
-  toPlain,
-  unescapeName,
-} from '../../cel/index.js';
+import { keepsItems, operandsOf, type Typed, type TypedOf, toPlain, untypedTree } from '../../cel/index.js';
 import { FUNCTION_SAMPLES } from './samples.js';
 
 export interface Guide {
@@ -48,13 +38,12 @@ interface Provenance {
   constants: unknown[];
 }
 
-type Provenances = ReadonlyMap<string, Provenance>;
-
 const NOTHING: Provenance = { is: [], from: [], constants: [] };
 const TAKES_PATTERN = new Set(['matches', 'find', 'findAll']);
-const KEEPS_VALUE = new Set(['orValue', 'value', 'or', 'dyn', 'of', 'slice', 'sort', 'distinct', 'reverse']);
+const KEEPS_VALUE = new Set(['orValue', 'value', 'or', 'dyn', 'optional.of', 'slice', 'sort', 'distinct', 'reverse']);
 const GIVES_ITEM = new Set(['first', 'last', 'min', 'max', 'sum']);
-const ARITHMETIC = new Set(['+', '-', '*', '/', '%']);
+const ARITHMETIC = new Set(['_+_', '_-_', '_*_', '_/_', '_%_']);
+const COMPARISONS = new Set(['_==_', '_!=_', '_<_', '_<=_', '_>_', '_>=_', '@in']);
 /** Definitions that build on one another could otherwise double a provenance at each step. */
 const MOST_KEPT = 64;
 
@@ -70,6 +59,11 @@ function addTo<T>(list: T[], items: readonly T[]): void {
   for (const item of items) if (!list.includes(item)) list.push(item);
 }
 
+/** Such as `variables.current`, for a variable and the fields that are selected from it. */
+function nameOf(node: Typed): string {
+  return node.kind === 'select' ? `${nameOf(node.operand)}.${node.field}` : node.kind === 'variable' ? node.name : '';
+}
+
 class HintCollector {
   private readonly defined = new Map<string, Provenance>();
 
@@ -80,8 +74,8 @@ class HintCollector {
   ) {}
 
   source(text: string): Provenance {
-    const parsed = parse(text);
-    return parsed.ok ? this.read(parsed.ast, new Map()) : NOTHING;
+    const tree = untypedTree(text);
+    return tree ? this.read(tree, []) : NOTHING;
   }
 
   private field(path: KeyPath): FieldHint {
@@ -113,70 +107,56 @@ class HintCollector {
     return this.defined.get(name);
   }
 
-  private read(node: Expr, scope: Provenances): Provenance {
-    const name = dottedName(node);
-    const known = name === undefined ? undefined : (scope.get(name) ?? this.named(name));
-    if (known) return known;
-    if (node.kind === 'call') return this.call(node, scope);
-    const operands = children(node).map((child) => this.read(child, scope));
-    const [first = NOTHING, ...others] = operands;
-    switch (node.kind) {
-      case 'literal': {
-        const constants = [toPlain(node.value)];
-        addTo(this.hints.constants, constants);
-        return { ...NOTHING, constants };
-      }
-      case 'select': {
-        const key = unescapeName(node.field) ?? node.field;
-        return this.named(`${dottedName(node.operand)}.${key}`) ?? this.below(first, key);
-      }
-      case 'index': {
-        const key = node.index.kind === 'literal' ? node.index.value : undefined;
-        return this.below(first, typeof key === 'string' ? key : EACH);
-      }
-      case 'binary': {
-        if (node.op === '&&' || node.op === '||') return NOTHING;
-        const met = this.meet(operands);
-        if (ARITHMETIC.has(node.op)) return { ...met, is: merged(operands).is };
-        for (const path of merged(operands).is) this.field(path).compared = true;
-        return NOTHING;
-      }
-      case 'conditional':
-        return merged(others);
-      default:
-        return merged(operands);
+  /** `locals` are the loop variables, by slot. */
+  private read(node: Typed, locals: readonly Provenance[]): Provenance {
+    if (node.kind === 'local') return locals[node.slot] ?? NOTHING;
+    if (node.kind === 'loop') return this.loop(node, locals);
+    const known = this.named(nameOf(node));
+    const operands = known ? [known] : operandsOf(node).map((operand) => this.read(operand, locals));
+    if (node.kind === 'call') return this.call(node, operands);
+    if (node.kind === 'select') {
+      const field = known ?? this.below(merged(operands), node.field);
+      return node.testOnly ? NOTHING : field;
     }
+    if (node.kind !== 'literal') return merged(operands);
+    const constants = [toPlain(node.value)];
+    addTo(this.hints.constants, constants);
+    return { ...NOTHING, constants };
   }
 
-  private call(node: ExprOf<'call'>, scope: Provenances): Provenance {
-    const macro = macroOf(node, true);
-    if (macro) {
-      const range = this.read(macro.range, scope);
-      const binds = macro.form === 'bind' || macro.form === 'flatBind';
-      const inner = new Map(scope);
-      for (const variable of macro.variables) inner.set(dottedName(variable) ?? '', NOTHING);
-      inner.set(dottedName(macro.variables.at(-1) as Expr) ?? '', binds ? range : this.below(range, EACH));
-      if (macro.filter) this.read(macro.filter, inner);
-      const body = this.read(macro.body, inner);
-      if (binds) return body;
-      return node.name === 'filter' || node.name === 'sortBy'
-        ? range
-        : { ...body, is: [], from: [...body.is, ...body.from] };
-    }
-    const operands = children(node).map((child) => this.read(child, scope));
-    if (presenceTestOf(node)) return NOTHING;
-    if (GIVES_ITEM.has(node.name)) return this.below(merged(operands), EACH);
-    if (TAKES_PATTERN.has(node.name)) {
-      const [subject = NOTHING, pattern = NOTHING] = operands;
-      const patterns = pattern.constants.filter((constant) => typeof constant === 'string');
-      for (const literals of [this.hints, ...[...subject.is, ...subject.from].map((path) => this.field(path))]) {
+  private loop(node: TypedOf<'loop'>, outer: readonly Provenance[]): Provenance {
+    const range = this.read(node.range, outer);
+    const binds = node.form === 'bind' || node.form === 'flatBind';
+    const locals = [...outer, ...(node.twoVariables ? [NOTHING] : []), binds ? range : this.below(range, EACH)];
+    if (node.filter) this.read(node.filter, locals);
+    const body = this.read(node.body, locals);
+    if (binds) return body;
+    return keepsItems(node) ? range : { ...body, is: [], from: [...body.is, ...body.from] };
+  }
+
+  private call({ name, args: [, index] }: TypedOf<'call'>, operands: Provenance[]): Provenance {
+    const [first = NOTHING, second = NOTHING] = operands;
+    if (name === '_&&_' || name === '_||_') return NOTHING;
+    if (name === '_?_:_') return merged(operands.slice(1));
+    if (name === '!_' || name === '-_') return first;
+    if (name === '_[_]' || name === '_[?_]')
+      return this.below(first, index?.kind === 'literal' && typeof index.value === 'string' ? index.value : EACH);
+    if (GIVES_ITEM.has(name)) return this.below(merged(operands), EACH);
+    if (TAKES_PATTERN.has(name)) {
+      const patterns = second.constants.filter((constant) => typeof constant === 'string');
+      for (const literals of [this.hints, ...[...first.is, ...first.from].map((path) => this.field(path))]) {
         addTo(literals.patterns, patterns);
       }
-      return this.meet([subject]);
+      return this.meet([first]);
     }
     const met = this.meet(operands);
-    for (const path of met.from) addTo(this.field(path).constants, FUNCTION_SAMPLES.get(node.name) ?? []);
-    return KEEPS_VALUE.has(node.name) ? merged(operands) : met;
+    if (ARITHMETIC.has(name)) return { ...met, is: merged(operands).is };
+    if (COMPARISONS.has(name)) {
+      for (const path of merged(operands).is) this.field(path).compared = true;
+      return NOTHING;
+    }
+    for (const path of met.from) addTo(this.field(path).constants, FUNCTION_SAMPLES.get(name) ?? []);
+    return KEEPS_VALUE.has(name) ? merged(operands) : met;
   }
 }
 

@@ -43,6 +43,12 @@ export type TypedOf<K extends Typed['kind']> = Extract<Typed, { kind: K }>;
 
 export type MessageBuilder = (fields: ReadonlyMap<string, Value>) => Result;
 
+/** Whether a loop gives items of its range as they are, as `filter` and `sortBy` do. */
+export function keepsItems({ form, slot, twoVariables, filter, body }: TypedOf<'loop'>): boolean {
+  const isFilter = form === 'list' && !twoVariables && filter && body.kind === 'local' && body.slot === slot;
+  return isFilter || form === 'sortBy';
+}
+
 export function operandsOf(node: Typed): Typed[] {
   switch (node.kind) {
     case 'select':

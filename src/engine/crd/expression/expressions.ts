@@ -1,16 +1,8 @@
 // Compiles a rule or a messageExpression against the type of `self`.
 
 import { cached, type KubeVersion } from '../../../model/index.js';
-import {
-  children,
-  compile,
-  type Expr,
-  estimateCost,
-  optionalOf,
-  type Program,
-  parse,
-  typeName,
-} from '../../cel/index.js';
+import { compile, estimateCost, optionalOf, type Program, parse, typeName } from '../../cel/index.js';
+import { findOldSelf } from '../../rule/index.js';
 import { type Schema, type SchemaNode, type SchemaType, schemaType } from '../../schema/index.js';
 import type { Fault } from '../faults.js';
 import type { RuleScope } from '../types.js';
@@ -42,12 +34,6 @@ const WORDING = {
 };
 
 export type Role = keyof typeof WORDING;
-
-/** The server looks only for the name, so a loop variable called `oldSelf` also makes a transition rule. */
-function findOldSelf(node: Expr): Expr | undefined {
-  const isOldSelf = node.kind === 'ident' && (node.name === 'oldSelf' || node.name === '.oldSelf');
-  return isOldSelf ? node : children(node).map(findOldSelf).find(Boolean);
-}
 
 /** Where an expression first names `oldSelf`. Undefined if it does not, or does not parse. */
 export function oldSelfOffset(source: string): number | undefined {

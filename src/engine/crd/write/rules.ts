@@ -12,6 +12,7 @@ import {
   trimSpace,
   type Value,
 } from '../../cel/index.js';
+import { type Transition, transitionOf } from '../../rule/index.js';
 import { type CrdRule, nodeValue, type SchemaNode, type ValidationRule } from '../../schema/index.js';
 import { compilerFor, type RuleCompiler, type RuleExpression, type RuleFailure } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
@@ -40,11 +41,10 @@ const NO_OLD_SELF = new Failure('no such attribute(s): oldSelf');
 
 export type RunnableRule = CrdRule & Extract<RuleExpression, { failure?: undefined }>;
 
-export interface PreparedRule {
+export interface PreparedRule extends Transition {
   rule: CrdRule;
   /** Differs from `rule.entry` for a rule whose text was replaced. */
   entry: ValidationRule;
-  optionalOldSelf: boolean;
   expression: RuleExpression;
   compiler: RuleCompiler;
 }
@@ -52,14 +52,8 @@ export interface PreparedRule {
 const preparedRules = new WeakMap<SchemaNode, readonly PreparedRule[]>();
 
 export function prepareRule(rule: CrdRule, entry: ValidationRule, compiler: RuleCompiler): PreparedRule {
-  const { optionalOldSelf = false } = entry;
-  return {
-    rule,
-    entry,
-    optionalOldSelf,
-    compiler,
-    expression: compiler.expression(entry.rule, 'rule', optionalOldSelf),
-  };
+  const expression = compiler.expression(entry.rule, 'rule', entry.optionalOldSelf);
+  return { rule, entry, compiler, expression, ...transitionOf(expression.usesOldSelf, entry.optionalOldSelf) };
 }
 
 /** A node's rules, compiled on first use. There are none where the server would skip them. */
@@ -215,7 +209,7 @@ export class RuleRun {
     if (this.budget === 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     for (const prepared of rules) {
       if (this.budget < 0) return;
-      if (old === undefined && prepared.expression.usesOldSelf && !prepared.optionalOldSelf) continue;
+      if (old === undefined && prepared.needsOld) continue;
       const warned = this.warnings.length;
       const outcome = this.run(prepared, site);
       const ratcheted = this.warnings.length > warned;
@@ -262,12 +256,12 @@ export class RuleRun {
   }
 
   private fail(prepared: PreparedRule, site: Site): 'failed' {
-    const { entry, rule, expression } = prepared;
+    const { entry, rule, ratchet } = prepared;
     const suffix = entry.fieldPath === undefined ? undefined : parseFieldPath(entry.fieldPath, rule.schema);
     // The path is joined as one name, so a map key comes out as `spec.ports.[http]`.
     const field = suffix?.ok ? childPath(site.path, suffix.text) : site.path;
     const fault = at(field, this.explain(prepared, site), [...this.keys, ...(suffix?.ok ? suffix.names : [])]);
-    if (!expression.usesOldSelf && site.anchor?.unchanged) this.warnings.push(causeText(fault));
+    if (ratchet && site.anchor?.unchanged) this.warnings.push(causeText(fault));
     else this.faults.push(fault);
     return 'failed';
   }

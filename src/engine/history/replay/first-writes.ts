@@ -1,12 +1,6 @@
 // What can be judged of a write whose old object is not known.
 import { type CompiledPolicy, type CompiledRule, type PolicySet, setOf } from '../../policy/index.js';
-import { clausesOf, type LoweredRule, type RuleClause, variablesFor } from '../../rule/index.js';
-
-function readsOld(rule: LoweredRule, clauses: readonly RuleClause[]): boolean {
-  return [...clauses, ...variablesFor(rule, clauses)].some(
-    ({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'),
-  );
-}
+import { clausesOf, type LoweredRule, type RuleClause, readsOld } from '../../rule/index.js';
 
 /** Whether the old object can decide a rule's verdict, through a guard or an exemption too. */
 export function needsOldObject(rule: LoweredRule, message?: RuleClause): boolean {

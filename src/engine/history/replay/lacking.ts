@@ -1,4 +1,5 @@
 // Keeps a rule from giving a verdict on input that lacks what the rule reads.
+import { cached } from '../../../model/index.js';
 import type { CheckResult } from '../../admission/index.js';
 import {
   type CompiledPolicy,
@@ -41,21 +42,21 @@ export class UnjudgedRules {
   }
 
   /** Whether a failure of this rule may be due to what the input lacks. If so, the rule is noted. */
-  doubts(policy: CompiledPolicy, rule: CompiledRule, lacks: readonly MissingInput[]): boolean {
-    const lack = lacks.find(([name]) => this.reads(policy, rule, name, false) || this.reads(policy, rule, name, true));
+  doubts(rule: CompiledRule, lacks: readonly MissingInput[]): boolean {
+    const lack = lacks.find(([name]) => this.reads(rule, name, false) || this.reads(rule, name, true));
     if (lack) this.note(rule, lack[1]);
     return lack !== undefined;
   }
 
   /** Notes each of these rules that reads something in `lacks`, whether or not it failed. */
   noteReaders(
-    policy: CompiledPolicy,
+    _policy: CompiledPolicy,
     rules: readonly CompiledRule[],
     lacks: readonly MissingInput[],
     kind?: unknown,
   ): void {
     for (const rule of lacks.length > 0 ? rules : []) {
-      const lack = lacks.find(([name]) => this.reads(policy, rule, name, false));
+      const lack = lacks.find(([name]) => this.reads(rule, name, false));
       if (lack && (!rule.kinds || !kind || rule.kinds.includes(kind as string))) this.note(rule, lack[1]);
     }
   }
@@ -76,20 +77,17 @@ export class UnjudgedRules {
       const policy = this.policies.find(({ name }) => name === finding.policy);
       const rule = policy?.rules.find(({ id }) => id === finding.rule);
       if (!policy || !rule) return true;
-      return !this.doubts(policy, rule, finding.error ? [...lacks, ...missingContext(policy, isMissing)] : lacks);
+      return !this.doubts(rule, finding.error ? [...lacks, ...missingContext(policy, isMissing)] : lacks);
     };
     return { violations: verdict.violations.filter(stands), exemptions: verdict.exemptions.filter(stands) };
   }
 
-  private reads(policy: CompiledPolicy, rule: CompiledRule, name: string, inExemptions: boolean): boolean {
-    const answers = this.answers.get(rule) ?? new Map<string, boolean>();
-    this.answers.set(rule, answers);
-    const key = inExemptions ? `${name} in exemptions` : name;
-    if (!answers.has(key)) {
+  private reads(rule: CompiledRule, name: string, inExemptions: boolean): boolean {
+    const answers = cached(this.answers, rule, () => new Map<string, boolean>());
+    return cached(answers, inExemptions ? `${name} in exemptions` : name, () => {
       const exemptions = rule.exemptions.map(({ when }) => when);
-      answers.set(key, (inExemptions ? readsOf(policy, rule, exemptions) : verdictReads(policy, rule))(name));
-    }
-    return answers.get(key) as boolean;
+      return (inExemptions ? readsOf(rule, exemptions) : verdictReads(rule))(name);
+    });
   }
 }
 

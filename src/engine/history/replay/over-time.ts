@@ -1,4 +1,4 @@
-// Feeds the history to the monitor of `overTime` rules, and words what comes due as steps of the replay.
+// Feeds the history to the tracker of `overTime` rules, and words what comes due as steps of the replay.
 
 import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../../../model/index.js';
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
@@ -11,7 +11,7 @@ import { takesAnotherCopy } from './versions.js';
 
 const NO_CLOCK = 'needs the time of each write; record the watch with --show-managed-fields, or with statusgate watch';
 
-/** The state that began a stretch. */
+/** The state that began an interval. */
 interface IntervalStart {
   write: WriteInfo;
   lacks: ReturnType<typeof missingInputsOf>;
@@ -25,11 +25,11 @@ export class OverTime {
   readonly untimed: Set<OverTimeRule> = new Set();
   /** Whether what is pending at the end has had its time, and so is a violation. */
   settled = false;
-  private readonly monitor: OverTimeTracker<IntervalStart>;
+  private readonly tracker: OverTimeTracker<IntervalStart>;
   private readonly timed: readonly CompiledPolicy[];
-  /** The violations whose stretches have not ended. */
+  /** The violations whose intervals have not ended. */
   private readonly open = new Map<TimedViolation<IntervalStart>, ReplayViolation>();
-  /** A stretch can end in the very step that returns it, so its end waits here until that step is reported. */
+  /** An interval can end in the very step that returns it, so its end waits here until that step is reported. */
   private readonly ended = new Map<TimedViolation<IntervalStart>, number>();
 
   constructor(
@@ -38,7 +38,7 @@ export class OverTime {
     private readonly tally: Pick<Tally, 'unjudgedRules' | 'add' | 'markIncomplete'>,
   ) {
     this.timed = policies.filter(({ overTime }) => overTime.length > 0);
-    this.monitor = new OverTimeTracker(policies, {
+    this.tracker = new OverTimeTracker(policies, {
       context: context.lookup,
       onEnd: (due, at) => this.ended.set(due, at),
       onDoubt: ({ policy, rule, object, source }) =>
@@ -56,11 +56,11 @@ export class OverTime {
 
   /** Whether a rule on this object reads more of it than `status`. */
   readsSpec(object: KubeObject): boolean {
-    return this.following(object).some((policy) =>
-      policy.overTime.some((rule) => {
+    return this.following(object).some(({ overTime }) =>
+      overTime.some((rule) => {
         const roots = rule.path === '' ? ['self', 'object'] : ['object'];
         const names = roots.flatMap((root) => [`${root}.spec`, `${root}.metadata.generation`]);
-        return /^(?!status\b)./.test(rule.path) || names.some(verdictReads(policy, rule));
+        return /^(?!status\b)./.test(rule.path) || names.some(verdictReads(rule));
       }),
     );
   }
@@ -88,35 +88,35 @@ export class OverTime {
     const type = next.type === 'deleted' ? 'DELETED' : next.type === 'created' ? 'ADDED' : 'MODIFIED';
     const isFor = (policy: CompiledPolicy): boolean => !takesAnotherCopy(policy, next);
     const details = { source: { write, lacks, untimed }, write: { userInfo, subresource }, isFor };
-    this.report(this.monitor.observe({ type, object, oldObject: old?.object, at, gap }, details));
+    this.report(this.tracker.observe({ type, object, oldObject: old?.object, at, gap }, details));
   }
 
   advanceTo(time: number): void {
-    if (this.timed.length > 0) this.report(this.monitor.advanceTo(time));
+    if (this.timed.length > 0) this.report(this.tracker.advanceTo(time));
   }
 
   contextChanged(at: number, object: KubeObject, gap: boolean): void {
-    if (this.timed.length > 0) this.report(this.monitor.contextChanged(at, object, gap));
+    if (this.timed.length > 0) this.report(this.tracker.contextChanged(at, object, gap));
   }
 
   setBehind(since: number | undefined): void {
-    this.monitor.setBehind(since);
+    this.tracker.setBehind(since);
   }
 
   finish(at: number): void {
-    this.report(this.monitor.finish(at, this.settled));
+    this.report(this.tracker.finish(at, this.settled));
   }
 
   markGap(): void {
-    this.monitor.markGap();
+    this.tracker.markGap();
   }
 
   nextDeadline(): number | undefined {
-    return this.monitor.nextDeadline();
+    return this.tracker.nextDeadline();
   }
 
   pending(): PendingInterval[] {
-    return this.monitor
+    return this.tracker
       .pending()
       .filter((interval) => !this.isDoubtful(interval))
       .map(({ policy, rule, field, object, since, afterGap }) => {
@@ -139,7 +139,7 @@ export class OverTime {
   private isDoubtful(interval: FailureInterval<IntervalStart>): boolean {
     const [policy, rule] = this.ruleOf(interval);
     const absent = interval.violation?.error ? missingContext(policy, (selector) => !this.context.knows(selector)) : [];
-    return this.tally.unjudgedRules.doubts(policy, rule, [...(interval.source?.lacks ?? []), ...absent]);
+    return this.tally.unjudgedRules.doubts(rule, [...(interval.source?.lacks ?? []), ...absent]);
   }
 
   private report(dues: readonly TimedViolation<IntervalStart>[]): void {

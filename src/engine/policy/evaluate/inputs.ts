@@ -1,5 +1,5 @@
 // What a rule reads besides the object, for callers whose input may lack it.
-import { clausesOf, variablesFor } from '../../rule/index.js';
+import { clausesOf, withVariables } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule, Expression } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
 import type { ContextSelector } from '../types.js';
@@ -8,25 +8,20 @@ import type { ContextSelector } from '../types.js';
 export type Reads = (name: string) => boolean;
 
 /** Variables are followed. */
-export function readsOf(
-  policy: CompiledPolicy,
-  rule: CompiledRule,
-  expressions: readonly (Expression | undefined)[],
-): Reads {
+export function readsOf(rule: CompiledRule, expressions: readonly (Expression | undefined)[]): Reads {
   const present = expressions.filter((expression) => expression !== undefined);
-  const variables = variablesFor({ definitions: [...policy.variables, ...rule.variables] }, present);
-  const read = [...present, ...variables].flatMap(({ references }) => references.map(({ names }) => names.join('.')));
+  const read = withVariables(rule, present).flatMap(({ references }) => references.map(({ names }) => names.join('.')));
   return (name) => read.some((one) => `${one}.`.startsWith(`${name}.`) || name.startsWith(`${one}.`));
 }
 
 /** What decides whether a rule passes. Its message and its exemptions do not. */
-export function verdictReads(policy: CompiledPolicy, rule: CompiledRule): Reads {
-  return readsOf(policy, rule, [...rule.guards, rule.condition]);
+export function verdictReads(rule: CompiledRule): Reads {
+  return readsOf(rule, [...rule.guards, rule.condition]);
 }
 
 /** The context that a policy's selectors and its rules on writes read, with their messages and exemptions. */
 export function contextSelectorsOf(policy: CompiledPolicy): ContextSelector[] {
-  const all = policy.rules.map((rule) => readsOf(policy, rule, [...clausesOf(rule), rule.messageExpression]));
+  const all = policy.rules.map((rule) => readsOf(rule, [...clausesOf(rule), rule.messageExpression]));
   return Object.entries(policy.context).flatMap(([name, selector]) =>
     name === NAMESPACES || all.some((reads) => reads(`context.${name}`)) ? selector : [],
   );

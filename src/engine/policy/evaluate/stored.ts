@@ -31,23 +31,23 @@ function whyNotStored(reads: Reads): string | undefined {
 }
 
 /** A rule that reads the old object may be about new objects alone, so it runs only if its author says that it may. */
-function whySkipped(policy: CompiledPolicy, rule: CompiledRule): string | undefined {
+function whySkipped(rule: CompiledRule): string | undefined {
   if (rule.scan === false) return 'has scan: false';
-  return rule.scan && !rule.needsOld ? undefined : whyNotStored(verdictReads(policy, rule));
+  return rule.scan && !rule.needsOld ? undefined : whyNotStored(verdictReads(rule));
 }
 
 /** An exemption that depends on the write lifts nothing, since the write is not known. */
-function withoutWriteExemptions(policy: CompiledPolicy, rule: CompiledRule): CompiledRule {
-  return { ...rule, exemptions: rule.exemptions.filter(({ when }) => !whyNotStored(readsOf(policy, rule, [when]))) };
+function withoutWriteExemptions(rule: CompiledRule): CompiledRule {
+  return { ...rule, exemptions: rule.exemptions.filter(({ when }) => !whyNotStored(readsOf(rule, [when]))) };
 }
 
 export function storedJudge(all: readonly CompiledPolicy[]): StoredJudge {
   const skipped: SkippedRule[] = [];
   const policies = all.flatMap((policy) => {
     const rules = policy.rules.flatMap((rule) => {
-      const reason = whySkipped(policy, rule);
+      const reason = whySkipped(rule);
       if (reason) skipped.push({ policy: policy.name, rule: rule.id, reason });
-      return reason ? [] : withoutWriteExemptions(policy, rule);
+      return reason ? [] : withoutWriteExemptions(rule);
     });
     return rules.length > 0 ? { ...policy, rules } : [];
   });

@@ -2,7 +2,7 @@
 
 import type { Diagnostic } from '../../../model/index.js';
 import { type Expr, nodesOf } from '../../cel/index.js';
-import { alwaysPasses, executeRule, type MissingField, onSomePath, variablesFor } from '../../rule/index.js';
+import { alwaysPasses, executeRule, type MissingField, onSomePath, withVariables } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule, Expression } from '../compile/compiled.js';
 import { readsOf } from '../evaluate/inputs.js';
 
@@ -18,21 +18,20 @@ function mayFailOn({ references, program }: Expression, entry: string): boolean 
 }
 
 /** Variables that do not depend on the entry are left undefined, so that their branches add no paths to search. */
-function narrowedTo(entry: string, policy: CompiledPolicy, rule: CompiledRule): CompiledRule {
-  const definitions = rule.definitions.filter((variable) => readsOf(policy, rule, [variable])(`context.${entry}`));
+function narrowedTo(entry: string, rule: CompiledRule): CompiledRule {
+  const definitions = rule.definitions.filter((variable) => readsOf(rule, [variable])(`context.${entry}`));
   return { ...rule, definitions };
 }
 
 /** Whether the rule is sure to pass every write while this context entry is absent. */
-export function passesWithout(policy: CompiledPolicy, rule: CompiledRule, entry: string): boolean {
-  return alwaysPasses(narrowedTo(entry, policy, rule), { withoutContext: entry });
+export function passesWithout(rule: CompiledRule, entry: string): boolean {
+  return alwaysPasses(narrowedTo(entry, rule), { withoutContext: entry });
 }
 
 /** A read that ends the rule in an error while the entry is absent. */
-function failingRead(policy: CompiledPolicy, rule: CompiledRule, entry: string): MissingField | undefined {
-  const clauses = [...rule.guards, rule.condition];
-  if (![...clauses, ...variablesFor(rule, clauses)].some((one) => mayFailOn(one, entry))) return undefined;
-  const narrowed = narrowedTo(entry, policy, rule);
+function failingRead(rule: CompiledRule, entry: string): MissingField | undefined {
+  if (!withVariables(rule, [...rule.guards, rule.condition]).some((one) => mayFailOn(one, entry))) return undefined;
+  const narrowed = narrowedTo(entry, rule);
   let found: MissingField | undefined;
   onSomePath((pc) => {
     const outcome = executeRule(narrowed, pc, { withoutContext: entry });
@@ -46,7 +45,7 @@ export function checkContext(policy: CompiledPolicy): Diagnostic[] {
   return Object.entries(policy.context).flatMap(([entry, selector]) => {
     const reported = new Set<Expr>();
     return policy.rules.flatMap((rule): Diagnostic[] => {
-      const read = failingRead(policy, rule, entry);
+      const read = failingRead(rule, entry);
       if (!read || reported.has(read.node)) return [];
       const { node } = read;
       reported.add(node);

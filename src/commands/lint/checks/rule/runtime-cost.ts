@@ -15,7 +15,7 @@ import {
   type Value,
 } from '../../../../engine/cel/index.js';
 import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../../engine/crd/index.js';
-import { clausesOf, fieldsOf, startsWith, variablesFor } from '../../../../engine/rule/index.js';
+import { fieldsOf, startsWith, withVariables } from '../../../../engine/rule/index.js';
 import { memberSchema, schemaValue } from '../../../../engine/schema/index.js';
 import {
   cloneJson,
@@ -100,8 +100,7 @@ const SMALL = 100;
 /** Nothing estimates the cost of a policy's rule or a VAP's, so each one that has a loop is run. */
 function overrunOf(rule: AdmissionRule): Report | undefined {
   const { target, schemas } = rule;
-  const clauses = [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))];
-  const loops = clauses.some(({ program }) => nodesOf(program.checked).some(({ kind }) => kind === 'loop'));
+  const loops = withVariables(rule).some(({ program }) => nodesOf(program.checked).some(({ kind }) => kind === 'loop'));
   if (!loops || !target?.withCompiled || target.model.served === false) return undefined;
   const reads = fieldsOf(rule, true).map(({ path }) => path);
   // One write fills `spec` or `status`, from the outermost list or map that is read.

@@ -2,7 +2,6 @@ import { type Expr, nodesOf, print } from '../../../../engine/cel/index.js';
 import type { AnalyzedRule } from '../../../../engine/crd/index.js';
 import {
   assumeReached,
-  clausesOf,
   executeRule,
   type FieldTerm,
   fieldNamesIn,
@@ -12,8 +11,9 @@ import {
   type MissingField,
   onSomePath,
   type PathCondition,
+  readsOld,
   startsWith,
-  variablesFor,
+  withVariables,
 } from '../../../../engine/rule/index.js';
 import { counted, groupBy, pathText } from '../../../../model/index.js';
 import { type AdmissionRule, isAdmissionRule, type LintedRule } from '../../admission-rules.js';
@@ -52,9 +52,7 @@ function neverPassesWithout(rule: LoweredRule, read: MissingField): boolean {
 }
 
 function mayRefuseFor(name: string, rule: LoweredRule, isUpdate: boolean): boolean {
-  const clauses = [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))];
-  const readsOld = clauses.some(({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'));
-  return (isUpdate || !readsOld) && clauses.some((clause) => fieldNamesIn(clause).has(name));
+  return (isUpdate || !readsOld(rule)) && withVariables(rule).some((clause) => fieldNamesIn(clause).has(name));
 }
 
 /** Candidates, by symbolic execution. Undefined if the rule cannot err, whatever rules are around it. */

@@ -62,7 +62,7 @@ export class KindTracker {
   changed = true;
   private readonly watch: Watch;
   private policies: readonly CompiledPolicy[] = [];
-  private monitor: OverTimeTracker;
+  private tracker: OverTimeTracker;
   private stored: StoredJudge = storedJudge([]);
   private writes: StoredWriteJudge = new StoredWriteJudge([], []);
   private suspects: Suspect[] = [];
@@ -75,7 +75,7 @@ export class KindTracker {
   private readonly scanned = new Map<string, MonitorFinding[]>();
   /** The objects that wait for a turn, by uid. */
   private queue = new Map<string, ApiObject>();
-  /** Set until `monitor` has seen every object. With `gap`, changes before that may have been missed. */
+  /** Set until `tracker` has seen every object. With `gap`, changes before that may have been missed. */
   private catchUp: { gap: boolean } | undefined = { gap: true };
   private inList = false;
   private draining = false;
@@ -89,7 +89,7 @@ export class KindTracker {
     saved: KindState | undefined,
     private readonly handlers: KindHandlers,
   ) {
-    this.monitor = new OverTimeTracker([], { resume: saved?.stretches });
+    this.tracker = new OverTimeTracker([], { resume: saved?.stretches });
     this.missed = new PastFindings(saved?.missed ?? []);
     this.announced = new Map(Object.entries(saved?.scanned ?? {}));
     const watching: WatchHandlers = {
@@ -99,7 +99,7 @@ export class KindTracker {
         this.confirmedAt = steadyNow();
       },
       onEvent: (event) => this.inList || this.take(event, true),
-      onBehind: (since) => this.monitor.setBehind(since),
+      onBehind: (since) => this.tracker.setBehind(since),
       onChange: () => {
         if (this.inList) this.restart(true);
         this.inList = false;
@@ -164,7 +164,7 @@ export class KindTracker {
     this.suspects = this.suspects.slice(ripe.length);
     for (const suspect of ripe) this.settle(suspect);
     this.contextChanged ||= contextChanged;
-    if ((this.monitor.nextDeadline() ?? Infinity) <= now) await this.confirm();
+    if ((this.tracker.nextDeadline() ?? Infinity) <= now) await this.confirm();
     else if (this.isLive) this.moveClock(now);
   }
 
@@ -178,11 +178,11 @@ export class KindTracker {
     if (this.catchUp) return this.complete;
     this.complete = {
       violations: [
-        ...this.monitor.broken().flatMap(findingsOf),
+        ...this.tracker.broken().flatMap(findingsOf),
         ...this.missed.all(),
         ...[...this.scanned.values()].flat(),
       ],
-      pending: this.monitor.pending().flatMap(findingsOf),
+      pending: this.tracker.pending().flatMap(findingsOf),
     };
     return this.complete;
   }
@@ -190,7 +190,7 @@ export class KindTracker {
   save(): KindState {
     const scanned = Object.fromEntries(this.announced);
     for (const uid of this.scanned.keys()) scanned[uid] = this.rulesBrokenBy(uid);
-    return { stretches: this.monitor.save(), missed: this.missed.all(), scanned };
+    return { stretches: this.tracker.save(), missed: this.missed.all(), scanned };
   }
 
   stop(): void {
@@ -210,17 +210,17 @@ export class KindTracker {
   }
 
   private moveClock(time: number): void {
-    if (this.contextChanged) this.record(this.monitor.contextChanged(time));
-    else if ((this.monitor.nextDeadline() ?? Infinity) <= time) this.record(this.monitor.advanceTo(time));
+    if (this.contextChanged) this.record(this.tracker.contextChanged(time));
+    else if ((this.tracker.nextDeadline() ?? Infinity) <= time) this.record(this.tracker.advanceTo(time));
     this.contextChanged = false;
   }
 
   /** A resumed interval comes due only after its object has been seen again, so a gap cannot invent a violation. */
   private restart(gap: boolean): void {
     const { behindSince } = this.watch;
-    const resume = resumable(this.monitor.save(), gap && behindSince ? steadyNow() - behindSince : 0);
-    this.monitor = new OverTimeTracker(this.policies.map(withoutUserRules), { context: this.handlers.context, resume });
-    this.monitor.setBehind(behindSince);
+    const resume = resumable(this.tracker.save(), gap && behindSince ? steadyNow() - behindSince : 0);
+    this.tracker = new OverTimeTracker(this.policies.map(withoutUserRules), { context: this.handlers.context, resume });
+    this.tracker.setBehind(behindSince);
     this.catchUp = { gap: gap || this.catchUp?.gap === true };
     this.changed = true;
     this.enqueueAll();
@@ -251,7 +251,7 @@ export class KindTracker {
     } while (this.queue.size > 0);
     this.draining = false;
     if (!this.catchUp || !this.watch.objects) return;
-    this.monitor.dropUnseen();
+    this.tracker.dropUnseen();
     this.catchUp = undefined;
     this.changed = true;
   }
@@ -260,10 +260,10 @@ export class KindTracker {
     const uid = uidOf(event.object);
     const gap = this.queue.delete(uid) && this.catchUp?.gap;
     const object = this.packed.unpack(event.object);
-    const isTimed = this.monitor.follows(object);
+    const isTimed = this.tracker.follows(object);
     const oldObject =
       event.oldObject && (isTimed || !this.writes.isIdle) ? this.packed.unpack(event.oldObject) : undefined;
-    if (isTimed) this.record(this.monitor.observe({ ...event, object, oldObject, gap }));
+    if (isTimed) this.record(this.tracker.observe({ ...event, object, oldObject, gap }));
     if (event.type === 'DELETED') {
       this.forget(uid);
       return;
@@ -299,7 +299,7 @@ export class KindTracker {
     const { behindSince: earliest = at } = this.watch;
     // A write whose event comes late may be older than these policies.
     if (earliest < this.policiesAt) return;
-    const suspects = this.writes.judge(object, oldObject, earliest, at);
+    const suspects = this.writes.suspectsIn(object, oldObject, earliest, at);
     // What the scan has found is reported already, for as long as it lasts.
     const scanned = suspects.length > 0 ? this.rulesBrokenBy(uidOf(object)) : [];
     for (const suspect of suspects) {

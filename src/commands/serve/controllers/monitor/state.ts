@@ -7,6 +7,7 @@ import type { MonitorFinding } from './finding.js';
 
 /** What a new leader needs in order to go on with one kind. */
 export interface KindState {
+  /** The failure intervals, under the key that stored states have. */
   stretches: SavedInterval[];
   /** Forbidden writes, and the violations of `eventually` rules. */
   missed: MonitorFinding[];
@@ -28,7 +29,7 @@ const HEARTBEAT_MS = 5 * 60_000;
 /** After a break this long, an object that fails now has most likely healed and failed again. */
 const STALE_MS = 15 * 60_000;
 
-/** The stretches that go on after a break of this length. */
+/** The intervals that go on after a break of this length. */
 export function resumable(stretches: SavedInterval[], breakMs: number): SavedInterval[] {
   return breakMs > STALE_MS ? stretches.filter(({ reported }) => reported) : stretches;
 }
@@ -53,7 +54,7 @@ export function shifted(state: MonitorState, stepMs: number): MonitorState {
   }));
 }
 
-/** Keeps the oldest stretches, since a new leader times the others again, and the latest of what was missed. */
+/** Keeps the oldest intervals, since a new leader times the others again, and the latest of what was missed. */
 function shrunk({ stretches, missed, scanned = {} }: KindState, share: number): KindState {
   const some = <T>(all: T[]): T[] => all.slice(0, all.length * share);
   return {

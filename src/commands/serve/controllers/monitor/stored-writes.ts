@@ -27,7 +27,7 @@ const MARGIN_MS = 3000;
 
 /** A watch names no user, so a rule is left out if it or one of its exemptions reads one. */
 export function withoutUserRules(policy: CompiledPolicy): CompiledPolicy {
-  const isKept = (rule: CompiledRule): boolean => !readsOf(policy, rule, clausesOf(rule))('request.userInfo');
+  const isKept = (rule: CompiledRule): boolean => !readsOf(rule, clausesOf(rule))('request.userInfo');
   return { ...policy, rules: policy.rules.filter(isKept), overTime: policy.overTime.filter(isKept) };
 }
 
@@ -78,7 +78,7 @@ export class StoredWriteJudge {
   }
 
   /** The write was made between `earliest` and `at`. With no `oldObject`, it is a create. */
-  judge(stored: KubeObject, oldObject: KubeObject | undefined, earliest: number, at: number): Suspect[] {
+  suspectsIn(stored: KubeObject, oldObject: KubeObject | undefined, earliest: number, at: number): Suspect[] {
     const isDeleted = (one: KubeObject): boolean => fieldOf(one.metadata, 'deletionTimestamp') !== undefined;
     // A delete that waits for finalizers changes the object, but is no update.
     if (oldObject && isDeleted(stored) && !isDeleted(oldObject)) return [];

@@ -103,14 +103,14 @@ export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => 
       : review(write, options);
     let found = isObject ? objectViolations(write, loaded()) : [];
     if (kind.group === '' && valueAt(write.object, ['metadata', 'labels', FILES_LABEL]) !== undefined) {
-      const judge = (): void => {
+      const compileFiles = (): void => {
         // No budget can stop a compiler, so it is left to a worker.
         chargeWork(Number.POSITIVE_INFINITY);
         found = fileViolations(write, loaded());
       };
-      if (!options?.attempt) judge();
+      if (!options?.attempt) compileFiles();
       // An overloaded webhook must not hold up the upgrade that would relieve it.
-      else if (!options.attempt(judge, true)) verdict.unjudged.push({ ...RULE, action: 'warn', cause: 'time' });
+      else if (!options.attempt(compileFiles, true)) verdict.unjudged.push({ ...RULE, action: 'warn', cause: 'time' });
     }
     const allowed = verdict.allowed && found.every(({ action }) => action !== 'deny');
     return { ...verdict, allowed, violations: [...verdict.violations, ...found] };
