@@ -1,22 +1,14 @@
 // Which files an output flag may write to.
-import { accessSync, closeSync, constants, existsSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
+
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { readHead } from '../sources/files/index.js';
 
 /** How each flag's own output starts. */
 const OUTPUTS = {
   '--html': { name: 'page', start: /^<!doctype html>.*<title>statusgate /s },
   '--record': { name: 'recording', start: /^\{"type":"BOOKMARK","time":"/ },
 };
-
-function headOf(path: string): string {
-  const head = Buffer.alloc(4096);
-  const descriptor = openSync(path, 'r');
-  try {
-    return head.toString('utf8', 0, readSync(descriptor, head));
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 /**
  * Refuses, before a long run starts, a file that cannot be written, or that holds anything but an earlier output of the
@@ -34,6 +26,6 @@ export function checkDestination(flag: keyof typeof OUTPUTS, path: string, input
     throw refuse(existsSync(dirname(path)) ? 'permission denied' : 'no such folder');
   }
   const { name, start } = OUTPUTS[flag];
-  if (stats?.isFile() && stats.size > 0 && !start.test(headOf(path)))
+  if (stats?.isFile() && stats.size > 0 && !start.test(readHead(path).toString()))
     throw refuse(`is not an earlier ${name}, so it is not replaced; name another file, or remove this one`);
 }

@@ -13,7 +13,7 @@ export interface GroupVersionKind extends GroupKind {
   version: string;
 }
 
-export function kindOf({ apiVersion, kind }: KubeObject): GroupVersionKind {
+export function kindOf({ apiVersion, kind }: KubeObject | { apiVersion: string; kind: string }): GroupVersionKind {
   const text = typeof apiVersion === 'string' ? apiVersion : '';
   const slash = text.indexOf('/');
   return {
@@ -27,13 +27,14 @@ export function apiVersionOf({ group, version }: Omit<GroupVersionKind, 'kind'>)
   return group ? `${group}/${version}` : version;
 }
 
+/** Like `coversKind`, in any version. */
+export function coversGroupKind(pattern: GroupKind, { group, kind }: GroupKind): boolean {
+  return (pattern.kind === kind || pattern.kind === '*') && (pattern.group === group || pattern.group === '*');
+}
+
 /** Any part of `pattern` may be `*`. */
-export function coversKind(pattern: GroupVersionKind, { group, version, kind }: GroupVersionKind): boolean {
-  return (
-    (pattern.kind === kind || pattern.kind === '*') &&
-    (pattern.group === group || pattern.group === '*') &&
-    (pattern.version === '*' || pattern.version === version)
-  );
+export function coversKind(pattern: GroupVersionKind, kind: GroupVersionKind): boolean {
+  return coversGroupKind(pattern, kind) && (pattern.version === '*' || pattern.version === kind.version);
 }
 
 /** `Kind.group`. */

@@ -2,7 +2,8 @@ import { X509Certificate } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fillCertDir, issueForLocalhost, readCertDir } from '../../src/commands/serve/certs/index.js';
+import { fillCertDir, readCertDir } from '../../src/commands/serve/certs/index.js';
+import { issueForLocalhost } from '../../src/sources/certs/index.js';
 import { scratch } from '../support/cli.js';
 
 test('fills a new folder once, with a private key and a certificate for this machine', async () => {

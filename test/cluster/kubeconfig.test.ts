@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { issueForLocalhost } from '../../src/commands/serve/certs/index.js';
+import { issueForLocalhost } from '../../src/sources/certs/index.js';
 import { Cluster } from '../../src/sources/cluster/index.js';
 import { scratch } from '../support/cli.js';
 import { stopClock } from '../support/clock.js';

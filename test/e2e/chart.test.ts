@@ -5,8 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { generate } from 'selfsigned';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
-import { certificatesIn } from '../../src/commands/serve/certs/index.js';
-import { DAY_MS, issueCa, issueLeaf } from '../../src/sources/certs/index.js';
+import { certificatesIn, DAY_MS, issueCa, issueLeaf } from '../../src/sources/certs/index.js';
 import { CHART, CONFIGURATION, CORE, decode, NAMESPACE, Release } from '../support/release.js';
 import { fallback, IDLE, node, TWO_TARGETS } from '../support/reviews.js';
 import {

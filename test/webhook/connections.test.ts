@@ -3,7 +3,7 @@ import { createServer } from 'node:https';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Connections } from '../../src/commands/serve/admission/connections.js';
-import { issueForLocalhost } from '../../src/commands/serve/certs/index.js';
+import { issueForLocalhost } from '../../src/sources/certs/index.js';
 
 async function limitedTo(limit) {
   const { cert, key } = await issueForLocalhost();

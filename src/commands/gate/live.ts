@@ -11,7 +11,9 @@ import {
 import { ContextStore } from '../../engine/store/index.js';
 import {
   apiVersionOf,
+  coversGroupKind,
   coversKind,
+  distinctBy,
   groupBy,
   type KubeObject,
   kindOf,
@@ -163,7 +165,7 @@ export class LiveGate implements GateWatches {
         throw new Error(`${name} matches any kind, so name the objects: KIND/NAME, KIND or -f FILE`);
       const named = targets.flatMap((target) =>
         matches
-          .filter((match) => coversKind({ ...match, version: '*' }, target))
+          .filter((match) => coversGroupKind(match, target))
           .map(({ version }) => ({ ...target, version: version === '*' ? target.version : version })),
       );
       return { name, matches: isNamed ? named : matches.map((match) => ({ ...match, subresource: '' })) };
@@ -197,9 +199,8 @@ function verdictOn(
   context: ContextStore,
   given: Pick<Snapshot, 'among' | 'kindsWithoutStatus'>,
 ): GateVerdict | string {
-  const distinct = (prefix: (object: KubeObject) => unknown): KubeObject[] => [
-    ...new Map(listed.map((object) => [`${prefix(object)}/${objectName(object)}`, object])).values(),
-  ];
+  const distinct = (prefix: (object: KubeObject) => unknown): KubeObject[] =>
+    distinctBy(listed, (object) => `${prefix(object)}/${objectName(object)}`);
   // A cluster-scoped kind is listed whole for each namespace that its manifests carry.
   const objects = distinct(({ apiVersion }) => apiVersion);
   const verdict = judgeObjects(set, objects, scope, { ...given, context: context.lookup });

@@ -2,7 +2,14 @@
 import { isCrd, isWholeCrd, readCrd } from '../../engine/crd/index.js';
 import type { CompiledPolicy } from '../../engine/policy/index.js';
 import { type Schema, schemasOfKinds } from '../../engine/schema/index.js';
-import { apiVersionOf, type GroupVersionKind, isBuiltIn, type KubeObject, kindOf } from '../../model/index.js';
+import {
+  apiVersionOf,
+  distinctBy,
+  type GroupVersionKind,
+  isBuiltIn,
+  type KubeObject,
+  kindOf,
+} from '../../model/index.js';
 import { ApiError, type Cluster, readCatalog, readSchemaDocument } from '../../sources/cluster/index.js';
 
 function nameOf(kind: GroupVersionKind): string {
@@ -40,7 +47,7 @@ export class ServedWithoutStatus {
   unknownAmong(objects: readonly KubeObject[]): GroupVersionKind[] {
     const kinds = this.isRead ? objects.filter(({ status }) => status === undefined).map(kindOf) : [];
     const unknown = kinds.filter((kind) => !isBuiltIn(kind) && !this.known.has(nameOf(kind)));
-    return [...new Map(unknown.map((kind) => [nameOf(kind), kind])).values()];
+    return distinctBy(unknown, nameOf);
   }
 
   /** A schema that cannot be had, as just after its CRD was made, is asked for again the next time. */

@@ -1,4 +1,5 @@
 // What the names of phases and conditions mean by convention. Both lists are in lower case.
+import { optional } from './learn/fields.js';
 
 /** Work that is over. Failed is not here, since a service may recover from it. */
 export const DONE: readonly string[] = [
@@ -22,7 +23,7 @@ export const celList = (values: readonly string[]): string =>
 
 /** CEL that is true unless a write leaves one of these values of `field` for anything but deletion. */
 export function staysFinal(field: string, values: readonly string[], { anyCase = false } = {}): string {
-  const [now, before] = ['self', 'oldSelf'].map((object) => `${object}.?${field.replaceAll('.', '.?')}.orValue("")`);
+  const [now, before] = ['self', 'oldSelf'].map((object) => `${optional(object, field)}.orValue("")`);
   const wasFinal = `${before}${anyCase ? '.lowerAscii()' : ''} in ${celList(values)}`;
   return `!(${wasFinal}) || ${now} == ${before} || ${now}.lowerAscii() in ${celList(DELETING)}`;
 }

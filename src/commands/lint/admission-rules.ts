@@ -14,7 +14,6 @@ import {
   valueAt,
 } from '../../model/index.js';
 import { CrdContext } from './crd.js';
-import type { Witness } from './diagnostic.js';
 
 /** One version of a kind. Writes can be generated only for one that has a CRD. */
 export interface RuleTarget {
@@ -155,10 +154,4 @@ export function guidesFor(rule: AdmissionRule): Guide[] {
 export function admitted(crd: Crd, write: GeneratedWrite): GeneratedWrite | undefined {
   const { allowed, object } = crd.admit(write);
   return allowed ? { ...write, object, ...(write.oldObject && { oldObject: crd.read(write.oldObject) }) } : undefined;
-}
-
-/** A write that the CRD has no objection to. */
-export function admissionWitness({ object, oldObject, subresource }: GeneratedWrite): Witness {
-  const write = { ...(oldObject && { old: oldObject }), new: object, ...(subresource && { subresource }) };
-  return { ...write, causes: [], ratcheted: false };
 }

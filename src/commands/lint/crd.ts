@@ -11,7 +11,7 @@ import {
 } from '../../engine/crd/index.js';
 import { fingerprintOf } from '../../engine/rule/index.js';
 import { itemSchema, mapValueSchema, type Schema } from '../../engine/schema/index.js';
-import { EACH, isObject, type KeyPath, type KubeVersion, type SourceDocument } from '../../model/index.js';
+import { cached, EACH, isObject, type KeyPath, type KubeVersion, type SourceDocument } from '../../model/index.js';
 import type { LintCheck } from './check.js';
 import { runChecks } from './checks/index.js';
 import { isOn, NO_CONFIG } from './config.js';
@@ -97,15 +97,12 @@ export class CrdContext {
   }
 
   analysisFor(kubeVersion: KubeVersion): CrdAnalysis {
-    const analysis = this.analyses.get(kubeVersion) ?? analyzeCrd(this.source.value, { kubeVersion });
-    this.analyses.set(kubeVersion, analysis);
-    return analysis;
+    return cached(this.analyses, kubeVersion, () => analyzeCrd(this.source.value, { kubeVersion }));
   }
 
   /** Runs a slow analysis on each rule, but for copies of a rule that it has passed. */
   analyzeRules<T>(analyze: RuleAnalysis<T>): T[] {
-    const clean = this.memory.clean.get(analyze) ?? new Set();
-    this.memory.clean.set(analyze, clean);
+    const clean = cached(this.memory.clean, analyze, () => new Set<string>());
     return this.rules.flatMap((rule) => {
       const reports = clean.has(fingerprintOf(rule)) ? [] : analyze(rule, this);
       if (reports === undefined) clean.add(fingerprintOf(rule));

@@ -1,4 +1,5 @@
 // Checks each guarantee of a policy against each CRD that it matches: by search first, and then by the solver.
+
 import {
   type GuaranteeQuestion,
   type GuaranteeWrite,
@@ -27,6 +28,7 @@ import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import type { CompareOptions } from './compat/compare.js';
 import type { Witness } from './diagnostic.js';
 import { joined, type Proven, proofRecord } from './proofs.js';
+import { admissionWitness, canStore } from './writes.js';
 
 /** One guarantee on one version of a CRD. It has either a `witness` or a `proof`. */
 export interface GuaranteeOutcome {
@@ -67,19 +69,7 @@ function replay({ policy, guarantee, now }: GuaranteeQuestion, crd: Crd, write: 
     return undefined;
   if (!allowsUpdate(policy, { object, oldObject: old, subresource: subresource ?? '', userInfo, now }))
     return undefined;
-  const created = crd.admit({ object: old });
-  const stored =
-    created.allowed && (!subresource || crd.admit({ object: old, oldObject: created.object, subresource }).allowed);
-  return stored
-    ? {
-        old,
-        new: object,
-        ...(subresource && { subresource }),
-        ...(userInfo && { userInfo }),
-        causes: [],
-        ratcheted: false,
-      }
-    : undefined;
+  return canStore(crd, old, subresource) ? admissionWitness({ ...write, object, oldObject: old }) : undefined;
 }
 
 function decideOn(

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { type CrdModel, isCrd, isWholeCrd, readCrd } from '../../engine/crd/index.js';
-import { InputError, stringAt, valueAt } from '../../model/index.js';
-import { type Document, parseDocuments, readDocuments } from '../../sources/files/index.js';
+import { stringAt, valueAt } from '../../model/index.js';
+import { type Document, parseDocuments, readable, readDocuments } from '../../sources/files/index.js';
 
 const NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -15,14 +15,7 @@ interface Kustomization {
 }
 
 /** These files were not asked for, so a mistake in one is kustomize's to report. */
-function quietly(read: () => Document[]): Document[] {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof InputError) return [];
-    throw error;
-  }
-}
+const quietly = (read: () => Document[]): Document[] => [...readable(read)];
 
 /** Those in a file's own folder and in the one above. */
 function kustomizationsNear(file: string): Kustomization[] {

@@ -1,10 +1,17 @@
 // Loads policies for the checks that look at them.
 
-import { type CompiledPolicy, compilePolicies, type PolicySet, typecheck } from '../../engine/policy/index.js';
+import {
+  type CompiledPolicy,
+  compilePolicies,
+  type PolicySet,
+  policyName,
+  typecheck,
+} from '../../engine/policy/index.js';
 import {
   coversKind,
   type Diagnostic,
   DiagnosticError,
+  distinctBy,
   groupBy,
   type KubeVersion,
   rangeOf,
@@ -52,15 +59,13 @@ export function lintPolicies(
   kubeVersion: KubeVersion | undefined,
 ): { diagnostics: LintDiagnostic[]; policies: CompiledPolicy[] } {
   const isOverride = ({ value }: Document): boolean => valueAt(value, ['kind']) === 'StatusPolicyOverride';
-  const nameOf = (document: Document): unknown =>
-    valueAt(document.value, isOverride(document) ? ['spec', 'policy'] : ['metadata', 'name']);
   const policies = documents.filter((document) => !isOverride(document));
-  const withOverrides = (name: unknown, overrides: readonly Document[]): Document[] => {
-    const target = policies.findLast((policy) => nameOf(policy) === name);
-    return [...(target ? [target] : builtin(String(name))), ...overrides];
+  const withOverrides = (name: string, overrides: readonly Document[]): Document[] => {
+    const target = policies.findLast((policy) => policyName(policy) === name);
+    return [...(target ? [target] : builtin(name)), ...overrides];
   };
   const loaded = documents.map((document) => {
-    const group = isOverride(document) ? withOverrides(nameOf(document), [document]) : [document];
+    const group = isOverride(document) ? withOverrides(policyName(document), [document]) : [document];
     return { document, ...load(group, kubeVersion) };
   });
   const targets = loaded.length > 0 ? crdTargets(crds, kubeVersion) : [];
@@ -74,13 +79,12 @@ export function lintPolicies(
     const findings = (...codes: string[]): Report[] => all.filter(({ code }) => codes.includes(code)).map(reportOf);
     return runChecks(document, (check) => check.policy?.({ set, errors, rules, findings }));
   });
-  const combined = [...groupBy(documents.filter(isOverride), (one) => String(nameOf(one)))].flatMap(
-    ([name, overrides]) =>
-      overrides.length > 1 ? (load(withOverrides(name, overrides), kubeVersion).set?.policies ?? []) : [],
+  const combined = [...groupBy(documents.filter(isOverride), policyName)].flatMap(([name, overrides]) =>
+    overrides.length > 1 ? (load(withOverrides(name, overrides), kubeVersion).set?.policies ?? []) : [],
   );
-  const diagnostics = [...new Map(found.map((one) => [JSON.stringify([rangeOf(one), one.message]), one])).values()];
+  const diagnostics = distinctBy(found, (one) => JSON.stringify([rangeOf(one), one.message]));
   const isAskedFor = ({ name, matches }: CompiledPolicy): boolean =>
-    policies.some((document) => nameOf(document) === name) ||
+    policies.some((document) => policyName(document) === name) ||
     models.some((model) => matches.some((match) => coversKind(match, model)));
   return { diagnostics, policies: [...peers, ...combined].filter(isAskedFor) };
 }

@@ -5,10 +5,10 @@ import type { AnalyzedRule, Crd, RuleEvaluation } from '../../engine/crd/index.j
 import { fingerprintOf, type MissingField } from '../../engine/rule/index.js';
 import { memberSchema, propertySchema, type Schema, schemaValue } from '../../engine/schema/index.js';
 import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn, valueAt } from '../../model/index.js';
-import { type AdmissionRule, admissionWitness, admitted, guidesFor, type LintedRule } from './admission-rules.js';
+import { type AdmissionRule, admitted, guidesFor, type LintedRule } from './admission-rules.js';
 import type { CrdContext } from './crd.js';
 import type { Witness } from './diagnostic.js';
-import { tryRule, versionServing, witnessOf } from './writes.js';
+import { admissionWitness, tryRule, versionServing, witnessOf } from './writes.js';
 
 /** A read that can fail, and that a guard would let pass. */
 export interface UnguardedRead<R extends LintedRule = LintedRule> extends MissingField {

@@ -1,6 +1,6 @@
 // Which versions of a CRD a finding is about, and one finding for all that share it.
 import { type CrdModel, versionNames } from '../../engine/crd/index.js';
-import { canonicalJson, groupBy, listed, type SourceDocument, sameJson } from '../../model/index.js';
+import { cached, canonicalJson, groupBy, listed, type SourceDocument, sameJson } from '../../model/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 
 const sharing = new WeakMap<CrdModel, boolean>();
@@ -8,12 +8,7 @@ const sharing = new WeakMap<CrdModel, boolean>();
 /** The server then reads the schema once, and has one name for it. */
 export function sharesSchema(model: CrdModel): boolean {
   const [first, ...others] = model.versions.map(({ definition }) => definition.schema);
-  if (!sharing.has(model))
-    sharing.set(
-      model,
-      others.every((schema) => sameJson(schema, first)),
-    );
-  return sharing.get(model) === true;
+  return cached(sharing, model, () => others.every((schema) => sameJson(schema, first)));
 }
 
 /** Sets `versions` from where a finding is written. With a `model`, one in a schema that all share is about all. */

@@ -1,8 +1,8 @@
 // Writes that show a finding about one CRD.
-import type { GeneratedWrite } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, type GuaranteeWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
 import type { Crd, RuleEvaluation } from '../../engine/crd/index.js';
 import type { CrdRule } from '../../engine/schema/index.js';
-import { type JsonObject, sameJson } from '../../model/index.js';
+import { type JsonObject, type KeyPath, sameJson } from '../../model/index.js';
 import type { Witness } from './diagnostic.js';
 import { sharesSchema } from './versions.js';
 
@@ -29,11 +29,37 @@ export function tryRule(crd: Crd, rule: CrdRule, write: GeneratedWrite): Trial {
   return { errors, onlyErrors: causes.length === errored.length };
 }
 
-/** `refused` is the write as it is sent to be refused, if that differs. */
-export function witnessOf(crd: Crd, write: GeneratedWrite, refused: GeneratedWrite = write): Witness {
-  const { object, oldObject, subresource } = write;
-  const { causes, object: judged } = crd.admit(refused);
-  const labelled = { ...judged, metadata: { ...(judged.metadata as JsonObject), labels: { touched: 'true' } } };
-  const ratcheted = crd.admit({ object: labelled, oldObject: judged }).allowed;
-  return { ...(oldObject && { old: oldObject }), new: object, ...(subresource && { subresource }), causes, ratcheted };
+/** Whether the rule that these keys lead to refuses the write. */
+export function isRefusedBy(crd: Crd, keys: KeyPath, write: GeneratedWrite): boolean {
+  let refuses = false;
+  crd.admit(write, ({ rule, outcome, ratcheted }) => {
+    refuses ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, keys);
+  });
+  return refuses;
+}
+
+/** A small write that the CRD accepts, and that has a value at this path. */
+export function exampleWith(crd: Crd, version: string, path: KeyPath, effort: number): GeneratedWrite | undefined {
+  const found = (write: GeneratedWrite): boolean => placesOf(write.object, path).length > 0 && crd.admit(write).allowed;
+  return searchCrd({ compiled: crd, version, path, expressions: [], found, effort });
+}
+
+/** A write that the CRD has no objection to. */
+export function admissionWitness({ object, oldObject, subresource, userInfo }: GuaranteeWrite): Witness {
+  const write = { ...(oldObject && { old: oldObject }), new: object, ...(subresource && { subresource }) };
+  return { ...write, ...(userInfo && { userInfo }), causes: [], ratcheted: false };
+}
+
+/** `refused` is the write as it is sent to be refused, and `stored` the object as it is stored, if those differ. */
+export function witnessOf(crd: Crd, write: GeneratedWrite, refused = write, stored?: JsonObject): Witness {
+  const { causes, object } = crd.admit(refused);
+  const oldObject = stored ?? object;
+  const labelled = { ...oldObject, metadata: { ...(oldObject.metadata as JsonObject), labels: { touched: 'true' } } };
+  return { ...admissionWitness(write), causes, ratcheted: crd.admit({ object: labelled, oldObject }).allowed };
+}
+
+/** Whether requests that the CRD accepts can store this object: a create, and then a write to the subresource. */
+export function canStore(crd: Crd, object: JsonObject, subresource: string | undefined): boolean {
+  const created = crd.admit({ object });
+  return created.allowed && (!subresource || crd.admit({ object, oldObject: created.object, subresource }).allowed);
 }

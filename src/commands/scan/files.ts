@@ -3,7 +3,7 @@
 import { describeNearMiss, type Policy } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
 import {
-  coversKind,
+  coversGroupKind,
   fieldOf,
   InputError,
   inScope,
@@ -85,7 +85,7 @@ export class FileSource implements ObjectSource {
       const { value } = document;
       const judged = this.judgeDocument(document, judges);
       // A newer copy that is out of scope replaces an older one too.
-      if (!judged && !kinds.some((kind) => coversKind({ ...kind, version: '*' }, kindOf(value)))) continue;
+      if (!judged && !kinds.some((kind) => coversGroupKind(kind, kindOf(value)))) continue;
       const version = Number(fieldOf(value.metadata, 'resourceVersion'));
       // Manifests that were never stored have no version, so none is a copy of another.
       if (Number.isNaN(version) && this.files.size === 1) {

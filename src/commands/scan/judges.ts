@@ -2,7 +2,7 @@
 import type { Crd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, type Reason, storedJudge, type Violation } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
-import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
+import { coversGroupKind, coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
 import type { JudgedObject, ObjectJudge, ScanNotes } from './types.js';
 
 export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: number, notes: ScanNotes): ObjectJudge {
@@ -13,7 +13,7 @@ export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: 
     kinds: matches,
     findingsOn(object) {
       const kind = kindOf(object);
-      const ofKind = matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
+      const ofKind = matches.filter((match) => coversGroupKind(match, kind));
       if (ofKind.length === 0) return undefined;
       // A server would convert the object for the policy.
       if (!ofKind.some((match) => coversKind(match, kind)))

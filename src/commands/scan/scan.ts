@@ -12,6 +12,7 @@ import {
 } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import {
+  distinctBy,
   type KubeObject,
   Ledger,
   type LedgerOptions,
@@ -97,9 +98,7 @@ class Scan {
       ...overTime.map(({ policy, id }) => ({ policy, rule: id, reason: 'needs a history' })),
       ...crds.flatMap(transitionRules),
     );
-    const selectors = [
-      ...new Map(stored.policies.flatMap(contextSelectorsOf).map((selector) => [selector.key, selector])).values(),
-    ];
+    const selectors = distinctBy(stored.policies.flatMap(contextSelectorsOf), ({ key }) => key);
     const context = new ContextStore(selectors);
     await source.readContext(context);
     for (const selector of given ? selectors : []) context.markListed({ ...selector });

@@ -1,7 +1,6 @@
 // Takes back what a release has said in objects that outlive it. The chart runs this after an uninstall, and the
 // leader a part of it when policy objects are turned off.
 import { API_VERSION, OWN_KINDS } from '../../engine/policy/index.js';
-import { formatTime, type JsonObject, valueAt } from '../../model/index.js';
 import {
   type ApiObject,
   type ApiResource,
@@ -12,6 +11,8 @@ import {
   type Selection,
 } from '../../sources/cluster/index.js';
 import { REPORT_RESOURCES, reportsOf } from './controllers/monitor/report-writer.js';
+import { notReady } from './controllers/policies/readiness.js';
+import { conditionsOf, conditionsWith } from './controllers/policies/status.js';
 
 /** Deleting thousands of reports in one call takes a while. */
 const DELETE_TIMEOUT_MS = 120_000;
@@ -51,21 +52,10 @@ export async function markPoliciesUnserved(cluster: Cluster, reason: keyof typeo
     if (!API_VERSION.startsWith(`${group}/`)) continue;
     const resource = { apiVersion: API_VERSION, kind, plural, namespaced: false };
     await forEach(cluster, resource, {}, (object) => {
-      const ready = {
-        type: 'Ready',
-        status: 'False',
-        reason,
-        message: UNSERVED[reason],
-        observedGeneration: object.metadata.generation,
-        lastTransitionTime: formatTime(Math.floor(Date.now() / 1000) * 1000),
-      };
-      const conditions = (valueAt(object, ['status', 'conditions']) ?? []) as JsonObject[];
-      if (conditions.some((one) => one.type === 'Ready' && one.reason === reason)) return undefined;
-      const body = { status: { conditions: [ready, ...conditions.filter(({ type }) => type !== 'Ready')] } };
+      if (conditionsOf(object).some((one) => one.type === 'Ready' && one.reason === reason)) return undefined;
+      const readiness = notReady(reason, UNSERVED[reason]);
       const path = `${collectionPath(resource)}/${object.metadata.name}/status`;
-      return cluster
-        .request('PATCH', path, { body, contentType: 'application/merge-patch+json' })
-        .catch(ignoreNotFound);
+      return cluster.merge(path, { status: { conditions: conditionsWith(object, readiness) } }).catch(ignoreNotFound);
     });
   }
 }

@@ -9,10 +9,10 @@ import {
   type SourceReading,
 } from '../../engine/policy/index.js';
 import type { KubeObject } from '../../model/index.js';
+import { checkPair, issueForLocalhost, type KeyPair } from '../../sources/certs/index.js';
 import { type Cluster, ContextWatches, EventRecorder, type NamespacedName } from '../../sources/cluster/index.js';
-import { answerBehind } from './admission/behind.js';
 import { readClientCa } from './admission/client-certificate.js';
-import { type Caller, dispatch, timeBudgetFor } from './admission/dispatch.js';
+import { answerBehind, type Caller, dispatch, timeBudgetFor } from './admission/dispatch.js';
 import { HttpError } from './admission/http-error.js';
 import type { Body } from './admission/receive.js';
 import type { Recorders } from './admission/record.js';
@@ -21,10 +21,7 @@ import { warmUp } from './admission/warm-up.js';
 import { WorkerPool } from './admission/workers/pool.js';
 import type { Served } from './admission/workers/thread.js';
 import {
-  checkPair,
   fillCertDir,
-  issueForLocalhost,
-  type KeyPair,
   pairFiles,
   readCertDir,
   SelfManagedCertificate,

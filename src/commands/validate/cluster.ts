@@ -2,6 +2,7 @@
 import { NAMESPACE, type VapSet } from '../../engine/vap/index.js';
 import {
   apiVersionOf,
+  distinctBy,
   type GroupVersionKind,
   KUBE_VERSIONS,
   type KubeObject,
@@ -55,6 +56,5 @@ export async function admissionPoliciesOf(cluster: Cluster): Promise<Document[]>
 export async function policyInputsOf(cluster: Cluster, { bound }: VapSet): Promise<KubeObject[]> {
   const always = [NAMESPACE, { group: '', kind: 'LimitRange' }].map((kind) => ({ ...kind, version: 'v1' }));
   const kinds = [...always, ...bound.flatMap(({ paramKind }) => paramKind ?? [])];
-  const distinct = new Map(kinds.map((kind) => [qualifiedKind(kind), kind]));
-  return (await Promise.all([...distinct.values()].map((kind) => objectsOf(cluster, kind)))).flat();
+  return (await Promise.all(distinctBy(kinds, qualifiedKind).map((kind) => objectsOf(cluster, kind)))).flat();
 }

@@ -29,9 +29,7 @@ export async function runValidate(
     }
     if ('skipped' in one) {
       const { skipped: reason, file, line, outOfScope } = one;
-      const skip = skips.get(reason) ?? { reason, count: 0, file, line };
-      skips.set(reason, skip);
-      skip.count++;
+      cached(skips, reason, () => ({ reason, count: 0, file, line })).count++;
       skipped++;
       if (outOfScope) ledger.outOfScope(outOfScope);
     } else {

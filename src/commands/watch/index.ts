@@ -5,4 +5,4 @@ export { laggedCluster } from './lag/lagged-cluster.js';
 export { LagTotals } from './lag/totals.js';
 export { LiveHistory } from './live.js';
 export { runWatch } from './run.js';
-export type { HistorySink, HistorySource, RecordedEvent } from './types.js';
+export type { HistorySink, HistorySource } from './types.js';

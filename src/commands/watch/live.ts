@@ -1,6 +1,6 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
 import type { Policy } from '../../engine/policy/index.js';
-import { coversKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
+import { coversGroupKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
 import { BriefCrds } from './brief-crds.js';
 import { whyGapMayHide } from './short-lived.js';
@@ -97,9 +97,7 @@ export class LiveHistory implements HistorySource {
   async follows(group: string): Promise<void> {
     await this.discovering;
     await this.discover();
-    const unlisted = this.kinds.filter(
-      ({ plan, watch }) => !watch.objects && kindOf({ ...plan.target }).group === group,
-    );
+    const unlisted = this.kinds.filter(({ plan, watch }) => !watch.objects && kindOf(plan.target).group === group);
     await Promise.all(unlisted.filter(({ plan }) => plan.judged).map(({ watch }) => watch.catchUp()));
   }
 
@@ -155,7 +153,7 @@ export class LiveHistory implements HistorySource {
   unserved(): string[] {
     const judged = this.kinds.filter(({ plan }) => plan.judged);
     const unmatched = this.wildcards.filter(
-      (match) => !judged.some(({ plan }) => coversKind({ ...match, version: '*' }, kindOf({ ...plan.target }))),
+      (match) => !judged.some(({ plan }) => coversGroupKind(match, kindOf(plan.target))),
     );
     return [
       ...judged
@@ -191,7 +189,7 @@ export class LiveHistory implements HistorySource {
     const { signal } = this.stopping;
     const plans = await planWatches(this.cluster, this.policies, this.scope, { signal });
     signal.throwIfAborted();
-    const nameOf = ({ target }: WatchPlan): string => qualifiedKind(kindOf({ ...target }));
+    const nameOf = ({ target }: WatchPlan): string => qualifiedKind(kindOf(target));
     // A kind that was only context is planned afresh once it is served and a wildcard matches it.
     const judged = new Set(this.kinds.flatMap(({ name, plan }) => (plan.judged ? name : [])));
     const fresh = new Set(plans.filter((plan) => plan.judged || this.kinds.length === 0).map(nameOf));

@@ -27,7 +27,7 @@ async function installedAt(
   listedAt: number,
   signal: AbortSignal,
 ): Promise<number> {
-  const name = `${resource.plural}.${kindOf({ ...resource }).group}`;
+  const name = `${resource.plural}.${kindOf(resource).group}`;
   let earliest: number | undefined;
   for (let revision = listedAt; listedAt - revision <= MOST_REVISIONS; revision = earliest - 1) {
     const query = { ...exactlyAt(revision), fieldSelector: `metadata.name=${name}` };
@@ -49,7 +49,7 @@ export async function whyGapMayHide(
 ): Promise<string | undefined> {
   const unknown = (cause: string): string => `an object may have been created and deleted in it: ${cause}`;
   try {
-    const resource = await cluster.kinds.resourceOf(kindOf({ ...target }), { signal });
+    const resource = await cluster.kinds.resourceOf(kindOf(target), { signal });
     const from = lostAt ?? (await installedAt(cluster, resource, to, signal));
     if (!(to >= from)) return unknown(`the resourceVersion went from ${from} to ${to}`);
     if (to - from > MOST_REVISIONS) return unknown(`its ${to - from} revisions are too many to search`);

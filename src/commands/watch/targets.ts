@@ -3,6 +3,7 @@
 import type { ContextSelector, Policy } from '../../engine/policy/index.js';
 import {
   apiVersionOf,
+  coversGroupKind,
   coversKind,
   type GroupVersionKind,
   groupBy,
@@ -33,9 +34,7 @@ function versionsFor(ofKind: readonly Wanted[], policies: readonly Policy[]): st
   const [first] = ofKind as [Wanted];
   const matching = (version: string, among: readonly Policy[]): Policy[] =>
     among.filter(({ matches }) => matches.some((match) => coversKind(match, { ...first, version })));
-  const matches = policies
-    .flatMap(({ matches }) => matches)
-    .filter((one) => coversKind({ ...one, version: '*' }, first));
+  const matches = policies.flatMap(({ matches }) => matches).filter((one) => coversGroupKind(one, first));
   const named = [...ofKind, ...matches].map(({ version }) => version).filter((version) => version !== '*');
   const chosen: string[] = [];
   for (let left = named.flatMap((version) => matching(version, policies)); left.length > 0; ) {
@@ -61,7 +60,7 @@ export async function planWatches(
     ...policies
       .flatMap(({ context }) => Object.values(context))
       .map((selector) => ({
-        ...kindOf({ ...selector }),
+        ...kindOf(selector),
         namespace: selector.namespace,
         name: selector.name,
         selector,

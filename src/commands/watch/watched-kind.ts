@@ -68,7 +68,7 @@ export class WatchedKind {
     private readonly scope: ObjectScope,
     private readonly listeners: WatchedKindListeners,
   ) {
-    this.name = qualifiedKind(kindOf({ ...plan.target }));
+    this.name = qualifiedKind(kindOf(plan.target));
     const handlers: WatchHandlers = {
       transform: (object) =>
         this.isJudged(object) || this.isRead(object) ? this.packed.pack(object) : placeholderFor(object),

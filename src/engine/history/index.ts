@@ -8,7 +8,6 @@ export { OverTime } from './replay/over-time.js';
 export { type Fate, type ReplayListeners, Tally } from './replay/tally.js';
 export { TimelineRecorder } from './replay/timeline.js';
 export type * from './replay/types.js';
-export type { AuditedResource, Observation, RefusedWrite, ReplayResult, WriteInfo } from './replay/types.js';
 export { HistoryVaps } from './replay/vaps.js';
 export { OverTimeTracker } from './tracker.js';
-export type { FailureInterval, SavedInterval, TimedViolation, TrackerOptions } from './types.js';
+export type { FailureInterval, SavedInterval, TimedViolation } from './types.js';

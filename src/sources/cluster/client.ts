@@ -110,6 +110,11 @@ export class Cluster {
     return this.request('PATCH', path, { ...limits, body, query, contentType: 'application/apply-patch+yaml' });
   }
 
+  /** A JSON merge patch. */
+  merge<T>(path: string, body: object, limits: CallLimits = {}): Promise<T> {
+    return this.request('PATCH', path, { ...limits, body, contentType: 'application/merge-patch+json' });
+  }
+
   /** A GET whose answer is one JSON value a line. Resolves when the server ends it. */
   stream<T>(path: string, options: CallOptions & { onOpen?(): void }, onValue: (value: T) => void): Promise<void> {
     return this.call('GET', path, options, async (response) => {

@@ -5,7 +5,7 @@ export { EVENT_MESSAGE_LIMIT, EventRecorder, type KubeEvent, type ObjectReferenc
 export { findKind } from './kind-mapper.js';
 export { type ConnectOptions, runsInPod } from './kubeconfig.js';
 export { LeaderElection, type NamespacedName } from './lease.js';
-export { isWildcard, listsFor, type PlannedList, planLists } from './list-plan.js';
+export { isWildcard, type PlannedList, planLists } from './list-plan.js';
 export { type DiscoveredKind, readCatalog, readSchemaDocument } from './openapi.js';
 export { PackedObjects } from './packed.js';
 export { isWatchForbidden } from './permissions.js';

@@ -20,7 +20,7 @@ export function isWildcard({ group, kind }: GroupVersionKind): boolean {
 }
 
 /** One list for each version of each kind. */
-export function listsFor<Reader>(uses: readonly KindUse<Reader>[]): PlannedList<Reader>[] {
+function listsFor<Reader>(uses: readonly KindUse<Reader>[]): PlannedList<Reader>[] {
   return Array.from(groupBy(uses, (use) => `${apiVersionOf(use)}/${use.kind}`).values(), (all) => {
     const { group, version, kind } = all[0] as KindUse<Reader>;
     return { group, version, kind, readers: all.map(({ reader }) => reader) };

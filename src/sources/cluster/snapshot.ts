@@ -32,13 +32,11 @@ export async function listContext(
   selector: ContextSelector,
   limits: CallLimits,
 ): Promise<void> {
-  const objects = await takeSnapshot(cluster, { ...selector, ...kindOf({ ...selector }) }, limits).catch(
-    (error: Error) => {
-      if (!hasStatus(error, 404)) throw error;
-      store.unserved.set(selector.key, error.message);
-      return undefined;
-    },
-  );
+  const objects = await takeSnapshot(cluster, { ...selector, ...kindOf(selector) }, limits).catch((error: Error) => {
+    if (!hasStatus(error, 404)) throw error;
+    store.unserved.set(selector.key, error.message);
+    return undefined;
+  });
   store
     .cacheOf(selector)
     .replace(objects && new Map(objects.filter(selector.selects).map((one) => [namespacedName(one), one])));

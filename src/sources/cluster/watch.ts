@@ -168,7 +168,7 @@ export class Watch {
       const [asked, resumes] = [this.waiting.length, this.position !== undefined];
       try {
         const limits = { signal, timeoutMs: this.timing.periodMs };
-        const resource = await this.cluster.kinds.discover(kindOf({ ...this.target }), limits);
+        const resource = await this.cluster.kinds.discover(kindOf(this.target), limits);
         if (!resumes) {
           await this.relist(resource);
           refusal = undefined;

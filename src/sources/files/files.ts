@@ -1,5 +1,5 @@
 import { constants, isUtf8 } from 'node:buffer';
-import { fstatSync, readdirSync, realpathSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readSync, realpathSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { InputError, type Position, stringifyJson } from '../../model/index.js';
 import { attempt, displayName, readChunksSync, STDIN } from './bytes.js';
@@ -26,6 +26,26 @@ function readWhole(path: string): Buffer {
     chunks.push(Buffer.from(chunk));
   }
   return Buffer.concat(chunks);
+}
+
+/** The first bytes of a file as it is stored, by which to tell what it holds. */
+export function readHead(path: string): Buffer {
+  const head = Buffer.alloc(4096);
+  const descriptor = attempt(path, () => openSync(path, 'r'));
+  try {
+    return head.subarray(0, readSync(descriptor, head));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** What a read gives before its first mistake, for input whose mistakes are reported elsewhere or are not ours. */
+export function* readable<T>(read: () => Iterable<T>): Generator<T> {
+  try {
+    yield* read();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+  }
 }
 
 /** `-` is standard input. */

@@ -1,6 +1,15 @@
 export { attempt, DamagedInput, displayName, readChunks } from './bytes.js';
 export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
-export { findFiles, isManifestOrGzipped, isPipe, readDocuments, readObjects, readText } from './files.js';
+export {
+  findFiles,
+  isManifestOrGzipped,
+  isPipe,
+  readable,
+  readDocuments,
+  readHead,
+  readObjects,
+  readText,
+} from './files.js';
 export { fingerprint } from './fingerprint.js';
 export { GitRevision, repositoryFilesWith } from './git.js';
 export { requireMemoryLeft } from './limits.js';

@@ -4,6 +4,7 @@ import { type PolicySet, typecheck } from '../../engine/policy/index.js';
 import { builtInKinds, isStableVersion, type ResourceModel, schemaRelease } from '../../engine/schema/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
+  coversGroupKind,
   coversKind,
   DEFAULT_KUBE_VERSION,
   type Diagnostic,
@@ -30,9 +31,7 @@ export function crdsIn(path: string): Document[] {
 
 /** The CRDs that define any of these kinds, whose group may be `*`. */
 export function crdsDefining(kinds: readonly GroupKind[], crds: readonly Document[]): Document[] {
-  return crds.filter((crd) =>
-    kinds.some((kind) => coversKind({ ...kind, version: '*' }, { ...crdKindOf(crd.value), version: '' })),
-  );
+  return crds.filter((crd) => kinds.some((kind) => coversGroupKind(kind, crdKindOf(crd.value))));
 }
 
 /** The CRDs of the policies' params, which give those their scope and defaults. */
@@ -69,7 +68,7 @@ export function builtInModelsFor(
   kubeVersion: KubeVersion = DEFAULT_KUBE_VERSION,
 ): ResourceModel[] {
   const named = [...policies, ...gates]
-    .flatMap(({ matches, context }) => [...matches, ...Object.values(context).map((one) => kindOf({ ...one }))])
+    .flatMap(({ matches, context }) => [...matches, ...Object.values(context).map((one) => kindOf(one))])
     .filter((kind) => isBuiltIn(kind) && kind.kind !== '*');
   if (named.length === 0 || schemaRelease(kubeVersion) !== kubeVersion) return [];
   return builtInKinds(kubeVersion).filter((model) =>

@@ -8,7 +8,7 @@ import {
   type Settings,
   type SourceReading,
 } from '../../engine/policy/index.js';
-import { cached, InputError, type KubeObject, suggestOrList } from '../../model/index.js';
+import { cached, distinctBy, InputError, type KubeObject, suggestOrList } from '../../model/index.js';
 import { type Document, displayName, findFiles, parseYaml, readDocuments, readText } from '../files/index.js';
 import { API_GROUP, classify } from './classify.js';
 
@@ -126,7 +126,7 @@ export class PolicyFiles {
         return (before.length > 0 ? before : [path]).map((source) => ({ source, error: (error as Error).message }));
       }
     });
-    return [...new Map(all.map((reading) => [reading.source, reading])).values()];
+    return distinctBy(all, ({ source }) => source);
   }
 
   private readFile(source: string): SourceReading {

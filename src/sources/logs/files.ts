@@ -1,5 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { attempt, findFiles } from '../files/index.js';
+import { findFiles, readHead } from '../files/index.js';
 
 /** Rotation puts a number or a date after `.log`. */
 const LOG_NAME = /\.(?:log(?:[.-][\w.-]*)?|jsonl?|ndjson|ya?ml|gz)$/i;
@@ -8,10 +7,7 @@ const DOCUMENT_NAME = /\.(?:md|html?)$/i;
 
 /** A cloud's export may have any name, or none with an extension. Throws if the file cannot be opened. */
 function startsAsLog(path: string): boolean {
-  const head = Buffer.alloc(4096);
-  const descriptor = attempt(path, () => openSync(path, 'r'));
-  readSync(descriptor, head);
-  closeSync(descriptor);
+  const head = readHead(path);
   const text = head.toString('latin1').replace(/[\\\0]/g, '');
   return LOG_START.test(text) || (head[0] === 0x1f && head[1] === 0x8b);
 }

@@ -1,6 +1,7 @@
 // Follows each object through the steps of a replay, and gathers the evidence on each kind.
 import type { ReplayStep } from '../../../engine/history/index.js';
 import {
+  cached,
   fieldOf,
   type GroupVersionKind,
   isInteger,
@@ -76,8 +77,7 @@ export class Learner {
     const isSame = known?.object.apiVersion === apiVersion && stringAt(known?.object, 'metadata', 'uid') === uid;
     const old = known && isSame && !gap ? known : NOTHING;
     if (status === undefined && old.object.status === undefined) return;
-    const evidence = this.kinds.get(name) ?? new KindEvidence(kind);
-    this.kinds.set(name, evidence);
+    const evidence = cached(this.kinds, name, () => new KindEvidence(kind));
     evidence.observe({
       old,
       next,

@@ -1,6 +1,12 @@
 // What the server keeps in an object or a list, whether or not the schema declares it.
 import type { CrdVersion } from '../../../engine/crd/index.js';
-import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
+import {
+  itemSchema,
+  mapValueSchema,
+  propertySchema,
+  type Schema,
+  type SchemaNode,
+} from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, own } from '../../../model/index.js';
 
 export const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
@@ -100,4 +106,11 @@ export function withServerLimits({ root, apiVersion, kind }: CrdVersion): Schema
     metadata: { ...metadata, properties: { ...metadata?.properties, name: limited } },
   };
   return { ...schema, properties, required: [...(schema.required ?? []), 'apiVersion', 'kind', 'metadata'] };
+}
+
+export function nodeAt({ root }: CrdVersion, path: KeyPath): SchemaNode | undefined {
+  return path.reduce<SchemaNode | undefined>(
+    (above, step) => (step === EACH ? (above?.items ?? above?.values) : above?.member(String(step))),
+    root,
+  );
 }

@@ -4,16 +4,10 @@ import { asStored, type ValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
 import { type CrdVersion, type RunnableRule, rulesRunAt } from '../../../engine/crd/index.js';
 import { fieldsOf, lowerCrdRule } from '../../../engine/rule/index.js';
-import {
-  convertedType,
-  propertySchema,
-  RESOURCE_FIELDS,
-  type Schema,
-  type SchemaNode,
-} from '../../../engine/schema/index.js';
+import { convertedType, propertySchema, RESOURCE_FIELDS, type Schema } from '../../../engine/schema/index.js';
 import { canonicalJson, EACH, type KeyPath, sameJson } from '../../../model/index.js';
 import { meaningOf, RULES } from './harmless.js';
-import { EMBEDDED, isUndeclared } from './members.js';
+import { EMBEDDED, isUndeclared, nodeAt } from './members.js';
 import type { CrdPair, Probe, SchemaPair } from './pair.js';
 
 export interface Shift {
@@ -53,16 +47,10 @@ export function shiftsAt(pair: SchemaPair): Shift[] {
         to,
       );
   }
-  for (const name of base[EMBEDDED] ? RESOURCE_FIELDS : [])
-    if (
-      !sameJson(
-        ...(pair.declared.map((one) => Object.keys(propertySchema(one, name)?.properties ?? {})) as [
-          string[],
-          string[],
-        ]),
-      )
-    )
-      add('typed', 'is declared in another way', [...path, name]);
+  for (const name of base[EMBEDDED] ? RESOURCE_FIELDS : []) {
+    const [was, is] = pair.declared.map((one) => Object.keys(propertySchema(one, name)?.properties ?? {}));
+    if (!sameJson(was, is)) add('typed', 'is declared in another way', [...path, name]);
+  }
   return shifts;
 }
 
@@ -113,14 +101,6 @@ export interface Onlookers {
 }
 
 const SEE_MEMBERS = ['maxProperties', 'enum', 'allOf', 'anyOf', 'oneOf', 'not'] as const;
-
-function nodeAt({ root }: CrdVersion, path: KeyPath): SchemaNode | undefined {
-  return path.reduce(
-    (above: SchemaNode | undefined, step) =>
-      step === EACH ? (above?.items ?? above?.values) : above?.member(String(step)),
-    root,
-  );
-}
 
 function isWithin(shift: Shift, path: KeyPath): boolean {
   return shift.path.length >= path.length && overlaps(path, shift.path);

@@ -5,6 +5,7 @@ import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.j
 import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
 import type { Witness } from '../diagnostic.js';
+import { canStore, exampleWith, isRefusedBy, witnessOf } from '../writes.js';
 import type { Probe } from './pair.js';
 
 export interface Sought {
@@ -59,7 +60,10 @@ export class WitnessSearch {
     const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
     // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
     let patience = model ? 0 : PATIENCE;
-    const from = (model || brief) && { start: model?.(this.exampleFor(probe)), effort: BRIEF_EFFORT };
+    const from = (model || brief) && {
+      start: model?.(exampleWith(this.base, version, path, BRIEF_EFFORT)?.object),
+      effort: BRIEF_EFFORT,
+    };
     const search = (): GeneratedWrite | undefined => {
       const found = (write: GeneratedWrite): boolean =>
         promising(write) && this.tellsApart(write) && (patience <= 0 || this.isStorable(write) || --patience <= 0);
@@ -81,24 +85,13 @@ export class WitnessSearch {
       patience = 0;
       write = search();
     }
-    return write && { witness: this.witnessOf(write), isTransition: isTransition && write.oldObject !== undefined };
-  }
-
-  /** An object that the base accepts and that has the field. */
-  private exampleFor({ version, path }: Probe): JsonObject | undefined {
-    const found = (write: GeneratedWrite): boolean =>
-      placesOf(write.object, path).length > 0 && this.base.admit(write).allowed;
-    return searchCrd({ compiled: this.base, version, path, expressions: [], found, effort: BRIEF_EFFORT })?.object;
+    if (!write) return undefined;
+    const witness = witnessOf(this.next, write, write, this.base.admit(write).object);
+    return { witness, isTransition: isTransition && write.oldObject !== undefined };
   }
 
   private shows(probe: Probe, write: GeneratedWrite): boolean {
-    if ('rule' in probe) {
-      let refuses = false;
-      this.next.admit(write, ({ rule, outcome, ratcheted }) => {
-        refuses ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
-      });
-      return refuses;
-    }
+    if ('rule' in probe) return isRefusedBy(this.next, probe.rule, write);
     // Ratcheting forgives what the old object already had.
     const breaksIn = (object: JsonObject): boolean =>
       placesOf(object, probe.path).some(
@@ -121,22 +114,6 @@ export class WitnessSearch {
   }
 
   private isStorable({ oldObject, subresource }: GeneratedWrite): boolean {
-    if (oldObject === undefined) return true;
-    const created = this.next.admit({ object: oldObject });
-    if (!created.allowed || subresource === undefined) return created.allowed;
-    return this.next.admit({ object: oldObject, oldObject: created.object, subresource }).allowed;
-  }
-
-  private witnessOf(write: GeneratedWrite): Witness {
-    const { object, oldObject, subresource } = write;
-    const stored = this.base.admit(write).object;
-    const labelled = { ...stored, metadata: { ...(stored.metadata as JsonObject), labels: { touched: 'true' } } };
-    return {
-      ...(oldObject && { old: oldObject }),
-      new: object,
-      ...(subresource && { subresource }),
-      causes: this.next.admit(write).causes,
-      ratcheted: this.next.admit({ object: labelled, oldObject: stored }).allowed,
-    };
+    return oldObject === undefined || canStore(this.next, oldObject, subresource);
   }
 }

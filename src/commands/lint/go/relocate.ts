@@ -1,8 +1,9 @@
 // Moves a finding about a rule from generated YAML to the marker that the rule came from.
 import { basename, dirname, resolve } from 'node:path';
-import { readCrd, versionNames } from '../../../engine/crd/index.js';
+import { crdKindOf, versionNames } from '../../../engine/crd/index.js';
 import {
   counted,
+  distinctBy,
   groupBy,
   type KeyPath,
   rangeOf,
@@ -27,13 +28,12 @@ function propertiesOn(keys: KeyPath): string[] {
 class MarkerFinder {
   private readonly byRule: Map<string, Marker[]>;
   private readonly byType: Map<string, GoField[]>;
-  private readonly kinds = new Map<SourceDocument, string>();
 
   constructor({ markers, fields }: GoSources) {
     this.byRule = groupBy(markers, (marker) => marker.arguments.get('rule')?.value.trim() ?? '');
     // Each version's package declares much the same fields.
-    const distinct = new Map(fields.map((field) => [JSON.stringify(field), field]));
-    this.byType = groupBy([...distinct.values()], ({ type }) => type);
+    const distinct = distinctBy(fields, (field) => JSON.stringify(field));
+    this.byType = groupBy(distinct, ({ type }) => type);
   }
 
   /** How many of the last `names` lead to a field or a type, and more if they do so from the kind's own struct. */
@@ -50,8 +50,7 @@ class MarkerFinder {
   /** Many markers may have one rule. The field decides among them, then the package's version, then the message. */
   find(source: SourceDocument, keys: KeyPath): Marker | undefined {
     const entry = valueAt(source.value, keys);
-    const kind = this.kinds.get(source) ?? readCrd(source.value).kind;
-    this.kinds.set(source, kind);
+    const { kind } = crdKindOf(source.value);
     const version = versionNames(source.value)[Number(keys[2])];
     const scored = (this.byRule.get(stringAt(entry, 'rule')?.trim() ?? '') ?? []).flatMap((marker) => {
       const depth = this.depth(marker.on, propertiesOn(keys), kind);

@@ -1,9 +1,16 @@
 // Which list, map or string makes an expression expensive, and what bound would make it fit.
 
-import { fieldsRead, pathOf } from '../../../engine/analysis/index.js';
+import { fieldsRead } from '../../../engine/analysis/index.js';
 import { estimateCost } from '../../../engine/cel/index.js';
 import type { AnalyzedRule, CostedExpression } from '../../../engine/crd/index.js';
-import { asResource, maxCardinality, memberSchema, type Schema, schemaType } from '../../../engine/schema/index.js';
+import {
+  asResource,
+  maxCardinality,
+  memberSchema,
+  pathOf,
+  type Schema,
+  schemaType,
+} from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, listed, pathText } from '../../../model/index.js';
 import type { Report } from '../check.js';
 import { grouped, named } from '../wording.js';

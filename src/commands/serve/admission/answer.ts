@@ -4,6 +4,7 @@ import {
   type Action,
   type Attempt,
   type Context,
+  denyingRules,
   type ExemptionUse,
   type PolicySet,
   reviewUnread,
@@ -13,9 +14,9 @@ import {
   type Violation,
   type Write,
 } from '../../../engine/policy/index.js';
-import { fieldOf } from '../../../model/index.js';
+import { distinctBy, fieldOf, type GroupKind } from '../../../model/index.js';
 import { parseBody } from './parse.js';
-import { type AdmissionRequest, API_VERSION, nameIn, readRequest } from './request.js';
+import { type AdmissionRequest, nameIn, readRequest } from './request.js';
 import {
   type AdmissionResponse,
   exemptionOf,
@@ -23,6 +24,7 @@ import {
   respond,
   respondFailed,
   respondUnusable,
+  reviewText,
   ruleOf,
   shown,
 } from './response.js';
@@ -62,10 +64,6 @@ export interface Answer {
   unfinished?: true;
 }
 
-function oneOfEach<T>(items: readonly T[], keyOf: (item: T) => string): T[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
-}
-
 function summaryOf({ object, oldObject: _, sentIn: _sentIn, userInfo, ...rest }: AdmissionRequest): WriteSummary {
   return { ...rest, user: nameIn(userInfo.username), objectUid: nameIn(fieldOf(object?.metadata, 'uid')) };
 }
@@ -75,23 +73,19 @@ function reportOf(request: AdmissionRequest, verdict: Verdict): VerdictSummary {
   return {
     write: summaryOf(request),
     violations: { deny: shown(verdict, 'deny'), warn: shown(verdict, 'warn'), audit: shown(verdict, 'audit') },
-    exemptions: oneOfEach(exemptions, exemptionOf),
-    broken: oneOfEach(violations, ruleOf),
+    exemptions: distinctBy(exemptions, exemptionOf),
+    broken: distinctBy(violations, ruleOf),
     erred: violations.some(({ error }) => error !== undefined),
   };
 }
 
 function answerOf(response: AdmissionResponse): Answer {
-  const text = JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response });
-  return { text, allowed: response.allowed };
+  return { text: reviewText(response), allowed: response.allowed };
 }
 
 function mayDeny({ policies }: PolicySet, { kind }: AdmissionRequest): boolean {
-  return policies.some(
-    ({ matches, rules }) =>
-      matches.some((match) => match.kind === '*' || match.kind === kind.kind) &&
-      rules.some((rule) => [rule, ...rule.namespaceActions].some(({ action }) => action === 'deny')),
-  );
+  const isMatched = (match: GroupKind): boolean => match.kind === '*' || match.kind === kind.kind;
+  return policies.some((policy) => policy.matches.some(isMatched) && denyingRules(policy).length > 0);
 }
 
 function answerWith(

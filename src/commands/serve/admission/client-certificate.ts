@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import type { TLSSocket } from 'node:tls';
-import { certificatesIn } from '../certs/index.js';
+import { certificatesIn } from '../../../sources/certs/index.js';
 import { HttpError } from './http-error.js';
 
 export function readClientCa(file: string): string {

@@ -6,8 +6,11 @@ import { type Answer, answerReview, answerUnread } from './answer.js';
 import { envelopeOf, kindWritten } from './envelope.js';
 import { HttpError } from './http-error.js';
 import { InlineTime } from './inline.js';
+import { parseBody } from './parse.js';
 import type { Body } from './receive.js';
 import { type Recorders, record } from './record.js';
+import { readRequest } from './request.js';
+import { respondBehind, reviewText } from './response.js';
 import { cpuTime, type Job, monotonicNow } from './workers/messages.js';
 import type { WorkerPool } from './workers/pool.js';
 import type { Served } from './workers/thread.js';
@@ -118,4 +121,9 @@ export function dispatch(
         : answerUnread(await envelopeOf(body), state.policies, state.context, state.gaps),
     ),
   );
+}
+
+export async function answerBehind(body: Body): Promise<string> {
+  const { uid } = readRequest(parseBody(typeof body === 'string' ? body : await envelopeOf(body)));
+  return reviewText(respondBehind(uid));
 }

@@ -8,8 +8,8 @@ import {
   type Verdict,
   type Violation,
 } from '../../../engine/policy/index.js';
-import { groupBy, truncate } from '../../../model/index.js';
-import type { AdmissionRequest } from './request.js';
+import { type GroupKind, groupBy, truncate } from '../../../model/index.js';
+import { type AdmissionRequest, API_VERSION } from './request.js';
 
 export interface AdmissionResponse {
   uid: string;
@@ -50,7 +50,7 @@ const WHY_UNJUDGED: Record<UnjudgedCause, string> = {
   version: "the policy does not fit the object's version",
 };
 
-export const ruleOf = ({ policy, rule }: Violation | UnjudgedRule): string => `${policy}/${rule}`;
+export const ruleOf = ({ policy, rule }: Pick<Violation, 'policy' | 'rule'>): string => `${policy}/${rule}`;
 export const exemptionOf = ({ policy, exemption }: ExemptionUse): string => `${policy}/${exemption}`;
 
 /** The API server silently drops a warning that holds a control character. */
@@ -89,12 +89,21 @@ function describeUnjudged(rules: readonly UnjudgedRule[], limit: number): string
   );
 }
 
+/** The caller is asked to send the write again. */
+function tryAgain(
+  message: string,
+  name = '',
+  { group, kind }: GroupKind = { group: '', kind: '' },
+): AdmissionResponse['status'] {
+  const details = { name, group, kind, causes: [], retryAfterSeconds: RETRY_AFTER_SECONDS };
+  return { code: 429, reason: 'TooManyRequests', message, details };
+}
+
 /** The write may be valid, so the caller is asked to send it again, unless that could not help. */
 function notJudged({ name, kind }: AdmissionRequest, rules: readonly UnjudgedRule[]): AdmissionResponse['status'] {
   const message = describeUnjudged(rules, LONGEST_MESSAGE).join('; ');
   if (rules.some(({ cause }) => cause === 'version')) return { code: 500, reason: 'InternalError', message };
-  const details = { name, group: kind.group, kind: kind.kind, causes: [], retryAfterSeconds: RETRY_AFTER_SECONDS };
-  return { code: 429, reason: 'TooManyRequests', message, details };
+  return tryAgain(message, name, kind);
 }
 
 /** One that the API server may cut starts with its rule's name. */
@@ -166,4 +175,18 @@ export function respondFailed(uid: string, cause: string, enforcing: boolean): A
   return enforcing
     ? { uid, allowed: false, status: { code: 500, reason: 'InternalError', message } }
     : { uid, allowed: true, warnings: [message] };
+}
+
+/**
+ * For a replica that lacks a policy object which the API server was told is in force. It is a refusal and no HTTP error,
+ * since under `failurePolicy: Ignore` an error would let the write through.
+ */
+export function respondBehind(uid: string): AdmissionResponse {
+  const status = tryAgain("not judged: this replica has not caught up with the cluster's policies");
+  return { uid, allowed: false, status };
+}
+
+/** The AdmissionReview to send back, as JSON. */
+export function reviewText(response: { uid: string; allowed: boolean; status?: object }): string {
+  return JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response });
 }

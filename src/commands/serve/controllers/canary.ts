@@ -1,10 +1,12 @@
 // Measures enforcement from the API server's side: a dry run that the server must bring to the webhook, and see refused.
+
 import type { Logger } from 'pino';
 import { stringAt } from '../../../model/index.js';
 import type { Cluster, NamespacedName } from '../../../sources/cluster/index.js';
 import { parseBody } from '../admission/parse.js';
 import type { Body } from '../admission/receive.js';
-import { API_VERSION, readRequest } from '../admission/request.js';
+import { readRequest } from '../admission/request.js';
+import { reviewText } from '../admission/response.js';
 import type { Metrics } from '../metrics.js';
 import type { Runnable } from './manager.js';
 import { WorkLoop } from './work-loop.js';
@@ -25,8 +27,7 @@ export function refuseCanary(body: Body): string | undefined {
   const request = readRequest(parseBody(body));
   if ('problem' in request || !request.dryRun || request.kind.kind !== 'ConfigMap') return undefined;
   if (stringAt(request.object, 'metadata', 'labels', LABEL) !== request.name) return undefined;
-  const response = { uid: request.uid, allowed: false, status: { code: 403, message: REFUSAL } };
-  return JSON.stringify({ apiVersion: API_VERSION, kind: 'AdmissionReview', response });
+  return reviewText({ uid: request.uid, allowed: false, status: { code: 403, message: REFUSAL } });
 }
 
 /** Why enforcement was not shown, if it was not. */

@@ -157,7 +157,7 @@ export class Registrar implements Runnable {
     if (this.rolledBack && isRewritten(stored)) return IDLE_MS;
     const patch = (read: StoredConfiguration, metadata: object, rest = {}): Promise<StoredConfiguration> => {
       const body = { metadata: { resourceVersion: read.metadata.resourceVersion, ...metadata }, ...rest };
-      return cluster.request('PATCH', path, { body, contentType: 'application/merge-patch+json', signal });
+      return cluster.merge(path, body, { signal });
     };
     // Whoever wrote last may know of policies that this replica has not yet heard of.
     const changedByOther = !sameJson(stored.webhooks, last?.stored.webhooks);

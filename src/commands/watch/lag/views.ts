@@ -1,6 +1,6 @@
 // What each client has been shown of each object, and the states that those versions had.
 
-import { type KubeObject, parseJson, stringAt, stringifyJson } from '../../../model/index.js';
+import { cached, type KubeObject, parseJson, stringAt, stringifyJson } from '../../../model/index.js';
 import type { GroupResource } from './api-request.js';
 import type { ObjectVersion } from './wire.js';
 
@@ -58,8 +58,7 @@ export class ClientViews {
   /** Takes a state from statusgate's own watch, which is not delayed. Gives the version that it replaces. */
   store(object: KubeObject): string | undefined {
     const uid = stringAt(object, 'metadata', 'uid') ?? '';
-    const kept = this.versions.get(uid) ?? new Map<string, KeptVersion>();
-    this.versions.set(uid, kept);
+    const kept = cached(this.versions, uid, () => new Map<string, KeptVersion>());
     const now = performance.now();
     // A watch that the server ends is opened again only once its events are out, so an event can be twice as late.
     const tooOld = now - 2 * this.longestDelayMs - SLACK_MS;

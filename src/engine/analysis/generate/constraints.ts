@@ -1,4 +1,5 @@
 // Whether a scalar suits its own schema. This only steers the generator: the engine gives the verdict.
+import { cached } from '../../../model/index.js';
 import { compile, compileRegex, Failure, type Program, type Result, stringFormat } from '../../cel/index.js';
 import { type Schema, schemaType, schemaValue } from '../../schema/index.js';
 import { meetsKeywords } from '../keywords.js';
@@ -9,13 +10,11 @@ const scalarKeywords = new WeakMap<Schema, Schema>();
 export function fitsBounds(value: unknown, schema: Schema): boolean {
   if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'bigint') return true;
   if (typeof value === 'string' && schema.format && stringFormat(schema.format)?.(value) === false) return false;
-  let limits = scalarKeywords.get(schema);
-  if (!limits) {
+  const limits = cached(scalarKeywords, schema, () => {
     const { minLength, maxLength, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf } = schema;
     const pattern = schema.pattern && !(compileRegex(schema.pattern) instanceof Failure) ? schema.pattern : undefined;
-    limits = { minLength, maxLength, pattern, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf };
-    scalarKeywords.set(schema, limits);
-  }
+    return { minLength, maxLength, pattern, minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf };
+  });
   return meetsKeywords(value, limits);
 }
 
@@ -23,16 +22,13 @@ const programs = new WeakMap<Schema, Program<Result>[]>();
 
 /** Rules that name `oldSelf` do not compile here, and so are left out. */
 function programsOf(schema: Schema): Program<Result>[] {
-  let compiled = programs.get(schema);
-  if (compiled === undefined) {
+  return cached(programs, schema, () => {
     const type = schemaType(schema, false)?.type;
-    compiled = (schema['x-kubernetes-validations'] ?? []).flatMap(({ rule }) => {
+    return (schema['x-kubernetes-validations'] ?? []).flatMap(({ rule }) => {
       const outcome = type && compile<Result>(rule, { variables: { self: { type, read: (self) => self } } });
       return outcome?.ok ? [outcome.program] : [];
     });
-    programs.set(schema, compiled);
-  }
-  return compiled;
+  });
 }
 
 export function passesRules(value: unknown, schema: Schema): boolean {
@@ -59,13 +55,10 @@ const alternatives = new WeakMap<Schema, Schema[]>();
 /** The schema once for each branch of its `anyOf` and `oneOf`, with that branch and all of `allOf` merged in. */
 export function alternativesOf(schema: Schema): Schema[] {
   if (!schema.allOf?.length && !schema.anyOf?.length && !schema.oneOf?.length) return [schema];
-  let found = alternatives.get(schema);
-  if (found === undefined) {
+  return cached(alternatives, schema, () => {
     const { allOf = [], anyOf = [], oneOf = [], ...own } = schema;
     const common = (allOf ?? []).reduce(overlay, own);
     const branches = [...(anyOf ?? []), ...(oneOf ?? [])];
-    found = (branches.length > 0 ? branches : [{}]).flatMap((branch) => alternativesOf(overlay(common, branch)));
-    alternatives.set(schema, found);
-  }
-  return found;
+    return (branches.length > 0 ? branches : [{}]).flatMap((branch) => alternativesOf(overlay(common, branch)));
+  });
 }

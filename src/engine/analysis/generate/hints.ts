@@ -1,6 +1,6 @@
 // Search hints from CEL expressions: the fields that they read, and the constants that they compare each with.
 
-import { EACH, type KeyPath, memoized } from '../../../model/index.js';
+import { cached, EACH, type KeyPath, memoized } from '../../../model/index.js';
 import { keepsItems, operandsOf, type Typed, type TypedOf, toPlain, untypedTree } from '../../cel/index.js';
 import { FUNCTION_SAMPLES } from './samples.js';
 
@@ -79,10 +79,7 @@ class HintCollector {
   }
 
   private field(path: KeyPath): FieldHint {
-    const key = JSON.stringify(path);
-    const field = this.fields.get(key) ?? { path, constants: [], patterns: [], compared: false };
-    this.fields.set(key, field);
-    return field;
+    return cached(this.fields, JSON.stringify(path), () => ({ path, constants: [], patterns: [], compared: false }));
   }
 
   private below({ is, from, constants }: Provenance, key: string): Provenance {

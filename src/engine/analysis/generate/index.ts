@@ -1,4 +1,3 @@
-export { pathOf } from '../../schema/index.js';
 export { fitsBounds } from './constraints.js';
 export { type GeneratedWrite, searchCrd } from './crd-search.js';
 export { searchExamples } from './example-search.js';

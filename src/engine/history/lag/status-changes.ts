@@ -1,7 +1,7 @@
 // What a write changed in `status`, value by value, beside what its writer had seen there.
 
 import { appendField, fieldOf, groupBy, isObject, parseTime, sameJson } from '../../../model/index.js';
-import { keyText } from '../../policy/index.js';
+import { indexBy } from '../replay/changes.js';
 
 /** One value that a write changed. A side that is absent was not set. */
 export interface StatusChange {
@@ -55,23 +55,16 @@ const across = ([old, value, seen]: Sides, read: (side: unknown) => unknown): Si
 ];
 const itemsOf = (side: unknown): unknown[] => (Array.isArray(side) ? side : []);
 
-const labelBy = (key: readonly string[], item: unknown): string =>
-  key.map((name) => `${name}=${keyText(fieldOf(item, name))}`).join();
-
 /** The first key that tells the items apart on every side. */
 function keyOf(sides: Sides): string[] | undefined {
-  return LIST_KEYS.find((key) =>
-    sides.map(itemsOf).every((items) => {
-      if (items.some((item) => key.some((name) => isUnset(fieldOf(item, name))))) return false;
-      return new Set(items.map((item) => labelBy(key, item))).size === items.length;
-    }),
-  );
+  return LIST_KEYS.find((key) => sides.every((side) => indexBy(itemsOf(side), key)));
 }
 
 function pairItems(sides: Sides, { field, general }: StatusPlace): Unit[] {
   const key = keyOf(sides);
-  const labelOf = (item: unknown, at: number): string => (key ? labelBy(key, item) : String(at));
-  const [old, value, seen] = sides.map((side) => new Map(itemsOf(side).map((item, at) => [labelOf(item, at), item])));
+  const index = (items: unknown[]): Map<string, unknown> | undefined =>
+    key ? indexBy(items, key) : new Map(items.map((item, at) => [String(at), item]));
+  const [old, value, seen] = sides.map(itemsOf).map(index);
   return Array.from(new Set([...(old?.keys() ?? []), ...(value?.keys() ?? [])]), (label) => ({
     field: `${field}[${label}]`,
     general: `${general}[${key?.[0] === 'type' ? label : '*'}]`,

@@ -55,7 +55,7 @@ function withoutBookkeeping(object: KubeObject): KubeObject {
 }
 
 /** The items by `key=value,…`; undefined unless these keys identify each of them. */
-function indexBy(items: readonly unknown[], keys: readonly string[]): Map<string, unknown> | undefined {
+export function indexBy(items: readonly unknown[], keys: readonly string[]): Map<string, unknown> | undefined {
   const hasKeys = (item: unknown): boolean => keys.every((key) => (fieldOf(item, key) ?? null) !== null);
   if (!items.every(hasKeys)) return undefined;
   const index = new Map(items.map((item) => [keys.map((key) => `${key}=${keyText(fieldOf(item, key))}`).join(), item]));

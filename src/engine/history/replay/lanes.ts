@@ -2,6 +2,7 @@
 
 import {
   coversKind,
+  distinctBy,
   type KubeObject,
   kindOf,
   listAt,
@@ -62,10 +63,8 @@ export function laneName(field: string): string {
 export function laneReader(policies: readonly CompiledPolicy[]): (object: KubeObject) => LaneValue[] {
   const readers = policies.map((policy) => {
     const all = [...policy.rules, ...policy.overTime].flatMap((rule) => patternsOf(rule));
-    const distinct = new Map(
-      all.map((steps) => [JSON.stringify(steps.map((step) => ({ ...step, offset: 0 }))), steps]),
-    );
-    return { matches: policy.matches, patterns: [...distinct.values()] };
+    const patterns = distinctBy(all, (steps) => JSON.stringify(steps.map((step) => ({ ...step, offset: 0 }))));
+    return { matches: policy.matches, patterns };
   });
   return (object) => {
     const values = readers

@@ -1,4 +1,5 @@
 import {
+  cached,
   counted,
   type KubeObject,
   kindOf,
@@ -192,9 +193,7 @@ export class Tally extends Ledger {
     const rows = new Map<string, SummaryRow>();
     const rowOf = ({ policy, rule, user, manager }: ReplayViolation | ReplayExemption): SummaryRow => {
       const key = [policy, rule, user, manager].join('\0');
-      const row = rows.get(key) ?? { policy, rule, user, manager, violations: 0, exempted: 0 };
-      rows.set(key, row);
-      return row;
+      return cached(rows, key, () => ({ policy, rule, user, manager, violations: 0, exempted: 0 }));
     };
     for (const violation of this.findings) rowOf(violation).violations++;
     for (const use of this.exemptions) rowOf(use).exempted++;

@@ -1,5 +1,13 @@
 // A server converts a write to the version that a policy names. A log has it only in the version that the client used.
-import { apiVersionOf, coversKind, fieldOf, isObject, type KubeObject, kindOf } from '../../../model/index.js';
+import {
+  apiVersionOf,
+  coversGroupKind,
+  coversKind,
+  fieldOf,
+  isObject,
+  type KubeObject,
+  kindOf,
+} from '../../../model/index.js';
 import type { CompiledPolicy, Match } from '../../policy/index.js';
 import type { Observation } from './types.js';
 
@@ -15,7 +23,7 @@ export function inOtherVersions(policies: readonly CompiledPolicy[], object: Kub
   const kind = kindOf(object);
   return policies.flatMap((policy) => {
     if (policy.matches.some((match) => coversKind(match, kind))) return [];
-    const [first, ...rest] = policy.matches.filter((match) => coversKind({ ...match, version: '*' }, kind));
+    const [first, ...rest] = policy.matches.filter((match) => coversGroupKind(match, kind));
     return first ? { policy, matches: [first, ...rest] } : [];
   });
 }

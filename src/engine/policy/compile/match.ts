@@ -1,5 +1,6 @@
 import {
   below,
+  coversGroupKind,
   coversKind,
   type Diagnostic,
   diagnosticAt,
@@ -119,7 +120,7 @@ export function describeMiss(
     const unchanged = subresource ? '' : ' and changes no status that it guards';
     return `it matches updates to ${target(sameKind.subresource)}, and this one goes to ${target(subresource)}${unchanged}`;
   }
-  const otherVersion = matches.find((match) => coversKind(match, { ...kind, version: match.version }));
+  const otherVersion = matches.find((match) => coversGroupKind(match, kind));
   if (otherVersion) return `it matches version ${otherVersion.version}, not ${kind.version}`;
   const kinds = matches.map((match) => match.kind);
   const hint = kinds.includes(kind.kind) ? '' : suggest(kind.kind, kinds);

@@ -1,6 +1,7 @@
 // Chooses the versions of one policy and its overrides that go in force. Each policy is compiled apart from all others,
 // so one mistake, or one edit, costs nothing to the rest.
 import {
+  cached,
   type Diagnostic,
   DiagnosticError,
   diagnosticAt,
@@ -175,8 +176,7 @@ export class Resolver {
     if (!policy || rules.length === 0) return resolution;
     const spec = { policy: policy.name, actions: Object.fromEntries(rules.map(({ id }) => [id, 'warn'])) };
     const value = { apiVersion: API_VERSION, kind: 'StatusPolicyOverride', metadata: { name: 'only-warn' }, spec };
-    const softener = this.softeners.get(policy) ?? { value, inCluster: override.current.inCluster };
-    this.softeners.set(policy, softener);
+    const softener = cached(this.softeners, policy, () => ({ value, inCluster: override.current.inCluster }));
     const documents = [...resolution.documents, softener];
     const message = `it only warns until an override of it is mended or deleted: ${causeOf(override, resolution)}`;
     if (!rejections.has(owner)) rejections.set(owner, rejection('OverrideBroken', owner, ['spec'], message));

@@ -1,9 +1,10 @@
 import {
   below,
-  coversKind,
+  coversGroupKind,
   type Diagnostic,
   DiagnosticError,
   diagnosticAt,
+  distinctBy,
   type GroupKind,
   KUBE_VERSIONS,
   kindOf,
@@ -67,9 +68,7 @@ function indexByKind(policies: readonly CompiledPolicy[]): (kind: GroupKind) => 
     const inGroup = index.get(group) ?? new Map<string, readonly CompiledPolicy[]>();
     let found = inGroup.get(kind);
     if (!found) {
-      found = policies.filter(({ matches }) =>
-        matches.some((match) => coversKind(match, { group, kind, version: match.version })),
-      );
+      found = policies.filter(({ matches }) => matches.some((match) => coversGroupKind(match, { group, kind })));
       index.set(group, inGroup.set(kind, found));
     }
     return found;
@@ -85,7 +84,7 @@ export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly 
   return {
     policies,
     gates,
-    contextSelectors: [...new Map(selectors.map((selector) => [selector.key, selector])).values()],
+    contextSelectors: distinctBy(selectors, ({ key }) => key),
     // Most sets, such as mutants and the copies in threads, are never asked.
     get warnings(): Diagnostic[] {
       warnings ??= [

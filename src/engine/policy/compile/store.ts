@@ -1,5 +1,5 @@
 // The policies that a long-running server holds, from files and from a cluster's objects, each with its last good version.
-import { type Diagnostic, DiagnosticError, groupBy, sameJson, valueAt } from '../../../model/index.js';
+import { cached, type Diagnostic, DiagnosticError, groupBy, sameJson, valueAt } from '../../../model/index.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
 import { applySettings, settingsInForce } from '../format/settings.js';
 import type { PolicySet, Settings } from '../types.js';
@@ -210,8 +210,6 @@ export class PolicyStore {
 
   private plain(document: PolicyDocument): PolicyDocument {
     const { value, file, inCluster } = document;
-    const copy = this.copies.get(document) ?? (inCluster ? document : { value, file });
-    this.copies.set(document, copy);
-    return copy;
+    return inCluster ? document : cached(this.copies, document, () => ({ value, file }));
   }
 }

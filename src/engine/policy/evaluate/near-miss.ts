@@ -1,4 +1,4 @@
-import { coversKind, type KubeObject, kindOf, qualifiedKind } from '../../../model/index.js';
+import { coversGroupKind, type KubeObject, kindOf, qualifiedKind } from '../../../model/index.js';
 import type { Policy } from '../types.js';
 
 function normalized(name: string): string {
@@ -15,7 +15,7 @@ function normalized(name: string): string {
 export function describeNearMiss(policies: readonly Policy[], object: KubeObject): string | undefined {
   const kind = kindOf(object);
   const matches = policies.flatMap((policy) => policy.matches);
-  if (matches.some((match) => coversKind(match, { ...kind, version: match.version }))) return undefined;
+  if (matches.some((match) => coversGroupKind(match, kind))) return undefined;
   const meant = matches.find(
     (match) => normalized(match.kind) === normalized(kind.kind) && normalized(match.group) === normalized(kind.group),
   );

@@ -115,7 +115,7 @@ export function checkKinds(policy: CompiledPolicy, known: KnownSchemas): Diagnos
     return first && others.every(Boolean) ? diagnosticAt('crd-match', origin, first) : [];
   });
   const context = Object.entries(policy.context).flatMap(([name, selector]) => {
-    const mistake = misspelling({ ...kindOf({ ...selector }), plural: selector.resource }, known);
+    const mistake = misspelling({ ...kindOf(selector), plural: selector.resource }, known);
     if (!mistake) return [];
     const [key, message] = mistake;
     const origin = below(policy.origin, 'context', name, key === 'group' || key === 'version' ? 'apiVersion' : key);

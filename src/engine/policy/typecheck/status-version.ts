@@ -1,6 +1,14 @@
 // The API server converts a write to /status only among the versions that have that subresource. So a policy that names
 // a version without it is never sent such writes.
-import { below, coversKind, type Diagnostic, diagnosticAt, listed, qualifiedKind } from '../../../model/index.js';
+import {
+  below,
+  coversGroupKind,
+  coversKind,
+  type Diagnostic,
+  diagnosticAt,
+  listed,
+  qualifiedKind,
+} from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import type { KnownSchemas } from './kinds.js';
 
@@ -10,7 +18,7 @@ export function checkStatusVersions({ matches, definition }: CompiledPolicy, { m
   return matches.flatMap((match, index) => {
     const named = onStatus.includes(match) && match.kind !== '*' && served.find((model) => coversKind(match, model));
     if (!named) return [];
-    const withStatus = served.filter((model) => model.hasStatus && coversKind({ ...named, version: '*' }, model));
+    const withStatus = served.filter((model) => model.hasStatus && coversGroupKind(named, model));
     const versions = [...new Set(withStatus.map(({ version }) => version))];
     if (versions.length === 0 || withStatus.some((model) => onStatus.some((one) => coversKind(one, model)))) return [];
     const message = `writes to /status in ${listed(versions)} of ${qualifiedKind(named)} never reach the policy: ${named.version} has no status subresource`;

@@ -5,6 +5,7 @@ import {
   cached,
   coversKind,
   type Diagnostic,
+  distinctBy,
   isBuiltIn,
   kindOf,
   type Origin,
@@ -30,7 +31,7 @@ type Mistakes = Map<object, Diagnostic[]>;
 
 function contextType(selector: ContextSelector, { models }: KnownSchemas): JsonType {
   const from = { source: 'context', owner: selector.kind, path: selector.kind } as const;
-  const schemas = models.filter((model) => coversKind(kindOf({ ...selector }), model)).map(({ root }) => root.schema);
+  const schemas = models.filter((model) => coversKind(kindOf(selector), model)).map(({ root }) => root.schema);
   const type = union((schemas.length > 0 ? schemas : [ANY_RESOURCE]).map((schema) => typeOfSchema(schema, from, true)));
   return selector.name === undefined ? listType(type) : type;
 }
@@ -183,7 +184,7 @@ export function checkTypes(
       return diagnostics.filter((one) => (one.code === 'enum-value' ? byAllKinds(one) : byAllVersions(one)));
     }),
   );
-  return [...new Map(found.map((one) => [exactly(one) + one.message, one])).values()];
+  return distinctBy(found, (one) => exactly(one) + one.message);
 }
 
 /** Such a policy reads fields that most kinds lack, so it is not held to the schemas of the kinds that it is given. */

@@ -1,5 +1,7 @@
 // What a webhook must know of the versions that a policy cannot simply be run on.
+
 import type { Diagnostic, Origin } from '../../../model/index.js';
+import { startsWith } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import type { VersionGap } from '../types.js';
 import type { VersionFit, VersionMistakes } from './versions.js';
@@ -8,7 +10,7 @@ import type { VersionFit, VersionMistakes } from './versions.js';
 const HARMLESS: readonly unknown[] = ['messageExpression', 'fieldPath', 'overTime', 'guarantees'];
 
 function isWithin({ at }: Diagnostic, { source, path }: Origin): boolean {
-  return at?.source === source && path.every((key, index) => at.path[index] === key);
+  return at?.source === source && startsWith(at.path, path);
 }
 
 function rulesAffected({ rules }: CompiledPolicy, all: readonly Diagnostic[]): Pick<VersionGap, 'rules' | 'whole'> {

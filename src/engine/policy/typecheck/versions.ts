@@ -1,9 +1,11 @@
 // Which served versions of a kind have the fields that a policy's rules read.
 import {
   below,
+  coversGroupKind,
   coversKind,
   type Diagnostic,
   diagnosticAt,
+  distinctBy,
   type GroupKind,
   groupBy,
   listed,
@@ -58,7 +60,7 @@ function unconvertedOf(
   );
   if (!named || versions.some(({ hasStatus }) => hasStatus)) return [];
   return known.models
-    .filter((model) => model.served !== false && model.hasStatus && coversKind({ ...named, version: '*' }, model))
+    .filter((model) => model.served !== false && model.hasStatus && coversGroupKind(named, model))
     .map((model) => ({
       version: model.version,
       mistakes: shapeMistakes(mistakesByVersion(policy, [model, named], known)[0]),
@@ -93,8 +95,8 @@ export function versionFits(policy: CompiledPolicy, known: KnownSchemas): Versio
     (model) => model.served !== false && policy.matches.some((match) => match.kind !== '*' && coversKind(match, model)),
   );
   // The same CRD may be among the inputs twice.
-  const distinct = new Map(matched.map((model) => [`${qualifiedKind(model)}/${model.version}`, model]));
-  return [...groupBy([...distinct.values()], qualifiedKind).values()].map((same) => fitOf(policy, same, known));
+  const distinct = distinctBy(matched, (model) => `${qualifiedKind(model)}/${model.version}`);
+  return [...groupBy(distinct, qualifiedKind).values()].map((same) => fitOf(policy, same, known));
 }
 
 export function checkVersions(policy: CompiledPolicy, known: KnownSchemas): Diagnostic[] {

@@ -1,9 +1,10 @@
-import { fieldsRead, pathOf } from '../../../../engine/analysis/index.js';
+import { fieldsRead } from '../../../../engine/analysis/index.js';
 import { canonical } from '../../../../engine/cel/index.js';
 import { type CrdVersion, oldSelfOffset } from '../../../../engine/crd/index.js';
-import type { CrdRule, SchemaNode } from '../../../../engine/schema/index.js';
-import { EACH, type KeyPath, oneLine } from '../../../../model/index.js';
+import { type CrdRule, pathOf } from '../../../../engine/schema/index.js';
+import { type KeyPath, oneLine } from '../../../../model/index.js';
 import { type LintCheck, withRule } from '../../check.js';
+import { nodeAt } from '../../compat/members.js';
 import { named } from '../../wording.js';
 
 function transitionRules({ root }: CrdVersion): CrdRule[] {
@@ -28,13 +29,6 @@ function overlap(a: KeyPath, b: KeyPath): boolean {
   return a.slice(0, b.length).every((step, index) => step === b[index]);
 }
 
-function nodeAt(root: SchemaNode, path: KeyPath): SchemaNode | undefined {
-  return path.reduce<SchemaNode | undefined>(
-    (node, step) => (step === EACH ? (node?.items ?? node?.values) : node?.member(String(step))),
-    root,
-  );
-}
-
 export const immutabilityRemoved: LintCheck = {
   code: 'compat/immutability-removed',
   severity: 'warning',
@@ -47,9 +41,9 @@ export const immutabilityRemoved: LintCheck = {
     const [before, after] = [transitionRules(base), transitionRules(next)];
     const stillGuarded = without(after, before).flatMap(fieldsOf);
     return without(before, after).flatMap((rule) => {
-      const node = nodeAt(next.root, pathOf(rule.steps));
+      const node = nodeAt(next, pathOf(rule.steps));
       // A field that is gone is another check's to report.
-      const fields = fieldsOf(rule).filter((path) => nodeAt(next.root, path) || !nodeAt(base.root, path));
+      const fields = fieldsOf(rule).filter((path) => nodeAt(next, path) || !nodeAt(base, path));
       if (!node || fields.length === 0 || fields.some((path) => stillGuarded.some((other) => overlap(path, other))))
         return [];
       return {

@@ -1,6 +1,14 @@
 import { storageVersion } from '../../../../engine/analysis/index.js';
 import type { CrdModel } from '../../../../engine/crd/index.js';
-import { canonicalJson, fieldOf, type KeyPath, sameJson, truncate, valueAt } from '../../../../model/index.js';
+import {
+  canonicalJson,
+  distinctBy,
+  fieldOf,
+  type KeyPath,
+  sameJson,
+  truncate,
+  valueAt,
+} from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
 import { differingKeys, IN_SPEC, IN_VERSION, withoutProse } from '../../compat/harmless.js';
@@ -89,7 +97,7 @@ function unknownKeys({ base, next, documents, unknownFields }: CrdPair): Report[
     return name === undefined ? keys : keys.with(2, index);
   };
   const places = [...unknownFields.next, ...unknownFields.base.map((keys) => inOther(keys, base, next))];
-  return [...new Map(places.map((keys) => [keysText(keys), keys])).values()].flatMap((keys) => {
+  return distinctBy(places, keysText).flatMap((keys) => {
     const was = inOther(keys, next, base);
     const [before, after] = [valueAt(documents.base, was), valueAt(documents.next, keys)];
     if (keys[0] !== 'spec' || keys[2] === -1 || was[2] === -1 || sameJson(before, after)) return [];

@@ -1,3 +1,4 @@
+import { storageVersion } from '../../../../engine/analysis/index.js';
 import { pathText } from '../../../../model/index.js';
 import { type LintCheck, withVersionsOf } from '../../check.js';
 import { droppedFields } from '../../compat/dropped.js';
@@ -15,7 +16,7 @@ export const storageDropsData: LintCheck = {
   bad: withVersionsOf({ v1: SIZE, v2: '{type: object}' }, 'v2'),
   good: withVersionsOf({ v1: SIZE, v2: SIZE }, 'v2'),
   crdChanged({ base, next, file }) {
-    const [before, after] = [base, next].map(({ versions }) => versions.find(({ definition }) => definition.storage));
+    const [before, after] = [base, next].map(storageVersion);
     if (!before || !after) return false;
     // A version that stays served is compared field by field anyway.
     if (before.version === after.version && before.definition.served && after.definition.served) return false;

@@ -1,3 +1,4 @@
+import { distinctBy } from '../../../../model/index.js';
 import type { AdmissionRule, LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import { aboutRule, ruleName } from '../../wording.js';
@@ -13,8 +14,9 @@ function describe(rule: LintedRule): Report {
 }
 
 function inAdmission({ rules }: { rules: AdmissionRule[] }): Report[] {
-  const once = new Map(rules.map((rule) => [rule.condition, rule]));
-  return [...once.values()].filter(({ hasMessage }) => !hasMessage).map(describe);
+  return distinctBy(rules, ({ condition }) => condition)
+    .filter(({ hasMessage }) => !hasMessage)
+    .map(describe);
 }
 
 export const noMessage: LintCheck = {

@@ -1,10 +1,4 @@
-import {
-  fieldsRead,
-  type GeneratedWrite,
-  largestValue,
-  placesOf,
-  searchCrd,
-} from '../../../../engine/analysis/index.js';
+import { fieldsRead, type GeneratedWrite, largestValue, placesOf } from '../../../../engine/analysis/index.js';
 import {
   COST_EXCEEDED,
   Meter,
@@ -28,12 +22,12 @@ import {
   stringifyJson,
   valueAt,
 } from '../../../../model/index.js';
-import { type AdmissionRule, admissionWitness, admitted, type LintedRule } from '../../admission-rules.js';
+import { type AdmissionRule, admitted, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { blameCost } from '../../server/budget.js';
 import { aboutRule, grouped, ruleName } from '../../wording.js';
-import { tryRule, versionServing, witnessOf } from '../../writes.js';
+import { admissionWitness, exampleWith, tryRule, versionServing, witnessOf } from '../../writes.js';
 
 function runOn(rule: AnalyzedRule, json: unknown): Result {
   const self = schemaValue(json, rule.schema, rule.resourceRoot) as Value;
@@ -43,11 +37,7 @@ function runOn(rule: AnalyzedRule, json: unknown): Result {
 
 /** Puts the value into a small object that the CRD accepts. */
 function writeWith(crd: Crd, version: string | undefined, path: KeyPath, value: unknown): GeneratedWrite | undefined {
-  const found = (write: GeneratedWrite): boolean => placesOf(write.object, path).length > 0 && crd.admit(write).allowed;
-  const small =
-    version === undefined
-      ? undefined
-      : searchCrd({ compiled: crd, version, path, expressions: [], found, effort: 500 });
+  const small = version === undefined ? undefined : exampleWith(crd, version, path, 500);
   if (small === undefined) return undefined;
   const [place = []] = placesOf(small.object, path);
   const { apiVersion, kind, metadata } = small.object;

@@ -15,7 +15,7 @@ import {
   startsWith,
   withVariables,
 } from '../../../../engine/rule/index.js';
-import { counted, groupBy, pathText } from '../../../../model/index.js';
+import { cached, counted, groupBy, pathText } from '../../../../model/index.js';
 import { type AdmissionRule, isAdmissionRule, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
@@ -71,8 +71,7 @@ function unguardedReads<R extends LintedRule>(
     // Nearly every CRD leaves `spec` optional, and nobody writes an object without one.
     if (typeof read === 'boolean' || reads.has(read.field.key) || (read.holder && pathText(read.field.path) === 'spec'))
       return false;
-    const always = needed.get(read.field.key) ?? neverPassesWithout(rule, read);
-    needed.set(read.field.key, always);
+    const always = cached(needed, read.field.key, () => neverPassesWithout(rule, read));
     if (!always && executeRule(rule, pc, { ...ASSUMED, zeroValues: true }) !== true) return false;
     // Where another rule refuses the object for lacking the field, the writer does get a message. That rule has
     // also kept such objects from being stored, and so from being the old one.

@@ -1,4 +1,5 @@
 // Refusals for the estimated cost of rules.
+
 import {
   type AnalyzedRule,
   type CostCauseKind,
@@ -7,7 +8,7 @@ import {
   RULE_COST_LIMIT,
   SCHEMA_COST_LIMIT,
 } from '../../../../engine/crd/index.js';
-import type { KeyPath } from '../../../../model/index.js';
+import { startsWith } from '../../../../engine/rule/index.js';
 import { type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { BOUND_EXPENSIVE_RULES, blameCost, chargeOf, totalOf } from '../../server/budget.js';
@@ -16,10 +17,6 @@ import { blameUnsized } from '../../server/unsized.js';
 import { grouped, named, percent } from '../../wording.js';
 
 const MOST_NAMED = 3;
-
-function isBelow(keys: KeyPath, above: KeyPath): boolean {
-  return above.every((key, index) => keys[index] === key);
-}
 
 function fixFor(rule: AnalyzedRule, expression: CostedExpression, limit: bigint): Partial<Report> {
   return blameCost(rule, expression, limit) ?? blameUnsized(expression);
@@ -40,8 +37,8 @@ function explain({ kind, keys, field, summary, detail }: CrdCause, crd: CrdConte
     other.field === field && (other.kind === 'rule-cost' || other.kind === 'message-cost');
   if (kind === 'total-cost' && crd.analysis.causes.some(isOverOwnLimit)) return undefined;
   const message = summary ?? detail;
-  const sameSchema = crd.rules.filter((rule) => isBelow(rule.keys, keys.slice(0, 5)));
-  const rule = sameSchema.find((one) => isBelow(keys, one.keys));
+  const sameSchema = crd.rules.filter((rule) => startsWith(rule.keys, keys.slice(0, 5)));
+  const rule = sameSchema.find((one) => startsWith(keys, one.keys));
   if (rule === undefined) return { message, notes: mostExpensive(sameSchema), help: [BOUND_EXPENSIVE_RULES] };
   const expression = (keys.at(-1) === 'messageExpression' && rule.messageExpression) || rule;
   const cost = expression === rule ? rule.totalCost : expression.cost;

@@ -1,3 +1,4 @@
+import { storageVersion } from '../../../../engine/analysis/index.js';
 import type { CrdVersion } from '../../../../engine/crd/index.js';
 import { type KeyPath, pathText } from '../../../../model/index.js';
 import { type LintCheck, type Report, withVersionsOf } from '../../check.js';
@@ -45,7 +46,7 @@ export const fieldSkew: LintCheck = {
   bad: withVersionsOf({ v1: SIZE, v2: SIZE_AND_TIER }),
   good: withVersionsOf({ v1: SIZE_AND_TIER, v2: SIZE_AND_TIER }),
   crd({ analysis: { model, causes }, source }) {
-    const stored = model.versions.find(({ definition }) => definition.storage);
+    const stored = storageVersion(model);
     if (!stored || causes.some(({ kind }) => kind === 'malformed')) return false;
     const reports = model.versions.flatMap((one) =>
       one.definition.served && one !== stored ? compare(one, stored) : [],

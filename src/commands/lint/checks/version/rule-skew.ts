@@ -1,12 +1,12 @@
 import { type GeneratedWrite, placesOf, searchCrd } from '../../../../engine/analysis/index.js';
 import type { Crd, CrdVersion } from '../../../../engine/crd/index.js';
-import { groupBy, sameJson, valueAt } from '../../../../model/index.js';
+import { groupBy, valueAt } from '../../../../model/index.js';
 import { type LintCheck, type Report, withRule, withVersionsOf } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
 import type { Probe } from '../../compat/pair.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
-import { witnessOf } from '../../writes.js';
+import { isRefusedBy, witnessOf } from '../../writes.js';
 import { boundNarrowed } from '../compat/bound-narrowed.js';
 import { enumNarrowed } from '../compat/enum-narrowed.js';
 import { requiredAdded } from '../compat/required-added.js';
@@ -33,15 +33,9 @@ function sentTo({ apiVersion }: CrdVersion, { object, oldObject, subresource }: 
 }
 
 function refusedBy(crd: Crd, probe: Probe, write: GeneratedWrite): boolean {
-  if ('breaks' in probe) {
-    const values = placesOf(write.object, probe.path).map((place) => valueAt(write.object, place));
-    return values.some((value) => probe.breaks(value)) && !crd.admit(write).allowed;
-  }
-  let ruleFailed = false;
-  crd.admit(write, ({ rule, outcome, ratcheted }) => {
-    ruleFailed ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, probe.rule);
-  });
-  return ruleFailed;
+  if ('rule' in probe) return isRefusedBy(crd, probe.rule, write);
+  const values = placesOf(write.object, probe.path).map((place) => valueAt(write.object, place));
+  return values.some((value) => probe.breaks(value)) && !crd.admit(write).allowed;
 }
 
 function report(

@@ -6,7 +6,7 @@ import {
   type ServedPolicies,
   settingsInForce,
 } from '../../../../engine/policy/index.js';
-import { coversKind, type GroupKind } from '../../../../model/index.js';
+import { coversGroupKind, type GroupKind } from '../../../../model/index.js';
 import { mayHoldPolicies } from '../../controllers/policies/admission.js';
 
 export interface Share {
@@ -18,9 +18,7 @@ export interface Share {
 
 /** It goes by group and kind alone, and leaves the rest of matching to the review. With no kind, it is empty. */
 export function shareFor({ policies: all, inputs }: ServedPolicies, kind: GroupKind | undefined): Share {
-  const policies = all.filter(({ matches }) =>
-    matches.some((match) => kind && coversKind(match, { ...kind, version: match.version })),
-  );
+  const policies = all.filter(({ matches }) => matches.some((match) => kind && coversGroupKind(match, kind)));
   // An edit to a policy is judged against all the others.
   const store = kind && mayHoldPolicies(kind) ? inputs.store : undefined;
   return {

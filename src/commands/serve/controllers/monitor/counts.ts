@@ -1,7 +1,9 @@
 // How many objects break each rule, as the gauges show it.
+
 import { groupBy, kindOf, qualifiedKind } from '../../../../model/index.js';
 import type { ObjectReference } from '../../../../sources/cluster/index.js';
-import { type MonitorFinding, ruleOf } from './finding.js';
+import { ruleOf } from '../../admission/response.js';
+import type { MonitorFinding } from './finding.js';
 import type { MonitorStatus } from './messages.js';
 
 export type Counts = Pick<MonitorStatus, 'violations' | 'violating' | 'pending'>;

@@ -1,6 +1,7 @@
 import type { Violation } from '../../../../engine/policy/index.js';
 import { groupBy, type KubeObject } from '../../../../model/index.js';
 import type { ApiObject, ObjectReference } from '../../../../sources/cluster/index.js';
+import { ruleOf } from '../../admission/response.js';
 
 /** A rule that one object breaks. What a scan finds has no times. The monitor's stored state holds this shape. */
 export interface MonitorFinding {
@@ -17,7 +18,6 @@ export interface MonitorFinding {
 const MOST_PER_RULE = 50;
 
 export const uidOf = (object: KubeObject): string => (object as ApiObject).metadata.uid ?? '';
-export const ruleOf = ({ policy, rule }: Pick<Violation, 'policy' | 'rule'>): string => `${policy}/${rule}`;
 export const placeOf = ({ violation }: MonitorFinding): string => `${ruleOf(violation)}\n${violation.field}`;
 
 export function referenceOf(object: KubeObject): ObjectReference {

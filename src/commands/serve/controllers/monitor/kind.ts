@@ -1,4 +1,5 @@
 // The objects of one kind, and what is wrong with them now.
+
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../../../../engine/history/index.js';
 import {
@@ -19,7 +20,8 @@ import {
   type WatchHandlers,
   type WatchTarget,
 } from '../../../../sources/cluster/index.js';
-import { findingsOn, type MonitorFinding, PastFindings, referenceOf, ruleOf, uidOf } from './finding.js';
+import { ruleOf } from '../../admission/response.js';
+import { findingsOn, type MonitorFinding, PastFindings, referenceOf, uidOf } from './finding.js';
 import { type KindState, resumable } from './state.js';
 import { fingerprintOf, StoredWriteJudge, type Suspect, withoutUserRules } from './stored-writes.js';
 

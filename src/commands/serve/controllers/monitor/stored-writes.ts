@@ -1,10 +1,12 @@
 // Judges the writes that a watch shows, to find those that were stored although a rule denies them.
+
 import {
   type CompiledPolicy,
   type CompiledRule,
   type Context,
   type ContextSelector,
   contextSelectorsOf,
+  denyingRules,
   type PolicySet,
   readsOf,
   setOf,
@@ -12,7 +14,8 @@ import {
 } from '../../../../engine/policy/index.js';
 import { clausesOf } from '../../../../engine/rule/index.js';
 import { fieldOf, type KubeObject, sameJson, stringifyJson } from '../../../../model/index.js';
-import { findingsOn, type MonitorFinding, ruleOf } from './finding.js';
+import { ruleOf } from '../../admission/response.js';
+import { findingsOn, type MonitorFinding } from './finding.js';
 
 /** A finding that stands only if this context has not changed between `from` and `until`. */
 export interface Suspect {
@@ -31,10 +34,8 @@ export function withoutUserRules(policy: CompiledPolicy): CompiledPolicy {
   return { ...policy, rules: policy.rules.filter(isKept), overTime: policy.overTime.filter(isKept) };
 }
 
-export function watchableRules(policy: CompiledPolicy): CompiledRule[] {
-  return withoutUserRules(policy).rules.filter((rule) =>
-    [rule, ...rule.namespaceActions].some(({ action }) => action === 'deny'),
-  );
+export function watchableRules(policy: CompiledPolicy): readonly CompiledRule[] {
+  return denyingRules(withoutUserRules(policy));
 }
 
 /** Equal for two versions of a policy that deny the same writes. */

@@ -49,8 +49,7 @@ export class LastGoodFiles implements Runnable {
   private async write(signal: AbortSignal): Promise<number> {
     const { wanted } = this;
     try {
-      const options = { body: { data: { [KEY]: wanted } }, contentType: 'application/merge-patch+json', signal };
-      if (wanted !== this.saved) await this.cluster.request('PATCH', this.path, options);
+      if (wanted !== this.saved) await this.cluster.merge(this.path, { data: { [KEY]: wanted } }, { signal });
       this.saved = wanted;
       return IDLE_MS;
     } catch (error) {

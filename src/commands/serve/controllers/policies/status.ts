@@ -12,7 +12,7 @@ import type { Readiness } from './readiness.js';
 const RECHECK_MS = 2_000;
 const LONGEST_MESSAGE = 4096;
 
-function conditionsOf(stored: ApiObject): JsonObject[] {
+export function conditionsOf(stored: ApiObject): JsonObject[] {
   return (valueAt(stored, ['status', 'conditions']) ?? []) as JsonObject[];
 }
 
@@ -22,9 +22,8 @@ export function isReady(stored: ApiObject): boolean {
   return ready?.status === 'True' && ready.observedGeneration === stored.metadata.generation;
 }
 
-/** Undefined if the object's status is this already. */
-function statusPatch({ stored, lastGood }: PolicyObject, readiness: Readiness): JsonObject | undefined {
-  const observedGeneration = stored.metadata.generation;
+/** The object's conditions, with this as Ready. */
+export function conditionsWith(stored: ApiObject, readiness: Readiness): JsonObject[] {
   const conditions = conditionsOf(stored);
   const before = conditions.find(({ type }) => type === 'Ready');
   const now = formatTime(Math.floor(Date.now() / 1000) * 1000);
@@ -32,12 +31,17 @@ function statusPatch({ stored, lastGood }: PolicyObject, readiness: Readiness): 
     type: 'Ready',
     ...readiness,
     message: truncate(readiness.message, LONGEST_MESSAGE),
-    observedGeneration,
+    observedGeneration: stored.metadata.generation,
     lastTransitionTime: before?.status === readiness.status ? before.lastTransitionTime : now,
   };
+  return [ready, ...conditions.filter((other) => other !== before)];
+}
+
+/** Undefined if the object's status is this already. */
+function statusPatch({ stored, lastGood }: PolicyObject, readiness: Readiness): JsonObject | undefined {
   const status = {
-    observedGeneration,
-    conditions: [ready, ...conditions.filter((other) => other !== before)],
+    observedGeneration: stored.metadata.generation,
+    conditions: conditionsWith(stored, readiness),
     ...(lastGood && { lastGoodSpec: stringifyJson(specOf(lastGood)) }),
   };
   return sameJson(stored.status, { ...(stored.status as JsonObject), ...status }) ? undefined : status;
@@ -67,13 +71,9 @@ export function statusWriter(
       }
       const { name, resourceVersion } = stored.metadata;
       const resource = OWN_KINDS.find(({ kind }) => kind === stored.kind)?.resource;
-      const options = {
-        body: { metadata: { resourceVersion }, status },
-        contentType: 'application/merge-patch+json',
-        signal,
-      };
+      const body = { metadata: { resourceVersion }, status };
       try {
-        await cluster.request('PATCH', `/apis/${API_VERSION}/${resource}/${name}/status`, options);
+        await cluster.merge(`/apis/${API_VERSION}/${resource}/${name}/status`, body, { signal });
       } catch (error) {
         // It was edited or deleted.
         if (hasStatus(error, 404, 409)) continue;

@@ -14,6 +14,7 @@ import {
 import {
   type Cluster,
   type DiscoveredKind,
+  isWildcard,
   readCatalog,
   readSchemaDocument,
 } from '../../../../sources/cluster/index.js';
@@ -29,9 +30,7 @@ const EAGER_POLLS = 5;
 
 /** The kinds that a policy names, in every version that a write may come in. One that it matches only by a wildcard is not typed. */
 function kindsOf({ matches, context }: CompiledPolicy): GroupVersionKind[] {
-  const named = matches
-    .filter(({ group, kind }) => group !== '*' && kind !== '*')
-    .map((match) => ({ ...match, version: '*' }));
+  const named = matches.filter((match) => !isWildcard(match)).map((match) => ({ ...match, version: '*' }));
   return [...named, ...Object.values(context).map(({ apiVersion, kind }) => kindOf({ apiVersion, kind }))];
 }
 

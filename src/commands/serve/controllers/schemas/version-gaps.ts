@@ -8,7 +8,7 @@ import {
   type VersionGap,
   versionGaps,
 } from '../../../../engine/policy/index.js';
-import { coversKind } from '../../../../model/index.js';
+import { coversGroupKind } from '../../../../model/index.js';
 import { type ApiObject, type Cluster, Watch, WEBHOOK_CONFIGURATION } from '../../../../sources/cluster/index.js';
 import type { SchemaChecker } from './checker.js';
 
@@ -64,7 +64,7 @@ export class VersionGaps {
     const configurations = (this.watch?.objects ?? []).map(({ rules }) => rules as Rules);
     const gaps = policies.flatMap(({ name, matches }) =>
       (this.known.get(name) ?? []).map((gap) => {
-        const match = matches.find((one) => coversKind({ ...one, version: '*' }, gap.kind));
+        const match = matches.find((one) => coversGroupKind(one, gap.kind));
         return { ...gap, converted: convertedRoutes(gap, match?.resource ?? '', configurations) };
       }),
     );
