@@ -11,7 +11,7 @@ export interface OpenInterval<Source> extends IntervalState {
   due?: TimedViolation<Source>;
 }
 
-/** The monitor's side of a step. */
+/** The tracker's side of a step. */
 export interface Clock<Source> {
   readonly now: number;
   /** The earliest that the present event can have happened. It is before `now` only while events come late. */

@@ -169,7 +169,7 @@ export class OverTimeTracker<Source = undefined> {
     return this.intervals(({ violation, reported }) => violation !== undefined && reported?.as === 'violation');
   }
 
-  /** All that another monitor needs to go on, with these policies or with later versions of them. */
+  /** All that another tracker needs to go on, with these policies or with later versions of them. */
   save(): SavedInterval[] {
     const gapsOf = (gaps: number): number => (gaps === this.clock.gaps ? 0 : -1);
     const open = this.allTracked().flatMap(({ object, intervals }) =>

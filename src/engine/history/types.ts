@@ -35,7 +35,7 @@ export interface EventDetails<Source> {
 }
 
 export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | 'explain'> {
-  /** Read at each evaluation. Tell the monitor of a change with `contextChanged`. */
+  /** Read at each evaluation. Tell the tracker of a change with `contextChanged`. */
   context?: Context;
   /** What `save` gave. Each interval waits until its object is observed again. */
   resume?: readonly SavedInterval[];
@@ -45,7 +45,7 @@ export interface TrackerOptions<Source> extends Pick<JudgeOptions, 'observe' | '
   onDoubt?(interval: FailureInterval<Source>): void;
 }
 
-/** What the monitor remembers of one rule on one item. It is plain JSON. */
+/** What the tracker remembers of one rule on one item. It is plain JSON. */
 export interface IntervalState {
   /** When the rule became false, or `when` true. */
   since: number;
@@ -53,7 +53,7 @@ export interface IntervalState {
   notBefore?: number;
   /** The values of the item's optional keys, with null for an absent one. When one changes, the item is another. */
   keys: readonly unknown[];
-  /** How many gaps the monitor had seen at `since`, or -1 after a gap in this object alone. */
+  /** How many gaps the tracker had seen at `since`, or -1 after a gap in this object alone. */
   gaps: number;
   violation?: Violation | undefined;
   exemption?: ExemptionUse | undefined;

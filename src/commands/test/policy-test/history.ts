@@ -1,4 +1,4 @@
-// Shows one run of a test to the monitor of `overTime` rules, and adds what comes due to each step's outcome.
+// Shows one run of a test to the tracker of `overTime` rules, and adds what comes due to each step's outcome.
 import { sep } from 'node:path';
 import { OverTimeTracker, type TimedViolation } from '../../../engine/history/index.js';
 import { type CompiledPolicy, type Context, describeViolation, type PolicySet } from '../../../engine/policy/index.js';
@@ -18,7 +18,7 @@ export function followedIn({ steps }: TestSpec, set: PolicySet | undefined): Com
 }
 
 export class TestHistory {
-  private readonly monitor: OverTimeTracker;
+  private readonly tracker: OverTimeTracker;
   private context: Context;
 
   constructor(
@@ -28,7 +28,7 @@ export class TestHistory {
     private readonly observer: TestObserver | undefined,
   ) {
     this.context = contextOf(set, state);
-    this.monitor = new OverTimeTracker(policies, {
+    this.tracker = new OverTimeTracker(policies, {
       context: (selector) => (typeof this.context === 'function' ? this.context(selector) : this.context),
       // For coverage, a rule has failed only once it comes due.
       observe:
@@ -36,27 +36,27 @@ export class TestHistory {
         ((seen) => observer(seen.outcome === 'fail' && !seen.exemption ? { ...seen, outcome: 'guarded' } : seen)),
       explain: true,
     });
-    if (state.object) this.monitor.observe({ type: 'MODIFIED', object: state.object, at: state.now });
+    if (state.object) this.tracker.observe({ type: 'MODIFIED', object: state.object, at: state.now });
   }
 
   /** The clock moves, then the context changes, and then the write is stored. `state` is what comes before the write. */
   step(state: TestState, write: StepInput | undefined, outcome: StepOutcome): void {
-    const { monitor, state: before } = this;
+    const { tracker, state: before } = this;
     const { now, object } = state;
-    const dues: TimedViolation[] = monitor.advanceTo(now);
+    const dues: TimedViolation[] = tracker.advanceTo(now);
     this.state = state;
     if (state.context !== before.context || state.unknownContext !== before.unknownContext) {
       this.context = contextOf(this.set, state);
-      dues.push(...monitor.contextChanged(now));
+      dues.push(...tracker.contextChanged(now));
     }
     if (write && outcome.stored) dues.push(...this.store(write, object, outcome.object));
     for (const due of dues) this.record(due, outcome);
-    outcome.open = monitor
+    outcome.open = tracker
       .pending()
       .map(({ policy, rule, since }) => `${policy}/${rule} has been false for ${formatDuration(now - since)}`);
 
     const subject = write?.object ?? object;
-    if (subject && monitor.follows(subject)) outcome.unmatched = [];
+    if (subject && tracker.follows(subject)) outcome.unmatched = [];
     else if (subject && !write)
       outcome.unmatched = [`no overTime rule is for ${objectName(subject)} (${subject.apiVersion})`];
   }
@@ -65,10 +65,10 @@ export class TestHistory {
     const { now: at, userInfo = {}, subresource } = write;
     const oldObject = write.oldObject && old;
     // A test has one object, so a create takes the place of the last.
-    const removal = old && !oldObject ? this.monitor.observe({ type: 'DELETED', object: old, at }) : [];
+    const removal = old && !oldObject ? this.tracker.observe({ type: 'DELETED', object: old, at }) : [];
     if (!object) return removal;
     const event = { type: oldObject ? 'MODIFIED' : 'ADDED', object, oldObject, at } as const;
-    return [...removal, ...this.monitor.observe(event, { write: { userInfo, subresource } })];
+    return [...removal, ...this.tracker.observe(event, { write: { userInfo, subresource } })];
   }
 
   private record({ policy, rule, field, violation, exemption }: TimedViolation, outcome: StepOutcome): void {

@@ -1,7 +1,7 @@
 // Finds a test that kills a mutant of an `overTime` rule, by playing the suite's own steps at other speeds.
 
 import type { Timing } from '../../../engine/policy/index.js';
-import { cloneJson, formatDuration } from '../../../model/index.js';
+import { cloneJson, distinctBy, formatDuration } from '../../../model/index.js';
 import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
 import { differingIds, specOf } from './expectation.js';
@@ -53,7 +53,10 @@ export function suggestHistory(
 ): SuggestedTest | undefined {
   const { subject, mutant, site, name } = target;
   const rules = [subject, mutant].flatMap((one) => one.all().find(({ name }) => name === site.policy)?.overTime ?? []);
-  const timings = [...new Map(rules.map(({ timing }) => [JSON.stringify(timing), timing])).values()];
+  const timings = distinctBy(
+    rules.map(({ timing }) => timing),
+    (timing) => JSON.stringify(timing),
+  );
   let effort = target.effort;
   for (const { spec } of tests) {
     const { description: _description, ...setup } = spec;

@@ -1,7 +1,7 @@
 // Hill-climbing search for a write to a CRD's objects. It builds objects that the CRD accepts, mutates the fields that
 // the expressions read, and repairs whatever else a mutation broke.
 
-import { cloneJson, type JsonObject, type KeyPath, sameJson } from '../../../model/index.js';
+import { cached, cloneJson, type JsonObject, type KeyPath, sameJson } from '../../../model/index.js';
 import { type Crd, type CrdVersion, oldSelfOffset } from '../../crd/index.js';
 import type { CrdRule, Schema } from '../../schema/index.js';
 import { type Guide, guideFor, type Hints, hintsFrom } from './hints.js';
@@ -198,9 +198,7 @@ class HillClimb {
     const { rule, place } = failure ?? { place: path.slice(0, this.random.below(path.length + 1)) };
     const expression = rule?.entry.rule ?? 'self';
     const key = JSON.stringify([expression, place]);
-    const hints = this.ruleHints.get(key) ?? hintsFrom([guideFor(expression, place)]);
-    this.ruleHints.set(key, hints);
-    return hints;
+    return cached(this.ruleHints, key, () => hintsFrom([guideFor(expression, place)]));
   }
 
   /** Judges a candidate, and climbs from it toward one that the CRD accepts. */

@@ -1,5 +1,5 @@
 // Mutation-based search for data that has no schema, starting from examples.
-import { cloneJson, isObject, type JsonObject, valueAt } from '../../../model/index.js';
+import { cached, cloneJson, isObject, type JsonObject, valueAt } from '../../../model/index.js';
 import { type Guide, type Hints, hintsFrom } from './hints.js';
 import { inferSchema } from './infer.js';
 import { Mutator } from './mutate.js';
@@ -49,11 +49,10 @@ export function searchExamples<T extends object>(options: ExampleSearch<T>): T |
   const mutator = new Mutator(inferSchema([...examples, ...swapped], hints.fields), random);
   const bySides = new Map<string, Hints>();
   const vary = (candidate: JsonObject, sides: string[]): void => {
-    const within = bySides.get(sides.join()) ?? {
+    const within = cached(bySides, sides.join(), () => ({
       ...hints,
       fields: hints.fields.filter(({ path }) => sides.includes(String(path[0]))),
-    };
-    bySides.set(sides.join(), within);
+    }));
     if (within.fields.length > 0) mutator.mutate(candidate, within, true);
   };
   const pool: T[] = [];

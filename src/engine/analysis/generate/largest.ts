@@ -1,5 +1,5 @@
 // The largest value that a schema's declared bounds allow, in the fields that an expression reads.
-import { EACH, type KeyPath } from '../../../model/index.js';
+import { cached, EACH, type KeyPath } from '../../../model/index.js';
 import { mapValueSchema, type Schema } from '../../schema/index.js';
 import { fitsBounds } from './constraints.js';
 import { Random } from './random.js';
@@ -44,9 +44,10 @@ class LargestValue {
     }
     if (schema.type === 'object') return this.record(schema, reads, serial);
     const stretch = isRead && !schema.enum && !schema.format && schema.maxLength !== undefined;
-    if (!this.samples.has(schema))
-      this.samples.set(schema, this.generator.make(stretch ? { ...schema, minLength: schema.maxLength } : schema));
-    const value = variant(this.samples.get(schema), schema, serial);
+    const sample = cached(this.samples, schema, () =>
+      this.generator.make(stretch ? { ...schema, minLength: schema.maxLength } : schema),
+    );
+    const value = variant(sample, schema, serial);
     this.bytesLeft -= String(value).length;
     return value;
   }

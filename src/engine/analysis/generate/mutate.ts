@@ -1,6 +1,6 @@
 // Small random edits to a value, made where the hints point.
 
-import { cloneJson, EACH, isObject, type KeyPath, memberOf, setOwn, valueAt } from '../../../model/index.js';
+import { cached, cloneJson, EACH, isObject, type KeyPath, memberOf, setOwn, valueAt } from '../../../model/index.js';
 import { asResource, memberSchema, type Schema } from '../../schema/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
@@ -53,9 +53,9 @@ export class Mutator {
   mutate(root: JsonContainer, hints: Hints, ignoreRules: boolean): void {
     const { random } = this;
     const { fields } = hints;
-    const leaves =
-      this.leaves.get(fields) ?? fields.filter(({ path }) => !fields.some((other) => isBelow(other.path, path)));
-    this.leaves.set(fields, leaves);
+    const leaves = cached(this.leaves, fields, () =>
+      fields.filter(({ path }) => !fields.some((other) => isBelow(other.path, path))),
+    );
     for (let edits = random.pick([1, 1, 1, 2, 2, 3, 5]); edits > 0; edits--) {
       const path = random.pick(random.chance(0.75) ? leaves : fields)?.path ?? [];
       for (const slot of this.slots(root, this.descend(root, path), fields, random.chance(0.2))) {

@@ -1,5 +1,6 @@
 // Strings that match a regular expression, made by walking the program that RE2 compiles it to. A generator for
 // JavaScript's dialect would misread RE2's, and could not aim at a length.
+import { cached } from '../../../model/index.js';
 import { compileRegex, Failure, loadRe2, type Regex } from '../../cel/index.js';
 import type { Random } from './random.js';
 
@@ -103,9 +104,8 @@ const samplers = new WeakMap<Regex, PatternSampler>();
 export function samplerFor(pattern: string): PatternSampler | undefined {
   const regex = compileRegex(pattern);
   if (regex instanceof Failure) return undefined;
-  if (!samplers.has(regex)) {
+  return cached(samplers, regex, () => {
     const { inst, start } = loadRe2().RE2JS.compile(pattern).re2().prog as { inst: Instruction[]; start: number };
-    samplers.set(regex, new PatternSampler(inst, start));
-  }
-  return samplers.get(regex);
+    return new PatternSampler(inst, start);
+  });
 }

@@ -1,4 +1,5 @@
 // Strings, numbers and booleans for a schema, biased to the constants that rules compare them with.
+import { cached } from '../../../model/index.js';
 import type { Schema } from '../../schema/index.js';
 import { alternativesOf, fitsBounds, passesRules } from './constraints.js';
 import { guideFor, hintsFrom, type Literals } from './hints.js';
@@ -70,13 +71,10 @@ export class ScalarGenerator {
   }
 
   private poolFor(schema: Schema): ValuePool {
-    let pool = this.pools.get(schema);
-    if (pool === undefined) {
+    return cached(this.pools, schema, () => {
       const guides = (schema['x-kubernetes-validations'] ?? []).map(({ rule }) => guideFor(rule, []));
-      pool = { literals: hintsFrom(guides).fields[0] ?? NO_LITERALS, known: [], tried: false };
-      this.pools.set(schema, pool);
-    }
-    return pool;
+      return { literals: hintsFrom(guides).fields[0] ?? NO_LITERALS, known: [], tried: false };
+    });
   }
 
   private candidate(

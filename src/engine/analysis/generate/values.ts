@@ -1,6 +1,15 @@
 // Whole values for a schema: as small as it allows, unless hints ask for more.
 
-import { canonicalJson, cloneJson, EACH, isObject, type JsonObject, memberOf, setOwn } from '../../../model/index.js';
+import {
+  cached,
+  canonicalJson,
+  cloneJson,
+  EACH,
+  isObject,
+  type JsonObject,
+  memberOf,
+  setOwn,
+} from '../../../model/index.js';
 import { memberSchema, type Schema } from '../../schema/index.js';
 import { alternativesOf } from './constraints.js';
 import type { FieldHint, Literals } from './hints.js';
@@ -20,26 +29,20 @@ const literalsByHints = new WeakMap<readonly FieldHint[], Literals>();
 /** The hints that are about one member of a value, with paths that start from that member. */
 export function hintsBelow(hints: readonly FieldHint[], key: string | number): readonly FieldHint[] {
   if (hints.length === 0) return NO_HINTS;
-  const known = hintsByKey.get(hints) ?? new Map<string | number, readonly FieldHint[]>();
-  let below = known.get(key);
-  if (below === undefined) {
-    below = hints
+  const known = cached(hintsByKey, hints, () => new Map());
+  return cached(known, key, () =>
+    hints
       .filter(({ path: [first] }) => first === key || first === EACH || (typeof first === 'number' && key === EACH))
-      .map(({ path, constants, patterns }) => ({ path: path.slice(1), constants, patterns }));
-    hintsByKey.set(hints, known.set(key, below));
-  }
-  return below;
+      .map(({ path, constants, patterns }) => ({ path: path.slice(1), constants, patterns })),
+  );
 }
 
 export function literalsHere(hints: readonly FieldHint[]): Literals {
-  let literals = literalsByHints.get(hints);
-  if (literals === undefined) {
+  return cached(literalsByHints, hints, () => {
     const here = hints.filter(({ path }) => path.length === 0);
     const [constants, patterns] = [here.flatMap((hint) => hint.constants), here.flatMap((hint) => hint.patterns)];
-    literals = constants.length + patterns.length > 0 ? { constants, patterns } : NO_LITERALS;
-    literalsByHints.set(hints, literals);
-  }
-  return literals;
+    return constants.length + patterns.length > 0 ? { constants, patterns } : NO_LITERALS;
+  });
 }
 
 /** Constants compared with a list or a map, as in `'a' in self`, are tried as its members. */

@@ -1,6 +1,6 @@
 // A rule that is true still refuses a write if it costs too much to run. The server's own estimate cannot rule that out:
 // it takes a map's keys to be empty, and lets a whole schema cost ten times the budget for one object.
-import { EACH, stringifyJson } from '../../../model/index.js';
+import { cached, EACH, stringifyJson } from '../../../model/index.js';
 import { estimateCost, PER_CALL_LIMIT, type SizeBounds, STRING, unescapeName } from '../../cel/index.js';
 import { type CrdVersion, OBJECT_COST_BUDGET, type RunnableRule, rulesRunAt } from '../../crd/index.js';
 import {
@@ -115,9 +115,8 @@ const totals = new WeakMap<CrdVersion, WeakMap<CrdVersion, number>>();
 
 /** Why the rules of `next` together might cost too much on an object that `base` accepts. Undefined if they cannot. */
 export function budgetDoubt(base: CrdVersion, next: CrdVersion): string | undefined {
-  const known = totals.get(base) ?? new WeakMap();
-  const total = known.get(next) ?? atLargest(treeBound(next.root, rootLimits(base)));
-  totals.set(base, known.set(next, total));
+  const known = cached(totals, base, () => new WeakMap());
+  const total = cached(known, next, () => atLargest(treeBound(next.root, rootLimits(base))));
   return total > OBJECT_COST_BUDGET
     ? 'on a large object, all the rules together might run out of the cost budget; bound the lists, maps and strings that have rules'
     : undefined;

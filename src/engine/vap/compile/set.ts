@@ -3,6 +3,7 @@ import {
   type Diagnostic,
   DiagnosticError,
   diagnosticAt,
+  distinctBy,
   isObject,
   type KubeObject,
   type KubeVersion,
@@ -68,7 +69,7 @@ export class VapSet {
 
 /** Of two with one name the later counts, as when they are applied in order. */
 function lastOfEach<T extends { name: string }>(items: readonly T[]): T[] {
-  return [...new Map(items.map((item) => [item.name, item])).values()];
+  return distinctBy(items, ({ name }) => name);
 }
 
 /**
