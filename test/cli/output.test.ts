@@ -115,5 +115,5 @@ test('only cli/exit.ts sets the exit status, and every command with a verdict go
   expect(setters).toEqual([join('cli', 'exit.ts')]);
   const commands = readdirSync(join(ROOT, 'src/cli/commands'));
   const noVerdict = commands.filter((file) => !read(`cli/commands/${file}`).includes('verdictAction('));
-  expect(noVerdict).toEqual(['export.ts', 'serve.ts']);
+  expect(noVerdict).toEqual(['serve.ts']);
 });

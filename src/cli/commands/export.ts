@@ -10,9 +10,10 @@ import {
   type WebhookExportOptions,
 } from '../../commands/export/index.js';
 import type { CompiledPolicy } from '../../engine/policy/index.js';
-import { InputError, type KubeObject, type KubeVersion, listed } from '../../model/index.js';
+import { completed, InputError, type KubeObject, type KubeVersion, listed, type Outcome } from '../../model/index.js';
 import { displayName, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
 import { compileCrdDocument, findCrd } from '../../sources/load/index.js';
+import { verdictAction } from '../exit.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
 import { printDocument, printJson, printMessage } from '../output.js';
 
@@ -73,21 +74,23 @@ export function configure(command: Command): void {
         .default('Ignore'),
     )
     .option('--timeout <seconds>', 'how long the API server waits for the webhook', parseTimeout, 3)
-    .action(async (options: WebhookFlags) => {
-      const { url, service, caFile, timeout: timeoutSeconds } = options;
-      const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
-      const { policies, notes } = await fittedToVersions(judgingWrites(policiesOf(options)), {
-        crd: options.crd,
-        cluster: { kubeconfig: options.kubeconfig, context: options.kubeContext },
-        kubeVersion: options.kubeVersion as KubeVersion | undefined,
-        hasMatch: options.match !== undefined,
-      });
-      notes.forEach(note);
-      return print(
-        [exportWebhook(policies, { ...options, target: url ?? service, caBundle, timeoutSeconds })],
-        options,
-      );
-    });
+    .action(
+      verdictAction(async (options: WebhookFlags) => {
+        const { url, service, caFile, timeout: timeoutSeconds } = options;
+        const caBundle = caFile === undefined ? undefined : readCertificates(caFile);
+        const { policies, notes } = await fittedToVersions(judgingWrites(policiesOf(options)), {
+          crd: options.crd,
+          cluster: { kubeconfig: options.kubeconfig, context: options.kubeContext },
+          kubeVersion: options.kubeVersion as KubeVersion | undefined,
+          hasMatch: options.match !== undefined,
+        });
+        notes.forEach(note);
+        return print(
+          [exportWebhook(policies, { ...options, target: url ?? service, caBundle, timeoutSeconds })],
+          options,
+        );
+      }),
+    );
 
   target('vap', 'a ValidatingAdmissionPolicy and its binding')
     .addOption(omit())
@@ -97,18 +100,20 @@ export function configure(command: Command): void {
         'what becomes of a write while a context object does not exist; required if a rule could then be broken',
       ).choices(['allow', 'deny']),
     )
-    .action((options: ExportFlags & Pick<VapOptions, 'missingContext'>) => {
-      const policies = policiesOf(options);
-      const { result, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
-        exportVap(policies, {
-          omit,
-          missingContext: options.missingContext,
-          kubeVersion: options.kubeVersion as KubeVersion | undefined,
-        }),
-      );
-      [...leftOut, ...result.notes].forEach(note);
-      return print(result.objects, options);
-    });
+    .action(
+      verdictAction(async (options: ExportFlags & Pick<VapOptions, 'missingContext'>) => {
+        const policies = policiesOf(options);
+        const { result, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
+          exportVap(policies, {
+            omit,
+            missingContext: options.missingContext,
+            kubeVersion: options.kubeVersion as KubeVersion | undefined,
+          }),
+        );
+        [...leftOut, ...result.notes].forEach(note);
+        return print(result.objects, options);
+      }),
+    );
 
   target('crd', 'a CRD with the rules written into it')
     .argument('[file]', 'the CRD, or - for standard input')
@@ -123,32 +128,34 @@ export function configure(command: Command): void {
     .addOption(
       repeatable('--replace <id=cel>', "put the rule with this id in place of the CRD's own rule with this text"),
     )
-    .action((file: string | undefined, options: CrdFlags) => {
-      const path = file ?? options.crd;
-      if (path === undefined || (file && options.crd)) throw new Error('name one CRD: statusgate export crd FILE');
-      const policies = policiesOf(options);
-      const document = findCrd(
-        path,
-        policies.flatMap(({ matches }) => matches),
-      );
-      const kubeVersion = options.kubeVersion as KubeVersion | undefined;
-      compileCrdDocument(document, { kubeVersion });
-      const { leaveToWebhook, replace = [] } = options;
-      const { result, leftOut } = omittingOptional(
-        policies,
-        options.omit ?? [],
-        (omit) => exportCrd(policies, objectOf(document), { omit, leaveToWebhook, replace, kubeVersion }),
-        leaveToWebhook,
-      );
-      [...leftOut, ...result.notes].forEach(note);
-      return print([result.crd], options);
-    });
+    .action(
+      verdictAction(async (file: string | undefined, options: CrdFlags) => {
+        const path = file ?? options.crd;
+        if (path === undefined || (file && options.crd)) throw new Error('name one CRD: statusgate export crd FILE');
+        const policies = policiesOf(options);
+        const document = findCrd(
+          path,
+          policies.flatMap(({ matches }) => matches),
+        );
+        const kubeVersion = options.kubeVersion as KubeVersion | undefined;
+        compileCrdDocument(document, { kubeVersion });
+        const { leaveToWebhook, replace = [] } = options;
+        const { result, leftOut } = omittingOptional(
+          policies,
+          options.omit ?? [],
+          (omit) => exportCrd(policies, objectOf(document), { omit, leaveToWebhook, replace, kubeVersion }),
+          leaveToWebhook,
+        );
+        [...leftOut, ...result.notes].forEach(note);
+        return print([result.crd], options);
+      }),
+    );
 
   command
     .command('api')
     .description("statusgate's own CRDs, StatusPolicy and StatusPolicyOverride")
     .addOption(formatOption('yaml', 'json'))
-    .action((options: ExportFlags) => print(exportApi(), options));
+    .action(verdictAction((options: ExportFlags) => print(exportApi(), options)));
 }
 
 function policiesOf(options: ExportFlags): readonly CompiledPolicy[] {
@@ -172,12 +179,13 @@ function note(text: string): void {
   printMessage('note', text);
 }
 
-async function print(objects: readonly KubeObject[], { format }: ExportFlags): Promise<void> {
+async function print(objects: readonly KubeObject[], { format }: ExportFlags): Promise<Outcome> {
   if (format === 'yaml') printDocument(objects.map(stringifyYaml).join('---\n'));
   else
     await printJson(
       objects.length === 1 && objects[0] ? objects[0] : { apiVersion: 'v1', kind: 'List', items: objects },
     );
+  return completed();
 }
 
 function parseService(text: string): WebhookExportOptions['target'] {

@@ -232,7 +232,6 @@ export class Replay {
       )
         continue;
       tally.unjudgedRules.noteReaders(
-        policy,
         [...policy.rules, ...policy.overTime],
         missingContext(policy, () => true),
       );

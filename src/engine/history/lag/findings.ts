@@ -25,7 +25,7 @@ export class LagFindings {
   }
 
   /** Adds the stale overwrites of one write to its step. */
-  judge(step: ReplayStep, old: KubeObject, object: KubeObject, request: BlindRequest): void {
+  addOverwrites(step: ReplayStep, old: KubeObject, object: KubeObject, request: BlindRequest): void {
     this.isLagged = true;
     this.blindWrites++;
     const found = staleOverwrites(old, object, request, this.baseline);

@@ -232,7 +232,8 @@ export class History {
     let fate: Fate = 'another-kind';
     if (guarded.size > 0 && unseen) fate = this.judge.afterUnseenWrites(step, next, old, guarded);
     else if (guarded.size > 0) fate = this.judge.write(step, next, old, guarded, discontinuity);
-    if (next.request && old && guarded.size > 0) this.tally.lag.judge(step, old.object, next.object, next.request);
+    if (next.request && old && guarded.size > 0)
+      this.tally.lag.addOverwrites(step, old.object, next.object, next.request);
     if (guarded.size > 0) this.tally.add(step);
     // `noteGap` has told of a discontinuity before a write that a policy matches.
     if (old && guarded.size > 0 && next.source === 'audit' && typeof fate === 'string') {

@@ -49,12 +49,7 @@ export class UnjudgedRules {
   }
 
   /** Notes each of these rules that reads something in `lacks`, whether or not it failed. */
-  noteReaders(
-    _policy: CompiledPolicy,
-    rules: readonly CompiledRule[],
-    lacks: readonly MissingInput[],
-    kind?: unknown,
-  ): void {
+  noteReaders(rules: readonly CompiledRule[], lacks: readonly MissingInput[], kind?: unknown): void {
     for (const rule of lacks.length > 0 ? rules : []) {
       const lack = lacks.find(([name]) => this.reads(rule, name, false));
       if (lack && (!rule.kinds || !kind || rule.kinds.includes(kind as string))) this.note(rule, lack[1]);
@@ -72,7 +67,7 @@ export class UnjudgedRules {
   ): Pick<CheckResult, 'violations' | 'exemptions'> {
     const lacks = missingInputsOf(write);
     for (const policy of this.policies)
-      if (verdict.matched.includes(policy.name)) this.noteReaders(policy, policy.rules, lacks, write.object.kind);
+      if (verdict.matched.includes(policy.name)) this.noteReaders(policy.rules, lacks, write.object.kind);
     const stands = (finding: { policy: string; rule: string; error?: string }): boolean => {
       const policy = this.policies.find(({ name }) => name === finding.policy);
       const rule = policy?.rules.find(({ id }) => id === finding.rule);

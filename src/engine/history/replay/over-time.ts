@@ -77,7 +77,7 @@ export class OverTime {
     this.since ??= at;
     const lacks = missingInputsOf(next);
     for (const policy of policies) {
-      if (old) this.tally.unjudgedRules.noteReaders(policy, policy.overTime, lacks, object.kind);
+      if (old) this.tally.unjudgedRules.noteReaders(policy.overTime, lacks, object.kind);
       for (const rule of untimed ? policy.overTime : []) {
         if (rule.timing.kind === 'eventually') continue;
         // With no rule on writes either, the policy would pass on nothing but a guess.

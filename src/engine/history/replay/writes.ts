@@ -46,13 +46,13 @@ export class WriteJudge {
     const { writes } = tally;
     // A status that is as it was has been judged before.
     const targets = new Set(subresourcesOf(next, before).filter((subresource) => guarded.has(subresource)));
-    const judge = (into: ReplayStep, state: Observation): ReplayStep => {
+    const withVerdict = (into: ReplayStep, state: Observation): ReplayStep => {
       if (targets.size > 0) this.write(into, { ...state, type: 'updated' }, undefined, targets);
       return into;
     };
     // A ratcheted rule passes a bad value that was there already.
-    const known = before ? judge({ ...step }, before).violations : [];
-    step.violations = judge(step, next).violations.filter(
+    const known = before ? withVerdict({ ...step }, before).violations : [];
+    step.violations = withVerdict(step, next).violations.filter(
       (one) =>
         !this.atFirstWrite.isRatcheted(one) ||
         !known.some(({ policy, rule, field }) => policy === one.policy && rule === one.rule && field === one.field),

@@ -1,5 +1,5 @@
 // Typed policies: what can be told to be wrong with a policy that compiles. None of it changes what a policy does.
-import { coversKind, type Diagnostic } from '../../../model/index.js';
+import { coversKind, type Diagnostic, distinctBy } from '../../../model/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import type { PolicySet } from '../types.js';
@@ -32,7 +32,7 @@ function unsetBypasses(
     );
     return checkUnsetBypass(policy, target, peers);
   });
-  return [...new Map(found.map((one) => [String(one.at?.path), one])).values()];
+  return distinctBy(found, ({ at }) => String(at?.path));
 }
 
 /** The findings on one policy or gate. `all` are the policies in force beside it, whose rules may close its gaps. */
