@@ -12,21 +12,20 @@ export function staleDetails(findings: readonly ReplayViolation[]): [label: stri
   const all = findings.flatMap(({ stale }) => stale ?? []);
   if (!all[0]) return [];
   const { request, seenVersion, storedVersion, remedy } = all[0];
-  const undid = all.flatMap((stale) => stale.undid);
-  const values = (side: 'seen' | 'stored'): string =>
-    undid
-      .slice(0, SHOWN_VALUES)
-      .map((value, at) => `${nameAfter(undid[at - 1]?.field, value.field)} ${valueText(value[side], LONGEST_VALUE)}`)
-      .concat(undid.length > SHOWN_VALUES ? `and ${undid.length - SHOWN_VALUES} more` : [])
-      .join(', ');
+  const seen = findings.flatMap(({ field, stale }) =>
+    stale?.unseen
+      ? { field, value: undefined }
+      : (stale?.undid.map(({ field, seen }) => ({ field, value: seen })) ?? []),
+  );
+  const stored = all.flatMap(({ undid }) => undid.map(({ field, stored }) => ({ field, value: stored })));
   const standing = all.some(({ inBaseline }) => inBaseline === false)
     ? 'no write in the baseline makes such a change'
     : all[0].inBaseline
       ? 'the baseline makes such a change too, so this is only a note'
       : 'there is no --baseline to compare with, so this is only a note';
   return [
-    ['had seen', `resourceVersion ${seenVersion}: ${values('seen')}`],
-    ['undid', `resourceVersion ${storedVersion}: ${values('stored')}`],
+    ['had seen', `resourceVersion ${seenVersion}: ${valuesText(seen)}`],
+    ['undid', `resourceVersion ${storedVersion}: ${valuesText(stored)}`],
     [
       'request',
       `${request.method} ${request.path} (${request.contentType}) from ${request.client || 'a client with no User-Agent'}`,
@@ -34,6 +33,14 @@ export function staleDetails(findings: readonly ReplayViolation[]): [label: stri
     ['baseline', standing],
     ['help', remedy],
   ];
+}
+
+function valuesText(values: readonly { field: string; value: unknown }[]): string {
+  return values
+    .slice(0, SHOWN_VALUES)
+    .map(({ field, value }, at) => `${nameAfter(values[at - 1]?.field, field)} ${valueText(value, LONGEST_VALUE)}`)
+    .concat(values.length > SHOWN_VALUES ? `and ${values.length - SHOWN_VALUES} more` : [])
+    .join(', ');
 }
 
 /** Leaves out the parent that a field shares with the one before it. */

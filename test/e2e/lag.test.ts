@@ -48,7 +48,7 @@ test('a controller that patches blindly draws stale-overwrite, and none with a r
       rule: 'stale-overwrite',
       object: 'Widget/default/blind',
       field: 'status.conditions[type=Approved]',
-      stale: { request: { method: 'PATCH', client: 'blind/v1' } },
+      stale: { request: { method: 'PATCH', client: 'blind/v1', fieldManager: 'provisioner' } },
     },
   ]);
   expect(await judged(['replay', record, ...WIDGETS])).toMatchObject({ status: 1, result: blind.result });

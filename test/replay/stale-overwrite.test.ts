@@ -52,10 +52,24 @@ test('with no baseline a stale overwrite is a note, which says what was seen, un
   const text = renderLines(steps.flatMap(stepLines));
   expect(text).toContain('Widget/default/one  by controller');
   expect(text).toContain('note: status.conditions[type=Finished]: was erased by a write that had no precondition');
-  expect(text).toContain('had seen: resourceVersion 1: status.conditions[type=Finished].type unset, .status unset');
+  expect(text).toContain('had seen: resourceVersion 1: status.conditions[type=Finished] unset\n');
   expect(text).toContain('undid: resourceVersion 2: status.conditions[type=Finished].type "Finished", .status "True"');
   expect(text).toContain('request: PATCH /widgets/one/status (application/merge-patch+json) from controller');
   expect(text).toContain('help: put metadata.resourceVersion in the patch');
+});
+
+test('an erased item that the writer had seen in part is not reported as unseen', async () => {
+  const steps = [];
+  const [seen, stored] = [condition('Ready', 'False'), { ...condition('Ready'), reason: 'Up', observedGeneration: 2 }];
+  await replay(blindly([{ conditions: [seen] }, { conditions: [stored] }, {}]), { onStep: (step) => steps.push(step) });
+  expect(renderLines(steps.flatMap(stepLines))).toContain(
+    'had seen: resourceVersion 1: status.conditions[type=Ready].reason unset, .observedGeneration unset\n',
+  );
+});
+
+test('the writer is the field manager that the request named, and not the start of its User-Agent', async () => {
+  const named = (line) => (line.request ? { ...line, request: { ...line.request, fieldManager: 'admission' } } : line);
+  expect((await replay(erased().map(named))).notes).toMatchObject([{ manager: 'admission' }]);
 });
 
 test('it is a violation only if the baseline lacks its shape, whether that is given or recorded', async () => {

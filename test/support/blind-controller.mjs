@@ -67,7 +67,7 @@ export async function runController({ open, call }, { name, lock, raceMs }) {
       break;
     }
     const guard = lock && { metadata: { resourceVersion: object.metadata.resourceVersion } };
-    await call('PATCH', path, { ...guard, status: withCondition(object, 'Provisioned') });
+    await call('PATCH', `${path}?fieldManager=provisioner`, { ...guard, status: withCondition(object, 'Provisioned') });
   }
   watch.destroy();
 }

@@ -15,6 +15,7 @@ const keysSchema = v.object({
       method: v.string(),
       path: v.string(),
       contentType: v.string(),
+      fieldManager: v.optional(v.string()),
       view: v.object({ resourceVersion: v.string(), status: v.optional(v.unknown()) }),
     }),
   ),

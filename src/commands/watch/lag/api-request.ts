@@ -15,6 +15,8 @@ export interface ApiRequest extends GroupResource {
   name: string;
   /** The URL without its query. */
   path: string;
+  /** The name that a write gives itself in `managedFields`. An apply always has one. */
+  fieldManager: string | undefined;
   /** A watch-list, which starts with an event for each object that exists. */
   sendsInitialEvents: boolean;
   /** A watch from no resourceVersion, which starts with such events too, but does not mark their end. */
@@ -44,5 +46,6 @@ export function parseApiRequest(method: string, url: string): ApiRequest | undef
   else if ((method === 'PUT' || method === 'PATCH') && subresource !== 'proxy' && !query.has('dryRun')) verb = 'write';
   const sendsInitialEvents = isOn('sendInitialEvents');
   const startsWithState = !query.has('sendInitialEvents') && ['', '0'].includes(query.get('resourceVersion') ?? '');
-  return { verb, group, resource, namespace, name, path, sendsInitialEvents, startsWithState };
+  const fieldManager = query.get('fieldManager') || undefined;
+  return { verb, group, resource, namespace, name, path, fieldManager, sendsInitialEvents, startsWithState };
 }

@@ -94,9 +94,15 @@ export function lagTap({ kinds, totals, views, writes, follows, onIncomplete }: 
 
   function write(request: IncomingMessage, target: ApiRequest, client: string): TappedExchange {
     const { method = '', headers } = request;
-    const { namespace, name, path } = target;
+    const { namespace, name, path, fieldManager } = target;
     const contentType = headers['content-type']?.split(';')[0] ?? '';
-    const facts = { client: headers['user-agent'] ?? '', method, path, contentType };
+    const facts = {
+      client: headers['user-agent'] ?? '',
+      method,
+      path,
+      contentType,
+      ...(fieldManager && { fieldManager }),
+    };
     const proxied: ProxiedWrite = { namespace, name, request: facts, view: views.viewOf(client, target) };
     let sent: () => Buffer;
     const isBlind = (): boolean => attempt(target, () => !hasPrecondition(sent(), contentType)) ?? false;

@@ -61,6 +61,7 @@ export function staleOverwrites(
         seenVersion: view.resourceVersion,
         storedVersion,
         undid: undone.map((change) => ({ field: change.field, stored: change.old, seen: change.seen })),
+        ...(edit.whole === 'removed' && !edit.isSeen && { unseen: true as const }),
         shape,
         ...(baseline && { inBaseline }),
         remedy: remedyFor(request),

@@ -20,6 +20,8 @@ export interface StatusEdit {
   changes: StatusChange[];
   /** The write took the whole item or field away, or brought it. */
   whole: 'removed' | 'added' | undefined;
+  /** The writer's view had the item or field. */
+  isSeen: boolean;
 }
 
 type Sides = readonly [old: unknown, value: unknown, seen: unknown];
@@ -110,6 +112,7 @@ export function statusEdits(old: unknown, value: unknown, seen?: unknown): Statu
     const { field, general, sides } = (all[0] as (typeof found)[number]).unit;
     const parts = all.map((one) => `${one.general.slice(general.length + 1)} ${directionOf(one.change)}`.trim());
     const whole = isUnset(sides[1]) ? 'removed' : isUnset(sides[0]) ? 'added' : undefined;
-    return { field, shape: `${general}: ${parts.sort().join(', ')}`, changes: all.map(({ change }) => change), whole };
+    const shape = `${general}: ${parts.sort().join(', ')}`;
+    return { field, shape, changes: all.map(({ change }) => change), whole, isSeen: !isUnset(sides[2]) };
   });
 }

@@ -5,6 +5,8 @@ export interface BlindRequest {
   method: string;
   path: string;
   contentType: string;
+  /** Absent if the request named none. */
+  fieldManager?: string | undefined;
   /** The last version of the object that a watch or a list gave the client. */
   view: { resourceVersion: string; status?: unknown };
 }
@@ -26,6 +28,8 @@ export interface StaleOverwrite {
   storedVersion: string;
   /** Each value that went back: from `stored` to `seen`. A side that is absent was not set. */
   undid: { field: string; stored?: unknown; seen?: unknown }[];
+  /** The view lacked the whole of the finding's field. */
+  unseen?: true;
   shape: string;
   /** Absent if there is no baseline. */
   inBaseline?: boolean;

@@ -284,13 +284,14 @@ function changedUnseen({ source, type, gap }: Observation): boolean {
 }
 
 function writeInfoOf(next: Observation, old?: Observation): WriteInfo {
-  const { object, time, file, line } = next;
+  const { object, time, file, line, request } = next;
+  const named = next.manager ?? request?.fieldManager;
   return {
     object: objectName(object),
     time,
     user: textAt(next.userInfo, 'username'),
     // The server too names a manager after the start of its User-Agent.
-    manager: next.manager ?? ((old && managerOf(old.object, object)) || (next.request?.client.split('/')[0] ?? '')),
+    manager: named ?? ((old && managerOf(old.object, object)) || (request?.client.split('/')[0] ?? '')),
     resourceVersion: String(valueAt(object, ['metadata', 'resourceVersion']) ?? ''),
     file,
     line,
