@@ -138,6 +138,17 @@ spec:
         - objects: [{ <<: *kiln, status: { replicas: 2, conditions: [*accepted, *ready] } }]
           expect: ready
 
+    - name: without a Ready condition, a part that is not ready holds the whole
+      steps:
+        - objects: [{ <<: *kiln, status: { phase: Running, conditions: [&part { type: DoorReady, status: "False" }] } }]
+          expect: { notReady: [fields-agree], messages: [DoorReady is False] }
+        - objects: [{ <<: *kiln, status: { conditions: [*part, *ready] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { conditions: [{ type: DoorReady, status: "True" }] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { conditions: [{ type: DoorNotReady, status: "False" }] } }]
+          expect: ready
+
     - name: observedGeneration may be a string, and one that is no number is passed over
       steps:
         - objects: [{ <<: *kiln, status: { phase: Healthy, observedGeneration: "2" } }]

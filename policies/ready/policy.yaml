@@ -163,12 +163,14 @@ spec:
           expression: >-
             has(variables.status.replicas) && variables.status.replicas > variables.wanted
               ? ['old replicas are still running'] : []
-        # The controller sets no Progressing condition if the deadline is the largest int32.
+        # The controller sets no Progressing condition if the deadline is the largest int32. While the Deployment is
+        # paused, that condition says only so.
         - name: reasons
           expression: >-
             variables.lacking + variables.surplus +
-            (self.?spec.?progressDeadlineSeconds.orValue(2147483647) == 2147483647 || variables.conditions.exists(c,
-              c.type == 'Progressing' && c.status == 'True' && c.?reason.orValue('') == 'NewReplicaSetAvailable')
+            (self.?spec.?progressDeadlineSeconds.orValue(2147483647) == 2147483647 || self.?spec.?paused.orValue(false) ||
+              variables.conditions.exists(c,
+                c.type == 'Progressing' && c.status == 'True' && c.?reason.orValue('') == 'NewReplicaSetAvailable')
               ? [] : ['the new ReplicaSet is not available']) +
             (variables.conditions.exists(c, c.type == 'Available' && c.status == 'True') ? [] : ['it is not Available'])
       <<: &firstReason
@@ -433,8 +435,8 @@ spec:
 
     - id: fields-agree
       description: >-
-        Without a Ready condition, status.ready is not false, and no count of ready or available replicas is short. It
-        does not run if `condition` is set.
+        Without a Ready condition, status.ready is not false, no count of ready or available replicas is short, and no
+        condition for a part, such as DatabaseReady, is False. It does not run if `condition` is set.
       when: *guessing
       variables:
         - *conditions
@@ -450,7 +452,9 @@ spec:
         - name: reasons
           expression: >-
             variables.conditions.exists(c, c.type == 'Ready') ? [] :
-            (variables.status.?ready.orValue(true) == false ? ['ready is false'] : []) + variables.lacking
+            (variables.status.?ready.orValue(true) == false ? ['ready is false'] : []) + variables.lacking +
+            variables.conditions.map(c, c.status == 'False' && c.type.endsWith('Ready') && !c.type.endsWith('NotReady'),
+              c.type + ' is False')
       <<: *firstReason
 
     - id: has-status

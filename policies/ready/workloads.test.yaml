@@ -67,6 +67,25 @@ spec:
         - objects: [{ kind: Deployment, metadata: { name: a }, spec: { progressDeadlineSeconds: 2147483647 } }]
           expect: ready
 
+    - name: a paused Deployment is ready if it has rolled out
+      objects:
+        - apiVersion: apps/v1
+          kind: Deployment
+          metadata: { name: a }
+          spec: { paused: true, progressDeadlineSeconds: 600 }
+          status:
+            replicas: 1
+            updatedReplicas: 1
+            readyReplicas: 1
+            availableReplicas: 1
+            conditions:
+              - { type: Available, status: "True" }
+              - { type: Progressing, status: Unknown, reason: DeploymentPaused }
+      steps:
+        - expect: ready
+        - objects: [{ kind: Deployment, metadata: { name: a }, status: { updatedReplicas: 0 } }]
+          expect: { notReady: [deployment-rolled-out], messages: [updatedReplicas is 0 of 1] }
+
     - name: a StatefulSet needs each count, and one revision or its partition
       objects:
         - { apiVersion: apps/v1, kind: StatefulSet, metadata: { name: a } }
