@@ -26,6 +26,15 @@ export const PIPELINE_HELP: string = `${POLICY_HELP}; ${MAY_HOLD_VAPS}`;
 export const HISTORY_POLICY_HELP =
   'a built-in policy, a file or a folder (default: conditions and controller-health with --match, else static-pod-rollout)';
 
+/** The user of `--user` and `--group`, with the groups that the server adds for kubectl's `--as`. */
+export function userFrom(username = '', given: readonly string[] = []): { username: string; groups: string[] } {
+  const namespace = given.length === 0 && /^system:serviceaccount:([^:]+):[^:]+$/.exec(username)?.[1];
+  const groups = new Set(namespace ? ['system:serviceaccounts', `system:serviceaccounts:${namespace}`] : given);
+  if (username === 'system:anonymous') groups.add('system:unauthenticated');
+  if (username !== '' && !groups.has('system:unauthenticated')) groups.add('system:authenticated');
+  return { username, groups: [...groups] };
+}
+
 /** With `--match` and no `--policy`, the built-in policies that suit any kind. */
 export function withDefaultForMatch(options: PolicyOptions): PolicyOptions {
   return options.match && !options.policy ? { ...options, policy: ['conditions', 'controller-health'] } : options;

@@ -4,7 +4,7 @@ import { runValidate } from '../../src/commands/validate/index.js';
 import { exitStatus } from '../../src/model/index.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
 import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
-import { scratch } from '../support/cli.js';
+import { scratch, statusgate } from '../support/cli.js';
 import { UNPUBLISHED_RULES } from '../support/unpublished-rules.js';
 
 /** The exit status, and a line for each cause, each skip and each gap. A list is the documents of one file. */
@@ -169,6 +169,36 @@ test("kustomize's patches are not manifests, and a base may lack what they add",
   expect(await validate({ ...files, 'base/app.yaml': patch })).toEqual(says(2, 'which a kustomization may add'));
 });
 
+test('a fault that a kustomization may cure gets no verdict', async () => {
+  const placed = { ...MAP, metadata: { name: 'a', namespace: 'PLACEHOLDER' } };
+  const built = (keys, manifest, more = []) =>
+    validate({ 'kustomization.yaml': `resources: [a.yaml]\n${keys}`, 'a.yaml': manifest, 'b.json': more });
+  expect(await built('namespace: shop', placed)).toEqual(says(2, 'a kustomization may change it'));
+  expect(await built('replacements: [{path: r.yaml}]', placed)).toEqual(says(2, '"PLACEHOLDER"'));
+  expect(await built('namePrefix: a', placed)).toEqual(says(1, 'metadata.namespace'));
+  expect(await built('namespace: shop', { ...placed, dta: {} })).toEqual(says(1, 'unknown field'));
+  expect(await built('namespace: shop', of('v1', 'Pod'))).toEqual(says(1, 'Required value'));
+  const labelled = vap('has(object.metadata.labels)');
+  expect(await built('labels: [{pairs: {team: a}}]', MAP, labelled)).toEqual(says(2, 'denied request'));
+  expect(await built('', MAP, labelled)).toEqual(says(1, 'denied request'));
+});
+
+test.each([
+  [['--user', 'ann'], ['system:authenticated']],
+  [
+    ['--user', 'ann', '--group', 'dev'],
+    ['dev', 'system:authenticated'],
+  ],
+  [['--user', 'system:anonymous'], ['system:unauthenticated']],
+  [
+    ['--user', 'system:serviceaccount:ci:a'],
+    ['system:serviceaccounts', 'system:serviceaccounts:ci', 'system:authenticated'],
+  ],
+])('the user of %j is in the groups that the server adds', async (flags, groups) => {
+  const cwd = scratch({ 'a.json': [...vap(`request.userInfo.groups == ${JSON.stringify(groups)}`), MAP] });
+  expect(await statusgate(['validate', 'a.json', ...flags], { cwd })).toMatchObject({ status: 0 });
+});
+
 const variable = (text) => `$\{${text}}`;
 
 test('variables are filled in as Flux does', async () => {
@@ -192,6 +222,33 @@ test('variables are filled in as Flux does', async () => {
   expect(await validate([script])).toEqual(says(0));
   expect(await validate([script], given('1'))).toEqual(says(1, 'must be a string'));
   expect(await validate([optedOut], given('1'))).toEqual(says(0));
+});
+
+test('a file gets the variables of each Flux Kustomization that builds it, and of no other', async () => {
+  const flux = (path, N, more = {}) =>
+    of('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', {
+      spec: { path, ...(N && { postBuild: { substitute: { N } } }), ...more },
+    });
+  const run = (manifest, ...builds) =>
+    validate(
+      {
+        'clusters/flux.json': [CRD, ...builds],
+        'apps/base/a.json': manifest,
+        'apps/prod/kustomization.yaml': 'resources: [../base/a.json]',
+        'other/a.json': MAP,
+      },
+      { ignoreMissingSchemas: true },
+    );
+  const sized = widget({ spec: { size: variable('N') } });
+  expect(await run(sized, flux('./apps/prod', '3'), flux('./other', '10'))).toEqual(says(0));
+  expect(await run(sized, flux('./apps/prod', '10'), flux('./apps/base', '3'))).toEqual(says(1, 'or equal to 9'));
+  expect(await run(sized, flux('./apps'), flux('./other', '3'))).toEqual(says(2, 'has no value'));
+  const patches = [{ patch: 'spec: {postBuild: {}}' }];
+  expect(await run(sized, flux('./apps'), flux('./other', '3', { patches }))).toEqual(says(0));
+  // As written it is valid, but Flux makes a number of it.
+  const port = { ...MAP, data: { port: variable('N') } };
+  expect(await run(port, flux('./apps', '80'))).toEqual(says(1, 'must be a string'));
+  expect(await run(port, flux('./apps'), flux('./other', '80'), flux('./', '80'))).toEqual(says(0));
 });
 
 test('in a file that sops encrypted, all but the ciphertext is checked', async () => {

@@ -33,6 +33,7 @@ describe('documents', () => {
   it.each([
     ['empty documents and comments', '---\n# nothing\n---\na: 1\n...\n---\n---\na: 2\n---\n'],
     ['a byte order mark and CRLF', '\ufeffa: 1\r\n---\r\na: 2\r\n'],
+    ['joined files that each have a byte order mark', '\ufeffa: 1\n---\n\ufeff# b\r\n---\r\n\ufeffa: 2\n'],
     ['JSON values in a row', '{"a":1}{"a":2}'],
     ['JSON lines', '{"a":1}\r\n\r\n{"a":2}\r\n'],
     ['a JSON array', '[{"a":1},\n\t{"a":2}]'],

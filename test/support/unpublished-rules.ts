@@ -31,6 +31,8 @@ const autoscaler = (type) =>
 const finalized = (...finalizers) => of('v1', 'ConfigMap', undefined, { finalizers });
 const SOUND = deployment(template());
 
+const lease = (renewTime) => of('coordination.k8s.io/v1', 'Lease', { renewTime });
+
 export const UNPUBLISHED_RULES = [
   ['containers[0].image: Required value', deployment(template({}, { image: '' })), SOUND],
   ['spec.template.metadata.labels: Invalid value', deployment(template({ labels: { app: 'a b' } })), SOUND],
@@ -45,4 +47,5 @@ export const UNPUBLISHED_RULES = [
   ['no more than 63 characters', job(64), job(63)],
   ['no more than 63 characters', job(64), job(64, { manualSelector: true, selector: { matchLabels: { app: 'a' } } })],
   ['neither a standard finalizer name', finalized('bare'), finalized('orphan', 'example.com/a')],
+  ['must have six decimals', lease('2030-01-01T00:00:00Z'), lease('2030-01-01T00:00:00.000000Z')],
 ];

@@ -15,6 +15,7 @@ import {
   pipelineFrom,
   printWarnings,
   repeatable,
+  userFrom,
 } from '../options.js';
 import { print, printJson, printMessage } from '../output.js';
 
@@ -66,7 +67,7 @@ async function run(path: string, flags: CheckFlags): Promise<Outcome> {
       ...flags,
       ...pipelineFrom(flags),
       isDefaultPolicy: !flags.policy,
-      userInfo: { username: flags.user ?? '', groups: flags.group ?? [] },
+      userInfo: userFrom(flags.user, flags.group),
       context: contextFrom(flags),
       now: flags.now ?? Date.now(),
       onWarnings: printWarnings,

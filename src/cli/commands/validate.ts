@@ -21,7 +21,7 @@ import {
 } from '../../report/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { verdictAction } from '../exit.js';
-import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable } from '../options.js';
+import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable, userFrom } from '../options.js';
 import {
   drained,
   errorText,
@@ -163,7 +163,7 @@ function optionsFrom(flags: ValidateFlags): ValidateOptions {
     namespace,
     kubeVersion,
     authorizer,
-    userInfo: user === undefined && !group ? undefined : { username: user ?? '', groups: group ?? [] },
+    userInfo: user === undefined && !group ? undefined : userFrom(user, group),
     cluster: asksCluster ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
     anyFiles: allowEmpty,
     warn: (warning) => (typeof warning === 'string' ? printMessage('warning', warning) : printWarnings([warning])),

@@ -42,7 +42,7 @@ export interface JudgingOptions extends Pick<AdmitOptions, 'authorizer'>, Pick<W
   ignoreMissingSchemas?: boolean | undefined;
 }
 
-export type KeyedCause = Cause & { keys?: KeyPath; isUnknownField?: true };
+export type KeyedCause = Cause & { keys?: KeyPath; isUnknownField?: true; isDenial?: true };
 
 const asUnknownField = (cause: KeyedCause): KeyedCause => ({ ...cause, isUnknownField: true });
 
@@ -78,7 +78,7 @@ function vapFindings({ violations, notes = [], paramsNotFound = [], unjudged }: 
   const causesOf = (wanted: string): Cause[] => violations.filter(({ action }) => action === wanted).map(vapCause);
   return {
     checked: 'all',
-    causes: causesOf('deny'),
+    causes: causesOf('deny').map((cause) => ({ ...cause, isDenial: true })),
     warnings: causesOf('warn'),
     notes: [...notes, ...paramsNotFound.map(describeParamsNotFound)],
     doubt: unjudged?.join('; '),

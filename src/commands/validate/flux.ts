@@ -1,4 +1,5 @@
 // What Flux does to a manifest before it applies it: it fills in `${NAME}`, and decrypts with sops.
+import { resolve } from 'node:path';
 import {
   fieldOf,
   InputError,
@@ -6,10 +7,12 @@ import {
   type KubeObject,
   kindOf,
   listAt,
+  qualifiedKind,
   stringAt,
   valueAt,
 } from '../../model/index.js';
-import { parseYaml } from '../../sources/files/index.js';
+import { type Document, parseYaml } from '../../sources/files/index.js';
+import { fluxFolder, type Kustomizations } from './kustomize.js';
 
 export type Substitutions = ReadonlyMap<string, string>;
 
@@ -85,21 +88,41 @@ export function isEncrypted({ sops }: KubeObject): boolean {
   return (fieldOf(sops, 'mac') ?? fieldOf(sops, 'version')) !== undefined;
 }
 
-/** The variables that the Flux Kustomizations among these objects set, inline or from a ConfigMap among them. */
-export function declaredVariables(objects: Iterable<KubeObject>): Substitutions {
-  const builds: unknown[] = [];
-  const maps = new Map<string | undefined, unknown>();
-  for (const object of objects) {
-    const { group, kind } = kindOf(object);
-    if (group === 'kustomize.toolkit.fluxcd.io') builds.push(valueAt(object, ['spec', 'postBuild']));
-    if (kind === 'ConfigMap') maps.set(stringAt(object, 'metadata', 'name'), object.data);
-  }
-  const sources = builds.flatMap((build) => [
-    ...listAt(build, 'substituteFrom').map(
-      (from) => fieldOf(from, 'kind') === 'ConfigMap' && maps.get(stringAt(from, 'name')),
-    ),
-    fieldOf(build, 'substitute'),
-  ]);
-  const entries = sources.filter(isObject).flatMap(Object.entries);
-  return new Map(entries.filter(([, value]) => typeof value === 'string'));
+/** The variables for one file. */
+export interface FileVariables {
+  /** A set for each Flux Kustomization that is known to fill the file in. */
+  certain: Substitutions[];
+  /** For when there is no such one. */
+  possible: Substitutions;
+}
+
+/** The variables that Flux Kustomizations set, inline or from a ConfigMap. `find` gives the documents with some words. */
+export function declaredVariables(
+  find: (words: RegExp) => Iterable<Document>,
+  kustomizations: Kustomizations,
+): (file: string) => FileVariables {
+  const ofKind = (words: RegExp, kind: string): Document[] =>
+    [...find(words)].filter(({ value }) => isObject(value) && qualifiedKind(kindOf(value)) === kind);
+  const flux = ofKind(/kustomize\.toolkit/, 'Kustomization.kustomize.toolkit.fluxcd.io');
+  const maps = flux.length > 0 ? ofKind(/ConfigMap/, 'ConfigMap') : [];
+  const data = new Map(maps.map(({ value }) => [stringAt(value, 'metadata', 'name'), fieldOf(value, 'data')]));
+  const builds = flux.map(({ value, file }) => {
+    const postBuild = valueAt(value, ['spec', 'postBuild']);
+    const sources = listAt(postBuild, 'substituteFrom').map(
+      (from) => fieldOf(from, 'kind') === 'ConfigMap' && data.get(stringAt(from, 'name')),
+    );
+    const entries = [...sources, fieldOf(postBuild, 'substitute')].filter(isObject).flatMap(Object.entries);
+    const folder = fluxFolder(file, stringAt(value, 'spec', 'path') ?? '');
+    return { folder, postBuild, entries: entries.filter(([, text]) => typeof text === 'string') };
+  });
+  const all = builds.flatMap(({ entries }) => entries);
+  // A Kustomization often hands its variables down to others, by patching them.
+  const inherited = flux.some(({ value }) => search(valueAt(value, ['spec', 'patches']), /postBuild/)) ? all : [];
+  return (file) => {
+    const applying = builds.filter(({ folder }) => folder && kustomizations.builds(folder, resolve(file)));
+    return {
+      certain: applying.filter(({ postBuild }) => postBuild).map(({ entries }) => new Map([...inherited, ...entries])),
+      possible: new Map(applying.length > 0 ? inherited : all),
+    };
+  };
 }

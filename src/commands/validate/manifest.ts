@@ -14,6 +14,7 @@ import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
 import { type KeyedCause, type ManifestFindings, type OfflineServer, refusal, type SkipReason } from './findings.js';
 import {
+  type FileVariables,
   holdsCiphertext,
   isEncrypted,
   type Substitutions,
@@ -21,7 +22,7 @@ import {
   takesSubstitution,
   variableIn,
 } from './flux.js';
-import type { KustomizeRole } from './kustomize.js';
+import { type KustomizeRole, mayCure } from './kustomize.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
 /** The most that a client may send to an API server. */
@@ -71,15 +72,27 @@ function without(found: ManifestFindings, isUnsure: (cause: KeyedCause) => unkno
   return { ...found, causes: found.causes.filter((cause) => cause.isUnknownField || !isUnsure(cause)) };
 }
 
+/** An invalid manifest counts for more than one with no verdict, and that for more than a valid one. */
+function gravity(found: ManifestFindings | SkipReason): number {
+  if ('skipped' in found) return 1;
+  return found.causes.length > 0 ? 2 : Number(found.doubt !== undefined);
+}
+
+/** Where a manifest is kept. `text` is that of the part of the file that holds it. */
+interface ManifestOrigin {
+  file: string;
+  text: string;
+  role: KustomizeRole | undefined;
+}
+
 export class ManifestJudge {
   constructor(
     private readonly server: OfflineServer,
-    /** The variables that the repository sets. It is called only for a manifest that needs them. */
-    private readonly declared: () => Substitutions,
+    /** The variables that the repository sets for a file. It is called only for a manifest that needs them. */
+    private readonly declared: (file: string) => FileVariables,
     private readonly options: ManifestOptions,
   ) {}
 
-  /** `text` is that of the part of the file that holds the document. */
   validate(document: Document, text: string, role: KustomizeRole | undefined): ManifestOutcome[] {
     const { value, file, locate } = document;
     const namespace = stringAt(value, 'metadata', 'namespace');
@@ -96,7 +109,7 @@ export class ManifestJudge {
     ];
     let found: ManifestFindings | SkipReason;
     try {
-      found = leftOut(document, role, this.options) ?? this.findings(value as KubeObject, text, role);
+      found = leftOut(document, role, this.options) ?? this.findings(value as KubeObject, { file, text, role });
     } catch (error) {
       return unjudged(error);
     }
@@ -126,45 +139,50 @@ export class ManifestJudge {
     return [result];
   }
 
-  private findings(object: KubeObject, text: string, role: KustomizeRole | undefined): ManifestFindings | SkipReason {
+  private findings(object: KubeObject, origin: ManifestOrigin): ManifestFindings | SkipReason {
+    const { file, text, role } = origin;
     const missing = ['apiVersion', 'kind'].find((key) => !stringAt(object, key));
     if (missing) return refusal(`${missing} not set`);
     // Go writes some characters as six bytes.
     if (text.length > MAX_REQUEST_BYTES / 6 && Buffer.byteLength(stringifyJson(object)) > MAX_REQUEST_BYTES) {
       return refusal(`Request entity too large: limit is ${MAX_REQUEST_BYTES}`, 'RequestEntityTooLarge');
     }
-    if (isEncrypted(object)) return this.encrypted(object, text, role);
+    if (isEncrypted(object)) return this.encrypted(object, origin);
     const found =
-      text.includes('${') && takesSubstitution(object) ? this.withVariables(object) : this.server.create(object);
-    if (role !== 'base' || 'skipped' in found) return found;
-    const absent = found.causes.find(({ reason }) => reason === 'FieldValueRequired');
-    if (!absent) return found;
-    const sure = without(found, ({ reason, field }) => reason === 'FieldValueRequired' || field === '<nil>');
+      text.includes('${') && takesSubstitution(object) ? this.withVariables(object, file) : this.server.create(object);
+    if (typeof role !== 'object' || 'skipped' in found) return found;
+    const curable = found.causes.find((cause) => mayCure(role, cause));
+    if (!curable) return found;
+    const { reason, field, message } = curable;
+    const doubt =
+      reason === 'FieldValueRequired'
+        ? `it lacks ${field}, which a kustomization may add`
+        : `a kustomization may change it, but as it stands: ${field && `${field}: `}${message}`;
     return {
-      ...sure,
-      doubt: `it lacks ${absent.field}, which a kustomization may add; validate what kustomize builds`,
+      ...without(found, (cause) => mayCure(role, cause) || cause.field === '<nil>'),
+      doubt: `${doubt}; validate what kustomize builds`,
     };
   }
 
-  private encrypted(
-    { sops: _, ...object }: KubeObject,
-    text: string,
-    role?: KustomizeRole,
-  ): ManifestFindings | SkipReason {
-    const found = this.findings(object, text, role);
+  private encrypted({ sops: _, ...object }: KubeObject, origin: ManifestOrigin): ManifestFindings | SkipReason {
+    const found = this.findings(object, origin);
     if ('skipped' in found) return found;
     const sure = without(found, ({ keys = [] }) => holdsCiphertext(valueAt(object, keys)));
     return sure.causes.length > 0 ? sure : ENCRYPTED;
   }
 
-  /** Without `--substitute`, a `${NAME}` may be meant for a shell, so a manifest that is valid as written is left so. */
-  private withVariables(written: KubeObject): ManifestFindings | SkipReason {
-    const { substitute } = this.options;
-    if (!substitute?.size) {
-      const found = this.server.create(written);
-      if ('skipped' in found || found.causes.length === 0) return found;
-    }
-    const object = substituted(written, new Map([...this.declared(), ...(substitute ?? [])]));
+  /** Unless Flux is known to fill it in, a `${NAME}` may be meant for a shell, so a manifest that is valid as written is left so. */
+  private withVariables(written: KubeObject, file: string): ManifestFindings | SkipReason {
+    const { substitute = [] } = this.options;
+    const { certain, possible } = this.declared(file);
+    const filledIn = (variables: Substitutions): ManifestFindings | SkipReason =>
+      this.createFilled(substituted(written, new Map([...variables, ...substitute])));
+    if (certain.length > 0) return certain.map(filledIn).reduce((a, b) => (gravity(b) > gravity(a) ? b : a));
+    const found = this.options.substitute?.size ? undefined : this.server.create(written);
+    return found && ('skipped' in found || found.causes.length === 0) ? found : filledIn(possible);
+  }
+
+  private createFilled(object: KubeObject): ManifestFindings | SkipReason {
     const found = this.server.create(object);
     if ('skipped' in found) return found;
     const variableAt = ({ keys = [] }: KeyedCause): string | undefined => variableIn(valueAt(object, keys));

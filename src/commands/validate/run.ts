@@ -25,7 +25,7 @@ import {
 } from '../../sources/files/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
 import { inNamespace, type JudgingOptions, OfflineServer, type SkipReason } from './findings.js';
-import { declaredVariables, type Substitutions } from './flux.js';
+import { declaredVariables, type FileVariables } from './flux.js';
 import { Kustomizations, type KustomizeRole } from './kustomize.js';
 import { KUSTOMIZE_INPUT, leftOut, ManifestJudge, type ManifestOptions, NOT_AN_OBJECT } from './manifest.js';
 import { type AdmissionPolicies, admissionPolicies, vapFaults } from './policies.js';
@@ -89,7 +89,7 @@ class ValidationRun {
   /** The admission policies and bindings among the manifests. */
   private readonly policies: Document[] = [];
   private readonly connect: (() => Promise<Cluster>) | undefined;
-  private variables: Substitutions | undefined;
+  private readonly kustomizations: Kustomizations;
 
   /** `cluster` is given if it was asked for. */
   constructor(
@@ -107,9 +107,9 @@ class ValidationRun {
     this.catalog = new CrdCatalog(kubeVersion, warn, repositoryCrds ? inRepository : undefined);
     const found = findFiles(paths, isManifestOrGzipped);
     const kept = found.filter((path) => !isExcluded(path));
-    const kustomizations = new Kustomizations(kept);
+    this.kustomizations = new Kustomizations(kept);
     this.excluded = found.filter(isExcluded);
-    this.files = kept.map((path) => ({ path, file: new StreamedFile(path), role: kustomizations.roleOf(path) }));
+    this.files = kept.map((path) => ({ path, file: new StreamedFile(path), role: this.kustomizations.roleOf(path) }));
     for (const path of options.crds) {
       const parts = [...crdParts(findFiles([path]))];
       if (parts.length === 0) throw new InputError('holds no CustomResourceDefinition', displayName(path));
@@ -125,9 +125,10 @@ class ValidationRun {
     const problems: unknown[] = [];
     const policies = await this.admissionPolicies(problems);
     for (const error of problems) yield { error };
-    const declared = (): Substitutions => {
-      this.variables ??= declaredVariables(this.objects(/postBuild|ConfigMap/));
-      return this.variables;
+    let variablesOf: ((file: string) => FileVariables) | undefined;
+    const declared = (file: string): FileVariables => {
+      variablesOf ??= declaredVariables((words) => this.documents(words), this.kustomizations);
+      return variablesOf(file);
     };
     const judge = new ManifestJudge(new OfflineServer(this.catalog, policies, options), declared, options);
     for (const path of this.excluded)
@@ -162,12 +163,13 @@ class ValidationRun {
     for (const { file, role } of this.files) if (role !== 'input') yield* readable(() => file.parts());
   }
 
-  /** The objects in the parts whose text has these words. */
-  private *objects(words = /(?:)/): Generator<KubeObject> {
-    for (const part of this.parts()) {
-      if (!part.shared && !words.test(part.text)) continue;
-      for (const { value } of documentsOf(part)) if (isObject(value)) yield value;
-    }
+  /** The documents in the parts whose text has these words. */
+  private *documents(words: RegExp): Generator<Document> {
+    for (const part of this.parts()) if (part.shared || words.test(part.text)) yield* documentsOf(part);
+  }
+
+  private *objects(): Generator<KubeObject> {
+    for (const { value } of this.documents(/(?:)/)) if (isObject(value)) yield value;
   }
 
   private gatherDefinitions(): void {

@@ -11,7 +11,7 @@ import { construct } from './construct.js';
 import { parseStream, type Stream } from './events.js';
 import { MAX_DEPTH, requireMemoryFor, TOO_DEEP } from './limits.js';
 import { Locator } from './locate.js';
-import type { Source } from './source.js';
+import { Source } from './source.js';
 
 /** A path that leads nowhere is located at the last key that exists. */
 export interface Document extends Required<SourceDocument> {
@@ -23,7 +23,14 @@ const OPENS_JSON = /\s*[{[]/y;
 
 /** Every document, empty or not. The items of one list are parsed apart, and share their `anchors`. */
 export function parseSource(source: Source, text: string, anchors?: Map<string, unknown>): Document[] {
-  return jsonDocuments(source, text) ?? yamlDocuments(source, text, anchors);
+  return jsonDocuments(source, text) ?? yamlDocuments(withoutMarks(source), text, anchors);
+}
+
+/** Where files were joined, a byte order mark may follow a `---`. A space before the line break keeps the offsets. */
+function withoutMarks(source: Source): Source {
+  if (!source.text.includes('\ufeff')) return source;
+  const text = source.text.replace(/^(---.*)(\r?\n)\ufeff/gm, '$1 $2');
+  return new Source(text, source.file, { source, offset: (at) => at });
 }
 
 /** A cache of one file's events. Without it, asking for a position right after a read parses the file twice. */

@@ -22,6 +22,13 @@ import type { BuiltInKind, BuiltInSchema } from '../../schema/index.js';
 
 const SELECTOR_OPERATORS = ['DoesNotExist', 'Exists', 'In', 'NotIn'];
 const METRIC_TYPES = ['ContainerResource', 'External', 'Object', 'Pods', 'Resource'];
+/** The fields that are a MicroTime, which is published as any other time is. */
+const MICRO_TIMES: Readonly<Record<string, string[]>> = {
+  Event: ['eventTime'],
+  EventSeries: ['lastObservedTime'],
+  LeaseSpec: ['acquireTime', 'renewTime'],
+  LeaseCandidateSpec: ['pingTime', 'renewTime'],
+};
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
 /** The kinds of these groups, but for Event, take no other finalizer that lacks a domain. */
 const STRICT_FINALIZER_GROUPS = ['', 'apps', 'batch', 'networking.k8s.io', 'rbac.authorization.k8s.io'];
@@ -70,7 +77,11 @@ export function structFaults(struct: JsonObject, schema: BuiltInSchema, keys: Ke
     case 'PodTemplateSpec':
       return templateFaults(struct.metadata ?? {}, keys, profile);
     default:
-      return [];
+      return (MICRO_TIMES[schema.title ?? ''] ?? []).flatMap((key) => {
+        const time = stringAt(struct, key);
+        if (!time || /[.,]\d{6}\D/.test(time)) return [];
+        return [faultAt(pathText([...keys, key]), invalidValue(time, 'must have six decimals'), [...keys, key])];
+      });
   }
 }
 
