@@ -2,12 +2,13 @@ import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { ControlPlane, collectionOf, until } from '../../scripts/control-plane.js';
+import { ControlPlane, CRDS, collectionOf, until } from '../../scripts/control-plane.js';
 import { findProgram } from '../../scripts/programs.js';
 import { WebhookProcess } from '../../scripts/webhook-process.js';
 import { describeViolation } from '../../src/engine/policy/index.js';
+import { widget, widgetCrd } from '../crd/widget.js';
 import { scratch, statusgate } from '../support/cli.js';
-import { node } from '../support/reviews.js';
+import { node, widgetPolicy } from '../support/reviews.js';
 import {
   MERGE,
   OPERATOR_CRD,
@@ -19,14 +20,12 @@ import {
   WRITERS,
 } from '../support/rollout.js';
 
+const GROUP = 'operator.openshift.io';
 const OBJECT = `${collectionOf(OPERATOR_CRD)}/cluster`;
 const AUDIT_POLICY = {
   apiVersion: 'audit.k8s.io/v1',
   kind: 'Policy',
-  rules: [
-    { level: 'RequestResponse', resources: [{ group: 'operator.openshift.io' }, { group: 'apps' }] },
-    { level: 'Metadata' },
-  ],
+  rules: [{ level: 'RequestResponse', resources: [{ group: GROUP }, { group: 'apps' }] }, { level: 'Metadata' }],
 };
 
 function auditFlags(dir) {
@@ -135,4 +134,37 @@ test('a Deployment that kubectl scales, and that no controller looks at, has the
     violations: [{ message: expect.stringContaining(`generation ${metadata.generation} has not been observed`) }],
     incomplete: [],
   });
+});
+
+test('the deletion of a CRD is no gap for an object that stays, and no wait for one that goes', async () => {
+  const plane = await ControlPlane.start({ flags: auditFlags });
+  onTestFinished(() => plane.stop());
+  const status = { type: 'object', properties: { n: { type: 'integer' } } };
+  const crd = widgetCrd({ status }, { group: GROUP, version: { subresources: { status: {} } } });
+  await plane.installCrd(crd);
+  const widgets = collectionOf(crd);
+  for (const metadata of [{ name: 'goes' }, { name: 'stays', finalizers: ['example.com/hold'] }]) {
+    await succeeds(plane.api('POST', widgets, widget({ metadata }, GROUP)));
+    await succeeds(plane.api('PATCH', `${widgets}/${metadata.name}/status`, { status: { n: 1 } }, MERGE));
+  }
+  await succeeds(plane.api('DELETE', `${CRDS}/${crd.metadata.name}`));
+  const marked = await until('the server has marked the object', async () => {
+    const { body } = await plane.api('GET', `${widgets}/stays`);
+    return body.metadata.deletionTimestamp && body;
+  });
+  await succeeds(plane.api('PUT', `${widgets}/stays/status`, { ...marked, status: { n: 2 } }));
+  const log = join(plane.dir, 'audit.log');
+  await until('the log has the last write', () => /"status":\{"n":2\}.*\n/.test(readFileSync(log, 'utf8')));
+  const match = [{ group: GROUP, kind: 'Widget', resource: 'widgets' }];
+  const overTime = [{ id: 'ends', rule: 'self.?status.n.orValue(0) == 2', within: '30m' }];
+  const cwd = scratch({
+    'audit.log': readFileSync(log, 'utf8').replace(/[^\n]*$/, ''),
+    'p.json': widgetPolicy([{ id: 'rises', path: 'status.n', rule: 'self >= oldSelf' }], { match, overTime }),
+  });
+  const inAnHour = new Date(Date.now() + 3_600_000).toISOString();
+  const { stdout } = await statusgate(
+    ['replay', 'audit.log', '--policy=p.json', `--until=${inAnHour}`, '--format=json'],
+    { cwd },
+  );
+  expect(JSON.parse(stdout)).toMatchObject({ violations: [], incomplete: [] });
 });

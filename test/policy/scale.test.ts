@@ -21,6 +21,6 @@ it.each([
   const crd = widgetCrd({ spec: object({ size: { type: 'integer' } }) }, { version: { subresources } });
   const found = typecheck(compile([policyDocument({ match: [match], ...spec })]), { models: readCrd(crd).versions });
   expect(found.filter(({ code }) => code === 'scale-bypass').map(({ message }) => message)).toEqual(
-    field ? [`a write to /scale changes ${field} unseen by r0`] : [],
+    field ? [`a write to /scale changes ${field}, and the webhook cannot judge it by r0`] : [],
   );
 });

@@ -41,7 +41,7 @@ export function checkScale(policy: CompiledPolicy, { models }: KnownSchemas): Di
     for (const { replicasPath: field, ...kind } of scalable) {
       const ids = field ? rulesReading(policy, { ...kind, version: match.version }, field).map(({ id }) => id) : [];
       if (!field || ids.length === 0) continue;
-      const message = `a write to /scale changes ${pathText(field)} of ${qualifiedKind(kind)} unseen by ${listed(ids)}`;
+      const message = `a write to /scale changes ${pathText(field)} of ${qualifiedKind(kind)}, and the webhook cannot judge it by ${listed(ids)}`;
       return {
         ...diagnosticAt('scale-bypass', below(policy.definition.match.origin, index), message),
         notes: ['kubectl scale and autoscalers write there, and admission is shown a Scale in place of the object'],
