@@ -106,22 +106,28 @@ const LAG_KINDS: KubeObject = {
 const leavesMatchUnused = ({ warnings }: PolicySet): boolean =>
   warnings.some(({ code, args }) => code === 'setting' && args?.option === 'match');
 
+/** A command that only reads is in the way of no write. */
+const warningsOf = ({ warnings }: PolicySet, onlyReads: boolean): PolicySet['warnings'] =>
+  warnings.filter(({ code }) => !onlyReads || code !== 'risky-match');
+
 /** Loads the policies that the options name, and prints their warnings to standard error. */
 export function policiesFrom(options: PolicyOptions, { onlyReads = false, isLagged = false } = {}): PolicySet {
   const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
   let set = loadPolicySet(paths, settings);
   if (isLagged && leavesMatchUnused(set)) set = loadPolicySet([...paths, LAG_KINDS], settings);
-  // A command that only reads is in the way of no write.
-  printWarnings(set.warnings.filter(({ code }) => !onlyReads || code !== 'risky-match'));
+  printWarnings(warningsOf(set, onlyReads));
   return set;
 }
 
 /** Like `policiesFrom`, with the ValidatingAdmissionPolicies at the same paths. */
-export function pipelineFrom(options: PolicyOptions, { isLagged = false } = {}): { policies: PolicySet; vaps: VapSet } {
+export function pipelineFrom(
+  options: PolicyOptions,
+  { onlyReads = false, isLagged = false } = {},
+): { policies: PolicySet; vaps: VapSet } {
   const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
   let { policies, vaps } = loadPipeline(paths, settings);
   if (isLagged && leavesMatchUnused(policies)) ({ policies, vaps } = loadPipeline(paths, settings, [LAG_KINDS]));
-  printWarnings([...policies.warnings, ...vaps.warnings]);
+  printWarnings([...warningsOf(policies, onlyReads), ...vaps.warnings]);
   return { policies, vaps };
 }
 

@@ -56,11 +56,13 @@ test('of two copies in one file, the newer counts, in either order and if it is 
   expect(result).toMatchObject({ status: 1, objects: 2, found: ['small Widget/a/broken'] });
 });
 
-test('gives no warning about a webhook on Pods, as check does', async () => {
+test('scan and replay give no warning about a webhook on Pods, as check does', async () => {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'Pod', metadata: { name: 'a', namespace: 'a' }, status: {} });
   const flags = ['-', '--policy', 'conditions', '--match', '/Pod/pods'];
   expect((await statusgate(['check', ...flags], { input })).stderr).toContain('puts the webhook in the way');
   expect(await statusgate(['scan', '--from', ...flags], { input })).toMatchObject({ status: 0, stderr: '' });
+  const added = JSON.stringify({ type: 'ADDED', time: '2030-01-01T00:00:00Z', object: JSON.parse(input) });
+  expect(await statusgate(['replay', ...flags], { input: added })).toMatchObject({ status: 0, stderr: '' });
 });
 
 const many = Array.from({ length: 3000 }, (_, at) => widget(`w${at}`, 1));

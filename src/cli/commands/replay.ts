@@ -42,7 +42,10 @@ export function configure(command: Command): void {
 }
 
 async function run(paths: string[], flags: ReplayFlags): Promise<Outcome> {
-  const { policies: set, vaps } = pipelineFrom(withDefaultForMatch(flags), { isLagged: flags.baseline !== undefined });
+  const { policies: set, vaps } = pipelineFrom(withDefaultForMatch(flags), {
+    onlyReads: true,
+    isLagged: flags.baseline !== undefined,
+  });
   const context = flags.context && contextFrom(flags);
   const files = findLogs(paths);
   const onDisk = files.filter((file) => file !== '-' && statSync(file).isFile());
