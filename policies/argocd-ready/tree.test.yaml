@@ -41,7 +41,7 @@ spec:
           }
         - { <<: *app, metadata: { name: a5, namespace: argocd }, status: *done }
         - <<: *app
-          metadata: { name: outsider, namespace: argocd }
+          metadata: { name: outsider, namespace: argocd, deletionTimestamp: &now '2026-01-01T00:00:00Z' }
           operation: { sync: {} }
           spec: { source: { path: new } }
           status: { sync: { comparedTo: { source: { path: old } } }, resources: [{ kind: Application, name: gone }] }
@@ -55,16 +55,23 @@ spec:
               }
             - { <<: *app, metadata: { name: a6, namespace: argocd }, status: *done }
           expect:
-            notReady: [app-settled, all-apps-settled, status-current, nothing-queued, app-synced-once, children-present]
+            notReady:
+              - app-settled
+              - not-terminating
+              - all-apps-settled
+              - status-current
+              - nothing-queued
+              - app-synced-once
+              - children-present
 
     - name: every rule reaches a child
       objects:
         - kind: Application
-          metadata: *a1
+          metadata: { <<: *a1, deletionTimestamp: *now }
           operation: { sync: {} }
           spec: { source: { path: new } }
           status: { sync: { comparedTo: { source: { path: old } } }, operationState: { phase: Running } }
-      steps: [{ expect: { notReady: [status-current, nothing-queued, app-synced-once] } }]
+      steps: [{ expect: { notReady: [not-terminating, status-current, nothing-queued, app-synced-once] } }]
 
     - name: a child with no namespace is found by its name
       objects:
