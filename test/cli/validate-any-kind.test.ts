@@ -176,6 +176,9 @@ test('a fault that a kustomization may cure gets no verdict', async () => {
   expect(await built('namespace: shop', placed)).toEqual(says(2, 'a kustomization may change it'));
   expect(await built('replacements: [{path: r.yaml}]', placed)).toEqual(says(2, '"PLACEHOLDER"'));
   expect(await built('namePrefix: a', placed)).toEqual(says(1, 'metadata.namespace'));
+  const unnamed = { ...MAP, metadata: { name: '-settings' } };
+  expect(await built('namePrefix: a', unnamed)).toEqual(says(2, 'a kustomization may change it'));
+  expect(await built('namespace: shop', unnamed)).toEqual(says(1, 'metadata.name'));
   expect(await built('namespace: shop', { ...placed, dta: {} })).toEqual(says(1, 'unknown field'));
   expect(await built('namespace: shop', of('v1', 'Pod'))).toEqual(says(1, 'Required value'));
   const labelled = vap('has(object.metadata.labels)');

@@ -41,6 +41,7 @@ export function mayCure(keys: ReadonlySet<string>, { reason, field, isDenial }: 
   if (isDenial) return true;
   if (reason === 'FieldValueRequired') return COMPLETING_KEYS.some((key) => keys.has(key));
   if (field === 'metadata.namespace' && keys.has('namespace')) return true;
+  if (field === 'metadata.name' && (keys.has('namePrefix') || keys.has('nameSuffix'))) return true;
   return keys.has('replacements') && reason === 'FieldValueInvalid' && field.startsWith('metadata.');
 }
 
