@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { stopClock } from '../support/clock.js';
@@ -36,4 +37,23 @@ test.each([
   const { cluster, asked } = await busy(99, retryAfter, () => retryAfter === '600' && caller.abort());
   await expect(cluster.request('GET', '/', { signal: caller.signal })).rejects.toThrow('429 slow down');
   expect(asked).toHaveLength(tries);
+});
+
+test('a stream times out when it falls silent, however long it has been bringing values', async () => {
+  let answer: ServerResponse;
+  const { cluster } = await fakeApi((_url, response) => {
+    answer = response;
+    response.write('1\n');
+  });
+  stopClock();
+  const values = [];
+  const streamed = cluster.stream('/', { timeoutMs: 1000 }, (value) => {
+    values.push(value);
+    setImmediate(() => {
+      vi.advanceTimersByTime(value < 4 ? 600 : 1000);
+      if (value < 4) answer.write(`${value + 1}\n`);
+    });
+  });
+  await expect(streamed).rejects.toThrow('no answer within 1s');
+  expect(values).toEqual([1, 2, 3, 4]);
 });

@@ -115,15 +115,19 @@ export class Cluster {
     return this.request('PATCH', path, { ...limits, body, contentType: 'application/merge-patch+json' });
   }
 
-  /** A GET whose answer is one JSON value a line. Resolves when the server ends it. */
+  /**
+   * A GET whose answer is one JSON value a line. Resolves when the server ends it. The timeout counts from the last data,
+   * so that a reader with a backlog does not take the server for dead.
+   */
   stream<T>(path: string, options: CallOptions & { onOpen?(): void }, onValue: (value: T) => void): Promise<void> {
-    return this.call('GET', path, options, async (response) => {
+    return this.call('GET', path, options, async (response, restartTimeout) => {
       options.onOpen?.();
       let rest = '';
       for await (const chunk of response.setEncoding('utf8')) {
         const lines = (rest + chunk).split('\n');
         rest = lines.pop() ?? '';
         for (const line of lines) if (line) onValue(parseJson(line) as T);
+        restartTimeout();
       }
     });
   }
@@ -133,7 +137,7 @@ export class Cluster {
     method: string,
     path: string,
     options: CallOptions,
-    read: (response: IncomingMessage) => Promise<T>,
+    read: (response: IncomingMessage, restartTimeout: () => void) => Promise<T>,
   ): Promise<T> {
     for (let retries = 0; ; retries++) {
       try {
@@ -157,7 +161,7 @@ export class Cluster {
       timeoutMs = DEFAULT_TIMEOUT_MS,
       signal,
     }: CallOptions,
-    read: (response: IncomingMessage) => Promise<T>,
+    read: (response: IncomingMessage, restartTimeout: () => void) => Promise<T>,
   ): Promise<T> {
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
@@ -183,7 +187,7 @@ export class Cluster {
           .end(body === undefined ? undefined : JSON.stringify(body));
       });
       const status = response.statusCode ?? 0;
-      if (status >= 200 && status < 300) return await read(response);
+      if (status >= 200 && status < 300) return await read(response, () => timer.refresh());
       if (status === 401) this.connection.expireCredential();
       const { message, continueToken } = readStatus(await text(response));
       throw new ApiError(status, `${method} ${path}: ${status} ${message}`, retryAfterMs(response), continueToken);
