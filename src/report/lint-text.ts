@@ -58,9 +58,7 @@ export function proofLines(proofs: readonly ProofRecord[]): Line[] {
       : `the guarantee ${path} on ${crd} ${version}`;
     return `proved: ${claim} (${file}:${line})`;
   });
-  const assumed = new Set(
-    proofs.flatMap(({ assumes }) => (assumes ? `each proof of a change assumes that ${assumes}` : [])),
-  );
+  const assumed = new Set(proofs.flatMap(({ assumes }) => (assumes ? `each proof assumes that ${assumes}` : [])));
   return lines.length > 0 ? [...new Set(lines), ...assumed, ''] : [];
 }
 

@@ -4,7 +4,7 @@ import { checkGuarantees } from '../../src/commands/lint/guarantees.js';
 import { findingOf, lintDocuments } from '../../src/commands/lint/index.js';
 import { Solver } from '../../src/engine/analysis/index.js';
 import { parseDocuments } from '../../src/sources/files/index.js';
-import { array, object, widgetCrd } from '../crd/widget.js';
+import { array, object, rules, widgetCrd } from '../crd/widget.js';
 import { compile, MATCH, policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
 
@@ -57,7 +57,25 @@ describe('a guarantee', () => {
     webhook: { conversionReviewVersions: ['v1'], clientConfig: { url: 'https://example.com/convert' } },
   };
 
+  const withStatus = (crd, ...more) => {
+    for (const [at, { schema }] of crd.spec.versions.entries())
+      Object.assign(schema.openAPIV3Schema.properties.status, more[at]);
+    return crd;
+  };
+  const onV1 = (holds) => capped({ match: [{ ...MATCH, version: 'v1' }], guarantees: [{ id: 'g', holds }] });
+  const set = array(int, { 'x-kubernetes-list-type': 'set' });
+  const keyed = (key) =>
+    array(object({ key }, { required: ['key'] }), {
+      'x-kubernetes-list-type': 'map',
+      'x-kubernetes-list-map-keys': ['key'],
+    });
+  const ruled = (rule) => withStatus(crdWith([{ ...count, other: int }]), rules(rule));
+  const loose = policyWith([{ path: 'status.count', rule: 'self <= 7919' }], {
+    guarantees: [{ id: 'g', holds: SMALL }],
+  });
+
   it.each([
+    ['versions differ in a set, and none is read', capped(), crdWith([{ ...count, set }], [count])],
     ['versions differ only in what is not read', capped(), crdWith([count], [{ ...count, other: int }])],
     ['/scale writes another field', kept(WITHIN, both), crdWith([count, SCALE])],
     [
@@ -75,6 +93,42 @@ describe('a guarantee', () => {
       capped(),
       crdWith([{ count: { ...int, default: 50 } }], [count]),
       'stored as v1',
+    ],
+    [
+      'it reads the apiVersion',
+      kept(`self.apiVersion != 'example.com/v1' || ${SMALL}`),
+      crdWith([count], [count]),
+      'reads apiVersion',
+    ],
+    [
+      'only one version requires a field that leaves no room for another',
+      onV1('!has(self.status) || !has(self.status.count)'),
+      withStatus(
+        crdWith([{ ...count, other: int }], [{ ...count, other: int }]),
+        { maxProperties: 1, required: ['other'] },
+        { maxProperties: 1 },
+      ),
+      'written as v2',
+    ],
+    [
+      'another version can store a repeat, after which sets are not checked',
+      onV1(
+        '!has(self.status) || !has(self.status.set) || size(self.status.set) < 2 || self.status.set[0] != self.status.set[1]',
+      ),
+      crdWith([{ ...count, set, other: set }], [{ ...count, set, other: array(int) }]),
+      'differs at status.other',
+    ],
+    [
+      'the keys of a list that it reads differ by version',
+      onV1('size(self.?status.?list.orValue([])) <= 1'),
+      crdWith([{ ...count, list: keyed({ ...int, enum: [1] }) }], [{ ...count, list: keyed(int) }]),
+      'differs at status.list[*].key',
+    ],
+    [
+      'the match names another resource',
+      capped({ match: [{ ...MATCH, resource: 'gadgets' }] }),
+      crdWith([count]),
+      'no CRD',
     ],
     ['a webhook converts', capped(), converted, 'conversion webhook'],
     [
@@ -101,6 +155,48 @@ describe('a guarantee', () => {
     const { findings, results } = prove(policy, crd);
     expect(results).not.toContain('proved');
     expect(findings.map(({ message }) => message).join('\n')).toContain(reason);
+  });
+
+  it('states what its proof assumes', async () => {
+    const { stdout } = await statusgate(['lint', scratch({ 'crd.json': crdWith([count]), 'p.json': capped() })]);
+    expect(stdout).toContain('each proof assumes that integers are sent as integers');
+  });
+
+  it.each([
+    ['a rule of the CRD refuses', loose, ruled('self.?count.orValue(0) <= 10'), 'a rule of the CRD refuses'],
+    [
+      'the policy refuses once it is converted',
+      kept(WITHIN, {
+        match: [
+          { ...MATCH, version: 'v1' },
+          { ...MAIN, version: 'v2' },
+        ],
+      }),
+      crdWith([count], [count]),
+      'not proved',
+    ],
+    [
+      'the schema refuses, and only pruning leaves',
+      kept('!has(self.status) || has(self.status.count)', {
+        rules: loose.spec.rules,
+        match: [{ ...MATCH, version: 'v2' }],
+      }),
+      withStatus(crdWith([count], [{ ...count, other: int }]), { minProperties: 1 }, { minProperties: 1 }),
+      'not proved',
+    ],
+  ])('is not called broken by a write that %s', (_, policy, crd, reason) => {
+    const { checks, findings } = prove(policy, crd);
+    expect([...new Set(checks)]).toEqual(['policy/guarantee-unproved']);
+    expect(findings[0].message).toContain(reason);
+  });
+
+  it("is broken by a write that also meets the CRD's rules", () => {
+    const holds = 'self.?status.?count.orValue(0) != 7 * 13 + 8 * 100';
+    const { findings } = prove(
+      { ...loose, spec: { ...loose.spec, guarantees: [{ id: 'g', holds }] } },
+      ruled('self.?count.orValue(0) != 891 || has(self.other)'),
+    );
+    expect(findings).toMatchObject([{ witness: { new: { status: { count: 891, other: expect.any(Number) } } } }]);
   });
 
   const nodes = crdWith([{ nodes: array(object({ busy: { type: 'boolean' } })) }]);
@@ -194,6 +290,47 @@ describe.each(Object.entries(FORMS))('%s', (_, make) => {
     const [{ witness }] = lint(make({ rule: 'self.low <= self.high' }), crd).findings;
     expect(witness.subresource).toBe('status');
     expect(Object.keys(witness.new.status).sort()).toEqual(['few', 'high', 'list']);
+  });
+});
+
+describe('a read of metadata or of a null', () => {
+  const crd = crdWith([{}]);
+  Object.assign(crd.spec.versions[0].schema.openAPIV3Schema, {
+    required: ['spec'],
+    properties: { spec: object({ size: int, limit: { ...int, nullable: true } }, { required: ['size'] }) },
+  });
+  const vap = (expression, operations = ['CREATE', 'UPDATE']) =>
+    vapWith({ validations: [{ expression, message: 'is refused' }] }, { resources: ['widgets'], operations });
+  const policy = (rule, match = {}) => policyWith([{ rule }], { match: [{ ...MAIN, ...match }] });
+  const warnings = (document) => lint(document, crd).findings.map(({ message }) => message.split('\n')[0]);
+  const expected = (text) => (text ? [expect.stringContaining(text)] : []);
+  const GROWS = 'object.spec.size >= oldObject.spec.size';
+  const TEAM = "object.metadata.labels['team'] != 'x'";
+
+  it.each([
+    [GROWS, 'on a create'],
+    [`oldObject == null || ${GROWS}`, undefined],
+    [`request.operation == 'CREATE' || ${GROWS}`, undefined],
+    [TEAM, '`metadata.labels'],
+    [
+      "!has(object.metadata.annotations) || object.metadata.annotations['a'] != 'x'",
+      '`metadata.annotations.a` is absent',
+    ],
+    ["object.metadata.?labels[?'team'].orValue('') != 'x'", undefined],
+    [`!has(object.metadata.labels) || !('team' in object.metadata.labels) || ${TEAM}`, undefined],
+  ])('in %s gets the warning %s', (rule, text) => {
+    expect([vap(rule), policy(rule)].map(warnings)).toEqual([expected(text), expected(text)]);
+  });
+
+  it.each([
+    ['a VAP on updates only', vap(GROWS, ['UPDATE']), undefined],
+    ['a VAP on deletes too', vap('object.spec.size < 5', ['*']), 'on a delete'],
+    ['a VAP that allows for deletes', vap('object == null || object.spec.size < 5', ['*']), undefined],
+    ['has() in a VAP', vap('!has(object.spec.limit) || object.spec.limit < 5'), '`spec.limit` is null'],
+    ['has() in a policy', policy('!has(object.spec.limit) || object.spec.limit < 5'), undefined],
+    ['a label that the selector requires', policy(TEAM, { objectSelector: { matchLabels: { team: 'a' } } }), undefined],
+  ])('%s', (_, document, text) => {
+    expect(warnings(document)).toEqual(expected(text));
   });
 });
 

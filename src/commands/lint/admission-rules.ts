@@ -42,8 +42,10 @@ export interface AdmissionRule extends LoweredRule<RuleClause & { origin: Origin
   field: string;
   schema: Schema;
   hasMessage: boolean;
-  /** The write's objects are as the server hands them to admission. */
-  trial(write: GeneratedWrite): AdmissionTrial;
+  /** Whether it sees only objects that have some labels. */
+  hasObjectSelector: boolean;
+  /** The write's objects are as the server hands them to admission. For a VAP, `deletes` asks to delete its object. */
+  trial(write: GeneratedWrite, deletes?: boolean): AdmissionTrial;
 }
 
 /** A rule of any of the three kinds. */
@@ -100,7 +102,15 @@ export function rulesOfPolicy(policy: CompiledPolicy, known: readonly RuleTarget
           };
         };
         const hasMessage = Boolean(rule.message ?? rule.messageExpression ?? rule.secretMessage);
-        return { ...placed(rule, target), owner: 'policy', name: `the rule ${rule.id}`, hasMessage, trial };
+        const hasObjectSelector = policy.matches.some(({ objectSelector }) => objectSelector);
+        return {
+          ...placed(rule, target),
+          owner: 'policy',
+          name: `the rule ${rule.id}`,
+          hasMessage,
+          hasObjectSelector,
+          trial,
+        };
       }),
   );
 }
@@ -125,8 +135,9 @@ export function rulesOfVap(vap: Vap, known: readonly RuleTarget[]): AdmissionRul
   const targets = matchedBy(vap, known).flatMap((found) => (found.length > 0 ? found : [undefined]));
   return [...new Set(targets)].flatMap((target) =>
     vap.validations.map((validation): AdmissionRule => {
-      const trial = (write: GeneratedWrite): AdmissionTrial => {
-        const decisions = target ? runSelected(vap, target.model, write) : [];
+      const trial = (write: GeneratedWrite, deletes = false): AdmissionTrial => {
+        const request = deletes ? { object: null, oldObject: write.object } : write;
+        const decisions = target ? runSelected(vap, target.model, request) : [];
         const own = decisions.filter(({ rule }) => rule === validation.id || rule === 'matchConditions');
         return {
           passes: own.length === 0,
@@ -136,7 +147,15 @@ export function rulesOfVap(vap: Vap, known: readonly RuleTarget[]): AdmissionRul
       };
       const { source, path } = validation.condition.origin;
       const hasMessage = Boolean(validation.messageExpression ?? valueAt(source.value, path.with(-1, 'message')));
-      return { ...placed(validation, target), owner: 'vap', name: 'a validation', hasMessage, trial };
+      const hasObjectSelector = vap.match.objectSelector.text !== '';
+      return {
+        ...placed(validation, target),
+        owner: 'vap',
+        name: 'a validation',
+        hasMessage,
+        hasObjectSelector,
+        trial,
+      };
     }),
   );
 }

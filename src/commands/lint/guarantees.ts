@@ -1,5 +1,4 @@
 // Checks each guarantee of a policy against each CRD that it matches: by search first, and then by the solver.
-
 import {
   type GuaranteeQuestion,
   type GuaranteeWrite,
@@ -11,18 +10,7 @@ import {
 } from '../../engine/analysis/index.js';
 import { type Crd, CrdError, type CrdModel, compileCrd, readCrd } from '../../engine/crd/index.js';
 import { allowsUpdate, type CompiledPolicy, guaranteeHolds, type Match } from '../../engine/policy/index.js';
-import type { Schema } from '../../engine/schema/index.js';
-import {
-  below,
-  cloneJson,
-  coversKind,
-  groupBy,
-  type KeyPath,
-  type KubeVersion,
-  type SourceDocument,
-  stringifyJson,
-  valueAt,
-} from '../../model/index.js';
+import { below, coversKind, groupBy, type KeyPath, type SourceDocument, stringifyJson } from '../../model/index.js';
 import { runChecks } from './checks/index.js';
 import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import type { CompareOptions } from './compat/compare.js';
@@ -42,7 +30,12 @@ export interface GuaranteeOutcome {
 
 type GuaranteeEvidence = Pick<GuaranteeOutcome, 'witness' | 'proof'>;
 
-const NO_CRD: ProofResult = { result: 'unknown', reason: 'no CRD that the policy matches is among the inputs' };
+const NO_CRD: ProofResult = { result: 'unknown', reason: 'no CRD among the inputs serves what the policy matches' };
+const ONLY_THE_CRD: ProofResult = {
+  result: 'unknown',
+  reason:
+    'the solver found a write that breaks it and that a rule of the CRD refuses; a proof does not use those rules',
+};
 const SPLIT: ProofResult = {
   result: 'unknown',
   reason: 'its matches have different selectors, so some objects may be judged on only one endpoint',
@@ -51,25 +44,51 @@ const WEAKEST_FIRST = [undefined, 'unknown', 'bounded', 'proved'];
 /** The solver follows, so the search need only find what is easy. */
 const SEARCH_EFFORT = 600;
 
-/** A guarantee is the policy's own promise, so it may not lean on a CRD's rules. */
-function schemaOnly({ definition, versions }: CrdModel, kubeVersion: KubeVersion | undefined): Crd {
-  const copy = cloneJson(definition);
-  for (const node of versions.flatMap(({ root }) => root.nodesWithRules()))
-    delete (valueAt(copy, node.keys) as Schema)['x-kubernetes-validations'];
-  return compileCrd(copy, { verify: 'reached', kubeVersion });
+/** The server converts a write to each version that a match names, if that version has the endpoint. */
+function seenAs({ policy, crd, version }: GuaranteeQuestion, subresource: string | undefined): string[] {
+  const named = crd.versions.filter(
+    (other) =>
+      (other.hasStatus || !subresource) &&
+      policy.matches.some((match) => match.version === other.version && coversKind(match, other)),
+  );
+  return [...new Set([version, ...named])].map(({ apiVersion }) => apiVersion);
 }
 
-/** The write as the policy saw it, if the schema and the policy allow it and it breaks the guarantee. */
-function replay({ policy, guarantee, now }: GuaranteeQuestion, crd: Crd, write: GuaranteeWrite): Witness | undefined {
+/** Whether the policy allows a write that breaks the guarantee, whatever the CRD says of it. */
+function slipsThrough(question: GuaranteeQuestion, crd: Crd, write: GuaranteeWrite): boolean {
+  const { policy, guarantee, now } = question;
   const { subresource, userInfo } = write;
-  if (!write.oldObject) return undefined;
-  const old = crd.read(write.oldObject);
-  const { allowed, object } = crd.admit(write);
-  if (!allowed || !guaranteeHolds(policy, guarantee, old) || guaranteeHolds(policy, guarantee, object))
-    return undefined;
-  if (!allowsUpdate(policy, { object, oldObject: old, subresource: subresource ?? '', userInfo, now }))
-    return undefined;
-  return canStore(crd, old, subresource) ? admissionWitness({ ...write, object, oldObject: old }) : undefined;
+  if (!write.oldObject) return false;
+  const [old, { object }] = [crd.read(write.oldObject), crd.admit(write)];
+  if (!guaranteeHolds(policy, guarantee, old) || guaranteeHolds(policy, guarantee, object)) return false;
+  return seenAs(question, subresource).every((apiVersion) =>
+    allowsUpdate(policy, {
+      object: { ...object, apiVersion },
+      oldObject: { ...old, apiVersion },
+      subresource: subresource ?? '',
+      userInfo,
+      now,
+    }),
+  );
+}
+
+/** The write as it is stored, if the CRD and the policy allow it and it breaks the guarantee. */
+function replay(question: GuaranteeQuestion, crd: Crd, write: GuaranteeWrite): Witness | undefined {
+  if (!write.oldObject || !slipsThrough(question, crd, write)) return undefined;
+  const shown = { ...write, object: crd.admit(write).object, oldObject: crd.read(write.oldObject) };
+  // The storage version may prune what was sent, so what is shown is tried too.
+  const isAllowed = [write, shown].every((one) => crd.admit(one).allowed);
+  return isAllowed && canStore(crd, shown.oldObject, write.subresource) ? admissionWitness(shown) : undefined;
+}
+
+/** Whether one of the CRD's own rules refuses the write, or an earlier one that its old object takes. */
+function breaksCrdRule(crd: Crd, write: GuaranteeWrite): boolean {
+  let broken = false;
+  for (const step of [write, { object: write.oldObject, keepStatus: true }])
+    crd.admit(step, ({ outcome, ratcheted }) => {
+      broken ||= outcome !== 'passed' && !ratcheted;
+    });
+  return broken;
 }
 
 function decideOn(
@@ -79,29 +98,40 @@ function decideOn(
 ): GuaranteeEvidence {
   const { policy, guarantee, version } = question;
   try {
-    const crd = schemaOnly(question.crd, kubeVersion);
+    const crd = compileCrd(question.crd.definition, { verify: 'reached', kubeVersion });
     const breaks = (write: GuaranteeWrite): boolean => replay(question, crd, write) !== undefined;
+    const promising = (write: GuaranteeWrite): boolean => slipsThrough(question, crd, write);
     const params = Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]);
     const guide = {
       expression: guarantee.holds.program.source,
       roots: { self: [] },
       definitions: Object.fromEntries(params),
     };
-    const found = searchCrd({
-      compiled: crd,
-      version: version.version,
-      path: [],
-      expressions: ['oldSelf'],
-      guides: [guide],
-      found: breaks,
-      seed,
-      effort: SEARCH_EFFORT,
+    const search = (start?: GuaranteeWrite): Witness | undefined => {
+      const found = searchCrd({
+        compiled: crd,
+        version: version.version,
+        path: [],
+        expressions: ['oldSelf'],
+        guides: [guide],
+        found: breaks,
+        seed,
+        effort: SEARCH_EFFORT,
+        ...(start && { start, promising }),
+      });
+      return found && replay(question, crd, found);
+    };
+    const witness = search();
+    if (witness) return { witness };
+    let onlyTheCrd = false;
+    const { counterexample, ...proof } = proveGuarantee(solver, question, (write) => {
+      if (breaks(write)) return replay(question, crd, shrink(write, breaks));
+      if (!promising(write) || !breaksCrdRule(crd, write)) return undefined;
+      // The solver knows nothing of the CRD's rules, so its write may need only a repair elsewhere.
+      onlyTheCrd = true;
+      return search(write);
     });
-    if (found) return { witness: replay(question, crd, found) };
-    const { counterexample, ...proof } = proveGuarantee(solver, question, (write) =>
-      breaks(write) ? replay(question, crd, shrink(write, breaks)) : undefined,
-    );
-    return counterexample ? { witness: counterexample } : { proof };
+    return counterexample ? { witness: counterexample } : { proof: onlyTheCrd ? ONLY_THE_CRD : proof };
   } catch (error) {
     if (!(error instanceof CrdError)) throw error;
     return { proof: { result: 'unknown', reason: 'the server would refuse the CRD' } };
@@ -111,7 +141,8 @@ function decideOn(
 /** An object that one match selects is sure to be judged only by the matches that select at least as much. */
 function decideBySelector(question: GuaranteeQuestion, solver: Solver, options: CompareOptions): GuaranteeEvidence[] {
   const { policy, version } = question;
-  const all = policy.matches.filter((match) => coversKind(match, version));
+  const usable = policy.matches.filter(({ resource }) => resource === '*' || resource === version.plural);
+  const all = usable.filter((match) => coversKind(match, version));
   const includes = (wide: Match, narrow: Match): boolean =>
     (['objectSelector', 'namespaceSelector'] as const).every(
       (key) => !wide[key] || wide[key].text === narrow[key]?.text,
@@ -123,7 +154,7 @@ function decideBySelector(question: GuaranteeQuestion, solver: Solver, options: 
     }),
   );
   return [...groups.values()].map(({ match, others }) => {
-    const matches = policy.matches.filter((one) => includes(one, match));
+    const matches = usable.filter((one) => includes(one, match));
     const evidence = decideOn({ ...question, policy: { ...policy, matches } }, solver, options);
     const { witness } = evidence;
     const missesOther = ({ objectSelector }: Match): boolean =>

@@ -22,13 +22,16 @@ export interface Proven {
   proofs: ProofRecord[];
 }
 
+const ASSUMPTION = 'integers are sent as integers, not as 1.0, and no list is sent for a string that has a format';
+
 export function proofRecord(
   about: Pick<LintDiagnostic, 'code' | 'at' | 'path'>,
   subject: { crd?: string; version?: string },
   result: ProofResult,
 ): ProofRecord {
   const { file, start } = rangeOf(about);
-  return { check: about.code, file, line: start.line, path: about.path ?? '', ...subject, ...result };
+  const record = { check: about.code, file, line: start.line, path: about.path ?? '', ...subject, ...result };
+  return result.result === 'proved' ? { ...record, assumes: ASSUMPTION } : record;
 }
 
 export function joined(parts: readonly Proven[]): Proven {

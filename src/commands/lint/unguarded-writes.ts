@@ -2,7 +2,7 @@
 import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
 import { Meter, Optional, type Value } from '../../engine/cel/index.js';
 import type { AnalyzedRule, Crd, RuleEvaluation } from '../../engine/crd/index.js';
-import { fingerprintOf, type MissingField } from '../../engine/rule/index.js';
+import { fingerprintOf, type MissingField, startsWith } from '../../engine/rule/index.js';
 import { memberSchema, propertySchema, type Schema, schemaValue } from '../../engine/schema/index.js';
 import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn, valueAt } from '../../model/index.js';
 import { type AdmissionRule, admitted, guidesFor, type LintedRule } from './admission-rules.js';
@@ -128,10 +128,21 @@ function errsForLack(read: UnguardedRead<AdmissionRule>, write: GeneratedWrite):
   return always ? after.errors.join() !== errors.join() : after.passes;
 }
 
+/** Generated objects have no labels or annotations, unless the schema names them. */
+function withMetadata(root: Schema, { holder }: MissingField): Schema {
+  const [first, name] = holder?.path ?? [];
+  if (!holder || first !== 'metadata' || name === undefined) return root;
+  const metadata = memberSchema(root, first);
+  const map = { type: 'object', required: ['example'], properties: { example: { type: 'string', enum: ['x'] } } };
+  const properties = { ...metadata.properties, [name]: map };
+  return { ...root, properties: { ...root.properties, metadata: { ...metadata, properties } } };
+}
+
 /** A write that the CRD accepts. Built-in kinds get none, as their schemas do not say what the server fills in. */
 export function admissionRuleWitness(read: UnguardedRead<AdmissionRule>): Witness | undefined {
-  const { rule, holder } = read;
+  const { rule, field, holder } = read;
   const { target, keyPath } = rule;
+  if (rule.hasObjectSelector && startsWith(field.path, ['metadata', 'labels'])) return undefined;
   const held = (holder?.path ?? []).map((step) => (typeof step === 'number' ? EACH : step));
   return target?.withCompiled?.((crd) => {
     const found = (write: GeneratedWrite): boolean => {
@@ -141,6 +152,7 @@ export function admissionRuleWitness(read: UnguardedRead<AdmissionRule>): Witnes
     const write = searchCrd({
       compiled: crd,
       version: target.model.version,
+      shape: (schema) => withMetadata(schema, read),
       path: keyPath.length > 0 ? keyPath : held,
       expressions: ['oldSelf'],
       guides: guidesFor(rule),

@@ -29,8 +29,6 @@ export interface CompareOptions {
   analyses?: ReadonlyMap<SourceDocument, CrdAnalysis>;
 }
 
-const ASSUMPTION = 'integers are sent as integers, not as 1.0, and no list is sent for a string that has a format';
-
 /** A change has a witness, or else perhaps an answer from the solver. */
 interface ChangeEvidence {
   sought?: Sought | undefined;
@@ -182,8 +180,7 @@ export function compareCrds(
     if (probe === undefined) return change;
     const evidence = evidenceFor(probe);
     if (evidence.proof && !evidence.sought) {
-      const record = proofRecord(change, { crd: crds.next.name, version: probe.version }, evidence.proof);
-      proofs.push(record.result === 'proved' ? { ...record, assumes: ASSUMPTION } : record);
+      proofs.push(proofRecord(change, { crd: crds.next.name, version: probe.version }, evidence.proof));
     }
     return reported(change, probe, evidence, solver);
   });

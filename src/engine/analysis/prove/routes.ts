@@ -10,7 +10,7 @@ import {
   guardedStatus,
 } from '../../policy/index.js';
 import { clausesOf, FieldTree, readFields, variablesFor } from '../../rule/index.js';
-import { mayLack, memberSchema, type Schema } from '../../schema/index.js';
+import { itemSchema, mapValueSchema, mayLack, memberSchema, type Schema } from '../../schema/index.js';
 
 export interface GuaranteeQuestion {
   policy: CompiledPolicy;
@@ -41,6 +41,9 @@ const SET_BY_SERVER = [
 /** Keywords that decide neither what is stored nor what a proof assumes. */
 const INERT = new Set(['description', 'title', 'example', 'externalDocs', 'x-kubernetes-validations']);
 const MEMBERS = new Set(['properties', 'items', 'additionalProperties', 'required']);
+/** Keywords by which a field that is not read limits one that is. */
+const JOINT = ['minProperties', 'maxProperties', 'allOf', 'anyOf', 'oneOf', 'not'] as const;
+const WHOLE = Object.assign(new FieldTree(), { whole: true });
 
 function denyingRules({ policy, version, now }: GuaranteeQuestion): CompiledRule[] {
   return policy.rules
@@ -54,6 +57,21 @@ function readByHolds({ holds }: CompiledGuarantee): FieldTree {
   return object;
 }
 
+/** Each set and map list, and the places in its items that must not repeat. */
+function uniqueLists(schema: Schema, path: KeyPath = []): { path: KeyPath; keys: KeyPath[] }[] {
+  const members = itemSchema(schema) ?? mapValueSchema(schema);
+  const below = [...Object.entries(schema.properties ?? {}), ...(members ? [[EACH, members] as const] : [])];
+  const keys =
+    schema['x-kubernetes-list-type'] === 'set' ? [[]] : schema['x-kubernetes-list-map-keys']?.map((name) => [name]);
+  return [...(keys ? [{ path, keys }] : []), ...below.flatMap(([key, one]) => uniqueLists(one, [...path, key]))];
+}
+
+function reaches(tree: FieldTree | undefined, [key, ...rest]: KeyPath): boolean {
+  if (!tree || tree.whole || key === undefined) return tree !== undefined;
+  const named = key === EACH ? tree.named.values() : [tree.named.get(String(key))];
+  return [...named, tree.each].some((below) => reaches(below, rest));
+}
+
 function readByProof(question: GuaranteeQuestion): FieldTree {
   const object = readByHolds(question.guarantee);
   for (const rule of denyingRules(question)) {
@@ -65,7 +83,13 @@ function readByProof(question: GuaranteeQuestion): FieldTree {
     const roots = { object: [object], oldObject: [object], self: [self], oldSelf: [self] };
     readFields(clausesOf(rule), variablesFor(rule, clausesOf(rule)), new Map(Object.entries(roots)));
   }
-  for (const path of question.policy.triggers) path.reduce((tree, name) => tree.field(name), object).whole = true;
+  // Once an object has a repeat in any such list, the server lets an update put repeats in all of them.
+  const lists = question.crd.versions.flatMap(({ root }) => uniqueLists(root.schema));
+  const unique = lists.some(({ path }) => reaches(object, path))
+    ? lists.flatMap(({ path, keys }) => keys.map((key) => [...path, EACH, ...key]))
+    : [];
+  for (const path of [...question.policy.triggers, ...unique])
+    path.reduce<FieldTree>((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), object).whole = true;
   return object;
 }
 
@@ -118,7 +142,8 @@ export function casesOf(question: GuaranteeQuestion): UpdateCase[] {
 }
 
 /** The first place where two schemas differ, of those that are read. */
-function firstDifference(a: Schema, b: Schema, read: FieldTree, path: KeyPath): KeyPath | undefined {
+function firstDifference(a: Schema, b: Schema, wanted: FieldTree, path: KeyPath): KeyPath | undefined {
+  const read = JOINT.some((keyword) => a[keyword] !== undefined) ? WHOLE : wanted;
   const declared = Object.keys({ ...a.properties, ...b.properties });
   const names = [...new Set([...read.named.keys(), ...(read.whole || read.each ? declared : [])])];
   const own = (schema: Schema): string =>
@@ -156,6 +181,8 @@ export function uncoveredRoute(question: GuaranteeQuestion): string | undefined 
     if (other.version === version.version || !(served || storage)) continue;
     if (stringAt(crd.definition, 'spec', 'conversion', 'strategy') === 'Webhook')
       return `a conversion webhook decides what an object of ${other.version} holds in ${version.version}`;
+    if (served && holds.named.has('apiVersion'))
+      return `holds reads apiVersion, and a write to ${other.version} changes the object in ${version.version} too`;
     const place = firstDifference(version.root.schema, other.root.schema, read, []);
     if (place)
       return `objects are also ${storage ? 'stored' : 'written'} as ${other.version}, whose schema differs at ${pathText(place) || 'the root'}`;

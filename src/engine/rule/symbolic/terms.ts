@@ -2,7 +2,7 @@
 
 import { EACH, isObject, type JsonObject, type KeyPath } from '../../../model/index.js';
 import type { Expr } from '../../cel/index.js';
-import { asResource, convertedType, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
+import { convertedType, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
 import type { RuleClause } from '../lowered.js';
 import type { Domain, Literal, PathCondition } from './path-condition.js';
 
@@ -70,7 +70,14 @@ export function keyAt(side: string, path: KeyPath): string {
   return [side, ...path].join('\0');
 }
 
-const ANY_RESOURCE = asResource({});
+const TEXT: Schema = { type: 'string' };
+const TEXTS: Schema = { type: 'object', additionalProperties: TEXT };
+/** A CRD's rule that reads labels or annotations does not compile, but a policy or a VAP may read them. */
+const METADATA: Schema = {
+  type: 'object',
+  properties: { name: TEXT, generateName: TEXT, labels: TEXTS, annotations: TEXTS },
+};
+const ANY_RESOURCE: Schema = { properties: { kind: TEXT, apiVersion: TEXT, metadata: METADATA } };
 
 function isResource({ path, schema }: FieldTerm): boolean {
   return path.length === 0 || schema['x-kubernetes-embedded-resource'] === true;

@@ -10,16 +10,17 @@ import { runVap, type VapDecision } from './validate.js';
 export function runSelected(
   vap: Vap,
   { group, version, kind, plural, namespaced }: ResourceModel,
-  write: { object: KubeObject; oldObject?: KubeObject; subresource?: string },
+  write: { object: KubeObject | null; oldObject?: KubeObject; subresource?: string },
 ): VapDecision[] {
   const { object, oldObject = null, subresource = '' } = write;
+  const named = object ?? oldObject ?? {};
   const request: VapRequest = {
     kind: { group, version, kind, plural, namespaced, versions: [version], convert: () => undefined },
     subresource,
     object,
     oldObject,
-    name: nameOf(object),
-    namespace: stringAt(object, 'metadata', 'namespace') ?? '',
+    name: nameOf(named),
+    namespace: stringAt(named, 'metadata', 'namespace') ?? '',
     userInfo: { username: 'someone', groups: ['system:authenticated'] },
     dryRun: false,
   };

@@ -20,6 +20,7 @@ import { type AdmissionRule, isAdmissionRule, type LintedRule } from '../../admi
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import type { Witness } from '../../diagnostic.js';
+import { nullReads } from '../../null-reads.js';
 import { admissionRuleWitness, crdWitness, isNullable, type UnguardedRead } from '../../unguarded-writes.js';
 import { aboutClause, aboutRule, named, ruleName } from '../../wording.js';
 
@@ -117,7 +118,7 @@ function describe(read: UnguardedRead, holders: UnguardedRead[]): Report {
   const side = field.key.startsWith('oldSelf') ? ` ${isItem ? 'in' : 'from'} the old object` : '';
   const otherFix = isItem ? `, or set \`minItems: ${last + 1}\`` : ', or make the field required or give it a default';
   const guard = [...holders, read].map(guardFor).join(' && ');
-  const oneKeywordFixes = holder && holders.length === 0 && !isNullable(read);
+  const oneKeywordFixes = holder && holders.length === 0 && !isNullable(read) && field.path[0] !== 'metadata';
   return {
     message: `${ruleName(rule)} fails with an error when ${lack}${side}`,
     ...(isAdmissionRule(rule) ? aboutClause(rule, read.within) : aboutRule(rule)),
@@ -173,9 +174,9 @@ function inAdmission({ rules }: { rules: AdmissionRule[] }): Report[] {
     admissionRuleWitness,
   );
   // The kinds and versions of one policy, and the rules that share a variable, need the same guard.
-  return [...groupBy(found, ({ keys, span }) => JSON.stringify([keys, span])).values()].flatMap((same) =>
-    same.slice(0, 1),
-  );
+  return [
+    ...groupBy([...found, ...typed.flatMap(nullReads)], ({ keys, span }) => JSON.stringify([keys, span])).values(),
+  ].flatMap((same) => same.slice(0, 1));
 }
 
 const RANGE = 'type: object, required: [max], properties: {min: {type: integer}, max: {type: integer}}';
@@ -188,7 +189,8 @@ export const unguardedOptional: LintCheck = {
 reported only with a write that nothing but the error refuses, and only where a guard would change the verdict: the rule
 would pass if the field were empty or zero, or it makes an optional field required in every object. So
 \`has(self.a) || size(self.b) > 0\` is not reported. A policy or a ValidatingAdmissionPolicy is checked if its CRD is
-among the inputs.`,
+among the inputs. There the read may also be of a label or an annotation, or of a null: \`oldObject\` on a create, and in a
+ValidatingAdmissionPolicy \`object\` on a delete, or a nullable field that only \`has()\` guards.`,
   bad: withRule(RANGE, 'self.min <= self.max'),
   good: withRule(RANGE, '!has(self.min) || self.min <= self.max'),
   crd: inCrd,

@@ -1,0 +1,106 @@
+// Searches for a request on which a policy or a VAP ends in an error because it reads a null.
+import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
+import { nodesOf } from '../../engine/cel/index.js';
+import { clausesOf, fieldsOf, variablesFor } from '../../engine/rule/index.js';
+import { memberSchema } from '../../engine/schema/index.js';
+import { cloneJson, type JsonObject, type KeyPath, valueAt } from '../../model/index.js';
+import { type AdmissionRule, admitted, guidesFor } from './admission-rules.js';
+import type { Report } from './check.js';
+import { aboutClause, named, ruleName } from './wording.js';
+import { admissionWitness } from './writes.js';
+
+const SEARCH_EFFORT = 200;
+const SHOWS = 'the schema allows this, and the rule ends in an error';
+
+function findWrite(rule: AdmissionRule, path: KeyPath, shows: (write: GeneratedWrite) => boolean) {
+  const { target } = rule;
+  return target?.withCompiled?.((compiled) => {
+    const found = (write: GeneratedWrite): boolean => {
+      const seen = admitted(compiled, write);
+      return seen !== undefined && shows(seen);
+    };
+    const [version, guides] = [target.model.version, guidesFor(rule)];
+    return searchCrd({ compiled, version, path, expressions: ['oldSelf'], guides, found, effort: SEARCH_EFFORT });
+  });
+}
+
+/** `oldObject` is null on a create, and `object` on a delete. */
+function missingSide(rule: AdmissionRule, name: 'object' | 'oldObject'): Report[] {
+  const clauses = [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))];
+  const reads = clauses.flatMap((clause) =>
+    nodesOf(clause.program.checked).flatMap((node) =>
+      node.kind === 'select' && !node.testOnly && node.operand.kind === 'variable' && node.operand.name === name
+        ? { clause, node }
+        : [],
+    ),
+  );
+  const failedRead = ({ object, oldObject }: GeneratedWrite): (typeof reads)[number] | undefined => {
+    if (oldObject) return undefined;
+    const { errors, onlyErrors } = rule.trial({ object }, name === 'object');
+    const lacks = (field: string, messages: string[]): boolean =>
+      messages.some((message) => message.endsWith(`no such key: ${field}`));
+    // The object has the field, and an update that has both sides finds it.
+    return reads.find(
+      ({ node: { field } }) =>
+        onlyErrors &&
+        object[field] !== undefined &&
+        lacks(field, errors) &&
+        !lacks(field, rule.trial({ object, oldObject: object }).errors),
+    );
+  };
+  const write = reads.length > 0 && findWrite(rule, rule.keyPath, (one) => failedRead(one) !== undefined);
+  const read = write && failedRead(write);
+  if (!write || !read) return [];
+  const request = name === 'object' ? 'delete' : 'create';
+  return [
+    {
+      message: `${ruleName(rule)} fails with an error on a ${request}, where \`${name}\` is null`,
+      ...aboutClause(rule, read.clause),
+      span: read.clause.program.writtenAs(read.node),
+      label: `is null on a ${request}`,
+      help: [
+        `test ${name} != null first${rule.owner === 'vap' ? `, or leave ${request.toUpperCase()} out of the operations` : ''}`,
+      ],
+      ...(name === 'oldObject' && { witness: admissionWitness(write), witnessShows: SHOWS }),
+    },
+  ];
+}
+
+/** In a VAP, unlike a CRD's rule or a policy, a field that is null passes `has()` and `.?`. */
+function nullField(rule: AdmissionRule, path: KeyPath): Report[] {
+  const write = findWrite(rule, path, (seen) => {
+    const { errors, onlyErrors } = rule.trial(seen);
+    if (errors.length === 0 || !onlyErrors) return false;
+    const without = cloneJson(seen);
+    const key = String(path.at(-1));
+    for (const side of [without.object, without.oldObject])
+      for (const place of placesOf(side, path.slice(0, -1))) {
+        const holder = valueAt(side, place) as JsonObject | undefined;
+        if (holder?.[key] === null) delete holder[key];
+      }
+    return rule.trial(without).passes;
+  });
+  if (!write) return [];
+  return [
+    {
+      message: `${ruleName(rule)} fails with an error when ${named(path)} is null`,
+      ...aboutClause(rule),
+      notes: ['in a ValidatingAdmissionPolicy, `has()` and `.?` take a null for a value'],
+      help: ['compare the field with null too'],
+      witness: admissionWitness(write),
+      witnessShows: SHOWS,
+    },
+  ];
+}
+
+export function nullReads(rule: AdmissionRule): Report[] {
+  if (rule.owner === 'policy') return missingSide(rule, 'oldObject');
+  const nullable = fieldsOf(rule, true)
+    .flatMap(({ path }) => path.map((_, index) => path.slice(0, index + 1)))
+    .filter((path) => path.reduce(memberSchema, rule.schemas[0] ?? {}).nullable);
+  return [
+    ...missingSide(rule, 'oldObject'),
+    ...missingSide(rule, 'object'),
+    ...nullable.flatMap((path) => nullField(rule, path)),
+  ];
+}
