@@ -154,6 +154,9 @@ function versions(specs) {
 const fixed = (more) => object({ a: int, ...more }, rules('self == oldSelf'));
 const SMALL = object({ a: int, n: { ...int, maximum: 10 } });
 const RULED = object({ a: int, n: int }, rules('!has(self.n) || self.n <= 10'));
+const SET = array(int, { maxItems: 5, 'x-kubernetes-list-type': 'set' });
+const DISTINCT = { ...SET, ...rules('size(self) < 2 || self[0] != self[1]') };
+const [SETS, MIXED] = [SET, array(int, { maxItems: 5 })].map((other) => (set) => object({ set, other }));
 const [PLAIN, DEFAULTED] = [object({ a: int }), object({ a: filled(int, 1) })];
 
 it.each([
@@ -182,6 +185,18 @@ it.each([
     { v2: object({ a: int, n: int }), v1: RULED },
   ],
   ['proved', 'a rule on what no version lets in', { v2: SMALL, v1: SMALL }, { v2: SMALL, v1: RULED }],
+  [
+    'proved',
+    'a rule against repeats in a set',
+    { v2: SETS(SET), v1: SETS(SET) },
+    { v2: SETS(SET), v1: SETS(DISTINCT) },
+  ],
+  [
+    'unknown',
+    'the same, where another version can store a repeat elsewhere',
+    { v2: MIXED(SET), v1: SETS(SET) },
+    { v2: MIXED(SET), v1: SETS(DISTINCT) },
+  ],
   ['broken', 'storage with a default', { v1: PLAIN, v2: DEFAULTED }, { v2: DEFAULTED, v1: PLAIN }],
   ['harmless', 'storage with the same schema', { v1: PLAIN, v2: PLAIN }, { v2: PLAIN, v1: PLAIN }],
 ])('%s: %s', (expected, _name, before, after) => {

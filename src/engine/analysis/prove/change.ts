@@ -12,7 +12,7 @@ import { Input, InputPlace, sameShape } from './input.js';
 import { satisfies } from './keywords.js';
 import { readValue } from './model.js';
 import type { Solver } from './solver.js';
-import { asStored, hasWebhook, storageVersion } from './stored.js';
+import { asStored, hasWebhook, mayRepeat, storageVersion } from './stored.js';
 import { and, FALSE, implies, not, type SmtTerm, Unsupported } from './terms.js';
 import {
   NO_OLD_VALUE,
@@ -54,6 +54,8 @@ function isStoredWhole(model: CrdModel, version: CrdVersion): boolean {
 }
 
 interface ChangeQuestion {
+  /** Whether the base may accept repeats in a set or a map list. */
+  repeats: boolean;
   solver: Solver;
   base: CrdVersion;
   next: CrdVersion;
@@ -124,21 +126,22 @@ function claimOf(
 }
 
 function decideOn(question: ChangeQuestion, onlyFold: boolean): Decision<ModelWrite> {
+  const { repeats } = question;
   const nodes = nodesAlong(question.base.root, question.path);
   const isAtOrBelow = (one: SchemaNode | undefined): boolean =>
     one !== undefined && (one === nodes.at(-1) || isAtOrBelow(one.parent));
-  const narrow = claimOf(question, new Validity((place) => isAtOrBelow(place.node)));
+  const narrow = claimOf(question, new Validity((place) => isAtOrBelow(place.node), { repeats }));
   if (onlyFold) return decideByFolding(narrow);
   // Most new rules follow from the ones that they replace.
   const kept = nodesAlong(question.next.root, question.path).at(-1)?.rules ?? [];
   const isGone = ({ entry }: Pick<RunnableRule, 'entry'>): boolean =>
     !kept.some((one) => one.entry.rule === entry.rule);
-  const replaced = new Validity((place) => place.node === nodes.at(-1), true, isGone);
+  const replaced = new Validity((place) => place.node === nodes.at(-1), { anyText: true, isWanted: isGone, repeats });
   const hasRulesAbove = nodes.slice(0, -1).some((one) => one?.hasRules);
   return decide(question.solver, [
     ...(nodes.at(-1)?.rules.some(isGone) ? [claimOf(question, replaced)] : []),
     narrow,
-    ...(hasRulesAbove ? [claimOf(question, new Validity(() => true))] : []),
+    ...(hasRulesAbove ? [claimOf(question, new Validity(() => true, { repeats }))] : []),
   ]);
 }
 
@@ -163,7 +166,7 @@ export function proveChange(
     return unknownResult('the old object is read through another version, which has other fields');
   const followsOld = rule?.usesOldSelf || (rulesRunAt(baseNode).some(({ usesOldSelf }) => usesOldSelf) && isWhole());
   const ask = (premises: CrdVersion, accepts: ChangeQuestion['accepts']): Decision<ModelWrite> =>
-    decideOn({ solver, base: premises, next, path, accepts, followsOld }, onlyFold);
+    decideOn({ solver, base: premises, next, path, accepts, followsOld, repeats: mayRepeat(crds.base) }, onlyFold);
   // Ratcheting forgives a value that is unchanged, and the base has checked one that is not.
   const unchanged = asStored(crds, base);
   const isForgiven = !followsOld && !('always' in constraint && constraint.always);

@@ -64,7 +64,7 @@ function claimOf(
       Input,
       Input,
     ];
-    const validity = new Validity(() => false, anyText);
+    const validity = new Validity(() => false, { anyText });
     // An untouched field is there in both objects or in neither, whatever becomes of the fields above it.
     const existsAlike = (path: readonly string[]): SmtTerm => {
       const reach = (input: Input): SmtTerm => {

@@ -10,7 +10,8 @@ import {
   guardedStatus,
 } from '../../policy/index.js';
 import { clausesOf, FieldTree, readFields, variablesFor } from '../../rule/index.js';
-import { itemSchema, mapValueSchema, mayLack, memberSchema, type Schema } from '../../schema/index.js';
+import { mayLack, memberSchema, type Schema } from '../../schema/index.js';
+import { uniqueLists } from './stored.js';
 
 export interface GuaranteeQuestion {
   policy: CompiledPolicy;
@@ -55,15 +56,6 @@ function readByHolds({ holds }: CompiledGuarantee): FieldTree {
   const object = new FieldTree();
   readFields([holds], [], new Map([['self', [object]]]));
   return object;
-}
-
-/** Each set and map list, and the places in its items that must not repeat. */
-function uniqueLists(schema: Schema, path: KeyPath = []): { path: KeyPath; keys: KeyPath[] }[] {
-  const members = itemSchema(schema) ?? mapValueSchema(schema);
-  const below = [...Object.entries(schema.properties ?? {}), ...(members ? [[EACH, members] as const] : [])];
-  const keys =
-    schema['x-kubernetes-list-type'] === 'set' ? [[]] : schema['x-kubernetes-list-map-keys']?.map((name) => [name]);
-  return [...(keys ? [{ path, keys }] : []), ...below.flatMap(([key, one]) => uniqueLists(one, [...path, key]))];
 }
 
 function reaches(tree: FieldTree | undefined, [key, ...rest]: KeyPath): boolean {

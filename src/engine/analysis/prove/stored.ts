@@ -19,6 +19,26 @@ export function hasWebhook({ definition }: CrdModel): boolean {
   return definition.spec.conversion?.strategy === 'Webhook';
 }
 
+/** Each set and map list, and the places in its items that must not repeat. */
+export function uniqueLists(schema: Schema, path: KeyPath = []): { path: KeyPath; keys: KeyPath[] }[] {
+  const members = itemSchema(schema) ?? mapValueSchema(schema);
+  const below = [...Object.entries(schema.properties ?? {}), ...(members ? [[EACH, members] as const] : [])];
+  const keys =
+    schema['x-kubernetes-list-type'] === 'set' ? [[]] : schema['x-kubernetes-list-map-keys']?.map((name) => [name]);
+  return [...(keys ? [{ path, keys }] : []), ...below.flatMap(([key, one]) => uniqueLists(one, [...path, key]))];
+}
+
+/**
+ * Whether one version can store a repeat in a list that is a set or a map list in another. The server then lets an
+ * update put repeats in every list of that object.
+ */
+export function mayRepeat(model: CrdModel): boolean {
+  const versions = model.versions.filter(({ served, definition }) => served || definition.storage);
+  if (versions.length < 2 || hasWebhook(model)) return false;
+  const [first, ...others] = versions.map(({ root }) => uniqueLists(root.schema));
+  return others.some((lists) => !sameJson(lists, first));
+}
+
 /** The schema of what is kept under a key, or in a list. Undefined if it is pruned. */
 function kept(schema: Schema | undefined, step: string): Schema | undefined {
   if (!schema) return undefined;

@@ -113,12 +113,12 @@ function distinct(input: Input, same: (i: SmtTerm, j: SmtTerm) => SmtTerm): SmtT
 export class Validity {
   /**
    * `withRules` says at which places the CRD's rules count beside its schema. `anyText` leaves out the lengths and
-   * patterns of strings, at which the solver is slowest. `isWanted` picks among the rules.
+   * patterns of strings, at which the solver is slowest. `isWanted` picks among the rules. `repeats` lets any list
+   * have repeats.
    */
   constructor(
     private readonly withRules: (place: InputPlace) => boolean,
-    private readonly anyText = false,
-    private readonly isWanted: (rule: RunnableRule) => boolean = () => true,
+    private readonly options: { anyText?: boolean; isWanted?(rule: RunnableRule): boolean; repeats?: boolean } = {},
   ) {}
 
   /** Without `old`, transition rules are left out. */
@@ -127,10 +127,10 @@ export class Validity {
     const { required, properties, items, ...own } = input.schema;
     const rules = place.node && this.withRules(place) ? rulesRunAt(place.node) : [];
     const ruled = rules
-      .filter((rule) => (old || !rule.usesOldSelf) && this.isWanted(rule))
+      .filter((rule) => (old || !rule.usesOldSelf) && (this.options.isWanted?.(rule) ?? true))
       .map((rule) => passes(rule, input, old ?? NO_OLD_VALUE));
     const { minLength, maxLength, pattern, format, ...others } = own;
-    const keywords = satisfies(input, this.anyText ? others : own);
+    const keywords = satisfies(input, this.options.anyText ? others : own);
     return query.share(and(keywords, or(input.isNull, and(this.ofType(input, old), ...ruled))), 'Bool');
   }
 
@@ -171,6 +171,7 @@ export class Validity {
     if (!items) return TRUE;
     const listType = schema['x-kubernetes-list-type'];
     const unique = distinct(input, (i, j) => {
+      if (this.options.repeats) throw new Unsupported();
       if (listType === 'map') return sameKeys(schema, input.member(i), input.member(j));
       if (listType !== 'set' || items.schema.nullable) throw new Unsupported();
       return sameScalar(input.member(i), input.member(j));
