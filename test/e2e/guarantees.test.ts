@@ -92,7 +92,12 @@ test.each(Array.from({ length: Math.ceil(cases / BATCH) }, (_, batch) => batch))
       all.map(async ({ crd }) => {
         await plane.installCrd(crd);
         const object = { apiVersion: `${crd.spec.group}/v1`, kind: crd.spec.names.kind, metadata: { name: 'one' } };
-        await succeeds(plane.api('POST', pathOf(crd, 'v1'), object));
+        // The server can answer 503 for a CRD that is new, while it replaces the storage for it.
+        const created = until('the CRD takes a create', async () => {
+          const answer = await plane.api('POST', pathOf(crd, 'v1'), object);
+          return answer.status === 503 ? undefined : answer;
+        });
+        await succeeds(created);
       }),
     );
     await enforce(
