@@ -89,6 +89,11 @@ const CASES = [
     'StatusgatePolicyNotReady',
   ],
   [
+    'a policy in the values does not fit its kind',
+    both({ 'statusgate_policy_file_mismatches{policy="p"}': steady(1) }),
+    'StatusgatePolicyMismatch',
+  ],
+  [
     'a rule keeps denying',
     both({ 'statusgate_decisions_total{policy="p",rule="r",action="deny"}': RISING }),
     'StatusgateDenying',

@@ -146,6 +146,9 @@ test.each([
 test('it grants just what the context of its policies needs, a watch on its own configuration, the status of policy objects, and what the replicas share', () => {
   const { objects, find } = render({
     ...EVERYTHING,
+    builtinPolicies: Object.fromEntries(
+      BUILTINS.filter(([, { rules }]) => rules).map(([name]) => [name, EVERYTHING.builtinPolicies[name]]),
+    ),
     ...off('events', 'monitor', 'cleanUp'),
     certificates: { mode: 'openshift' },
   });
@@ -262,6 +265,13 @@ test.each([
   [{ customPolicies: { a: 'kind: ConfigMap' } }, 'must be a StatusPolicy'],
   [{ customPolicies: { a: JSON.stringify(widgetPolicy(RULES, { match: undefined })) } }, 'guards no kind'],
   [{ customPolicies: { 'static-pod-rollout': { match: [THINGS], rules: RULES } } }, 'already a policy named'],
+  [
+    {
+      monitor: { enabled: false },
+      customPolicies: { a: { match: [THINGS], rules: RULES, overTime: [{ id: 'soon', rule: 'true', within: '1m' }] } },
+    },
+    'a has overTime rules, which only the monitor judges',
+  ],
 ])('the values %j are refused', (values, cause) => {
   const { status, stderr } = helm(['template', 'statusgate'], values);
   expect(stderr).toMatch(cause);

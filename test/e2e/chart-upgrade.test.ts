@@ -101,6 +101,16 @@ test('a typo fails the upgrade and changes nothing, and a pod that meets one ser
   await until('the leader registers what is still served', async () => (await names()).includes('objects'));
   await release.upgrade(good);
 
+  const spec = (action) => ({ policy: 'gadgets', action });
+  const data = Object.fromEntries(
+    Object.entries({ incident: spec('warn'), strict: spec('deny') }).map(([name, one]) => [
+      `overrides-${name}-.yaml`,
+      JSON.stringify({ apiVersion: 'statusgate.dev/v1', kind: 'StatusPolicyOverride', metadata: { name }, spec: one }),
+    ]),
+  );
+  const undone = await plane.api('PATCH', `${CORE}/configmaps/statusgate-policies?dryRun=All`, { data }, MERGE);
+  expect(undone.warnings.join()).toMatch(/overrides-incident-\.yaml.*overrides-strict-\.yaml applies later/);
+
   // With no pod to ask, it gets in.
   await until('the good version is stored', async () =>
     (await plane.api('GET', `${CORE}/configmaps/statusgate-last-good`)).text.includes('self \\u003c= 9'),

@@ -187,6 +187,31 @@ test('deny starts in staging, and selectors reach the configuration', async () =
   await untilAllowed(true, 101);
 });
 
+test('an override says that a later one undoes it, and a policy that an override takes off its kind', async () => {
+  const strict = override('strict', { policy: 'layered', actions: { small: 'deny' } });
+  const incident = override('incident', { policy: 'layered', action: 'warn' });
+  const layered = atMost(7, 'layered');
+  await putInForce(layered);
+  await putInForce(strict);
+  const cause = 'StatusPolicyOverride/strict applies later, and replaces the action of small';
+  await until('the write is warned of', async () =>
+    (await apply(incident, '&dryRun=All')).warnings.join().includes(cause),
+  );
+  await succeeds(apply(incident));
+  expect(await hasReason(incident, 'Overruled')).toContain(cause);
+  await remove(strict);
+  await hasReason(incident, 'InForce');
+
+  const match = [{ group: 'example.com', kind: 'Wodget', resource: 'wodgets' }];
+  const moved = override('moved', { policy: 'layered', match });
+  await succeeds(apply(moved));
+  expect(await hasReason(layered, 'KindNotFound')).toMatch(/StatusPolicyOverride\/moved.*no kind Wodget/);
+  await remove(moved);
+  await hasReason(layered, 'InForce');
+  await remove(incident);
+  await remove(layered);
+});
+
 test('no forbidden write is stored after Ready, though the only replica that is called hears of no policy', async () => {
   // The proxy withholds the answers to some requests for policies.
   let withholds = (_url) => false;
@@ -231,6 +256,9 @@ test('a policy is not Ready while nothing judges its rule over time', async () =
   await release.upgrade({ ...VALUES, monitor: { enabled: true } });
   await release.rollPods();
   expect(await hasReason(timed, 'Forbidden')).toContain('list and watch widgets.example.com');
+  const plain = atMost(100, 'plain');
+  await succeeds(apply(plain));
+  expect(await hasReason(plain, 'InForce')).toMatch(/the monitor reports no violation.*watch widgets\.example\.com/);
   const metadata = { name: 'widgets' };
   const rules = [{ apiGroups: ['example.com'], resources: ['widgets'], verbs: ['list', 'watch'] }];
   await succeeds(plane.api('POST', '/apis/rbac.authorization.k8s.io/v1/clusterroles', { metadata, rules }));
@@ -242,6 +270,8 @@ test('a policy is not Ready while nothing judges its rule over time', async () =
   ];
   await succeeds(plane.run('kubectl', ['create', ...binding]));
   await hasReason(timed, 'InForce');
+  await until('the warning is gone', async () => !(await hasReason(plain, 'InForce')).includes('monitor'));
+  await remove(plain);
   await remove(timed);
 });
 

@@ -6,6 +6,7 @@ import { WebhookProcess } from '../../scripts/webhook-process.js';
 import { array, object, widgetCrd } from '../crd/widget.js';
 import { policyDocument } from '../policy/widgets.js';
 import { scratch } from '../support/cli.js';
+import { OPERATOR_CRD } from '../support/rollout.js';
 
 let plane: ControlPlane;
 beforeAll(async () => {
@@ -53,4 +54,31 @@ test('it types built-in kinds and CRDs with no RBAC of its own, and follows a CR
   expect(await count('unknown-kind')).toBeUndefined();
   expect(logged('widgets')[1]).toContain("applied to '(list(int), int)'");
   expect(logged('deployments')).toHaveLength(2);
+});
+
+test('a policy from a file counts as a mismatch if it is wrong about a kind that the server has', async () => {
+  const match = { group: 'apps', kind: 'Deployment', resource: 'deployments' };
+  const rule = { path: 'status.replicas', rule: 'self >= 0' };
+  const wrong = {
+    path: { rules: [{ ...rule, path: 'status.replica' }] },
+    trigger: { triggers: ['status.replica'] },
+    plural: { match: [{ ...match, resource: 'deployment' }] },
+    kind: { match: [match, { ...match, kind: 'Daemonset', resource: 'daemonsets' }] },
+    version: { match: [{ ...match, version: 'v2' }] },
+  };
+  const sound = { right: {}, early: { match: [{ group: 'example.com', kind: 'Later', resource: 'laters' }] } };
+  const files = Object.entries({ ...wrong, ...sound }).map(([name, spec]) => [
+    `${name}.json`,
+    policyDocument({ match: [match], rules: [rule], ...spec }, { name }),
+  ]);
+  await plane.installCrd(OPERATOR_CRD);
+  const webhook = await WebhookProcess.start([
+    `--policy=${scratch(Object.fromEntries(files))}`,
+    '--policy=static-pod-rollout',
+    `--kubeconfig=${plane.kubeconfig}`,
+  ]);
+  onTestFinished(() => webhook.stop());
+  const count = (name) => webhook.metric(`statusgate_policy_file_mismatches{policy="${name}"}`);
+  for (const name of Object.keys(wrong)) await until(`the wrong ${name} is counted`, () => count(name));
+  for (const name of [...Object.keys(sound), 'static-pod-rollout']) expect(await count(name), name).toBeUndefined();
 });

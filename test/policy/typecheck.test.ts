@@ -90,6 +90,18 @@ it('reports a trigger or match that can never fire', () => {
   ]);
 });
 
+it('reports a rule that only a change of the spec can break, unless such a write is matched', () => {
+  const size = object({ size: { type: 'integer' } });
+  const crd = widgetCrd({ spec: size, status: size }, { version: { subresources: { status: {} } } });
+  const mistakes = (rule, spec = {}) => problems({ path: 'spec.size', rule }, spec, crd).join();
+  for (const rule of ['self == oldSelf', 'self >= oldSelf']) {
+    expect(mistakes(rule)).toContain('fails only if the spec of Widget changes');
+    expect(mistakes(rule, { match: [MATCH, { ...MATCH, subresource: '' }] })).not.toContain('fails only');
+  }
+  for (const rule of ['self >= object.status.size', 'self > 0', 'true'])
+    expect(mistakes(rule)).not.toContain('fails only');
+});
+
 it('passes over policies and rules for other kinds', () => {
   const gadget = { ...MATCH, kind: 'Gadget', resource: 'gadgets' };
   expect(problems({ path: 'other' }, { match: [gadget] })).toEqual([]);

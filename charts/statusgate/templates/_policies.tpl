@@ -77,6 +77,10 @@ The one reading of the policies in the values, as JSON:
 {{- range $name := $names -}}
   {{- $spec := get $specs $name -}}
   {{- if not $spec.match }}{{ fail (printf "the policy %s guards no kind: give it a match of {group, kind, resource}" $name) }}{{ end -}}
+  {{- /* A built-in that also judges writes is still of use without the monitor. */ -}}
+  {{- if and $spec.overTime (not ($.Values.monitor).enabled) (not (and $spec.rules (hasKey $files (printf "builtin-%s.yaml" $name)))) -}}
+    {{- fail (printf "the policy %s has overTime rules, which only the monitor judges: set monitor.enabled" $name) -}}
+  {{- end -}}
   {{- $policies = append $policies (merge (dict "name" $name "judgesWrites" (not (empty $spec.rules))) (pick $spec "match" "triggers" "context")) -}}
 {{- end -}}
 {{- toJson (dict "files" $files "policies" $policies) -}}

@@ -51,6 +51,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: {{ "The {{ $labels.kind }} {{ $labels.policy }} is not ready. Its status says why." | quote }}
+        - alert: StatusgatePolicyMismatch
+          expr: max by (namespace, policy) (statusgate_policy_file_mismatches{ {{- $ours -}} }) > 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: {{ "The policy {{ $labels.policy }} does not fit the server's schemas, so it may let forbidden writes pass. The log says why." | quote }}
         - alert: StatusgateDenying
           expr: sum by (namespace, policy, rule) (increase(statusgate_decisions_total{ {{- $ours }}, action="deny"}[10m])) > 0
           for: 15m

@@ -31,6 +31,11 @@ export class Metrics {
     'policy',
     'code',
   ]);
+  readonly policyMismatches = this.gauge(
+    'policy_file_mismatches',
+    "Findings that show that a policy from a file cannot work as written on the server's kinds.",
+    ['policy'],
+  );
   readonly certificateExpiry = this.gauge('certificate_expiry_timestamp_seconds', 'When the served one expires.', []);
   readonly enforcing = this.gauge(
     'enforcing',

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
 import {
   compilePolicies,
+  type PolicyDocument,
   type PolicySet,
   type PolicyStore,
   prunedSelectors,
@@ -33,6 +34,7 @@ import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { PolicyController } from './controllers/policies/controller.js';
 import { LastGoodFiles } from './controllers/policies/last-good.js';
 import { PolicyObjectSource } from './controllers/policies/object-source.js';
+import { isMisfit } from './controllers/policies/readiness.js';
 import { Registrar } from './controllers/registration.js';
 import { prepareReloads, type Reloadable } from './controllers/reload.js';
 import { SchemaChecker } from './controllers/schemas/checker.js';
@@ -251,10 +253,16 @@ export class Webhook {
   }
 
   private trackFindings(): void {
-    const { policyFindings } = this.metrics;
+    const { policyFindings, policyMismatches } = this.metrics;
     policyFindings.reset();
+    policyMismatches.reset();
     for (const policy of this.state.policies.policies)
-      for (const { code } of this.schemas?.findingsOf(policy) ?? []) policyFindings.inc({ policy: policy.name, code });
+      for (const finding of this.schemas?.findingsOf(policy) ?? []) {
+        policyFindings.inc({ policy: policy.name, code: finding.code });
+        // An object's status tells of its own mistakes.
+        const inCluster = (finding.at?.source as PolicyDocument | undefined)?.inCluster;
+        if (!inCluster && isMisfit(finding)) policyMismatches.inc({ policy: policy.name });
+      }
   }
 
   private useClientCa(file: string): void {

@@ -1,6 +1,7 @@
 export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export type * from './compile/compiled.js';
 export { guardedStatus, isApproval, mainMayWriteStatus } from './compile/guarded-status.js';
+export { overruledIn } from './compile/overruled.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
 export {
   denyingRules,

@@ -13,6 +13,7 @@ import {
   qualifiedKind,
   suggest,
 } from '../../../model/index.js';
+import { alwaysPasses } from '../../rule/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
 import { CORE_KINDS } from '../compile/match.js';
@@ -88,6 +89,10 @@ function mayHaveStatus({ root: { schema } }: ResourceModel): boolean {
   return !schema.type || Boolean(schema.properties?.status ?? schema['x-kubernetes-preserve-unknown-fields']);
 }
 
+function needsSpecChange(rule: CompiledRule): boolean {
+  return rule.keyPath[0] === 'spec' && alwaysPasses(rule, { unchanged: [['spec']] }) && !alwaysPasses(rule, {});
+}
+
 function subresourceMistake(policy: CompiledPolicy, match: Match, target: ResourceModel): string | undefined {
   const readsStatus = ({ steps: [first] }: CompiledRule): boolean => first?.kind === 'field' && first.name === 'status';
   const both = policy.matches.some((other) => coversKind(other, target) && other.subresource !== match.subresource);
@@ -97,6 +102,9 @@ function subresourceMistake(policy: CompiledPolicy, match: Match, target: Resour
     return `${target.kind} has no status, so no update can match; say subresource: ""`;
   if (match.subresource === '' && target.hasStatus && policy.rules.some(readsStatus))
     return `the status of ${target.kind} changes only through /status, which subresource: "" does not match`;
+  const idle = match.subresource === 'status' && target.hasStatus && policy.rules.find(needsSpecChange);
+  if (idle)
+    return `the rule ${idle.id} fails only if the spec of ${target.kind} changes, which it cannot through /status; add a match with subresource: ""`;
   return undefined;
 }
 
@@ -107,10 +115,14 @@ export function checkKinds(policy: CompiledPolicy, known: KnownSchemas): Diagnos
     const origin = below(policy.definition.match.origin, index);
     const targets = known.models.filter((model) => coversKind(match, model));
     const mistake = misspelling({ ...match, plural: match.resource }, known);
-    if (mistake)
-      return mistake[0] === 'resource' && targets.length > 0
-        ? diagnosticAt('crd-match', origin, mistake[1])
-        : unknown(origin, mistake);
+    if (mistake) {
+      // No other kind can arrive with a plural that the server has already.
+      const isTaken = known.server?.kinds.some(
+        ({ group, plural }) => group === match.group && plural === match.resource,
+      );
+      const neverMatches = mistake[0] === 'resource' ? targets.length > 0 : mistake[0] === 'kind' && isTaken;
+      return neverMatches ? diagnosticAt('crd-match', origin, mistake[1]) : unknown(origin, mistake);
+    }
     const [first, ...others] = targets.map((target) => subresourceMistake(policy, match, target));
     return first && others.every(Boolean) ? diagnosticAt('crd-match', origin, first) : [];
   });

@@ -5,6 +5,7 @@ import {
   chargeWork,
   isOwnKind,
   matchWarnings,
+  overruledIn,
   type PolicySet,
   PolicyStore,
   type SourceReading,
@@ -48,11 +49,13 @@ function objectViolations({ object, oldObject }: Write, { settings, entries }: S
     ...[...objects, edited].sort((a, b) => (String(a.current.file) < String(b.current.file) ? -1 : 1)),
   ];
   const group = store.groups().find((one) => one.entries.includes(edited));
-  const { policy, rejections } = (group && store.resolver.resolve(group)) ?? {};
+  const resolution = group && store.resolver.resolve(group);
+  const { policy, rejections } = resolution ?? {};
   const rejection = rejections?.get(edited);
   // A policy and its overrides may be applied in any order.
   const waits = !rejection || ['PolicyNotFound', 'NoMatch', 'OverrideBroken'].includes(rejection.reason);
   const warnings = policy ? [...matchWarnings(policy), ...typecheckPolicy(policy, { models: [] })] : [];
+  if (resolution) warnings.push(...overruledIn(resolution, current).diagnostics);
   return (rejection?.diagnostics ?? warnings.filter(({ at }) => at?.source === current)).map((diagnostic) => {
     const { field, message } =
       diagnostic.at?.source === current
@@ -79,11 +82,18 @@ function fileViolations({ object: { data } }: Write, { settings, entries, setAsi
   store.restore(Object.fromEntries(Array.from(byFile, ([file, all]) => [file, all.map(({ value }) => value)])));
   store.readFiles(Object.keys(texts).sort().map(read));
   const groups = store.groups().filter((group) => group.entries.some(({ current }) => !current.inCluster));
-  const update = store.commit(groups.map((group) => store.resolver.resolve(group)));
+  const resolutions = groups.map((group) => store.resolver.resolve(group));
+  const update = store.commit(resolutions);
+  const overruled = resolutions.flatMap((resolution) =>
+    resolution.documents
+      .filter(({ value, inCluster }) => !inCluster && !good.some((before) => sameJson(before.value, value)))
+      .flatMap((changed) => overruledIn(resolution, changed).diagnostics),
+  );
   // A file that is broken already must not hold up the change of another, such as a switch to `warn`.
-  return update.setAside.map(({ source, reason }) =>
+  const broken = update.setAside.map(({ source, reason }) =>
     violation(setAside.includes(String(texts[source])) ? 'warn' : 'deny', 'data', reason),
   );
+  return [...broken, ...overruled.map((one) => violation('warn', 'data', formatDiagnostic(one)))];
 }
 
 /** Whether a write to this kind may have to be judged against every policy. */

@@ -4,6 +4,7 @@ import {
   type CompiledPolicy,
   type ContextSelector,
   matchWarnings,
+  overruledIn,
   type PolicyDocument,
   type PolicyEntry,
   type PolicyGroup,
@@ -11,6 +12,7 @@ import {
   type Rejection,
   type Resolution,
 } from '../../../../engine/policy/index.js';
+import type { Diagnostic } from '../../../../model/index.js';
 import { type Cluster, type ContextWatches, isWatchForbidden } from '../../../../sources/cluster/index.js';
 import type { Runnable } from '../manager.js';
 import type { Registrar } from '../registration.js';
@@ -54,6 +56,8 @@ interface ObjectOutcome {
   rejection: Rejection | undefined;
   /** Whether an earlier version stands in for one that is rejected. */
   keepsLastGood: boolean;
+  /** What later overrides replace of this one. */
+  overruled: readonly Diagnostic[];
 }
 
 /** For a new version until its types have been checked. It is never reported. */
@@ -187,10 +191,18 @@ export class PolicyObjectSource {
     return missing.length > 0 ? forbidden(missing, version) : undefined;
   }
 
-  private outcomeOf(object: PolicyEntry, { policy, documents, rejections }: Resolution): ObjectOutcome {
+  private outcomeOf(object: PolicyEntry, resolution: Resolution): ObjectOutcome {
+    const { policy, documents, rejections } = resolution;
     const { current: version, lastGood } = object;
     const findings = policy && this.options.schemas.findingsOf(policy);
-    const rejection = rejections.get(object) ?? (policy && findings && mismatchOf(policy, findings, version));
+    const { diagnostics: overruled, whole } = overruledIn(resolution, version);
+    // A policy guards nothing if its match does not work, even where that match is an override's.
+    const depended = version === policy?.origin.source ? [version, policy.definition.match.origin.source] : [version];
+    const mismatch = depended.map((one) => policy && findings && mismatchOf(policy, findings, one as PolicyDocument));
+    const rejection =
+      rejections.get(object) ??
+      mismatch.find(Boolean) ??
+      (whole ? { reason: 'Overruled', diagnostics: overruled } : undefined);
     const keepsLastGood = lastGood !== undefined && lastGood !== version && documents.includes(lastGood);
     const logged = this.outcomes.get(object)?.rejection;
     const cause = rejection && describeAll(rejection.diagnostics, version);
@@ -199,12 +211,12 @@ export class PolicyObjectSource {
         { source: version.file, cause, served: keepsLastGood || documents.includes(version) },
         'not ready',
       );
-    return { version, policy, rejection, keepsLastGood };
+    return { version, policy, rejection, keepsLastGood, overruled };
   }
 
   private async readinessOf(object: PolicyObject, signal: AbortSignal): Promise<Readiness | undefined> {
     const { schemas, registrar, watches } = this.options;
-    const { version, policy, rejection, keepsLastGood } = this.outcomes.get(object) ?? {};
+    const { version, policy, rejection, keepsLastGood, overruled = [] } = this.outcomes.get(object) ?? {};
     // Once the chart has turned the objects off, the registrar has the last word.
     if (version !== object.current || registrar?.chartHasObjects === false) return undefined;
     if (rejection) {
@@ -220,9 +232,11 @@ export class PolicyObjectSource {
     }
     const unmonitored = await this.monitor.readinessOf(policy, version, signal);
     if (unmonitored !== true) return unmonitored;
+    const first = [...overruled, ...(await this.monitor.warningsOf(policy, version, signal))];
     const findings = schemas
       .findingsOf(policy)
-      ?.concat(matchWarnings(policy))
+      ?.toSpliced(0, 0, ...first)
+      .concat(matchWarnings(policy))
       .filter(({ at }) => at?.source === version);
     if (!findings) {
       const message = `in force, but the server's schemas cannot be read: ${schemas.error?.message}`;

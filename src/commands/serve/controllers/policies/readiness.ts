@@ -56,6 +56,12 @@ export function mismatchOf(
   return diagnostics.length > 0 ? { reason: 'KindNotFound', diagnostics } : undefined;
 }
 
+/** Whether a finding shows a mistake about a kind that the server has. A kind that it lacks may be yet to come. */
+export function isMisfit({ code, at }: Diagnostic): boolean {
+  const key = code === 'unknown-kind' ? at?.path.at(-1) : undefined;
+  return MISMATCHES.includes(code) || key === 'version' || key === 'resource';
+}
+
 export function notReady(reason: string, message: string): Readiness {
   return { status: 'False', reason, message };
 }
@@ -74,12 +80,22 @@ export function forbidden(selectors: readonly WatchPermission[], source: PolicyD
 
 /** Only the monitor judges rules over time, so a policy that has any is Ready only if the monitor can follow its kinds. */
 export class MonitorCheck {
-  private readonly permissions = new Map<string, { missing: boolean; until: number }>();
+  private readonly permissions = new Map<string, { missing: boolean; askedAt: number }>();
 
   constructor(
     private readonly cluster: Cluster,
     private readonly monitored: boolean,
   ) {}
+
+  /** For a policy that is Ready without the monitor. It gives none if the server cannot say. */
+  async warningsOf(policy: CompiledPolicy, document: PolicyDocument, signal: AbortSignal): Promise<Diagnostic[]> {
+    if (!this.monitored || document !== policy.definition.match.origin.source) return [];
+    const missing = await this.missingFor(policy, PERMISSION_MS.granted, signal);
+    return (missing?.length ? forbidden(missing, document).diagnostics : []).map((one) => ({
+      ...one,
+      message: `the monitor reports no violation of it: ${one.message}`,
+    }));
+  }
 
   /** True if this document of the policy lacks nothing, and undefined if the server cannot say. */
   async readinessOf(
@@ -87,7 +103,7 @@ export class MonitorCheck {
     document: PolicyDocument,
     signal: AbortSignal,
   ): Promise<Readiness | true | undefined> {
-    const { overTime, matches, origin, definition } = policy;
+    const { overTime, origin, definition } = policy;
     if (overTime.length === 0 || ![origin.source, definition.match.origin.source].includes(document)) return true;
     const unjudged = (reason: string, cause: string, rules = overTime): Readiness => {
       const rest = policy.rules.length > 0 ? '; its other rules are in force' : '';
@@ -106,24 +122,35 @@ export class MonitorCheck {
         'a watch names no user, so neither the rule nor its exemptions may read one',
         onUsers,
       );
+    const missing = await this.missingFor(policy, PERMISSION_MS.missing, signal);
+    if (!missing) return undefined;
+    return missing.length === 0 || unjudged('Forbidden', forbidden(missing, document).diagnostics[0]?.message ?? '');
+  }
+
+  /** The server is asked again about a permission that it refused more than `refusalMs` ago. */
+  private async missingFor(
+    { matches }: CompiledPolicy,
+    refusalMs: number,
+    signal: AbortSignal,
+  ): Promise<WatchPermission[] | undefined> {
     const missing: WatchPermission[] = [];
     try {
       for (const match of matches) {
         const watched = { apiVersion: apiVersionOf(match), resource: match.resource };
-        if (await this.isMissing(watched, signal)) missing.push(watched);
+        if (await this.isMissing(watched, refusalMs, signal)) missing.push(watched);
       }
     } catch {
       return undefined;
     }
-    return missing.length === 0 || unjudged('Forbidden', forbidden(missing, document).diagnostics[0]?.message ?? '');
+    return missing;
   }
 
-  private async isMissing(watched: WatchPermission, signal: AbortSignal): Promise<boolean> {
+  private async isMissing(watched: WatchPermission, refusalMs: number, signal: AbortSignal): Promise<boolean> {
     const key = JSON.stringify(watched);
     const known = this.permissions.get(key);
-    if (known && Date.now() < known.until) return known.missing;
+    if (known && Date.now() - known.askedAt < (known.missing ? refusalMs : PERMISSION_MS.granted)) return known.missing;
     const missing = await isWatchForbidden(this.cluster, watched, signal);
-    this.permissions.set(key, { missing, until: Date.now() + PERMISSION_MS[missing ? 'missing' : 'granted'] });
+    this.permissions.set(key, { missing, askedAt: Date.now() });
     return missing;
   }
 }
