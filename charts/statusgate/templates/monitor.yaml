@@ -35,7 +35,8 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [{{ $name }}]
-    verbs: [get, create, patch]
+    {{- /* With `create`, a monitor that is being turned off could put back what Helm has deleted, and Helm would not adopt it. */}}
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
