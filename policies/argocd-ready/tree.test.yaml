@@ -41,7 +41,7 @@ spec:
           }
         - { <<: *app, metadata: { name: a5, namespace: argocd }, status: *done }
         - <<: *app
-          metadata: { name: outsider, namespace: argocd, deletionTimestamp: &now '2026-01-01T00:00:00Z' }
+          metadata: { name: outsider, namespace: argocd, deletionTimestamp: &now "2026-01-01T00:00:00Z" }
           operation: { sync: {} }
           spec: { source: { path: new } }
           status: { sync: { comparedTo: { source: { path: old } } }, resources: [{ kind: Application, name: gone }] }
