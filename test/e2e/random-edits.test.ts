@@ -94,7 +94,7 @@ function passingChanges() {
   return passing;
 }
 
-test('no edit that passes lint breaks a write', { timeout: 3_600_000 }, async ({ annotate }) => {
+test('no edit that passes lint breaks a write', { timeout: 3_600_000 }, async () => {
   // Lint blocks this thread, and the server's connections would go stale meanwhile.
   const waiting = passingChanges();
   const seen = { edits: CASES, passed: waiting.length, writes: 0 };
@@ -106,7 +106,7 @@ test('no edit that passes lint breaks a write', { timeout: 3_600_000 }, async ({
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, work));
-  await annotate(JSON.stringify(seen));
+  console.info(`seed ${SEED}: ${JSON.stringify(seen)}`);
   expect(seen.passed).toBeGreaterThan(CASES / 4);
   expect(seen.writes).toBeGreaterThan(5 * seen.passed);
 });

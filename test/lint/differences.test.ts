@@ -135,6 +135,20 @@ it.each([
   expect(ending(widgetCrd(fields), widgetCrd(fields, { version: { subresources: { scale } } }))).toBe(expected);
 });
 
+const FILLED = { replicas: int, mode: filled(text, 'a') };
+it.each([
+  ['unknown', object({}), { not: { required: ['replicas'] } }, []],
+  ['unknown', object(FILLED), { required: ['mode'] }, []],
+  ['unknown', object(FILLED), rules('has(self.mode)'), []],
+  ['harmless', object(FILLED), { required: ['mode'] }, ['spec']],
+  ['harmless', object({ ...FILLED, a: int }, { required: ['a'] }), { required: ['a', 'mode'] }, []],
+  ['harmless', object({}), { description: 'new' }, []],
+])('a write to /scale is neither pruned nor defaulted: %s for %j with %j', (expected, spec, change, required) => {
+  const scale = { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' };
+  const scaled = (one) => widgetCrd({ spec: one }, { root: { required }, version: { subresources: { scale } } });
+  expect(ending(scaled(spec), scaled({ ...spec, ...change }))).toBe(expected);
+});
+
 it('knows that a create drops a status that has a default', () => {
   const crd = (root) => widgetCrd({ status: filled({ type: 'object' }, {}) }, { version: STATUS, root });
   expect(ending(crd({}), crd({ required: ['status'] }))).toBe('witnessed');

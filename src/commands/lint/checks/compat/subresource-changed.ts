@@ -1,8 +1,9 @@
-import { acceptsNoLess, meetsKeywords } from '../../../../engine/analysis/index.js';
+import { acceptsNoLess, isValueKeyword, meetsKeywords } from '../../../../engine/analysis/index.js';
 import type { CrdVersion } from '../../../../engine/crd/index.js';
 import type { Schema } from '../../../../engine/schema/index.js';
-import { sameJson, valueAt } from '../../../../model/index.js';
+import { fieldOf, sameJson, valueAt } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
+import { differingKeys, meaningOf, RULES } from '../../compat/harmless.js';
 import { keptAt } from '../../compat/members.js';
 import type { CrdPair } from '../../compat/pair.js';
 import { mayHoldInvalid } from '../../compat/shifts.js';
@@ -68,6 +69,58 @@ function scaleField(crds: CrdPair, base: CrdVersion, next: CrdVersion, key: keyo
   ];
 }
 
+/** What `next` asks of an object's own keys and values that `base` did not, by keyword. */
+function newDemands(base: Schema, next: Schema): [keyword: string, demand: unknown][] {
+  const had = base[RULES]?.map(meaningOf);
+  const lists: Record<string, string[] | undefined> = {
+    required: next.required?.filter((name) => !base.required?.includes(name)),
+    [RULES]: next[RULES]?.map(meaningOf).filter((meaning) => !had?.includes(meaning)),
+  };
+  return differingKeys(base, next).flatMap((keyword): [string, unknown][] => {
+    if (keyword in lists) return lists[keyword]?.length ? [[keyword, lists[keyword]]] : [];
+    return isValueKeyword(keyword) && !acceptsNoLess(keyword, base, next) ? [[keyword, fieldOf(next, keyword)]] : [];
+  });
+}
+
+/**
+ * A write to /scale sets its field and makes the objects above it, and the server validates that with no pruning and no
+ * defaults. Every other check takes both for granted, so where either matters, what they pass is not known to be safe.
+ */
+function scaleWrites(base: CrdVersion, next: CrdVersion): Report[] {
+  const [before, after] = [base, next].map(({ definition }) => definition.subresources?.scale?.specReplicasPath);
+  if (!after || before !== after) return [];
+  const path = after.slice(1).split('.');
+  const way = path.map((step, depth) => {
+    const [was = {}, is = {}] = [base, next].map(({ root }) => keptAt(root.schema, path.slice(0, depth)));
+    return { step, was, is, at: path.slice(0, depth) };
+  });
+  const isUndeclared = [base, next].some(({ root }) => !keptAt(root.schema, path));
+  const lacksDefaults = way.some(({ step, was, is }, depth) => {
+    const above = way[depth - 1];
+    const mayBeMade = above && !above.was.required?.includes(above.step) && was.default === undefined;
+    const wasTaken = (was.required ?? []).every((name) => name === step);
+    const members = [was, is].flatMap(({ properties = {} }) => Object.entries(properties));
+    return mayBeMade && wasTaken && members.some(([name, one]) => name !== step && one.default !== undefined);
+  });
+  if (!isUndeclared && !lacksDefaults) return [];
+  const why = isUndeclared
+    ? `/scale sets ${named(path)}, which is not in the schema, and the object is validated before that is pruned`
+    : `where an object above ${named(path)} is absent, /scale makes it, and it is validated without its defaults`;
+  return way.flatMap(({ was, is, at }) =>
+    newDemands(was, is).map(([keyword, demand]) => ({
+      message: `a write to /scale of ${next.version} may be refused by the changed ${keyword} of ${named(at)}`,
+      keys: [...next.keys, 'subresources', 'scale', 'specReplicasPath'],
+      path: at.join('.'),
+      identity: `scale ${at.join('.')} ${keyword}`,
+      change: demand,
+      severity: 'warning',
+      isUnknown: true,
+      notes: [why],
+      help: ['try a write to /scale on a cluster that has the new CRD'],
+    })),
+  );
+}
+
 export const subresourceChanged: LintCheck = {
   code: 'compat/subresource-changed',
   severity: 'error',
@@ -81,5 +134,6 @@ export const subresourceChanged: LintCheck = {
     ...(['specReplicasPath', 'statusReplicasPath', 'labelSelectorPath'] as const).flatMap((key) =>
       scaleField(crds, base, next, key),
     ),
+    ...scaleWrites(base, next),
   ],
 };
