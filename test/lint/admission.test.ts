@@ -77,6 +77,16 @@ describe('a guarantee', () => {
   it.each([
     ['versions differ in a set, and none is read', capped(), crdWith([{ ...count, set }], [count])],
     ['versions differ only in what is not read', capped(), crdWith([count], [{ ...count, other: int }])],
+    [
+      'a field is read both whole and in part',
+      capped({
+        rules: [
+          { path: 'status.count', rule: 'self <= 10' },
+          { path: 'status', rule: 'self != oldSelf' },
+        ],
+      }),
+      crdWith([count], [count]),
+    ],
     ['/scale writes another field', kept(WITHIN, both), crdWith([count, SCALE])],
     [
       'its matches have one selector',

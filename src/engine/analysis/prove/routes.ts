@@ -135,7 +135,7 @@ export function casesOf(question: GuaranteeQuestion): UpdateCase[] {
 
 /** The first place where two schemas differ, of those that are read. */
 function firstDifference(a: Schema, b: Schema, wanted: FieldTree, path: KeyPath): KeyPath | undefined {
-  const read = JOINT.some((keyword) => a[keyword] !== undefined) ? WHOLE : wanted;
+  const read = wanted.whole || JOINT.some((keyword) => a[keyword] !== undefined) ? WHOLE : wanted;
   const declared = Object.keys({ ...a.properties, ...b.properties });
   const names = [...new Set([...read.named.keys(), ...(read.whole || read.each ? declared : [])])];
   const own = (schema: Schema): string =>
