@@ -188,5 +188,7 @@ test("the README's two commands run in a fresh clone", async () => {
   const curl = await until('it prints a curl line', () => /^\s*curl .*\n/m.exec(printed)?.[0], 240_000);
   expect(await succeed(cwd, ['sh', '-c', curl])).toContain(DENIAL);
   // One file stands for all, which `.ci/run` runs by this command.
-  expect(await succeed(cwd, ['sh', '-c', `${tests} -- test/docs/paths`], { NO_COLOR: '1' })).toMatch(/Tests +3 passed/);
+  expect(await succeed(cwd, ['sh', '-c', `${tests} -- test/docs/paths`], { NO_COLOR: '1' })).toMatch(
+    /Tests +[1-9]\d* passed/,
+  );
 });

@@ -10,6 +10,7 @@ import { WIDGET_CRD } from '../support/blind-controller.mjs';
 import { scratch, statusgate } from '../support/cli.js';
 
 const COMMAND = fileURLToPath(new URL('../support/lag-command.mjs', import.meta.url));
+const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 const WIDGETS = ['--match', 'example.com/*/*'];
 /** The other writer gets in halfway through the delay. */
 const RACE = { flags: ['--lag', 'own=4s'], raceMs: 2000 };
@@ -84,15 +85,20 @@ test("learned rules and a lag find that kube-controller-manager's Job ends above
   expect(await statusgate(['init', '--from', calm, '--output', policies])).toMatchObject({ status: 0 });
 
   const flags = ['--match', 'batch/Job/jobs', '--policy', policies, '--baseline', calm, '--lag', 'own'];
-  const { status, result } = await judged(['watch', ...flags, ...running('job', { manager, name: 'late' })]);
-  expect({ status, incomplete: result.incomplete }).toEqual({ status: 1, incomplete: [] });
-  expect(result.violations).toContainEqual(
-    expect.objectContaining({
-      rule: 'succeeded-within-completions',
-      object: expect.stringContaining('Job/default/late'),
-    }),
-  );
-}, 240_000);
+  // The fault is a race in the controller, which a busy machine can lose. The stored Jobs say whether it happened.
+  let over = [];
+  for (let run = 1; run <= 8 && over.length === 0; run++) {
+    await plane.api('DELETE', `${JOBS}?propagationPolicy=Background`);
+    const { status, result } = await judged(['watch', ...flags, ...running('job', { manager, name: `late${run}` })]);
+    const { items } = (await plane.api('GET', JOBS)).body;
+    over = items.filter((job) => job.status.succeeded > job.spec.completions).map(({ metadata }) => metadata.name);
+    console.info(`run ${run}: exit ${status}, and ${over.length} Jobs above their completions`);
+    const reported = result.violations.filter(({ rule }) => rule === 'succeeded-within-completions');
+    expect(new Set(reported.map(({ object }) => object))).toEqual(new Set(over.map((name) => `Job/default/${name}`)));
+    if (over.length > 0) expect(status).toBe(1);
+  }
+  expect(over).not.toEqual([]);
+}, 600_000);
 
 test('--envtest follows each server that a command starts, and its clients keep their identities', async () => {
   const [serving, clientCa] = await Promise.all([issueForLocalhost(), issueCa(Date.now())]);

@@ -49,7 +49,8 @@ async function watching(policies, ...flags) {
   return {
     child,
     output,
-    recorded: () => readFileSync(record, 'utf8').trim().split('\n').map(JSON.parse),
+    // The last line may be half written.
+    recorded: () => readFileSync(record, 'utf8').split('\n').slice(0, -1).map(JSON.parse),
     /** The result, once a replay of the recording has given the same. */
     async end() {
       child.stdin.end();

@@ -34,7 +34,7 @@ async function job({ manager, name }) {
       return (await statusOf(job)).completionTime;
     });
   };
-  await Promise.all([1000, 1500, 2000].map(runJob));
+  await Promise.all([500, 800, 1000, 1300, 1600, 2000, 2400].map(runJob));
   child.kill('SIGKILL');
 }
 
