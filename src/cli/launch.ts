@@ -9,8 +9,14 @@ import { requirePrivateFolder } from './private-folder.js';
  * The young generation does not grow, and the old one grows by this percentage between two collections, not fourfold.
  */
 const smallHeap = (percent: number): string => `--semi-space-growth-factor=1 --heap-growing-percent=${percent}`;
+const major = Number.parseInt(process.versions.node, 10);
+/**
+ * V8 takes a lull for a good time to collect the whole heap, twice. On a replica that is short of CPU, that holds up
+ * the next reviews until they are stored unjudged. Node 20 has no such flag.
+ */
+const noIdleCollection = major >= 22 ? ' --memory-reducer-gc-count=0' : '';
 const V8_FLAGS = new Map([
-  ['serve', smallHeap(25)],
+  ['serve', smallHeap(25) + noIdleCollection],
   ['validate', smallHeap(25)],
   ['replay', smallHeap(25)],
   ['watch', smallHeap(10)],
@@ -22,7 +28,7 @@ const V8_FLAGS = new Map([
 const NEWEST_TRIED = 26;
 
 // Cached code is good only under the flags that it was compiled with, so they are set first.
-const flags = Number.parseInt(process.versions.node, 10) <= NEWEST_TRIED && V8_FLAGS.get(process.argv[2] ?? '');
+const flags = major <= NEWEST_TRIED && V8_FLAGS.get(process.argv[2] ?? '');
 if (flags) process.getBuiltinModule('node:v8').setFlagsFromString(flags);
 
 const { XDG_CACHE_HOME, HOME } = process.env;
