@@ -51,6 +51,7 @@ export { withFittingVersions } from './registration/versions.js';
 export { passesWithout } from './typecheck/context-absent.js';
 export { typecheck, typecheckPolicy } from './typecheck/index.js';
 export { type JsonType, typeOfSchema } from './typecheck/json-type.js';
+export type { KnownSchemas } from './typecheck/kinds.js';
 export { REPLICAS, rulesReading } from './typecheck/scale.js';
 export { versionGaps } from './typecheck/version-gaps.js';
 export { type VersionFit, versionFits } from './typecheck/versions.js';

@@ -1,20 +1,11 @@
 // Checks the served policies against the API server's own schemas, again whenever either changes.
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { type CompiledPolicy, typecheckPolicy, type VersionFit, versionFits } from '../../../../engine/policy/index.js';
-import { type ResourceModel, SchemaNode } from '../../../../engine/schema/index.js';
-import {
-  coversKind,
-  type Diagnostic,
-  formatDiagnostic,
-  type GroupVersionKind,
-  groupBy,
-  kindOf,
-} from '../../../../model/index.js';
+import { cached, type Diagnostic, formatDiagnostic, type GroupVersionKind, groupBy } from '../../../../model/index.js';
 import {
   type Cluster,
   type DiscoveredKind,
-  isWildcard,
   readCatalog,
   readSchemaDocument,
 } from '../../../../sources/cluster/index.js';
@@ -22,17 +13,14 @@ import { BUNDLE } from '../../admission/workers/thread.js';
 import type { Runnable } from '../manager.js';
 import { WorkLoop } from '../work-loop.js';
 import { SchemaParser } from './parser.js';
+import { kindsOf, knownFrom, type PublishedSchemas, servedAmong } from './published.js';
 
 const POLL_MS = 10_000;
 const AWAITING_POLL_MS = 3_000;
 /** A policy and its CRD are often applied together, so for this many seconds after a change it looks each second. */
 const EAGER_POLLS = 5;
-
-/** The kinds that a policy names, in every version that a write may come in. One that it matches only by a wildcard is not typed. */
-function kindsOf({ matches, context }: CompiledPolicy): GroupVersionKind[] {
-  const named = matches.filter((match) => !isWildcard(match)).map((match) => ({ ...match, version: '*' }));
-  return [...named, ...Object.values(context).map(({ apiVersion, kind }) => kindOf({ apiVersion, kind }))];
-}
+/** A new CRD is served up to a second before its schema is published. An aggregated API may never publish one. */
+const UNPUBLISHED_MS = { wait: 5_000, poll: 200 };
 
 export class SchemaChecker implements Runnable {
   private policies: readonly CompiledPolicy[] = [];
@@ -42,6 +30,10 @@ export class SchemaChecker implements Runnable {
     { basis: string; findings: Diagnostic[]; fits: VersionFit[] }
   >();
   private readonly loop = new WorkLoop((signal) => this.poll(signal));
+  /** For each served kind that has no schema, when to stop waiting for one. */
+  private readonly awaitedUntil = new Map<string, number>();
+  private awaitsSchema = false;
+  private lastReading: Promise<unknown> = Promise.resolve();
   private eagerPolls = 0;
   private pollMs = POLL_MS;
   /** Why the schemas cannot be read now. */
@@ -78,66 +70,87 @@ export class SchemaChecker implements Runnable {
   }
 
   /** Resolves once the policies have been checked, or could not be. */
-  check(): Promise<void> {
-    return this.loop.runAgain();
+  async check(): Promise<void> {
+    await this.loop.runAgain();
+    while (this.awaitsSchema) {
+      await sleep(UNPUBLISHED_MS.poll, undefined, { ref: false });
+      await this.loop.runAgain();
+    }
+  }
+
+  /** For policies that are not served yet. Any caller can send some, so one reading waits for another. */
+  read(named: readonly GroupVersionKind[], signal: AbortSignal): Promise<PublishedSchemas> {
+    const reading = this.lastReading.then(async () => {
+      signal.throwIfAborted();
+      const catalog = await readCatalog(this.cluster, { signal });
+      return { catalog, schemas: await this.readSchemas(servedAmong(catalog)(named), signal) };
+    });
+    this.lastReading = reading.catch(() => {});
+    return reading;
   }
 
   private async poll(signal: AbortSignal): Promise<number> {
-    const failed = await this.checkChanged(this.policies, signal).then(
-      () => undefined,
-      (error: Error) => error,
-    );
+    const outcome = await this.checkChanged(this.policies, signal).catch((error: Error) => error);
+    this.awaitsSchema = outcome === 'waiting';
     if (signal.aborted) return POLL_MS;
+    const failed = outcome instanceof Error ? outcome : undefined;
     const changed = Boolean(failed) !== Boolean(this.error);
     this.error = failed;
     if (changed && failed)
       this.log.warn({ cause: failed.message }, "cannot check policies against the server's schemas");
     if (changed) this.onChange();
+    if (this.awaitsSchema) return UNPUBLISHED_MS.poll;
     return this.eagerPolls-- > 0 ? 1000 : this.pollMs;
   }
 
-  private async checkChanged(policies: readonly CompiledPolicy[], signal: AbortSignal): Promise<void> {
+  private async checkChanged(policies: readonly CompiledPolicy[], signal: AbortSignal): Promise<'done' | 'waiting'> {
     const catalog = await readCatalog(this.cluster, { signal });
-    const byKind = groupBy(catalog.kinds, ({ kind }) => kind);
+    const servedOf = servedAmong(catalog);
     const due = policies.flatMap((policy) => {
       const named = kindsOf(policy);
-      const served = named.flatMap(
-        (wanted) => byKind.get(wanted.kind)?.filter((kind) => coversKind(wanted, kind)) ?? [],
-      );
+      const served = servedOf(named);
       const basis = JSON.stringify([served, named.map(({ group }) => catalog.unavailable.has(group))]);
       return this.results.get(policy)?.basis === basis ? [] : { policy, served, basis };
     });
-    if (due.length === 0) return;
-    const models = await this.readModels(new Set(due.flatMap(({ served }) => served)), signal);
-    for (const { policy, served, basis } of due) {
-      const known = { models: served.flatMap((kind) => models.get(kind) ?? []), server: catalog };
+    const schemas = await this.readSchemas(
+      due.flatMap(({ served }) => served),
+      signal,
+    );
+    const knownOf = knownFrom({ catalog, schemas });
+    const ready = due.filter(({ served }) => served.filter((kind) => this.isAwaited(kind, schemas)).length === 0);
+    for (const { policy, basis } of ready) {
+      const known = knownOf(policy);
       const findings = typecheckPolicy(policy, known, policies);
       this.report(policy, findings);
       this.results.set(policy, { basis, findings, fits: versionFits(policy, known) });
       await nextTurn();
     }
-    this.onChange();
+    if (ready.length > 0) this.onChange();
+    return ready.length === due.length ? 'done' : 'waiting';
   }
 
-  private async readModels(
-    wanted: Set<DiscoveredKind>,
-    signal: AbortSignal,
-  ): Promise<Map<DiscoveredKind, ResourceModel>> {
-    const models = new Map<DiscoveredKind, ResourceModel>();
+  /** Against a kind with no schema, every policy would pass for one that fits. */
+  private isAwaited(kind: DiscoveredKind, schemas: PublishedSchemas['schemas']): boolean {
+    const key = `${kind.apiVersion}/${kind.kind}`;
+    if (!schemas.has(kind))
+      return performance.now() < cached(this.awaitedUntil, key, () => performance.now() + UNPUBLISHED_MS.wait);
+    this.awaitedUntil.delete(key);
+    return false;
+  }
+
+  private async readSchemas(wanted: DiscoveredKind[], signal: AbortSignal): Promise<PublishedSchemas['schemas']> {
+    const found: PublishedSchemas['schemas'] = new Map();
     const parser = new SchemaParser(BUNDLE);
     try {
-      for (const [url, kinds] of groupBy([...wanted], ({ schemaUrl }) => schemaUrl ?? '')) {
+      for (const [url, kinds] of groupBy([...new Set(wanted)], ({ schemaUrl }) => schemaUrl ?? '')) {
         const document = url && (await readSchemaDocument(this.cluster, url, { signal }));
         const schemas = document ? await parser.parse({ document, kinds }, signal) : [];
-        kinds.forEach((kind, at) => {
-          const origin = { keys: [], version: kind.version, resourceRoot: true, kubeVersion: undefined };
-          models.set(kind, { ...kind, root: new SchemaNode(schemas[at] ?? {}, origin) });
-        });
+        for (const [at, schema] of schemas.entries()) if (schema) found.set(kinds[at] as DiscoveredKind, schema);
       }
     } finally {
       await parser.stop();
     }
-    return models;
+    return found;
   }
 
   /** Logs each finding once. Those that need no schema were logged when the policy loaded. */
