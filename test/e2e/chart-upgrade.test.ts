@@ -24,6 +24,7 @@ const VALUES = { failurePolicy: 'Fail', timeoutSeconds: 20, shutdownDelaySeconds
 const WITH_OBJECTS = { ...VALUES, clusterPolicies: { enabled: true } };
 const OLD_PROGRAM = process.env.STATUSGATE_RELEASED;
 const GADGETS = { group: 'example.com', kind: 'Gadget', resource: 'gadgets' };
+const WARN_SERIES = 'statusgate_decisions_total{policy="static-pod-rollout",rule="single-target",action="warn"}';
 const POLICY = '/apis/statusgate.dev/v1/statuspolicies/gadgets';
 
 let gadget: string;
@@ -126,6 +127,91 @@ test('a typo fails the upgrade and changes nothing, and a pod that meets one ser
     const series = 'statusgate_decisions_total{policy="gadgets",rule="small",action="warn"}';
     return (await Promise.all(release.pods.map((pod) => pod.metric(series)))).every((value) => value === undefined);
   });
+});
+
+test('a change that is wrong about a kind fails the upgrade, unless that mistake is served already', async () => {
+  const deployments = { group: 'apps', kind: 'Deployment', resource: 'deployments' };
+  const policy = (match, path) => ({
+    match: [{ ...deployments, ...match }],
+    rules: [{ id: 'any', path, rule: 'self >= 0' }],
+  });
+  const values = (match, path = 'status.replicas') => ({ ...VALUES, customPolicies: { more: policy(match, path) } });
+  await expect(release.upgrade(values({}, 'status.replica'))).rejects.toThrow(/custom-more\.yaml:\d+.*"replicas"/);
+
+  const submit = (files) => {
+    const data = Object.fromEntries(files.map((file) => [`${file.metadata.name}.yaml`, JSON.stringify(file)]));
+    return plane.api('PATCH', `${CORE}/configmaps/statusgate-policies?dryRun=All`, { data }, MERGE);
+  };
+  const file = (match, path = 'status.replicas', name = 'more') => policyDocument(policy(match, path), { name });
+  expect((await submit([file({ resource: 'deployment' })])).body.message).toContain('is "deployments", not');
+  expect((await submit([file({ version: 'v2' })])).body.message).toContain('has no version v2');
+  expect((await submit([file({ kind: 'Deploymnet' })])).body.message).toContain('did you mean "Deployment"');
+  expect(await submit([file({})])).toMatchObject({ ok: true, warnings: [] });
+  for (const warned of [file({ group: 'later.example.com' }), file({}, 'status.replica', 'builtin-more')])
+    expect(await submit([warned])).toMatchObject({ ok: true, warnings: [expect.stringContaining('more.yaml')] });
+
+  const later = { group: 'later.example.com', kind: 'Later', resource: 'laters' };
+  await release.upgrade(values(later));
+  const series = 'statusgate_decisions_total{policy="more",rule="any",action="deny"}';
+  const isServed = async (pod) => (await pod.metric(series)) !== undefined;
+  await until('it is served', async () => (await Promise.all(release.pods.map(isServed))).every(Boolean));
+  await plane.installCrd(smallCrd(later.group, later.kind, { type: 'object', properties: { n: { type: 'integer' } } }));
+  await until(
+    'a new policy with that mistake is refused',
+    async () => !(await submit([file(later, undefined, 'b')])).ok,
+  );
+  await release.upgrade({ ...values(later), overrides: { incident: { policy: 'more', action: 'warn' } } });
+  await release.upgrade(VALUES);
+});
+
+test('if the upgrade that switches the webhook on has a typo, its new pods do not become ready', async () => {
+  const flags = async () => (await release.podTemplate()).spec.containers[0].args;
+  const switchOn = async (values) => {
+    await succeeds(plane.api('DELETE', CONFIGURATION));
+    await release.upgrade(values);
+    await untilEnforced(plane);
+  };
+  const before = await flags();
+  await switchOn(VALUES);
+  expect(await flags()).toEqual(before);
+
+  const good = { ...VALUES, customPolicies: { gadgets: atMost(9) } };
+  const typo = { ...VALUES, customPolicies: { gadgets: atMost('=') } };
+  await release.upgrade(good);
+  await until('the good version is stored', async () =>
+    (await plane.api('GET', `${CORE}/configmaps/statusgate-last-good`)).text.includes('self \\u003c= 9'),
+  );
+  await switchOn(typo);
+  const after = await flags();
+  expect(after).not.toEqual(before);
+  const starting = release.startPods(1);
+  const pod = await until('the new pod listens', async () => release.pods[2]);
+  await until('it has met the typo', async () => pod.logs.some(({ msg }) => msg === 'set aside'));
+  expect(await pod.ready()).toBe(false);
+  await refusesGadget();
+
+  await release.upgrade(good);
+  await starting;
+  await until('its rollout has loaded', async () =>
+    (await plane.api('GET', `${CORE}/configmaps/statusgate-last-good`)).text.includes('rollout-'),
+  );
+  await release.terminate(pod);
+  await release.upgrade(VALUES);
+  expect(await flags()).toEqual(after);
+});
+
+test('a pod that outlives a quick on and off of cluster policies lets go of them', async () => {
+  await release.upgrade(WITH_OBJECTS);
+  const spec = { policy: 'static-pod-rollout', action: 'warn' };
+  const override = { apiVersion: 'statusgate.dev/v1', kind: 'StatusPolicyOverride', metadata: { name: 'off' }, spec };
+  const overrides = '/apis/statusgate.dev/v1/statuspolicyoverrides';
+  await until('the override is stored', async () => (await plane.api('POST', overrides, override)).ok);
+  const warns = async (pod) => (await pod.metric(WARN_SERIES)) !== undefined;
+  await until('every pod only warns', async () => (await Promise.all(release.pods.map(warns))).every(Boolean));
+  await release.upgrade(VALUES);
+  await untilEnforced(plane);
+  await until('every pod denies', async () => !(await Promise.all(release.pods.map(warns))).some(Boolean));
+  await succeeds(plane.api('DELETE', `${overrides}/off`));
 });
 
 test('cluster policies are turned on and off, and the pods that were there follow', async () => {

@@ -4,10 +4,25 @@
 {{- if and .Values.clientAuth.commonNames (not .Values.clientAuth.ca) }}
 {{- fail "clientAuth.commonNames needs clientAuth.ca" }}
 {{- end }}
+{{- /*
+With the webhook switched off, no pod is asked about changed policy files. So new pods have to load them, and the
+rollout stalls if they cannot. Later upgrades keep its id, so that they need no new pod.
+*/}}
+{{- $rollout := dig "metadata" "annotations" "statusgate.dev/rollout" "" (lookup "apps/v1" "Deployment" .Release.Namespace $name) }}
+{{- with (lookup "v1" "ConfigMap" .Release.Namespace (printf "%s-policies" $name)).data }}
+{{- $isOn := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" $name }}
+{{- if not (or $isOn (deepEqual . (include "statusgate.policies" $ | fromJson).files)) }}
+{{- $rollout = toString $.Release.Revision }}
+{{- end }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   {{- include "statusgate.metadata" (list . "") | nindent 2 }}
+  {{- with $rollout }}
+  annotations:
+    statusgate.dev/rollout: {{ quote . }}
+  {{- end }}
 spec:
   replicas: {{ .Values.replicaCount }}
   strategy:
@@ -61,6 +76,9 @@ spec:
             {{- if (include "statusgate.policies" . | fromJson).policies }}
             - --policy=/etc/statusgate/policies
             - --last-good={{ .Release.Namespace }}/{{ $name }}-last-good
+            {{- with $rollout }}
+            - --rollout={{ . }}
+            {{- end }}
             {{- end }}
             {{- if $clusterPolicies }}
             - --cluster-policies

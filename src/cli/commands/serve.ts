@@ -44,6 +44,7 @@ interface ServeOptions extends PolicyOptions {
   monitor?: NamespacedName;
   lease?: NamespacedName;
   lastGood?: NamespacedName;
+  rollout?: string;
   canary?: NamespacedName;
   cleanUp?: boolean;
   scanInterval: number;
@@ -76,6 +77,7 @@ export function configure(command: Command): void {
       'keep the last good policy files in this ConfigMap, for a restart',
       parseNamespacedName,
     )
+    .option('--rollout <id>', 'use --last-good only once a replica with this id has loaded every file')
     .addOption(contextOption())
     .option('--host <address>', 'address to listen on (default: every address in a pod, else 127.0.0.1)')
     .option('--port <number>', 'port to listen on; 0 takes a free one', parsePort, 8443)
@@ -153,6 +155,7 @@ function monitorFrom({ monitor: lease, scanInterval, kubeconfig, events }: Serve
 async function webhookOptions(options: ServeOptions, log: Logger): Promise<WebhookSettings> {
   const { kubeconfig, policy = [], context = [], clientCa, clientName } = options;
   if (clientName && !clientCa) throw new Error('--client-name needs --client-ca');
+  if (options.rollout && !options.lastGood) throw new Error('--rollout needs --last-good');
   if ([...policy, ...context].includes('-'))
     throw new Error('serve reloads its files, so it cannot read standard input');
   const inPod = runsInPod();
@@ -177,7 +180,7 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     port: options.port,
     store: new PolicyStore(settingsFrom(options), errorText),
     policies: files && { files: () => files.list(), load: () => files.read() },
-    lastGood,
+    lastGood: lastGood && { ...lastGood, rollout: options.rollout },
     clusterPolicies,
     configuration: configuration ? { name: configuration, mayWrite: webhookConfiguration !== undefined } : undefined,
     context: context.length > 0 ? { files: () => findFiles(context), load: () => contextFrom(options) } : undefined,

@@ -32,7 +32,7 @@ import { canary, refuseCanary } from './controllers/canary.js';
 import { Manager, type Runnable, running } from './controllers/manager.js';
 import { Monitor, type MonitorSettings } from './controllers/monitor/index.js';
 import { PolicyController } from './controllers/policies/controller.js';
-import { LastGoodFiles } from './controllers/policies/last-good.js';
+import { LastGoodFiles, type LastGoodSettings } from './controllers/policies/last-good.js';
 import { PolicyObjectSource } from './controllers/policies/object-source.js';
 import { isMisfit } from './controllers/policies/readiness.js';
 import { Registrar } from './controllers/registration.js';
@@ -57,7 +57,7 @@ export interface WebhookSettings {
   /** It may be left out with `clusterPolicies`. */
   policies?: FromFiles<SourceReading[]>;
   /** The ConfigMap that keeps the last good version of those files. */
-  lastGood?: NamespacedName;
+  lastGood?: LastGoodSettings;
   /** Serves the policy objects of `cluster` too. */
   clusterPolicies?: boolean;
   /** The ValidatingWebhookConfiguration that calls this webhook. Without `mayWrite`, it is only watched. */
@@ -130,6 +130,8 @@ export class Webhook {
         onChange: () => {
           // While an upgrade turns them on, the replicas that it has yet to replace are sent their reviews too.
           if (this.registrar?.chartHasObjects) this.followObjects();
+          // If they are turned off again first, nothing replaces this replica.
+          else if (this.registrar?.chartHasObjects === false && !clusterPolicies) this.controller.dropObjects();
           this.controller.objects?.statuses.wake();
         },
       });
@@ -150,6 +152,7 @@ export class Webhook {
       ...recorders,
       policies: NO_POLICIES,
       context: watches ? (selector) => (watches.isUnlisted(selector) ? 'unlisted' : watches.objectsOf(selector)) : [],
+      schemas: this.schemas,
       events: this.events,
       authenticated: clients !== undefined,
     };

@@ -11,8 +11,9 @@ import {
   type PolicySet,
   resetAfterTermination,
 } from '../../../../engine/policy/index.js';
-import type { KubeObject } from '../../../../model/index.js';
+import type { GroupVersionKind, KubeObject } from '../../../../model/index.js';
 import { withDefinitionReview } from '../../controllers/policies/admission.js';
+import type { SchemasOf } from '../../controllers/policies/files-review.js';
 import { type Answer, answerReview } from '../answer.js';
 import { kindWritten } from '../envelope.js';
 import { HttpError } from '../http-error.js';
@@ -65,8 +66,16 @@ function takeTurn(text: string, policies: PolicySet, context: Context, { due, sl
   }
 }
 
+/** It is replaced for each job, whereas a set of policies serves many. */
+let schemasOf: SchemasOf;
+
 function runJob(job: Job, policies: PolicySet, known: Map<string, ContextObjects>): FromWorker {
   let missing: string | undefined;
+  let named: GroupVersionKind[] | undefined;
+  schemasOf = (kinds) => {
+    named = kinds;
+    return job.schemas;
+  };
   const context = ({ key }: ContextSelector): ContextObjects => {
     if (known.has(key)) return known.get(key);
     missing = key;
@@ -78,7 +87,8 @@ function runJob(job: Job, policies: PolicySet, known: Map<string, ContextObjects
     const kind = job.kind ? undefined : kindWritten(text);
     if (kind) return { type: 'kind', kind };
     const answer = takeTurn(text, policies, context, job);
-    return missing === undefined ? { type: 'answer', answer } : { type: 'needs', key: missing };
+    if (missing !== undefined) return { type: 'needs', key: missing };
+    return named && !job.schemas ? { type: 'schemas', kinds: named } : { type: 'answer', answer };
   } catch (error) {
     if (!(error instanceof HttpError)) throw error;
     return { type: 'refusal', cause: error.cause, message: error.message };
@@ -95,7 +105,8 @@ export function serveMainThread(): void {
     if (message.type === 'policies') {
       const { documents, settings, store } = message.inputs;
       const policies = compilePolicies(documents, settings);
-      sets.set(message.set, store ? withDefinitionReview(policies, () => store) : policies);
+      const schemas: SchemasOf = (kinds) => schemasOf(kinds);
+      sets.set(message.set, store ? withDefinitionReview(policies, () => store, schemas) : policies);
       parentPort?.postMessage({ type: 'ready' } satisfies FromWorker);
     } else if (message.type === 'forget') {
       for (const set of message.sets) sets.delete(set);

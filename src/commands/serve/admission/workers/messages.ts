@@ -1,7 +1,8 @@
 // What the main thread and a worker say to each other.
 
 import type { ContextObjects, ServedPolicies, VersionGap } from '../../../../engine/policy/index.js';
-import type { GroupKind, KubeObject } from '../../../../model/index.js';
+import type { GroupKind, GroupVersionKind, KubeObject } from '../../../../model/index.js';
+import type { SchemaReading } from '../../controllers/policies/files-review.js';
 import type { Answer } from '../answer.js';
 import type { HttpErrorCause } from '../http-error.js';
 import type { Body } from '../receive.js';
@@ -22,6 +23,8 @@ export interface Job {
   /** The kind that is written, if the main thread could read it. */
   kind: GroupKind | undefined;
   gaps?: readonly VersionGap[] | undefined;
+  /** Set once the worker has asked for them. */
+  schemas?: SchemaReading;
   /** Whether the verdict waits on a rule that denies. */
   canDeny: boolean;
   /** When the answer must be ready, by `monotonicNow`. */
@@ -41,7 +44,10 @@ export type ToWorker =
   | { type: 'job'; job: Job; set: string };
 
 export type JobResult =
-  { type: 'answer'; answer: Answer } | { type: 'refusal'; cause: HttpErrorCause; message: string };
+  | { type: 'answer'; answer: Answer }
+  | { type: 'refusal'; cause: HttpErrorCause; message: string }
+  /** The review is of policy files. The thread is free for other jobs while the schemas of these kinds are read. */
+  | { type: 'schemas'; kinds: GroupVersionKind[] };
 
 export type FromWorker =
   | JobResult

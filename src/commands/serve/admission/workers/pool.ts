@@ -41,7 +41,10 @@ export class WorkerPool {
   private readonly slow: WorkQueue;
   private readonly slowAdvisory: WorkQueue;
 
-  constructor(served: Served, onError: WorkQueueOptions['onError']) {
+  constructor(
+    private readonly served: Served,
+    onError: WorkQueueOptions['onError'],
+  ) {
     const scale = heapScale();
     const threadOf = (heapMiB: number) => (): ReviewThread =>
       new ReviewThread(served, heapMiB * scale, (error) => onError('internal', error));
@@ -58,12 +61,21 @@ export class WorkerPool {
   async answer(job: Omit<Job, 'slice'>, begun: Answer | undefined, signal: AbortSignal): Promise<Answer | undefined> {
     const { length } = job.body;
     let best = begun;
+    let schemas: Job['schemas'];
     for (const slice of [SLICE_MS.least + (SLICE_MS.perMiB * length) / MIB, Number.POSITIVE_INFINITY]) {
       // Once one rule has denied the write, more time can only add to the message.
       const canDeny = best ? !best.allowed && !isDenied(best) : job.canDeny;
       const first = length <= MEDIUM_BODY ? this.medium : this.large;
       const second = canDeny ? this.slow : this.slowAdvisory;
-      const outcome = await (Number.isFinite(slice) ? first : second).run({ ...job, canDeny, slice }, signal);
+      const queue = Number.isFinite(slice) ? first : second;
+      let outcome = await queue.run({ ...job, canDeny, slice, schemas }, signal);
+      if (outcome?.type === 'schemas') {
+        const reading = this.served.schemas?.read(outcome.kinds, signal);
+        schemas = (await reading?.catch(({ message }: Error) => ({ error: message }))) ?? {
+          error: 'there is no cluster',
+        };
+        outcome = await queue.run({ ...job, canDeny, slice, schemas }, signal);
+      }
       // Once a body has been read, a refusal means only that this queue's heap is too small for it.
       if (outcome?.type === 'refusal' && !best) throw new HttpError(outcome.cause, outcome.message);
       if (outcome?.type !== 'answer') break;

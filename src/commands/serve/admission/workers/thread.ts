@@ -10,6 +10,7 @@ import type {
   VersionGap,
 } from '../../../../engine/policy/index.js';
 import type { KubeObject } from '../../../../model/index.js';
+import type { SchemaChecker } from '../../controllers/schemas/checker.js';
 import type { FromWorker, Job, JobResult, ToWorker } from './messages.js';
 import { type Share, shareFor } from './share.js';
 
@@ -18,6 +19,7 @@ export interface Served {
   policies: ServedPolicies;
   context: Context;
   gaps?: readonly VersionGap[];
+  schemas?: Pick<SchemaChecker, 'read'> | undefined;
 }
 
 /** The command's own bundle, which runs `serveMainThread` when it finds itself in a worker. */

@@ -1,5 +1,4 @@
 // Refuses a policy or an override that would not load: an object, or a file in the chart's ConfigMap.
-import { basename } from 'node:path';
 import {
   type Action,
   chargeWork,
@@ -8,7 +7,6 @@ import {
   overruledIn,
   type PolicySet,
   PolicyStore,
-  type SourceReading,
   type StoreInputs,
   typecheckPolicy,
   type Verdict,
@@ -18,16 +16,14 @@ import {
 import {
   formatDiagnostic,
   type GroupKind,
-  groupBy,
-  isObject,
   kindOf,
   oneLine,
   problemOf,
   sameJson,
   valueAt,
 } from '../../../../model/index.js';
-import { parseDocuments } from '../../../../sources/files/index.js';
 import { documentOf } from './document.js';
+import { reviewFiles, type SchemasOf } from './files-review.js';
 
 const RULE = { policy: 'statusgate', rule: 'valid-policy' };
 /** The label of a ConfigMap whose entries are policy files. */
@@ -65,44 +61,13 @@ function objectViolations({ object, oldObject }: Write, { settings, entries }: S
   });
 }
 
-function fileViolations({ object: { data } }: Write, { settings, entries, setAside }: StoreInputs): Violation[] {
-  const texts = isObject(data) ? data : {};
-  const read = (source: string): SourceReading => {
-    const version = String(texts[source]);
-    try {
-      return { source, version, documents: parseDocuments(version, source) };
-    } catch (error) {
-      return { source, error: (error as Error).message };
-    }
-  };
-  const store = new PolicyStore(settings);
-  store.objects = entries.filter(({ current }) => current.inCluster);
-  const good = entries.flatMap(({ lastGood }) => (lastGood && !lastGood.inCluster ? lastGood : []));
-  const byFile = groupBy(good, ({ file = '' }) => basename(file));
-  store.restore(Object.fromEntries(Array.from(byFile, ([file, all]) => [file, all.map(({ value }) => value)])));
-  store.readFiles(Object.keys(texts).sort().map(read));
-  const groups = store.groups().filter((group) => group.entries.some(({ current }) => !current.inCluster));
-  const resolutions = groups.map((group) => store.resolver.resolve(group));
-  const update = store.commit(resolutions);
-  const overruled = resolutions.flatMap((resolution) =>
-    resolution.documents
-      .filter(({ value, inCluster }) => !inCluster && !good.some((before) => sameJson(before.value, value)))
-      .flatMap((changed) => overruledIn(resolution, changed).diagnostics),
-  );
-  // A file that is broken already must not hold up the change of another, such as a switch to `warn`.
-  const broken = update.setAside.map(({ source, reason }) =>
-    violation(setAside.includes(String(texts[source])) ? 'warn' : 'deny', 'data', reason),
-  );
-  return [...broken, ...overruled.map((one) => violation('warn', 'data', formatDiagnostic(one)))];
-}
-
 /** Whether a write to this kind may have to be judged against every policy. */
 export function mayHoldPolicies(kind: GroupKind): boolean {
   return kind.group === '' ? kind.kind === 'ConfigMap' : kind.group === 'statusgate.dev' && isOwnKind(kind);
 }
 
 /** Makes the set judge policies too. `loaded` is asked at each such review. */
-export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => StoreInputs): T {
+export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => StoreInputs, schemasOf?: SchemasOf): T {
   const { review } = set;
   set.review = (write, options): Verdict => {
     const kind = write.kind ?? kindOf(write.object);
@@ -116,7 +81,8 @@ export function withDefinitionReview<T extends PolicySet>(set: T, loaded: () => 
       const compileFiles = (): void => {
         // No budget can stop a compiler, so it is left to a worker.
         chargeWork(Number.POSITIVE_INFINITY);
-        found = fileViolations(write, loaded());
+        const problems = reviewFiles(write.object.data, loaded(), schemasOf);
+        found = problems.map(({ action, message }) => violation(action, 'data', message));
       };
       if (!options?.attempt) compileFiles();
       // An overloaded webhook must not hold up the upgrade that would relieve it.

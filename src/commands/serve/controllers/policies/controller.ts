@@ -111,6 +111,13 @@ export class PolicyController implements Runnable {
     this.loop.wake();
   }
 
+  dropObjects(): void {
+    if (!this.objects) return;
+    this.objects.stop();
+    this.objects = undefined;
+    this.wake();
+  }
+
   /** Throws while any file is set aside, though the others are taken up. */
   async reload(): Promise<void> {
     const { store, readFiles } = this.options;
@@ -191,6 +198,7 @@ export class PolicyController implements Runnable {
     const { store, log, metrics, lastGood, use } = this.options;
     const { set, setAside, incomplete } = update;
     const [before, setAsideBefore] = [this.served?.policies ?? [], this.update?.setAside ?? []];
+    if (!store.objects) [this.revision, this.reached] = [undefined, undefined];
     const isSame =
       this.served?.inputs.store?.hasObjects === set.inputs.store?.hasObjects &&
       sameJson(setAside, setAsideBefore) &&

@@ -67,6 +67,7 @@ export class PolicyObjectSource {
   readonly statuses: WorkLoop;
   private readonly objects: PolicyObjects;
   private readonly monitor: MonitorCheck;
+  private readonly stopped = new AbortController();
   private outcomes = new Map<PolicyEntry, ObjectOutcome>();
   private served: readonly CompiledPolicy[] = [];
 
@@ -83,7 +84,15 @@ export class PolicyObjectSource {
   }
 
   get parts(): Runnable[] {
-    return [this.objects, { needsLeader: true, start: (signal) => this.statuses.start(signal) }];
+    const orStopped = (signal: AbortSignal): AbortSignal => AbortSignal.any([signal, this.stopped.signal]);
+    return [
+      { start: (signal) => this.objects.start(orStopped(signal)) },
+      { needsLeader: true, start: (signal) => this.statuses.start(orStopped(signal)) },
+    ];
+  }
+
+  stop(): void {
+    this.stopped.abort();
   }
 
   resync(): Promise<boolean> {
