@@ -200,7 +200,8 @@ async function readServer(plane: ControlPlane, table: BuiltInTable, structs: Str
       const names = NAME_RULES.find(([words]) => complaint.includes(words))?.[1] ?? (stored ? 'pathSegment' : 'none');
       const hasStatus = resources.some(({ name }) => name === `${plural}/status`);
       const key = `${apiVersion}/${kind}`;
-      table.kinds[key] ??= { plural, namespaced, hasStatus, releases: {} };
+      const readOnly = !verbs.includes('create') || undefined;
+      table.kinds[key] ??= { plural, namespaced, hasStatus, readOnly, releases: {} };
       table.kinds[key].releases[release] = [type, names];
     }
   }

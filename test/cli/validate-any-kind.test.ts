@@ -5,11 +5,15 @@ import { exitStatus } from '../../src/model/index.js';
 import { object, widget, widgetCrd } from '../crd/widget.js';
 import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
 import { scratch, statusgate } from '../support/cli.js';
+import { FILE_FORMS } from '../support/file-forms.js';
 import { UNPUBLISHED_RULES } from '../support/unpublished-rules.js';
+
+const stream = (objects) => objects.map((one) => JSON.stringify(one)).join('\n');
 
 /** The exit status, and a line for each cause, each skip and each gap. A list is the documents of one file. */
 async function validate(files, { paths = ['.'], exclude = [], ...options } = {}) {
-  const dir = scratch(Array.isArray(files) ? { 'a.json': files } : files);
+  const entries = Object.entries(Array.isArray(files) ? { 'a.json': files } : files);
+  const dir = scratch(Object.fromEntries(entries.map(([name, one]) => [name, Array.isArray(one) ? stream(one) : one])));
   const lines = [];
   const outcome = await runValidate(
     paths.map((path) => join(dir, path)),
@@ -67,6 +71,7 @@ test.each([
   [of('apps/v1', 'Deploymnet'), 'Kubernetes 1.34 has no kind Deploymnet in apps/v1 (did you mean "Deployment"?)'],
   [of('extensions/v1beta1', 'Ingress'), '(Ingress is in networking.k8s.io/v1)'],
   [of('policy/v1beta1', 'PodSecurityPolicy'), 'has no kind PodSecurityPolicy'],
+  [of('v1', 'ComponentStatus'), 'a ComponentStatus cannot be created'],
 ])('invalid %#: %s', async (manifest, cause) => {
   expect(await validate([manifest])).toEqual(says(1, cause));
 });
@@ -74,6 +79,22 @@ test.each([
 test.each(UNPUBLISHED_RULES)('a rule that no published schema has %#: %s', async (cause, refused, taken) => {
   expect(await validate([refused])).toEqual(says(1, cause));
   expect(await validate([taken])).toEqual(says(0));
+});
+
+test.each(FILE_FORMS)('a file passes only in a form that kubectl takes: %j', async (text, fault) => {
+  expect(await validate({ 'a.yaml': text })).toEqual(fault ? says(fault.includes('array') ? 1 : 2, fault) : says(0));
+});
+
+test('those forms count in a file of any length, and only against manifests', async () => {
+  const many = Array(300).fill({ ...MAP, data: { a: 'a'.repeat(1000) } });
+  const items = many.map((one) => `- ${JSON.stringify(one)}\n`).join('');
+  const list = `apiVersion: v1\nkind: List\nitems:\n${items}`;
+  for (const text of [items, JSON.stringify(many)])
+    expect(await validate({ 'a.yaml': text })).toEqual(says(1, 'no array'));
+  for (const text of [list, JSON.stringify({ kind: 'List', items: many })])
+    expect(await validate({ 'a.yaml': text })).toEqual(says(0));
+  expect(await validate({ 'a.yaml': `${list}---\n...\n` })).toEqual(says(2, 'without a document'));
+  expect(await validate({ 'a.json': MAP, 'play.yaml': '%YAML 1.2\n---\n- hosts: all\n' })).toEqual(says(0));
 });
 
 test('a List whose items are under another key does not pass as an empty one', async () => {
@@ -186,6 +207,33 @@ test('a fault that a kustomization may cure gets no verdict', async () => {
   expect(await built('', MAP, labelled)).toEqual(says(1, 'denied request'));
 });
 
+test('so does one that a Flux Kustomization may cure', async () => {
+  const built = (spec, manifest, more = []) =>
+    validate(
+      {
+        'clusters/flux.json': [
+          of('kustomize.toolkit.fluxcd.io/v1', 'Kustomization', { spec: { path: './apps', ...spec } }),
+          ...more,
+        ],
+        'apps/a.json': manifest,
+        'other/a.json': '',
+      },
+      { ignoreMissingSchemas: true },
+    );
+  const patches = [{ patch: '[]' }];
+  expect(await built({ patches }, of('v1', 'Pod'))).toEqual(says(2, 'which a kustomization may add'));
+  expect(await built({ patches, path: './other' }, of('v1', 'Pod'))).toEqual(says(1, 'Required value'));
+  expect(await built({ patches }, { ...MAP, dta: {} })).toEqual(says(1, 'unknown field'));
+  expect(await built({ patches }, MAP)).toEqual(says(0));
+  const placed = { ...MAP, metadata: { name: 'a', namespace: 'PLACEHOLDER' } };
+  expect(await built({ targetNamespace: 'shop' }, placed)).toEqual(says(2, 'a kustomization may change it'));
+  expect(await built({}, placed)).toEqual(says(1, 'metadata.namespace'));
+  expect(await built({ namePrefix: 'a' }, { ...MAP, metadata: { name: '-b' } })).toEqual(says(2));
+  const labelled = vap("object.kind != 'ConfigMap' || has(object.metadata.labels)");
+  expect(await built({ commonMetadata: { labels: { team: 'a' } } }, MAP, labelled)).toEqual(says(2, 'denied request'));
+  expect(await built({}, MAP, labelled)).toEqual(says(1, 'denied request'));
+});
+
 test.each([
   [['--user', 'ann'], ['system:authenticated']],
   [
@@ -198,7 +246,7 @@ test.each([
     ['system:serviceaccounts', 'system:serviceaccounts:ci', 'system:authenticated'],
   ],
 ])('the user of %j is in the groups that the server adds', async (flags, groups) => {
-  const cwd = scratch({ 'a.json': [...vap(`request.userInfo.groups == ${JSON.stringify(groups)}`), MAP] });
+  const cwd = scratch({ 'a.json': stream([...vap(`request.userInfo.groups == ${JSON.stringify(groups)}`), MAP]) });
   expect(await statusgate(['validate', 'a.json', ...flags], { cwd })).toMatchObject({ status: 0 });
 });
 

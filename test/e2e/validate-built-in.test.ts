@@ -7,6 +7,7 @@ import { builtInKind, builtInKinds, isStableVersion } from '../../src/engine/sch
 import { apiVersionOf, isBuiltIn, isObject, kindOf, profileOf, valueAt } from '../../src/model/index.js';
 import { BUILT_IN_OBJECTS } from '../support/built-in-objects.js';
 import { statusgate } from '../support/cli.js';
+import { FILE_FORMS } from '../support/file-forms.js';
 import { UNPUBLISHED_RULES } from '../support/unpublished-rules.js';
 
 let plane: ControlPlane;
@@ -44,10 +45,39 @@ test('the table has the kinds that the server has', async () => {
   const served = [];
   for (const apiVersion of ['v1', ...versions.map(({ groupVersion }) => groupVersion)]) {
     const { resources } = (await plane.api('GET', rootOf(apiVersion))).body;
-    served.push(...resources.flatMap(({ name }) => (name.includes('/') ? [] : `${apiVersion}/${name}`)));
+    for (const { name, verbs } of resources)
+      if (!name.includes('/')) served.push(`${apiVersion}/${name} ${verbs.includes('create')}`);
   }
   const stable = builtInKinds().filter(({ version }) => isStableVersion(version));
-  expect(stable.map((kind) => `${apiVersionOf(kind)}/${kind.plural}`).sort()).toEqual(served.sort());
+  expect(stable.map((kind) => `${apiVersionOf(kind)}/${kind.plural} ${!kind.readOnly}`).sort()).toEqual(served.sort());
+});
+
+test.each(FILE_FORMS)('kubectl creates all of %j only if it passes', async (text, fault) => {
+  const { status, stdout } = await plane.run('kubectl', ['create', '--dry-run=server', '-o', 'name', '-f', '-'], text);
+  const all = text.match(/ConfigMap/g).length;
+  expect(status === 0 && stdout.match(/configmap/g).length === all).toBe(!fault);
+});
+
+test('with --cluster, a namespace must exist or be among the manifests', async () => {
+  const placed = (namespace, apiVersion = 'v1', kind = 'ConfigMap') => ({
+    apiVersion,
+    kind,
+    metadata: { name: 'a', namespace },
+  });
+  const namespace = (name) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+  const allowed = async (objects, ...flags) =>
+    (await validate(objects, '--kubeconfig', plane.kubeconfig, ...flags)).results.map((one) => one.allowed);
+  const role = placed('gone', 'rbac.authorization.k8s.io/v1', 'ClusterRole');
+  expect((await plane.api('POST', '/api/v1/namespaces/gone/configmaps?dryRun=All', placed('gone'))).status).toBe(404);
+  expect(await allowed([placed('gone'), placed(), role], '-n', 'lost')).toEqual([false, false, true]);
+  expect(await allowed([placed('default'), placed(), placed('new'), namespace('new')])).toEqual([
+    true,
+    true,
+    true,
+    true,
+  ]);
+  // Flux may give the Namespace that name.
+  expect(await allowed([placed('new'), namespace(`$\{NAME:=new}`)])).toEqual([true]);
 });
 
 test("with a field misspelt or mistyped, each verdict is the server's", async () => {

@@ -52,9 +52,15 @@ export async function admissionPoliciesOf(cluster: Cluster): Promise<Document[]>
   return (await Promise.all(lists)).flat().flatMap((object) => parseDocuments(stringifyJson(object), cluster.server));
 }
 
-/** The Namespaces, the params of the bound policies, and the LimitRanges, which change Pods. */
+export function namespacesOf(cluster: Cluster): Promise<KubeObject[]> {
+  return objectsOf(cluster, { ...NAMESPACE, version: 'v1' });
+}
+
+/** The params of the bound policies, and the LimitRanges, which change Pods. */
 export async function policyInputsOf(cluster: Cluster, { bound }: VapSet): Promise<KubeObject[]> {
-  const always = [NAMESPACE, { group: '', kind: 'LimitRange' }].map((kind) => ({ ...kind, version: 'v1' }));
-  const kinds = [...always, ...bound.flatMap(({ paramKind }) => paramKind ?? [])];
+  const kinds = [
+    { group: '', version: 'v1', kind: 'LimitRange' },
+    ...bound.flatMap(({ paramKind }) => paramKind ?? []),
+  ];
   return (await Promise.all(distinctBy(kinds, qualifiedKind).map((kind) => objectsOf(cluster, kind)))).flat();
 }

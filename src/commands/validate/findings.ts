@@ -7,6 +7,7 @@ import {
   type CheckResult,
   checkBuiltIn,
   describeParamsNotFound,
+  isNamespaced,
   mutatingPolicyFor,
   vapCause,
 } from '../../engine/admission/index.js';
@@ -26,8 +27,10 @@ import {
   type Profile,
   profileOf,
   qualifiedKind,
+  stringAt,
 } from '../../model/index.js';
 import type { CrdCatalog } from './catalog.js';
+import { variableIn } from './flux.js';
 import { type AdmissionPolicies, vapFaults } from './policies.js';
 import type { ManifestResult, SkippedManifest } from './types.js';
 import { builtInHint, isKnownToLack } from './unknown-kind.js';
@@ -92,6 +95,8 @@ export class OfflineServer {
   constructor(
     private readonly catalog: CrdCatalog,
     private readonly policies: AdmissionPolicies,
+    /** The names of all the namespaces that there will be. Only a cluster can tell them. */
+    private readonly namespaces: ReadonlySet<string> | undefined,
     private readonly options: JudgingOptions,
   ) {
     this.profile = profileOf(options.kubeVersion);
@@ -100,10 +105,24 @@ export class OfflineServer {
   create(object: KubeObject): ManifestFindings | SkipReason {
     const kind = kindOf(object);
     const builtIn = builtInKind(kind, this.profile.version);
+    const found = this.findings(object, kind, builtIn);
+    const namespace = stringAt(object, 'metadata', 'namespace') || this.options.namespace;
+    if (!namespace || this.namespaces?.has(namespace) !== false || 'skipped' in found) return found;
+    // A review is never stored, and may ask about any namespace.
+    if (!isNamespaced(kind, this.catalog.find(kind)) || builtIn?.names === 'none') return found;
+    if ([...this.namespaces].some((name) => variableIn(name)))
+      return { ...found, doubt: `the namespace ${namespace} exists only if a variable gives that name to a Namespace` };
+    const message = `the namespace ${namespace} is neither in the cluster nor among the manifests`;
+    const missing = { reason: 'NotFound', field: 'metadata.namespace', message, keys: ['metadata', 'namespace'] };
+    return { ...found, causes: [...found.causes, missing] };
+  }
+
+  private findings(object: KubeObject, kind: GroupVersionKind, builtIn?: BuiltInKind): ManifestFindings | SkipReason {
     if (isCrd(object) || isVapDocument(object)) return this.definition(object);
     if (!builtIn) return this.customResource(object, kind);
     const served = this.catalog.isServed(kind);
     if (served === false) return this.noSchema(kind);
+    if (builtIn.readOnly) return refusal(`a ${kind.kind} cannot be created`, 'MethodNotAllowed', ['kind']);
     const found = this.builtIn(object, builtIn);
     if (served || isStableVersion(kind.version) || found.causes.length > 0) return found;
     return this.missing(`${kind.kind} of ${apiVersionOf(kind)} is served only by a cluster that turns it on`);

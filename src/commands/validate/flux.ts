@@ -1,4 +1,4 @@
-// What Flux does to a manifest before it applies it: it fills in `${NAME}`, and decrypts with sops.
+// What Flux does to a manifest before it applies it: it patches it, fills in `${NAME}`, and decrypts with sops.
 import { resolve } from 'node:path';
 import {
   fieldOf,
@@ -12,10 +12,11 @@ import {
   valueAt,
 } from '../../model/index.js';
 import { type Document, parseYaml } from '../../sources/files/index.js';
-import { fluxFolder, type Kustomizations } from './kustomize.js';
+import { fluxFolder, fluxKeys, type Kustomizations } from './kustomize.js';
 
 export type Substitutions = ReadonlyMap<string, string>;
 
+export const FLUX_GROUP = /kustomize\.toolkit/;
 const OPT_OUT = 'kustomize.toolkit.fluxcd.io/substitute';
 /** `$$` is a plain `$`. A default may hold one more variable. */
 const VARIABLE = /\$\$(?=\{)|\$\{([A-Za-z_]\w*)((?:[^{}$\n]|\$\{\w+\})*)\}/g;
@@ -88,22 +89,24 @@ export function isEncrypted({ sops }: KubeObject): boolean {
   return (fieldOf(sops, 'mac') ?? fieldOf(sops, 'version')) !== undefined;
 }
 
-/** The variables for one file. */
-export interface FileVariables {
-  /** A set for each Flux Kustomization that is known to fill the file in. */
+/** What the Flux Kustomizations do to one file. */
+export interface FluxBuild {
+  /** The keys of a kustomization with which they change it. */
+  changes: string[];
+  /** A set of variables for each Flux Kustomization that is known to fill the file in. */
   certain: Substitutions[];
   /** For when there is no such one. */
   possible: Substitutions;
 }
 
-/** The variables that Flux Kustomizations set, inline or from a ConfigMap. `find` gives the documents with some words. */
-export function declaredVariables(
+/** Variables are set inline or from a ConfigMap. `find` gives the documents with some words. */
+export function fluxBuilds(
   find: (words: RegExp) => Iterable<Document>,
   kustomizations: Kustomizations,
-): (file: string) => FileVariables {
+): (file: string) => FluxBuild {
   const ofKind = (words: RegExp, kind: string): Document[] =>
     [...find(words)].filter(({ value }) => isObject(value) && qualifiedKind(kindOf(value)) === kind);
-  const flux = ofKind(/kustomize\.toolkit/, 'Kustomization.kustomize.toolkit.fluxcd.io');
+  const flux = ofKind(FLUX_GROUP, 'Kustomization.kustomize.toolkit.fluxcd.io');
   const maps = flux.length > 0 ? ofKind(/ConfigMap/, 'ConfigMap') : [];
   const data = new Map(maps.map(({ value }) => [stringAt(value, 'metadata', 'name'), fieldOf(value, 'data')]));
   const builds = flux.map(({ value, file }) => {
@@ -113,7 +116,8 @@ export function declaredVariables(
     );
     const entries = [...sources, fieldOf(postBuild, 'substitute')].filter(isObject).flatMap(Object.entries);
     const folder = fluxFolder(file, stringAt(value, 'spec', 'path') ?? '');
-    return { folder, postBuild, entries: entries.filter(([, text]) => typeof text === 'string') };
+    const changes = fluxKeys(fieldOf(value, 'spec'));
+    return { folder, changes, postBuild, entries: entries.filter(([, text]) => typeof text === 'string') };
   });
   const all = builds.flatMap(({ entries }) => entries);
   // A Kustomization often hands its variables down to others, by patching them.
@@ -121,6 +125,7 @@ export function declaredVariables(
   return (file) => {
     const applying = builds.filter(({ folder }) => folder && kustomizations.builds(folder, resolve(file)));
     return {
+      changes: applying.flatMap(({ changes }) => changes),
       certain: applying.filter(({ postBuild }) => postBuild).map(({ entries }) => new Map([...inherited, ...entries])),
       possible: new Map(applying.length > 0 ? inherited : all),
     };

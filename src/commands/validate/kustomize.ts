@@ -1,7 +1,7 @@
 // What the kustomizations of a repository say of its other files.
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { fieldOf, InputError, listAt } from '../../model/index.js';
+import { fieldOf, InputError, listAt, valueAt } from '../../model/index.js';
 import { readDocuments } from '../../sources/files/index.js';
 import type { KeyedCause } from './findings.js';
 
@@ -36,13 +36,26 @@ const CHANGING_KEYS = [
  */
 export type KustomizeRole = 'input' | ReadonlySet<string>;
 
+/** The keys that Flux adds to the kustomization that it builds, given the `spec` of its own Kustomization. */
+export function fluxKeys(spec: unknown): string[] {
+  const asKustomize = {
+    ...(spec as object),
+    namespace: fieldOf(spec, 'targetNamespace'),
+    labels: valueAt(spec, ['commonMetadata', 'labels']),
+    commonAnnotations: valueAt(spec, ['commonMetadata', 'annotations']),
+  };
+  return CHANGING_KEYS.filter((key) => fieldOf(asKustomize, key));
+}
+
 /** Whether what kustomize builds with these keys may be free of a fault that the resource has. */
 export function mayCure(keys: ReadonlySet<string>, { reason, field, isDenial }: KeyedCause): boolean {
   if (isDenial) return true;
   if (reason === 'FieldValueRequired') return COMPLETING_KEYS.some((key) => keys.has(key));
   if (field === 'metadata.namespace' && keys.has('namespace')) return true;
   if (field === 'metadata.name' && (keys.has('namePrefix') || keys.has('nameSuffix'))) return true;
-  return keys.has('replacements') && reason === 'FieldValueInvalid' && field.startsWith('metadata.');
+  return (
+    keys.has('replacements') && ['FieldValueInvalid', 'NotFound'].includes(reason) && field.startsWith('metadata.')
+  );
 }
 
 /** The folders above a file, from the nearest to the root of its git repository. */

@@ -14,7 +14,7 @@ import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
 import { type KeyedCause, type ManifestFindings, type OfflineServer, refusal, type SkipReason } from './findings.js';
 import {
-  type FileVariables,
+  type FluxBuild,
   holdsCiphertext,
   isEncrypted,
   type Substitutions,
@@ -27,6 +27,7 @@ import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
 /** The most that a client may send to an API server. */
 const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
+const IN_ARRAY = 'kubectl takes no array of manifests; make them the items of a List, or documents of their own';
 
 export const NOT_AN_OBJECT: SkipReason = { skipped: 'not a Kubernetes object', outOfScope: 'another-kind' };
 export const KUSTOMIZE_INPUT: SkipReason = {
@@ -83,17 +84,19 @@ interface ManifestOrigin {
   file: string;
   text: string;
   role: KustomizeRole | undefined;
+  /** Why kubectl would not read the file as it is read here. */
+  fault: InputError | undefined;
 }
 
 export class ManifestJudge {
   constructor(
     private readonly server: OfflineServer,
-    /** The variables that the repository sets for a file. It is called only for a manifest that needs them. */
-    private readonly declared: (file: string) => FileVariables,
+    /** It is called only for a manifest that has a variable or a fault. */
+    private readonly flux: (file: string) => FluxBuild,
     private readonly options: ManifestOptions,
   ) {}
 
-  validate(document: Document, text: string, role: KustomizeRole | undefined): ManifestOutcome[] {
+  validate(document: Document, origin: ManifestOrigin): ManifestOutcome[] {
     const { value, file, locate } = document;
     const namespace = stringAt(value, 'metadata', 'namespace');
     const place = {
@@ -109,7 +112,9 @@ export class ManifestJudge {
     ];
     let found: ManifestFindings | SkipReason;
     try {
-      found = leftOut(document, role, this.options) ?? this.findings(value as KubeObject, { file, text, role });
+      found =
+        leftOut(document, origin.role, this.options) ??
+        (document.inArray ? refusal(IN_ARRAY) : this.findings(value as KubeObject, origin));
     } catch (error) {
       return unjudged(error);
     }
@@ -140,7 +145,8 @@ export class ManifestJudge {
   }
 
   private findings(object: KubeObject, origin: ManifestOrigin): ManifestFindings | SkipReason {
-    const { file, text, role } = origin;
+    const { file, text, role, fault } = origin;
+    if (fault) throw fault;
     const missing = ['apiVersion', 'kind'].find((key) => !stringAt(object, key));
     if (missing) return refusal(`${missing} not set`);
     // Go writes some characters as six bytes.
@@ -150,8 +156,9 @@ export class ManifestJudge {
     if (isEncrypted(object)) return this.encrypted(object, origin);
     const found =
       text.includes('${') && takesSubstitution(object) ? this.withVariables(object, file) : this.server.create(object);
-    if (typeof role !== 'object' || 'skipped' in found) return found;
-    const curable = found.causes.find((cause) => mayCure(role, cause));
+    if ('skipped' in found || found.causes.length === 0) return found;
+    const keys = new Set([...(typeof role === 'object' ? role : []), ...this.flux(file).changes]);
+    const curable = keys.size > 0 && found.causes.find((cause) => mayCure(keys, cause));
     if (!curable) return found;
     const { reason, field, message } = curable;
     const doubt =
@@ -159,7 +166,7 @@ export class ManifestJudge {
         ? `it lacks ${field}, which a kustomization may add`
         : `a kustomization may change it, but as it stands: ${field && `${field}: `}${message}`;
     return {
-      ...without(found, (cause) => mayCure(role, cause) || cause.field === '<nil>'),
+      ...without(found, (cause) => mayCure(keys, cause) || cause.field === '<nil>'),
       doubt: `${doubt}; validate what kustomize builds`,
     };
   }
@@ -174,7 +181,7 @@ export class ManifestJudge {
   /** Unless Flux is known to fill it in, a `${NAME}` may be meant for a shell, so a manifest that is valid as written is left so. */
   private withVariables(written: KubeObject, file: string): ManifestFindings | SkipReason {
     const { substitute = [] } = this.options;
-    const { certain, possible } = this.declared(file);
+    const { certain, possible } = this.flux(file);
     const filledIn = (variables: Substitutions): ManifestFindings | SkipReason =>
       this.createFilled(substituted(written, new Map([...variables, ...substitute])));
     if (certain.length > 0) return certain.map(filledIn).reduce((a, b) => (gravity(b) > gravity(a) ? b : a));

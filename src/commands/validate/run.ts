@@ -2,7 +2,7 @@
 
 import { resolve, sep } from 'node:path';
 import { isMutationDocument, isNamespaced } from '../../engine/admission/index.js';
-import { isVapDocument } from '../../engine/vap/index.js';
+import { isNamespace, isVapDocument } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
   InputError,
@@ -19,13 +19,15 @@ import {
   findFiles,
   isManifestOrGzipped,
   isTemplate,
+  KubectlStream,
+  readable,
   repositoryFilesWith,
   StreamedFile,
   type TextPart,
 } from '../../sources/files/index.js';
 import { CrdCatalog, mayHoldCrd } from './catalog.js';
 import { inNamespace, type JudgingOptions, OfflineServer, type SkipReason } from './findings.js';
-import { declaredVariables, type FileVariables } from './flux.js';
+import { FLUX_GROUP, type FluxBuild, fluxBuilds } from './flux.js';
 import { Kustomizations, type KustomizeRole } from './kustomize.js';
 import { KUSTOMIZE_INPUT, leftOut, ManifestJudge, type ManifestOptions, NOT_AN_OBJECT } from './manifest.js';
 import { type AdmissionPolicies, admissionPolicies, vapFaults } from './policies.js';
@@ -51,14 +53,6 @@ export interface ValidateOptions extends JudgingOptions, ManifestOptions {
 }
 
 /** The first reading passes over mistakes, which the second reports. */
-function* readable<T>(items: () => Iterable<T>): Generator<T> {
-  try {
-    yield* items();
-  } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-  }
-}
-
 function documentsOf(part: TextPart): Document[] {
   return [...readable(() => part.documents())];
 }
@@ -80,6 +74,8 @@ interface InputFile {
   path: string;
   file: StreamedFile;
   role: KustomizeRole | undefined;
+  /** Known after the first reading. */
+  fault?: InputError | undefined;
 }
 
 class ValidationRun {
@@ -88,15 +84,19 @@ class ValidationRun {
   private readonly excluded: string[];
   /** The admission policies and bindings among the manifests. */
   private readonly policies: Document[] = [];
+  private cluster: Promise<Cluster> | undefined;
   private readonly connect: (() => Promise<Cluster>) | undefined;
   private readonly kustomizations: Kustomizations;
+  /** Without a Flux Kustomization, the files need not be read again to find one. */
+  private hasFlux = false;
 
-  /** `cluster` is given if it was asked for. */
+  /** `asked` is the cluster, if the user asked for one. */
   constructor(
     private readonly paths: readonly string[],
     private readonly options: ValidateOptions,
-    private cluster: Promise<Cluster> | undefined,
+    private readonly asked: Cluster | undefined,
   ) {
+    this.cluster = asked && Promise.resolve(asked);
     const { kubeVersion, warn, repositoryCrds, exclude = [] } = options;
     const folders = exclude.map((path) => resolve(path) + sep);
     const isExcluded = (path: string): boolean => folders.some((folder) => (resolve(path) + sep).startsWith(folder));
@@ -116,21 +116,22 @@ class ValidationRun {
       for (const part of parts) this.catalog.add(part, 'reached');
     }
     this.gatherDefinitions();
-    this.connect =
-      cluster || (this.catalog.isEmpty && this.policies.length === 0) ? options.cluster?.connect : undefined;
+    this.connect = asked || (this.catalog.isEmpty && this.policies.length === 0) ? options.cluster?.connect : undefined;
   }
 
   async *outcomes(): AsyncGenerator<ManifestOutcome> {
     const { options } = this;
     const problems: unknown[] = [];
-    const policies = await this.admissionPolicies(problems);
+    const namespaces = await this.fromCluster('Namespaces', problems, (api, from) => api.namespacesOf(from));
+    const policies = await this.admissionPolicies(namespaces ?? [], problems);
     for (const error of problems) yield { error };
-    let variablesOf: ((file: string) => FileVariables) | undefined;
-    const declared = (file: string): FileVariables => {
-      variablesOf ??= declaredVariables((words) => this.documents(words), this.kustomizations);
-      return variablesOf(file);
+    let buildOf: ((file: string) => FluxBuild) | undefined;
+    const flux = (file: string): FluxBuild => {
+      buildOf ??= fluxBuilds((words) => (this.hasFlux ? this.documents(words) : []), this.kustomizations);
+      return buildOf(file);
     };
-    const judge = new ManifestJudge(new OfflineServer(this.catalog, policies, options), declared, options);
+    const server = new OfflineServer(this.catalog, policies, namespaces && this.namespaceNames(namespaces), options);
+    const judge = new ManifestJudge(server, flux, options);
     for (const path of this.excluded)
       yield this.skip(displayName(path), 1, {
         skipped: 'a file left out by --exclude',
@@ -149,7 +150,8 @@ class ValidationRun {
             options.onFound?.();
             if (this.connect && !leftOut(document, input.role, options))
               await this.askCluster(document.value, this.connect);
-            for (const outcome of judge.validate(document, part.text, input.role)) yield outcome;
+            const origin = { file: document.file, text: part.text, role: input.role, fault: input.fault };
+            for (const outcome of judge.validate(document, origin)) yield outcome;
           }
         }
       } catch (error) {
@@ -168,36 +170,51 @@ class ValidationRun {
     for (const part of this.parts()) if (part.shared || words.test(part.text)) yield* documentsOf(part);
   }
 
-  private *objects(): Generator<KubeObject> {
-    for (const { value } of this.documents(/(?:)/)) if (isObject(value)) yield value;
+  private *objects(words = /(?:)/): Generator<KubeObject> {
+    for (const { value } of this.documents(words)) if (isObject(value)) yield value;
+  }
+
+  private namespaceNames(stored: readonly KubeObject[]): Set<string> {
+    const names = new Set<string>();
+    for (const objects of [stored, this.objects(/Namespace/)])
+      for (const object of objects)
+        if (isNamespace(kindOf(object))) names.add(stringAt(object, 'metadata', 'name') ?? '');
+    return names;
   }
 
   private gatherDefinitions(): void {
-    for (const part of this.parts()) {
-      if (mayHoldCrd(part) && !isBrokenTemplate(part)) this.catalog.add(part, 'all');
-      if (part.shared || part.text.includes('AdmissionPolicy'))
-        this.policies.push(
-          ...documentsOf(part).filter(({ value }) => isVapDocument(value) || isMutationDocument(value)),
-        );
+    for (const input of this.files.filter(({ role }) => role !== 'input')) {
+      const kubectl = new KubectlStream();
+      for (const part of readable(() => input.file.parts(undefined, (source) => kubectl.read(source)))) {
+        if (mayHoldCrd(part) && !isBrokenTemplate(part)) this.catalog.add(part, 'all');
+        if (part.shared || part.text.includes('AdmissionPolicy'))
+          this.policies.push(
+            ...documentsOf(part).filter(({ value }) => isVapDocument(value) || isMutationDocument(value)),
+          );
+        this.hasFlux ||= FLUX_GROUP.test(part.text);
+      }
+      input.fault = kubectl.fault;
     }
   }
 
-  /** What the cluster would not give goes to `problems`, and the manifests are judged without it. */
-  private async admissionPolicies(problems: unknown[]): Promise<AdmissionPolicies> {
+  /** Undefined with no cluster. What it would not give goes to `problems`, and the manifests are judged without it. */
+  private async fromCluster<T>(
+    what: string,
+    problems: unknown[],
+    read: (api: typeof import('./cluster.js'), cluster: Cluster) => Promise<T>,
+  ): Promise<T | undefined> {
+    try {
+      return this.asked && (await read(await import('./cluster.js'), this.asked));
+    } catch (error) {
+      problems.push(new Error(`cannot read ${what} from the cluster: ${(error as Error).message}`));
+      return undefined;
+    }
+  }
+
+  private async admissionPolicies(namespaces: readonly KubeObject[], problems: unknown[]): Promise<AdmissionPolicies> {
     const { kubeVersion, namespace, warn } = this.options;
-    const cluster = await this.cluster;
-    const fromCluster = async <T>(
-      what: string,
-      read: (api: typeof import('./cluster.js'), cluster: Cluster) => Promise<T[]>,
-    ): Promise<T[]> => {
-      try {
-        return cluster ? await read(await import('./cluster.js'), cluster) : [];
-      } catch (error) {
-        problems.push(new Error(`cannot read ${what} from the cluster: ${(error as Error).message}`));
-        return [];
-      }
-    };
-    const installed = await fromCluster('admission policies', (api, from) => api.admissionPoliciesOf(from));
+    const installed =
+      (await this.fromCluster('admission policies', problems, (api, from) => api.admissionPoliciesOf(from))) ?? [];
     for (const { value, file } of installed) {
       const [fault] = isVapDocument(value) ? vapFaults(value, kubeVersion) : [];
       const name = stringAt(value, 'metadata', 'name');
@@ -207,10 +224,13 @@ class ValidationRun {
     const policies = admissionPolicies([...installed, ...this.policies], kubeVersion);
     const vaps = policies.vaps ?? policies.mutations;
     if (!vaps) return policies;
-    for (const warning of policies.vaps?.warnings ?? []) if (warning.at?.source.file !== cluster?.server) warn(warning);
-    const stored = await fromCluster('the objects that policies read', (api, from) => api.policyInputsOf(from, vaps));
+    for (const warning of policies.vaps?.warnings ?? [])
+      if (warning.at?.source.file !== this.asked?.server) warn(warning);
+    const stored = await this.fromCluster('the objects that policies read', problems, (api, from) =>
+      api.policyInputsOf(from, vaps),
+    );
     // Params, Namespaces and RBAC objects may follow the manifests that need them, so they take a reading of their own.
-    for (const objects of [stored, this.objects()]) {
+    for (const objects of [namespaces, stored ?? [], this.objects()]) {
       for (const object of objects) {
         policies.hasLimitRanges ||= object.kind === 'LimitRange';
         if (!vaps.reads(object)) continue;
@@ -260,5 +280,5 @@ export async function* validateFiles(
   const cluster = options.cluster?.use === 'always' ? await options.cluster.connect() : undefined;
   const kubeVersion =
     options.kubeVersion ?? (cluster && (await (await import('./cluster.js')).versionOf(cluster, options.warn)));
-  yield* new ValidationRun(paths, { ...options, kubeVersion }, cluster && Promise.resolve(cluster)).outcomes();
+  yield* new ValidationRun(paths, { ...options, kubeVersion }, cluster).outcomes();
 }

@@ -12,6 +12,7 @@ export {
 } from './files.js';
 export { fingerprint } from './fingerprint.js';
 export { GitRevision, repositoryFilesWith } from './git.js';
+export { KubectlStream } from './kubectl-stream.js';
 export { requireMemoryLeft } from './limits.js';
 export { Splitter, splitParts, type TextPart } from './parts.js';
 export { openPrivate } from './private-file.js';

@@ -17,6 +17,8 @@ import { Source } from './source.js';
 export interface Document extends Required<SourceDocument> {
   /** The whole file. */
   text: string;
+  /** Whether it is an item of a bare array, which is no List. */
+  inArray?: true;
 }
 
 const OPENS_JSON = /\s*[{[]/y;
@@ -114,7 +116,8 @@ export function isList(value: unknown): value is JsonObject & { kind: string } {
 export function itemDocuments(document: Document, item: unknown, list: unknown, ...keys: KeyPath): Document[] {
   const lacksType = isObject(item) && item.kind === undefined && isList(list) && list.kind !== 'List';
   const value = lacksType ? { apiVersion: list.apiVersion, kind: list.kind.slice(0, -'List'.length), ...item } : item;
-  return flatten({ ...document, value, locate: (path, within) => document.locate([...keys, ...path], within) });
+  const locate: Document['locate'] = (path, within) => document.locate([...keys, ...path], within);
+  return flatten({ ...document, value, locate, ...(!isObject(list) && { inArray: true }) });
 }
 
 /** A List may leave out `items`, unless it has another key, which may be `items` misspelt. */

@@ -27,6 +27,8 @@ export interface SplitOptions {
   batchKeys?: readonly string[] | undefined;
   /** Told of each document that is a list, when it is parsed. That of a long list has no items. */
   onList?: ((list: Document) => void) | undefined;
+  /** Told of all the text, in order, even of that which is in no part. */
+  onText?: ((source: Source) => void) | undefined;
 }
 
 /** Yields undefined to wait for more text. */
@@ -139,7 +141,9 @@ export class Splitter {
     if (text.includes('\r')) for (const end = /\r\n?|\n/g; end.test(text); line++) lineStart = end.lastIndex;
     else for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', lineStart), line++) lineStart = at + 1;
     this.position = { line, column: length - lineStart + 1 };
-    return new Source(text, file, undefined, position);
+    const source = new Source(text, file, undefined, position);
+    this.options.onText?.(source);
+    return source;
   }
 
   private parse(source: Source, anchors?: Map<string, unknown>): Document[] {

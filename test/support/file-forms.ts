@@ -1,0 +1,22 @@
+const [A, B] = ['a', 'b'].map((name) => `apiVersion: v1\nkind: ConfigMap\nmetadata: {name: ${name}}\n`);
+const JSON_A = JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' } });
+
+/** Files of sound ConfigMaps. Where kubectl does not create them all, the second item is what `validate` says. */
+export const FILE_FORMS: [text: string, fault?: string][] = [
+  [`[${JSON_A}]`, 'no array'],
+  [`${B}---\n- ${JSON_A}\n`, 'no array'],
+  [`%YAML 1.1\n---\n${A}`, 'no YAML directive'],
+  [`# note\n%TAG ! tag:example.com,2000:\n---\n${A}`, 'no YAML directive'],
+  [`${A}...\n%YAML 1.1\n---\n${B}`],
+  [`${B}--- ${JSON_A}\n`, 'only a comment after "---"'],
+  [`--- !!map\n${A}`, 'only a comment after "---"'],
+  [`--- # note\n${A}---  \n${B}`],
+  [`...\n${A}`, 'without a document'],
+  [`${A}---\n# note\n...\n`, 'without a document'],
+  [`---\n...\n---\n${A}`],
+  [`---\n${A}...\n---\n${B}...\n# note\n`.replaceAll('\n', '\r\n')],
+  [`${A}...\n${B}`, 'drops a document'],
+  [`${A}... # note\n${B}`, 'drops a document'],
+  [`---\n${JSON_A}\n---\n${B}`],
+  [`${A}data:\n  a: |\n    --- a\n    ...\n    %YAML\n`],
+];
