@@ -1,11 +1,10 @@
-import { KUBE_VERSIONS, type KubeVersion, memoized } from '../../model/index.js';
+import { KUBE_VERSIONS, memoized } from '../../model/index.js';
 import { Checker } from './check/checker.js';
 import { literalIssues } from './check/literals.js';
 import { macroIssues } from './check/macros.js';
 import { referencesIn } from './check/references.js';
 import type { Typed } from './check/typed.js';
-import { admissionEnvironment, environmentFor, withFunctions } from './environment.js';
-import type { Overload } from './library/overload.js';
+import { type EnvironmentOptions, environmentFor } from './environment.js';
 import type { Meter, Variable } from './plan/frame.js';
 import { Planner } from './plan/planner.js';
 import { runner } from './plan/run.js';
@@ -15,19 +14,14 @@ import { parse } from './syntax/parser.js';
 import { DYN, type Type } from './types.js';
 import type { Result } from './values/model.js';
 
-export interface ProgramOptions<S> {
+export interface ProgramOptions<S> extends EnvironmentOptions {
   /** A name may have dots in it, such as `params.root`. */
   variables: Readonly<Record<string, Variable<S>>>;
-  kubeVersion?: KubeVersion;
   /**
    * Lets a CRD's rule work on data with no schema: `self.a__dash__b` reads the key `a-b`, and to `has` and `.?`
    * a null is absent.
    */
   schemaless?: boolean;
-  /** For an admission policy, which has the functions of `authorizer` too. */
-  admission?: boolean;
-  /** Functions beside the server's, each with a name of its own. */
-  functions?: readonly Overload[];
 }
 
 /** An expression compiled to closures. `S` is what its variables are read from. */
@@ -54,8 +48,7 @@ export function compile<S>(
   options: ProgramOptions<S>,
 ): { ok: true; program: Program<S> } | CompileFailure {
   const { variables, schemaless = false } = options;
-  const base = options.admission ? admissionEnvironment : environmentFor;
-  const environment = withFunctions(base(options.kubeVersion), options.functions);
+  const environment = environmentFor(options);
   const parsed = parse(source);
   if (!parsed.ok) return { ...parsed, stage: 'parse' };
   const { ast } = parsed;
@@ -89,7 +82,7 @@ export function compile<S>(
  * it does not parse.
  */
 export const untypedTree: (source: string) => Typed | undefined = memoized((source) => {
-  const environment = admissionEnvironment(KUBE_VERSIONS.at(-1));
+  const environment = environmentFor({ kubeVersion: KUBE_VERSIONS.at(-1), admission: true });
   const parsed = parse(source);
   if (!parsed.ok) return undefined;
   const variables = Object.fromEntries(referencesIn(parsed.ast).map(({ names }) => [names[0], { type: DYN }]));

@@ -1,6 +1,6 @@
 // What a rule may call on each version of Kubernetes.
 
-import { cached, type Feature, type KubeVersion, type Profile, profileOf } from '../../model/index.js';
+import { cached, type Feature, groupBy, type KubeVersion, type Profile, profileOf } from '../../model/index.js';
 import { authorizer } from './library/authorizer.js';
 import { conversions } from './library/conversions.js';
 import { listExtension } from './library/list-extension.js';
@@ -64,7 +64,7 @@ const LATER_LIBRARIES: readonly (readonly [Feature, (profile: Profile) => Overlo
   ['listExtension', listExtension],
 ];
 
-function build(profile: Profile): Environment {
+function build(profile: Profile, added: readonly Overload[]): Environment {
   const later = LATER_LIBRARIES.flatMap(([feature, library]) => (profile[feature] ? [library] : []));
   const overloads = [...BASE_LIBRARIES, ...later].flatMap((library) => library(profile));
   const named: Type[] = [
@@ -82,31 +82,25 @@ function build(profile: Profile): Environment {
   ];
   named.push(typeOfType(), opaqueType('optional_type'), ...(profile.networkLibrary ? [IP, CIDR] : []));
   const types = new Map(named.map((type) => [type.name, type]));
-  return withFunctions({ functions: new Map(), types, profile }, overloads);
+  return { functions: groupBy([...overloads, ...added], ({ name }) => name), types, profile };
 }
 
-const built = new Map<Profile, Environment>();
-
-export function environmentFor(version?: KubeVersion): Environment {
-  const profile = profileOf(version);
-  return cached(built, profile, () => build(profile));
+export interface EnvironmentOptions {
+  kubeVersion?: KubeVersion;
+  /** For an admission policy, which has the functions of `authorizer` too. */
+  admission?: boolean;
+  /** Functions beside the server's, each with a name of its own. */
+  functions?: readonly Overload[];
 }
 
-const builtForAdmission = new Map<Environment, Environment>();
+const built = new Map<string, Environment>();
 
-/** The environment of an admission policy's expressions, which has `authorizer` too. */
-export function admissionEnvironment(version: KubeVersion | undefined): Environment {
-  const base = environmentFor(version);
-  return cached(builtForAdmission, base, () => {
-    // No name is escaped here, so `request.namespace` compiles on every version.
-    const profile = { ...base.profile, reservedFieldNames: true };
-    return withFunctions({ ...base, profile }, authorizer(profile.authorizerSelectors));
-  });
-}
-
-export function withFunctions(environment: Environment, added: readonly Overload[] | undefined): Environment {
-  if (!added) return environment;
-  const functions = new Map(environment.functions);
-  for (const overload of added) functions.set(overload.name, [...(functions.get(overload.name) ?? []), overload]);
-  return { ...environment, functions };
+export function environmentFor({ kubeVersion, admission = false, functions = [] }: EnvironmentOptions): Environment {
+  const profile = profileOf(kubeVersion);
+  return cached(built, `${profile.version} ${admission} ${functions.map(({ name }) => name)}`, () =>
+    // An admission policy escapes no name, so `request.namespace` compiles on every version.
+    admission
+      ? build({ ...profile, reservedFieldNames: true }, [...authorizer(profile.authorizerSelectors), ...functions])
+      : build(profile, functions),
+  );
 }

@@ -19,7 +19,7 @@ function replacedBy(override: PolicyDocument, { definition }: CompiledPolicy): M
   const all: [string, unknown][] = [
     ...[...definition.actions.keys()].map((id): [string, unknown] => [
       `the action of ${id}`,
-      valueAt(actions, [id]) ?? (action ? sharedAction(definition.spec, id, action) : undefined),
+      valueAt(actions, [id]) ?? (action ? sharedAction(definition, id, action) : undefined),
     ]),
     ...Object.entries(params ?? {}).map(([name, value]): [string, unknown] => [`the param ${name}`, value]),
     ['the match', match ?? undefined],

@@ -40,6 +40,8 @@ export interface Definition {
   paramOrigins: Map<string, Origin>;
   /** By rule id. */
   actions: Map<string, Action>;
+  /** The ids of the rules that a valid write can break. */
+  advisory: ReadonlySet<string>;
   /** Actions for some namespaces only. The last that applies wins. */
   namespaceActions: { selector: LabelSelector; actions: Map<string, Action> }[];
   exemptions: { spec: ExemptionSpec; origin: Origin }[];
@@ -105,9 +107,8 @@ export function setRuleAction({ actions, namespaceActions }: Definition, id: str
 }
 
 /** What a rule gets from an action that is set for many rules at once. */
-export function sharedAction(spec: Spec, id: string, action: Action): Action {
-  const isAdvisory = spec.rules.some((rule) => rule.id === id && 'advisory' in rule && rule.advisory);
-  return action === 'deny' && isAdvisory ? 'warn' : action;
+export function sharedAction({ advisory }: Pick<Definition, 'advisory'>, id: string, action: Action): Action {
+  return action === 'deny' && advisory.has(id) ? 'warn' : action;
 }
 
 function exemptionsOf({ exemptions }: Spec | OverrideSpec, origin: Origin): Definition['exemptions'] {
@@ -115,6 +116,7 @@ function exemptionsOf({ exemptions }: Spec | OverrideSpec, origin: Origin): Defi
 }
 
 function define(kind: Definition['kind'], name: string, spec: Spec, origin: Origin): Definition {
+  const advisory = new Set(spec.rules.flatMap((rule) => (rule.advisory ? rule.id : [])));
   return {
     kind,
     name,
@@ -126,9 +128,10 @@ function define(kind: Definition['kind'], name: string, spec: Spec, origin: Orig
     actions: new Map(
       [...spec.rules, ...(spec.overTime ?? [])].map((rule) => [
         rule.id,
-        rule.action ?? sharedAction(spec, rule.id, spec.action ?? 'deny'),
+        rule.action ?? sharedAction({ advisory }, rule.id, spec.action ?? 'deny'),
       ]),
     ),
+    advisory,
     namespaceActions: [],
     exemptions: exemptionsOf(spec, origin),
     inCluster: isInCluster(origin),
@@ -160,7 +163,7 @@ function override(
   }
   const ids = [...target.actions.keys()];
   const actions = new Map<string, Action>();
-  if (spec.action) for (const id of ids) actions.set(id, sharedAction(target.spec, id, spec.action));
+  if (spec.action) for (const id of ids) actions.set(id, sharedAction(target, id, spec.action));
   for (const [id, action] of Object.entries(spec.actions ?? {})) {
     if (target.actions.has(id)) actions.set(id, action);
     else complain(`${target.name} has no rule "${id}"${suggestOrList(id, ids)}`, 'actions', id);

@@ -139,7 +139,7 @@ function setAction(definitions: readonly Definition[], text: string): string | u
   const rules = rulesNamed(definitions, name);
   for (const { owner, id } of rules) {
     const isShared = name === undefined || name === owner.name;
-    setRuleAction(owner, id, isShared ? sharedAction(owner.spec, id, action) : action);
+    setRuleAction(owner, id, isShared ? sharedAction(owner, id, action) : action);
   }
   if (name === undefined || rules.length > 0) return undefined;
   const known = definitions.flatMap(({ name: policy, actions }) =>

@@ -84,9 +84,7 @@ class PolicyTyper {
     ]);
     this.expression(policy.when, bindings, BOOL);
     for (const { holds } of policy.guarantees) this.expression(holds, new Map(bindings).set('self', root), BOOL);
-    policy.definition.spec.triggers?.forEach(
-      (text, at) => void this.path(policy, root, text, below(policy.origin, 'triggers', at)),
-    );
+    for (const at of policy.triggers.keys()) this.path(policy, root, below(policy.origin, 'triggers', at));
     for (const rule of rules) if (!target || (rule.kinds?.includes(target.kind) ?? true)) this.rule(rule, bindings);
     return this.mistakes;
   }
@@ -95,7 +93,9 @@ class PolicyTyper {
     return cached(this.mistakes, part, () => []);
   }
 
-  private path(part: object, from: JsonType, text: string, origin: Origin): JsonType {
+  /** Follows the path that is written at `origin`. */
+  private path(part: object, from: JsonType, origin: Origin): JsonType {
+    const text = stringAt(origin.source.value, ...origin.path) ?? '';
     return typeAt(from, parsePath(text) as PathStep[], origin, this.listOf(part));
   }
 
@@ -119,10 +119,8 @@ class PolicyTyper {
 
   private rule(rule: CompiledRule, outer: TypeBindings): void {
     const { root } = this;
-    const self = this.path(rule, root, rule.path, below(rule.origin, 'path'));
-    const { rules, overTime = [] } = this.policy.definition.spec;
-    const { fieldPath = '' } = [...rules, ...overTime].find(({ id }) => id === rule.id) ?? {};
-    this.path(rule, self, fieldPath, below(rule.origin, 'fieldPath'));
+    const self = this.path(rule, root, below(rule.origin, 'path'));
+    this.path(rule, self, below(rule.origin, 'fieldPath'));
     const own: [string, JsonType][] = [
       ['self', self],
       ['oldSelf', rule.optionalOldSelf ? optionalType(self) : self],
