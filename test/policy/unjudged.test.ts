@@ -44,6 +44,7 @@ describe('while one of two context objects is not listed', () => {
     [{ rule: 'false' }, { when: LATE }, OPEN],
     [{ rule: 'true' }, { when: LATE }, []],
     [{ rule: 'false', when: 'false' }, { when: LATE }, []],
+    [{ rule: 'true', when: 'object.missing' }, { when: LATE }, OPEN],
     [{ rule: 'false' }, { exemptions: [exempt(LATE)] }, OPEN],
     [{ rule: 'true' }, { exemptions: [exempt(LATE)] }, []],
     [{ rule: 'false' }, { exemptions: [exempt(`${LATE} && false`)] }, BROKEN],

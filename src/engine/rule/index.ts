@@ -3,6 +3,9 @@ export { FieldTree, fieldNamesIn, fieldsOf, readFields, startsWith } from './fie
 export {
   clausesOf,
   findOldSelf,
+  type GuardLogic,
+  guardedCondition,
+  hasExpired,
   type LoweredRule,
   lowerCrdRule,
   NO_PLACE,

@@ -8,6 +8,16 @@ export interface RuleClause {
   program: Program<never>;
 }
 
+interface LoweredExemption<C> {
+  when: C | undefined;
+  /** `expires` is in milliseconds since the epoch. */
+  info: { expires?: number | undefined };
+}
+
+export function hasExpired({ info: { expires } }: LoweredExemption<unknown>, now: number): boolean {
+  return expires !== undefined && now > expires;
+}
+
 export interface LoweredRule<C extends RuleClause = RuleClause> {
   /** Where `self` is in an object, with `EACH` for any item. The rule does not run where this is absent. */
   keyPath: KeyPath;
@@ -17,7 +27,7 @@ export interface LoweredRule<C extends RuleClause = RuleClause> {
   guards: readonly C[];
   condition: C;
   /** One that holds lifts a failure. With no `when` it always holds. */
-  exemptions: readonly { when: C | undefined; info: { expires?: number | undefined } }[];
+  exemptions: readonly LoweredExemption<C>[];
   /** Every `variables.NAME` in scope. Each reads only those before it. */
   definitions: readonly (C & { name: string })[];
   /** The value of `params`, if that is fixed when the rule is compiled. */
@@ -40,7 +50,7 @@ export function findOldSelf(node: Expr): Expr | undefined {
 
 export type Transition = Pick<LoweredRule, 'optionalOldSelf' | 'needsOld' | 'ratchet'>;
 
-/** What the old value means to a CRD's rule. */
+/** What the old value means to a CRD's rule, and by default to a policy's. */
 export function transitionOf(usesOldSelf: boolean, optionalOldSelf = false): Transition {
   return { optionalOldSelf, needsOld: usesOldSelf && !optionalOldSelf, ratchet: !usesOldSelf };
 }
@@ -95,24 +105,28 @@ export function readsOld(rule: LoweredRule, clauses?: readonly RuleClause[]): bo
   return withVariables(rule, clauses).some(({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'));
 }
 
-/** A representation of "the write passes", such as CEL text or an SMT term. */
-interface VerdictLogic<C, T> {
+/** A representation of "the rule holds", such as an evaluator's result, CEL text or an SMT term. */
+export interface GuardLogic<C, T> {
   /** An absent clause holds. */
   holds(clause: C | undefined): T;
   /** CEL's `guard ? body : true`. */
   guarded(guard: C, body: () => T): T;
-  /** CEL's `||`. */
-  any(alternatives: T[]): T;
 }
 
-/** Whether a rule that runs lets the write pass: a guard is false, or its condition or an exemption holds. */
+/** Whether a guard is false, or else the condition holds. */
+export function guardedCondition<C extends RuleClause, T>(
+  rule: Pick<LoweredRule<C>, 'guards' | 'condition'>,
+  logic: GuardLogic<C, T>,
+  from = 0,
+): T {
+  if (from === rule.guards.length) return logic.holds(rule.condition);
+  return logic.guarded(rule.guards[from] as C, () => guardedCondition(rule, logic, from + 1));
+}
+
+/** Whether a rule that runs lets the write pass: by its guarded condition, or by an exemption. `any` is CEL's `||`. */
 export function verdictOf<C extends RuleClause, T>(
   rule: Pick<LoweredRule<C>, 'guards' | 'condition' | 'exemptions'>,
-  logic: VerdictLogic<C, T>,
+  logic: GuardLogic<C, T> & { any(alternatives: T[]): T },
 ): T {
-  const from = (index: number): T => {
-    const guard = rule.guards[index];
-    return guard ? logic.guarded(guard, () => from(index + 1)) : logic.holds(rule.condition);
-  };
-  return logic.any([from(0), ...rule.exemptions.map(({ when }) => logic.holds(when))]);
+  return logic.any([guardedCondition(rule, logic), ...rule.exemptions.map(({ when }) => logic.holds(when))]);
 }

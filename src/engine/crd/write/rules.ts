@@ -39,7 +39,7 @@ const NO_FURTHER = 'no further validation rules will be run';
 const OUT_OF_BUDGET = `failed due to running out of cost budget, ${NO_FURTHER}`;
 const NO_OLD_SELF = new Failure('no such attribute(s): oldSelf');
 
-export type RunnableRule = CrdRule & Extract<RuleExpression, { failure?: undefined }>;
+export type RunnableRule = CrdRule & Transition & Extract<RuleExpression, { failure?: undefined }>;
 
 export interface PreparedRule extends Transition {
   rule: CrdRule;
@@ -70,7 +70,9 @@ function prepare(node: SchemaNode): readonly PreparedRule[] {
 
 /** The rules that a write runs at a node, and that compile. */
 export function rulesRunAt(node: SchemaNode): RunnableRule[] {
-  return prepare(node).flatMap(({ rule, expression }) => (expression.failure ? [] : { ...rule, ...expression }));
+  return prepare(node).flatMap(({ rule, expression, entry: _, compiler: _compiler, ...transition }) =>
+    expression.failure ? [] : { ...rule, ...transition, ...expression },
+  );
 }
 
 export interface RunOptions {

@@ -15,6 +15,7 @@ import {
   suggestOrList,
 } from '../../../model/index.js';
 import { BOOL, STRING } from '../../cel/index.js';
+import { transitionOf } from '../../rule/index.js';
 import type { Definition } from '../format/definitions.js';
 import { repeats } from '../format/problems.js';
 import type { RuleSpec, VariableSpec } from '../format/schema.js';
@@ -225,7 +226,7 @@ class Compiler {
     spec: RuleSpec,
     origin: Origin,
   ): CompiledRule | undefined {
-    const { id, path = '', optionalOldSelf = false } = spec;
+    const { id, path = '' } = spec;
     const { name, kind, actions } = this.definition;
     const steps = this.parsed(parsePath(path), below(origin, 'path'));
     const owner = { rule: id };
@@ -248,6 +249,7 @@ class Compiler {
     });
     if (!condition) return undefined;
     const pathSlot = cached(this.pathSlots, path, () => this.pathSlots.size);
+    const usesOldSelf = [condition, when].some((expression) => expression?.reads.has('oldSelf'));
     const readsOnlySelf = [...condition.reads].every(
       (read) => read === 'self' || read === 'params' || read.startsWith('variables.'),
     );
@@ -280,8 +282,7 @@ class Compiler {
       secretMessage: messageExpression?.readsSecret ? messageExpression.origin : undefined,
       reason: spec.reason ?? 'FieldValueInvalid',
       fieldPath,
-      optionalOldSelf,
-      needsOld: !optionalOldSelf && [condition, when].some((expression) => expression?.reads.has('oldSelf')),
+      ...transitionOf(usesOldSelf, spec.optionalOldSelf),
       ratchet: kind === 'StatusPolicy' && (spec.ratchet ?? readsOnlySelf),
       scan: spec.scan,
       exemptions: lifts,

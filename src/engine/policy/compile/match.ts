@@ -13,6 +13,7 @@ import {
 } from '../../../model/index.js';
 import type { MatchSpec } from '../format/schema.js';
 import type { Match, MatchSelector } from '../types.js';
+import type { CompiledRule } from './compiled.js';
 import { namesOwnKind } from './own-kinds.js';
 
 const SELECTORS = ['namespaceSelector', 'objectSelector'] as const;
@@ -42,6 +43,11 @@ export function matchOf(spec: MatchSpec): Match {
     if (selector?.text) match[key] = selector;
   }
   return match;
+}
+
+/** A rule's `kinds` narrow its policy's matches. */
+export function isForKind({ kinds }: CompiledRule, kind: string): boolean {
+  return kinds === undefined || kinds.includes(kind);
 }
 
 /** The key at fault and what is wrong with it. */

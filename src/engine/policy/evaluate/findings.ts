@@ -13,7 +13,10 @@ export class RuleFindings {
   /** The last finding listed of each kind: a false result, an error, or the use of one exemption. */
   private readonly last = new Map<unknown, Violation | ExemptionUse>();
 
-  constructor(private readonly budget: Budget) {}
+  constructor(
+    readonly lists: Findings,
+    private readonly budget: Budget,
+  ) {}
 
   /** Appends the counts to the messages, so that every report shows them. */
   finish(): void {

@@ -1,11 +1,12 @@
 import { appendField, formatTime, oneLine } from '../../../model/index.js';
-import { chargeWork, Failure } from '../../cel/index.js';
+import { chargeWork, type Failure } from '../../cel/index.js';
+import { guardedCondition, hasExpired } from '../../rule/index.js';
 import type { CompiledExemption, CompiledRule, Expression } from '../compile/compiled.js';
 import { readsSecret } from '../compile/secrets.js';
 import type { Evaluation, JudgeOptions, Violation } from '../types.js';
 import { type Findings, RuleFindings } from './findings.js';
 import type { Item } from './items.js';
-import { type PolicyRun, Scope, type Subject, UNLISTED } from './scope.js';
+import { type PolicyRun, type RuleResult, Scope, type Subject, UNLISTED } from './scope.js';
 import { valuesRead } from './values-read.js';
 
 /** The API server's limit for the result of a messageExpression, in bytes. */
@@ -36,31 +37,17 @@ export function judgeRule(
   findings: Findings,
   options: JudgeOptions | undefined,
 ): boolean {
-  const observe = options?.observe;
   let judged = true;
   let found: RuleFindings | undefined;
   for (const item of items) {
-    if (isUnpaired(rule, item)) continue;
+    const skip = whySkipped(rule, item);
     // A ratcheted rule is run only for an observer, which is told whether the unchanged value would have failed.
-    const ratcheted = rule.ratchet && item.isUnchanged();
-    if (ratcheted && !observe) continue;
+    if (skip === 'unpaired' || (skip && !options?.observe)) continue;
     const scope = new Scope(run, subject, rule, item);
-    const result = testItem(scope, rule, item);
-    const failed = result !== true && result !== 'guarded';
-    if (observe) {
-      const outcome = failed && ratcheted ? 'ratcheted' : outcomeOf(result);
-      observe(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
-    }
-    if (!failed || ratcheted) continue;
-    found ??= new RuleFindings(subject.budget);
-    const recorded = recordFailure(
-      scope,
-      rule,
-      result instanceof Failure ? result : undefined,
-      findings,
-      found,
-      options,
-    );
+    const result = testItem(scope, rule, options, skip);
+    if (result === true || result === 'guarded' || skip) continue;
+    found ??= new RuleFindings(findings, subject.budget);
+    const recorded = recordFailure(scope, rule, result || undefined, found, options);
     if (recorded === 'unjudged') judged = false;
     // With no budget left, every further item would fail in the same words.
     if (recorded !== 'exempted' && subject.budget.exhausted) break;
@@ -69,29 +56,32 @@ export function judgeRule(
   return judged;
 }
 
-/** A transition rule is skipped on an item that has no old value. */
-export function isUnpaired(rule: CompiledRule, item: Item): boolean {
-  return rule.needsOld && item.old === undefined && item.problem === undefined;
+/** A transition rule does not apply to an item that has no old value, nor a ratcheted rule to one that is unchanged. */
+export function whySkipped(rule: CompiledRule, item: Item): 'unpaired' | 'ratcheted' | undefined {
+  if (rule.needsOld && item.old === undefined && item.problem === undefined) return 'unpaired';
+  return rule.ratchet && item.isUnchanged() ? 'ratcheted' : undefined;
 }
 
-/** Evaluates a rule's guards, and then its condition. The policy's guard is evaluated once for all its rules. */
-export function testItem(scope: Scope, rule: CompiledRule, item: Item): boolean | Failure | 'guarded' {
-  let guard = scope.run.guard();
-  if (rule.when && (guard === true || guard === UNLISTED)) {
-    const own = scope.test(rule.when);
-    if (guard === true || own === false) guard = own;
+/** Evaluates a rule's guards and its condition, and tells the observer. */
+export function testItem(
+  scope: Scope,
+  rule: CompiledRule,
+  options: JudgeOptions | undefined,
+  skip?: 'ratcheted',
+): RuleResult {
+  const result = guardedCondition(rule, scope);
+  if (options?.observe) {
+    const outcome = skip && result !== true && result !== 'guarded' ? skip : outcomeOf(result);
+    options.observe(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
   }
-  if (guard !== true && guard !== UNLISTED) return guard || 'guarded';
-  const result = item.problem === undefined ? scope.test(rule.condition) : new Failure(item.problem);
-  // A rule that holds passes whatever its guard turns out to be.
-  return guard === UNLISTED && result !== true ? UNLISTED : result;
+  return result;
 }
 
-export function outcomeOf(result: boolean | Failure | 'guarded'): 'pass' | 'fail' | 'error' | 'guarded' {
+function outcomeOf(result: RuleResult): Evaluation['outcome'] {
   return result === true ? 'pass' : result === false ? 'fail' : result === 'guarded' ? result : 'error';
 }
 
-export function evaluationOf(
+function evaluationOf(
   scope: Scope,
   rule: CompiledRule,
   outcome: Evaluation['outcome'],
@@ -111,12 +101,12 @@ export function recordFailure(
   scope: Scope,
   rule: CompiledRule,
   error: Failure | undefined,
-  { violations, exemptions }: Findings,
   found: RuleFindings,
   options: JudgeOptions | undefined,
 ): 'broken' | 'exempted' | 'unjudged' {
   chargeWork(STEPS_PER_FAILURE);
   const { policy, id } = rule;
+  const { violations, exemptions } = found.lists;
   // As in a CRD, `fieldPath` and `reason` describe a rule that is false, not one that could not run.
   const field = (): string => oneLine((error ? [] : rule.fieldPath).reduce(appendField, scope.item?.field() ?? ''));
   const lapsed: CompiledExemption[] = [];
@@ -124,7 +114,7 @@ export function recordFailure(
   for (const exemption of rule.exemptions) {
     const { info, when } = exemption;
     const holds = scope.test(when);
-    const expired = info.expires !== undefined && scope.subject.now > info.expires;
+    const expired = hasExpired(exemption, scope.subject.now);
     options?.observe?.({
       ...evaluationOf(scope, rule, holds === true && expired ? 'lapsed' : outcomeOf(holds), [when]),
       exemption: info.id,

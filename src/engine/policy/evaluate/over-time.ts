@@ -1,12 +1,10 @@
-// Evaluates a policy's `overTime` rules at one moment. history/ follows the results through time.
-
-import type { KubeObject } from '../../../model/index.js';
-import { Failure, type Value } from '../../cel/index.js';
+import type { Value } from '../../cel/index.js';
 import type { CompiledPolicy, OverTimeRule } from '../compile/compiled.js';
+import { isForKind } from '../compile/match.js';
 import type { Context, ExemptionUse, JudgeOptions, Violation, Write } from '../types.js';
 import { type Findings, RuleFindings } from './findings.js';
-import { type Item, itemsAt } from './items.js';
-import { evaluationOf, isUnpaired, outcomeOf, recordFailure, testItem } from './judge.js';
+import type { Item } from './items.js';
+import { recordFailure, testItem, whySkipped } from './judge.js';
 import { PolicyRun, Scope } from './scope.js';
 import { WriteSubject } from './subject.js';
 
@@ -37,26 +35,13 @@ class RecordingRun extends PolicyRun {
 }
 
 function judgeItem(run: PolicyRun, rule: OverTimeRule, item: Item, options: JudgeOptions | undefined): ItemResult {
+  if (whySkipped(rule, item)) return { rule, item, outcome: 'guarded' };
   const scope = new Scope(run, run.subject, rule, item);
-  const result = testItem(scope, rule, item);
-  const outcome = outcomeOf(result);
-  options?.observe?.(evaluationOf(scope, rule, outcome, [rule.when, rule.condition]));
-  if (outcome === 'guarded' || outcome === 'pass') return { rule, item, outcome };
+  const result = testItem(scope, rule, options);
+  if (result === true || result === 'guarded') return { rule, item, outcome: result === true ? 'pass' : result };
   const findings: Findings = { violations: [], exemptions: [] };
-  const error = result instanceof Failure ? result : undefined;
-  recordFailure(scope, rule, error, findings, new RuleFindings(run.subject.budget), options);
+  recordFailure(scope, rule, result || undefined, new RuleFindings(findings, run.subject.budget), options);
   return { rule, item, outcome: 'fail', violation: findings.violations[0], exemption: findings.exemptions[0] };
-}
-
-function judgeItems(run: PolicyRun, rule: OverTimeRule, into: ItemResult[], options: JudgeOptions | undefined): void {
-  const { object, oldObject } = run.subject;
-  if (rule.kinds && !rule.kinds.includes((run.subject as WriteSubject).kind.kind)) return;
-  const items = run.items[rule.pathSlot] ?? itemsAt(rule.steps, object as KubeObject, oldObject ?? undefined, false);
-  run.items[rule.pathSlot] = items;
-  for (const item of items) {
-    const skipped = isUnpaired(rule, item) || (rule.ratchet && item.isUnchanged());
-    into.push(skipped ? { rule, item, outcome: 'guarded' } : judgeItem(run, rule, item, options));
-  }
 }
 
 /**
@@ -79,13 +64,12 @@ export function judgeMoment(
   };
   const state = new WriteSubject([policy], { object, context, now });
   const ofState = new RecordingRun(policy, state);
-  let ofWrite: PolicyRun | undefined;
-  for (const rule of state.matches(policy) ? policy.overTime : []) {
-    if (rule.timing.kind !== 'atMost') judgeItems(ofState, rule, items, options);
-    else if (isWrite) {
-      ofWrite ??= runOfWrite(policy, write);
-      judgeItems(ofWrite, rule, items, options);
-    }
+  const rules = state.matches(policy) ? policy.overTime : [];
+  const ofWrite = isWrite && rules.some(({ timing }) => timing.kind === 'atMost') && runOfWrite(policy, write);
+  for (const rule of rules) {
+    const run = rule.timing.kind === 'atMost' ? ofWrite : ofState;
+    if (!run || !isForKind(rule, state.kind.kind)) continue;
+    for (const item of run.itemsOf(rule)) items.push(judgeItem(run, rule, item, options));
   }
   return { items, readsContext, readsNow: ofState.readsNow };
 }

@@ -1,7 +1,6 @@
-import type { KubeObject } from '../../../model/index.js';
 import { chargeWork, Failure } from '../../cel/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
-import { describeMiss } from '../compile/match.js';
+import { describeMiss, isForKind } from '../compile/match.js';
 import type {
   Action,
   Attempt,
@@ -13,7 +12,6 @@ import type {
   Write,
 } from '../types.js';
 import type { Findings } from './findings.js';
-import { itemsAt } from './items.js';
 import { byRule, judgeRule } from './judge.js';
 import { PolicyRun } from './scope.js';
 import { WriteSubject } from './subject.js';
@@ -43,7 +41,7 @@ function tasksOf(policies: readonly CompiledPolicy[], subject: WriteSubject, wri
     const run = new PolicyRun(policy, subject);
     const gap = gapOf(policy, write);
     for (const rule of policy.rules) {
-      if (rule.kinds && !rule.kinds.includes(subject.kind.kind)) continue;
+      if (!isForKind(rule, subject.kind.kind)) continue;
       const action = run.actionOf(rule, subject.object);
       const remedy = gap?.rules.includes(rule.id) ? remedyFor(gap, write) : undefined;
       (action === 'deny' ? denying : others).push({ run, rule, action, unjudged: undefined, remedy });
@@ -59,13 +57,9 @@ function judgeTask(task: Task, findings: Findings, options?: JudgeOptions): void
     task.unjudged = 'version';
     return;
   }
-  const { subject } = run;
-  const items =
-    run.items[rule.pathSlot] ??
-    itemsAt(rule.steps, subject.object as KubeObject, subject.oldObject ?? undefined, false);
-  run.items[rule.pathSlot] = items;
+  const items = run.itemsOf(rule);
   chargeWork(items.length * STEPS_PER_ITEM);
-  if (!judgeRule(run, subject, rule, items, findings, options)) task.unjudged = 'context';
+  if (!judgeRule(run, run.subject, rule, items, findings, options)) task.unjudged = 'context';
 }
 
 /** A rule that was stopped is not judged, unless its guards or exemptions would lift any failure of it. */
@@ -101,7 +95,7 @@ function withoutTimeLimit(work: () => void): boolean {
   return true;
 }
 
-function verdictOf(tasks: readonly Task[], findings: Findings, matching: readonly CompiledPolicy[]): Verdict {
+function conclude(tasks: readonly Task[], findings: Findings, matching: readonly CompiledPolicy[]): Verdict {
   const { violations, exemptions } = findings;
   const unjudged: UnjudgedRule[] = [];
   for (const task of tasks) {
@@ -139,7 +133,7 @@ export function review(policies: readonly CompiledPolicy[], write: Write, option
     if (subject.assumed.includes(violation.policy))
       violation.message += '; its Namespace is not known, so the namespaceSelector is taken to match';
   }
-  return verdictOf(tasks, findings, matching);
+  return conclude(tasks, findings, matching);
 }
 
 /** For a write whose objects there was no time to read: no rule of a policy that may match it is judged. */
@@ -147,7 +141,7 @@ export function reviewUnread(policies: readonly CompiledPolicy[], write: Write):
   const subject = new WriteSubject(policies, write);
   const matching = inVersion(policies, write).filter((policy) => subject.matches(policy, true));
   const tasks = tasksOf(matching, subject, write).map((task): Task => ({ ...task, unjudged: 'overload' }));
-  return verdictOf(tasks, { violations: [], exemptions: [] }, matching);
+  return conclude(tasks, { violations: [], exemptions: [] }, matching);
 }
 
 export function explainSkips(policies: readonly CompiledPolicy[], write: Write): string[] {

@@ -1,10 +1,11 @@
 import { type KubeObject, kindOf } from '../../../model/index.js';
 import { COST_EXCEEDED, Failure, Meter, type Result, Timestamp, type Value } from '../../cel/index.js';
+import type { GuardLogic } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { NAMESPACES, objectsFor, type ResolvedContext, resolveContext } from '../compile/context.js';
 import { readsSecret } from '../compile/secrets.js';
 import type { Action, Context } from '../types.js';
-import type { Item } from './items.js';
+import { type Item, itemsAt } from './items.js';
 import { selectsNamespace } from './selection.js';
 
 export interface CostLimits {
@@ -73,7 +74,7 @@ export interface Subject {
 /** The evaluation of one policy on one subject. It caches the policy's context, guard, variables and items. */
 export class PolicyRun {
   readonly scope: Scope;
-  readonly items: (readonly Item[] | undefined)[] = [];
+  private readonly items: (readonly Item[] | undefined)[] = [];
   private resolved: ResolvedContext | undefined = undefined;
   /** The innermost expression that is being evaluated, and whether it has read anything that is `UNLISTED`. */
   private expression: Expression | undefined = undefined;
@@ -85,6 +86,13 @@ export class PolicyRun {
     readonly subject: Subject,
   ) {
     this.scope = new Scope(this, subject);
+  }
+
+  /** Rules that have the same path share one walk of the object. */
+  itemsOf({ pathSlot, steps }: CompiledRule): readonly Item[] {
+    const { object, oldObject } = this.subject;
+    this.items[pathSlot] ??= itemsAt(steps, object as KubeObject, oldObject ?? undefined, false);
+    return this.items[pathSlot];
   }
 
   context(): Result {
@@ -153,8 +161,11 @@ export class PolicyRun {
   }
 }
 
+/** `guarded` means that a `when` was false. */
+export type RuleResult = boolean | Failure | 'guarded';
+
 /** A CEL activation: for a rule on one item or, with neither given, for the policy's own expressions. */
-export class Scope {
+export class Scope implements GuardLogic<Expression, RuleResult> {
   private values: (Result | undefined)[] | undefined = undefined;
 
   constructor(
@@ -192,5 +203,18 @@ export class Scope {
   test(condition: Expression | undefined): boolean | Failure {
     const result = condition ? this.evaluate(condition) : true;
     return typeof result === 'boolean' || result instanceof Failure ? result : new Failure('the result is not a bool');
+  }
+
+  holds(condition: Expression | undefined): RuleResult {
+    return this.item?.problem === undefined ? this.test(condition) : new Failure(this.item.problem);
+  }
+
+  /** The policy's own guard is evaluated once for all its rules. */
+  guarded(guard: Expression, body: () => RuleResult): RuleResult {
+    const applies = guard === this.run.policy.when ? this.run.guard() : this.test(guard);
+    if (applies !== true && applies !== UNLISTED) return applies || 'guarded';
+    const result = body();
+    // A rule that passes does so whatever its guard turns out to be.
+    return applies === true || result === true || result === 'guarded' ? result : UNLISTED;
   }
 }

@@ -1,6 +1,7 @@
 import { apiVersionOf, coversKind, type KubeObject, kindOf, objectName } from '../../../model/index.js';
 import { builtInKind } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
+import { isForKind } from '../compile/match.js';
 import type { GateVerdict, GateViolation, JudgeOptions, Snapshot } from '../types.js';
 import type { Findings } from './findings.js';
 import { Item, itemsAt } from './items.js';
@@ -96,7 +97,7 @@ function judgeGate(
   };
   for (const rule of gate.rules) {
     if (among && rule.onSet) continue;
-    const chosen = objects.filter(({ kind }) => rule.kinds?.includes(kind as string) ?? true);
+    const chosen = objects.filter(({ kind }) => isForKind(rule, kind as string));
     if (rule.onSet) applyRule(rule, subjectOf(null, chosen), [new Item(null, undefined)]);
     else for (const object of chosen) applyRule(rule, subjectOf(object), itemsAt(rule.steps, object, undefined, true));
   }

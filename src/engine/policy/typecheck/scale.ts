@@ -12,6 +12,7 @@ import {
 } from '../../../model/index.js';
 import { fieldsOf, startsWith } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
+import { isForKind } from '../compile/match.js';
 import type { KnownSchemas } from './kinds.js';
 
 export const REPLICAS: readonly string[] = ['spec', 'replicas'];
@@ -28,7 +29,7 @@ export function rulesReading(policy: CompiledPolicy, kind: GroupVersionKind, fie
   if (triggers.length > 0 && !triggers.some((trigger) => startsWith(field, trigger))) return [];
   return rules.filter(
     (rule) =>
-      (rule.kinds?.includes(kind.kind) ?? true) &&
+      isForKind(rule, kind.kind) &&
       fieldsOf(rule).some(({ path, whole }) => startsWith(field, path) && (whole || path.length === field.length)),
   );
 }

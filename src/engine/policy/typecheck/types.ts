@@ -19,6 +19,7 @@ import { BOOL, DYN, STRING, type Type } from '../../cel/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { isSmall } from '../compile/environment.js';
+import { isForKind } from '../compile/match.js';
 import type { ContextSelector } from '../types.js';
 import { ANY_RESOURCE, REQUEST } from './builtin-schemas.js';
 import { type TypeBindings, TypeInference } from './infer.js';
@@ -85,7 +86,7 @@ class PolicyTyper {
     this.expression(policy.when, bindings, BOOL);
     for (const { holds } of policy.guarantees) this.expression(holds, new Map(bindings).set('self', root), BOOL);
     for (const at of policy.triggers.keys()) this.path(policy, root, below(policy.origin, 'triggers', at));
-    for (const rule of rules) if (!target || (rule.kinds?.includes(target.kind) ?? true)) this.rule(rule, bindings);
+    for (const rule of rules) if (!target || isForKind(rule, target.kind)) this.rule(rule, bindings);
     return this.mistakes;
   }
 

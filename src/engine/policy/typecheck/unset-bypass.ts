@@ -5,6 +5,7 @@ import { compile, DYN, escapeName } from '../../cel/index.js';
 import { bypassHoles, type LoweredRule, lowerCrdRule, withSchema } from '../../rule/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
+import { isForKind } from '../compile/match.js';
 
 const UNTYPED = { type: DYN, read: (): null => null };
 
@@ -33,7 +34,7 @@ export function checkUnsetBypass(
 ): Diagnostic[] {
   const denying = ({ rules }: CompiledPolicy): CompiledRule[] =>
     rules
-      .filter(({ action, kinds }) => action === 'deny' && (kinds?.includes(target.kind) ?? true))
+      .filter((rule) => rule.action === 'deny' && isForKind(rule, target.kind))
       .map((rule) => withSchema(rule, target.root.schema));
   const own = denying(policy);
   const all = [...own, ...peers.flatMap(denying)];
