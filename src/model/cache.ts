@@ -19,7 +19,7 @@ export function memoized<T>(compute: (source: string) => T): (source: string) =>
   };
 }
 
-/** The cache behind each array that `sorted` has given. */
+/** The cache behind each array that `sorted` or `snapshot` has given. */
 const owners = new WeakMap<readonly unknown[], ObjectCache>();
 
 /** Adding or removing a key shifts the sorted arrays. After this many shifts with no reader, one new sort costs less. */
@@ -34,9 +34,10 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
   private order: { keys: string[]; objects: T[] } | undefined;
   private unreadShifts = 0;
 
-  /** The cache whose `sorted` gave this array, if any. */
+  /** The cache that gave this array, if that still shows what the cache holds. */
   static behind(objects: readonly unknown[]): ObjectCache | undefined {
-    return owners.get(objects);
+    const cache = owners.get(objects);
+    return objects === cache?.frozen || objects === cache?.order?.objects ? cache : undefined;
   }
 
   get size(): number {
@@ -47,7 +48,10 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
     return this.byKey.get(key);
   }
 
-  /** Stores the object, or with none, removes the key. */
+  /**
+   * Stores the object, or with none, removes the key. CEL reads a list as one flat array, so a new key moves those after
+   * it. That is a copy of memory, and takes about a thousandth of the time of one rule's loop over the list.
+   */
   set(key: string, object: T | undefined): void {
     const old = this.byKey.get(key);
     if (this.state === 'unknown') this.state = 'known';
@@ -78,7 +82,10 @@ export class ObjectCache<T extends KubeObject = KubeObject> {
 
   /** One frozen array until the objects change, in the order that they arrived. Undefined while they are unknown. */
   snapshot(): readonly T[] | undefined {
-    if (this.state !== 'unknown') this.frozen ??= Object.freeze([...this.byKey.values()]);
+    if (!this.frozen && this.state !== 'unknown') {
+      this.frozen = Object.freeze([...this.byKey.values()]);
+      owners.set(this.frozen, this);
+    }
     return this.frozen;
   }
 

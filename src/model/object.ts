@@ -47,9 +47,10 @@ export function objectName({ kind, metadata }: KubeObject): string {
   return [kind, fieldOf(metadata, 'namespace'), fieldOf(metadata, 'name')].filter(Boolean).join('/');
 }
 
-/** `namespace/name`, or `/name`. It tells apart the objects of one kind. */
-export function namespacedName({ metadata }: KubeObject): string {
-  return `${fieldOf(metadata, 'namespace') ?? ''}/${fieldOf(metadata, 'name') ?? ''}`;
+/** `namespace/name`, or `/name`. It tells apart the objects of one kind. The server drops a Namespace's own `namespace`. */
+export function namespacedName({ apiVersion, kind, metadata }: KubeObject): string {
+  const namespace = kind === 'Namespace' && apiVersion === 'v1' ? '' : fieldOf(metadata, 'namespace');
+  return `${namespace ?? ''}/${fieldOf(metadata, 'name') ?? ''}`;
 }
 
 /** One change to a stored object, as a watch or a log shows it. */

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ContextStore } from '../../src/engine/store/index.js';
 import { ObjectCache } from '../../src/model/index.js';
-import { compile, policyDocument } from '../policy/widgets.js';
+import { compile, MATCH, policyDocument } from '../policy/widgets.js';
 
 test('a cache is unknown until it is told something, and stays sorted through any changes', () => {
   const cache = new ObjectCache();
@@ -51,4 +51,30 @@ test('a change to one context object, and the next verdict, touch none of the ot
   }
   expect(reads).toBe(0);
   expect(store.lookup(need)).toBe(list);
+});
+
+test("a watch's snapshot is neither searched nor sorted again after a change, and one that is out of date keeps its objects", () => {
+  const context = { nodes: { apiVersion: 'v1', kind: 'Node' } };
+  const messageExpression = 'context.nodes[0].metadata.name';
+  const set = compile([policyDocument({ context, rules: [{ rule: 'false', messageExpression }] })]);
+  const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w' } };
+  const firstIn = (objects) => set.review({ object, context: () => objects, now: 0 }).violations[0].message;
+  const node = (name) => ({ ...context.nodes, metadata: { name } });
+  let reads = 0;
+  const cache = new ObjectCache();
+  cache.set('/z', new Proxy(node('z'), { get: (target, key) => ++reads && target[key] }));
+  cache.set('/b', node('b'));
+  const before = cache.snapshot();
+  cache.set('/a', node('a'));
+  expect([firstIn(cache.snapshot()), reads]).toEqual(['a', 0]);
+  expect(firstIn(before)).toBe('b');
+});
+
+test('a Namespace is found by its name, even if its file gives it a namespace', () => {
+  const match = [{ ...MATCH, namespaceSelector: { matchLabels: { env: 'prod' } } }];
+  const set = compile([policyDocument({ match, rules: [{ rule: 'false' }] })]);
+  const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata: { name: 'w', namespace: 'a' } };
+  const given = [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'a', namespace: 'a' } }];
+  for (const context of [given, new ContextStore(set.contextSelectors, given).lookup])
+    expect(set.review({ object, context, now: 0 }).matched).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import {
   below,
+  cached,
   type Diagnostic,
   diagnosticAt,
   fieldOf,
@@ -44,25 +45,25 @@ export function compileContextSelector(spec: ContextSpec, origin: Origin, proble
   };
 }
 
-/** Sorted by namespace and name, so that they read the same from any source. Of two copies, the later counts. */
-function select(selector: ContextSelector, objects: readonly KubeObject[]): KubeObject[] {
-  const found = objects.filter(selector.selects);
-  if (selector.name !== undefined) return found.slice(-1);
-  const byKey = new Map(found.map((object) => [namespacedName(object), object]));
-  return [...byKey.keys()].sort().map((key) => byKey.get(key) as KubeObject);
+/** Of two copies the later counts, as it does of two objects that have the selector's name. */
+function select(selector: ContextSelector, objects: readonly KubeObject[]): ObjectCache {
+  const found = objects.filter(selector.selects).slice(selector.name === undefined ? 0 : -1);
+  const cache = new ObjectCache();
+  cache.replace(new Map(found.map((object) => [namespacedName(object), object])));
+  return cache;
 }
 
 /** What each selector takes from a frozen array, by the selector's key. */
-const selections = new WeakMap<readonly KubeObject[], Map<string, KubeObject[]>>();
+const selections = new WeakMap<readonly KubeObject[], Map<string, ObjectCache>>();
 
-function selectOnce(selector: ContextSelector, objects: readonly KubeObject[]): readonly KubeObject[] {
-  // A cache holds only what its selector selects, already sorted.
-  if (ObjectCache.behind(objects)) return objects;
+/** The objects that a selector takes. Those that come from its own cache need no search and no sort. */
+export function selectedFrom(objects: readonly KubeObject[], selector: ContextSelector): ObjectCache {
+  const cache = selector.name === undefined ? ObjectCache.behind(objects) : undefined;
+  // A watch of a cluster-scoped kind ignores the selector's namespace.
+  if (cache && (selector.namespace === undefined || objects.slice(0, 1).every(selector.selects))) return cache;
   if (!Object.isFrozen(objects)) return select(selector, objects);
-  const bySelector = selections.get(objects) ?? new Map<string, KubeObject[]>();
-  const selected = bySelector.get(selector.key) ?? select(selector, objects);
-  selections.set(objects, bySelector.set(selector.key, selected));
-  return selected;
+  const bySelector = cached(selections, objects, () => new Map<string, ObjectCache>());
+  return cached(bySelector, selector.key, () => select(selector, objects));
 }
 
 export function objectsFor(selector: ContextSelector, context: Context = []): ContextObjects {
@@ -88,7 +89,8 @@ export function resolveContext(
       resolved.unlisted.push(name);
       continue;
     }
-    const selected = objects && selectOnce(selector, objects);
+    // Sorted by namespace and name, so that they read the same from any source.
+    const selected = objects && selectedFrom(objects, selector).sorted();
     const value = selector.name === undefined ? selected : selected?.[0];
     if (value) resolved.value[name] = value;
   }

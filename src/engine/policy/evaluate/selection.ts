@@ -1,28 +1,13 @@
 // Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
-import {
-  type GroupVersionKind,
-  type KubeObject,
-  NAMESPACE_NAME_LABEL,
-  ObjectCache,
-  stringAt,
-} from '../../../model/index.js';
-import { NAMESPACES, objectsFor } from '../compile/context.js';
+import { type GroupVersionKind, type KubeObject, NAMESPACE_NAME_LABEL, stringAt } from '../../../model/index.js';
+import { NAMESPACES, objectsFor, selectedFrom } from '../compile/context.js';
 import type { Context, Match, MatchSelector, Policy } from '../types.js';
-
-/** Frozen arrays do not change, so each is indexed once. */
-const indexes = new WeakMap<readonly KubeObject[], Map<unknown, KubeObject>>();
 
 function findNamespace(name: string, policy: Policy, context: Context = []): KubeObject | undefined {
   const selector = policy.context[NAMESPACES];
   const objects = selector && objectsFor(selector, context);
   if (!selector || !objects || objects === 'unlisted') return undefined;
-  const cache = ObjectCache.behind(objects);
-  if (cache) return cache.get(`/${name}`);
-  const index =
-    indexes.get(objects) ??
-    new Map(objects.filter(selector.selects).map((one) => [stringAt(one, 'metadata', 'name'), one]));
-  if (Object.isFrozen(objects)) indexes.set(objects, index);
-  return index.get(name);
+  return selectedFrom(objects, selector).get(`/${name}`);
 }
 
 function withNameLabel(name: string | undefined, namespace: KubeObject | undefined): KubeObject {
