@@ -1,3 +1,4 @@
+import * as v from 'valibot';
 import { stringAt, valueAt } from './json.js';
 import { nameChecks } from './names.js';
 import type { KubeObject } from './object.js';
@@ -8,6 +9,15 @@ export const NAMESPACE_NAME_LABEL = 'kubernetes.io/metadata.name';
 export interface LabelSelector {
   matchLabels?: Record<string, string>;
   matchExpressions?: { key: string; operator: string; values?: string[] }[];
+}
+
+/** The shape of a `LabelSelector` in a document. */
+export function selectorShape(key: v.GenericSchema<string>): v.GenericSchema<LabelSelector> {
+  const operator = v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']);
+  return v.strictObject({
+    matchLabels: v.optional(v.record(v.string(), v.string())),
+    matchExpressions: v.optional(v.array(v.strictObject({ key, operator, values: v.optional(v.array(v.string())) }))),
+  });
 }
 
 export interface Selector {

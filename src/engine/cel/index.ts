@@ -20,7 +20,6 @@ export { resetAfterTermination } from './plan/run.js';
 export {
   type BinaryOperator,
   children,
-  dottedName,
   type Expr,
   type ExprOf,
 } from './syntax/ast.js';
@@ -40,6 +39,7 @@ export {
   listOf,
   mapOf,
   objectType,
+  optionalInner,
   optionalOf,
   STRING,
   TIMESTAMP,

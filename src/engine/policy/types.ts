@@ -1,5 +1,5 @@
 import type { Diagnostic, KubeObject, LabelSelector, Origin, Selector } from '../../model/index.js';
-import type { CompiledPolicy } from './compile/compiled.js';
+import type { CompiledPolicy, CompiledRule, OverTimeRule } from './compile/compiled.js';
 
 export type Action = 'deny' | 'warn' | 'audit';
 export type Reason = 'FieldValueInvalid' | 'FieldValueForbidden' | 'FieldValueRequired' | 'FieldValueDuplicate';
@@ -60,17 +60,6 @@ export interface Settings {
   kubeVersion?: string;
 }
 
-export interface RuleInfo {
-  policy: string;
-  id: string;
-  action: Action;
-  /** As written; `''` is the root. */
-  path: string;
-  terminal: boolean;
-  inconclusive: boolean;
-  origin: Origin;
-}
-
 export interface ExemptionInfo {
   policy: string;
   id: string;
@@ -100,9 +89,9 @@ export interface Policy {
   triggers: readonly (readonly string[])[];
   context: Readonly<Record<string, ContextSelector>>;
   params: Readonly<Record<string, unknown>>;
-  rules: readonly RuleInfo[];
+  rules: readonly CompiledRule[];
   /** Rules on a history. No review runs them. */
-  overTime: readonly RuleInfo[];
+  overTime: readonly OverTimeRule[];
   exemptions: readonly ExemptionInfo[];
   expressions: readonly ExpressionInfo[];
   origin: Origin;

@@ -20,6 +20,17 @@ export class FieldTree {
     return this.each;
   }
 
+  at(path: KeyPath): FieldTree {
+    return path.reduce<FieldTree>((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), this);
+  }
+
+  /** Whether more is read of the value at a path than that it is there. */
+  readsValue([name, ...rest]: readonly string[]): boolean {
+    if (this.whole) return true;
+    if (name === undefined) return this.each !== undefined || this.named.size > 0;
+    return [this.named.get(name), this.each].some((child) => child?.readsValue(rest));
+  }
+
   toJSON(): unknown {
     return this.whole || [[...this.named].sort(([a], [b]) => (a < b ? -1 : 1)), this.each];
   }
@@ -126,7 +137,7 @@ function leaves(tree: FieldTree, path: KeyPath): FieldRead[] {
 /** The fields of the new object, and of the old one if asked, that a rule's path, guards and condition read. */
 export function fieldsOf(rule: LoweredRule, withOld = false): FieldRead[] {
   const object = new FieldTree();
-  const self = rule.keyPath.reduce((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), object);
+  const self = object.at(rule.keyPath);
   const roots = new Map(Object.entries({ object: [object], self: [self] }));
   if (withOld) roots.set('oldObject', [object]).set('oldSelf', [self]);
   const clauses = [...rule.guards, rule.condition];

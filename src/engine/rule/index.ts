@@ -18,8 +18,8 @@ export {
   withSchema,
   withVariables,
 } from './lowered.js';
+export { SECRET_ERROR, shownValue, usableMessage } from './shown.js';
 export { alwaysPasses, assumeReached, executeRule } from './symbolic/execute.js';
 export { fingerprintOf } from './symbolic/fingerprint.js';
 export { onSomePath, type PathCondition } from './symbolic/path-condition.js';
 export { type FieldTerm, isAlwaysThere, isLacking, type MissingField } from './symbolic/terms.js';
-export { readsValue } from './values.js';

@@ -101,19 +101,24 @@ export interface VapEvaluation {
   values(): Record<string, unknown>;
 }
 
-export interface VapFailure {
-  vap: Vap;
-  binding: VapBinding;
+/** A false validation or an error, before the failurePolicy and the binding's actions apply. */
+export interface VapDecision {
   /** A validation's id, or the part that failed: `matchConditions`, `paramRef`, `cost` or `auditAnnotations`. */
   rule: string;
-  actions: readonly ValidationAction[];
   /** In the server's words. */
   message: string;
   /** A `StatusReason`. */
-  reason: string;
-  /** Whether it is an error that the failurePolicy made a failure. */
+  reason?: string;
   errored: boolean;
-  values(): Record<string, unknown>;
+  /** An error in an audit annotation denies, whatever the binding's actions. */
+  alwaysDenies?: boolean;
+  values?(): Record<string, unknown>;
+}
+
+export interface VapFailure extends Required<Omit<VapDecision, 'alwaysDenies'>> {
+  vap: Vap;
+  binding: VapBinding;
+  actions: readonly ValidationAction[];
 }
 
 export interface VapVerdict {

@@ -84,7 +84,7 @@ export class RuleCompiler {
 }
 
 /** Real CRDs repeat the same rules on the same shapes many times, within one CRD and among its variants. */
-const compilers = new Map<string, RuleCompiler>();
+const compilers = new Map<string, RuleCompiler | undefined>();
 const MOST_COMPILERS = 5000;
 
 /** The compiler for a node's rules, where `schema` types `self`. Undefined if CEL has no type for that. */
@@ -94,14 +94,9 @@ export function compilerFor(
 ): RuleCompiler | undefined {
   const { kubeVersion } = origin;
   if (schema === undefined) return undefined;
-  const key = `${shapeId(schema)} ${resourceRoot} ${kubeVersion}`;
-  let compiler = compilers.get(key);
-  if (compiler === undefined) {
+  if (compilers.size >= MOST_COMPILERS) compilers.clear();
+  return cached(compilers, `${shapeId(schema)} ${resourceRoot} ${kubeVersion}`, () => {
     const self = schemaType(schema, resourceRoot, kubeVersion);
-    if (self === undefined) return undefined;
-    if (compilers.size >= MOST_COMPILERS) compilers.clear();
-    compiler = new RuleCompiler(self, kubeVersion);
-    compilers.set(key, compiler);
-  }
-  return compiler;
+    return self && new RuleCompiler(self, kubeVersion);
+  });
 }

@@ -1,10 +1,11 @@
 // Numbers schemas so that two get the same number only if every rule has the same type and cost on both.
+import { cached, memoized } from '../../../model/index.js';
 import { itemSchema, mapValueSchema, type Schema } from '../../schema/index.js';
 
-const MOST_SHAPES = 5000;
-const idsByText = new Map<string, number>();
 const idsBySchema = new WeakMap<Schema, number>();
 let lastId = 0;
+/** No number is ever reused, so forgetting a text costs only a second compilation. */
+const idOf = memoized(() => ++lastId);
 
 /** All that `schemaType` reads. */
 function describe(schema: Schema): string {
@@ -32,16 +33,5 @@ function inner(schema: Schema): string {
 }
 
 export function shapeId(schema: Schema): number {
-  let id = idsBySchema.get(schema);
-  if (id !== undefined) return id;
-  const text = describe(schema);
-  id = idsByText.get(text);
-  if (id === undefined) {
-    // No number is ever reused, so forgetting costs only a second compilation.
-    if (idsByText.size >= MOST_SHAPES) idsByText.clear();
-    id = ++lastId;
-    idsByText.set(text, id);
-  }
-  idsBySchema.set(schema, id);
-  return id;
+  return cached(idsBySchema, schema, () => idOf(describe(schema)));
 }

@@ -27,10 +27,6 @@ import {
 import { numberFaults, numberMatches, numericFormatOf, passesForInteger } from './numbers.js';
 import type { Pair } from './pairing.js';
 
-const ENFORCED_FORMATS = new Set(
-  `bsonobjectid uri email hostname ipv4 ipv6 cidr mac uuid uuid3 uuid4 uuid5 isbn isbn10 isbn13 creditcard ssn
-   hexcolor rgbcolor byte password date duration datetime`.split(/\s+/),
-);
 const NAME_FORMATS = ['k8sshortname', 'k8slongname'];
 
 interface SchemaOptions {
@@ -105,9 +101,8 @@ class SchemaValidator {
     if (format === undefined || this.asWritten) return format;
     if (this.profile.numericFormats && type !== 'string' && !schema['x-kubernetes-int-or-string'])
       return numericFormatOf(schema);
-    if (format === 'int32' || format === 'int64') return undefined;
-    const name = format.replaceAll('-', '');
-    return ENFORCED_FORMATS.has(name) || (this.profile.nameFormats && NAME_FORMATS.includes(name)) ? format : undefined;
+    const isTooNew = !this.profile.nameFormats && NAME_FORMATS.includes(format.replaceAll('-', ''));
+    return stringFormat(format) && !isTooNew ? format : undefined;
   }
 
   private notOfType(path: string, expected: string, found: string): void {

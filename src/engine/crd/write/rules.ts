@@ -8,11 +8,10 @@ import {
   Meter,
   NoSuchOverload,
   Optional,
-  type Result,
   trimSpace,
   type Value,
 } from '../../cel/index.js';
-import { type Transition, transitionOf } from '../../rule/index.js';
+import { type Transition, transitionOf, usableMessage } from '../../rule/index.js';
 import { type CrdRule, nodeValue, type SchemaNode, type ValidationRule } from '../../schema/index.js';
 import { compilerFor, type RuleCompiler, type RuleExpression, type RuleFailure } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
@@ -34,7 +33,6 @@ import type { Pair } from './pairing.js';
 
 export const OBJECT_COST_BUDGET = 10_000_000;
 export const COMPILE_ERROR = 'rule compile error';
-const MESSAGE_BYTES = 5120;
 const NO_FURTHER = 'no further validation rules will be run';
 const OUT_OF_BUDGET = `failed due to running out of cost budget, ${NO_FURTHER}`;
 const NO_OLD_SELF = new Failure('no such attribute(s): oldSelf');
@@ -124,11 +122,6 @@ function errorText(failure: Failure): string {
   if (failure === COST_EXCEEDED) return `'${message}': ${NO_FURTHER} due to call cost exceeds limit for rule: `;
   if (!(failure instanceof NoSuchOverload)) return `${message} evaluating rule: `;
   return `'${message}': call arguments did not match a supported operator, function or macro signature for rule: `;
-}
-
-function usableMessage(result: Result): string | undefined {
-  const text = typeof result === 'string' ? trimSpace(result) : '';
-  return text !== '' && !text.includes('\n') && Buffer.byteLength(text) <= MESSAGE_BYTES ? text : undefined;
 }
 
 /** The server unwraps an optional variable as it reads it. That strips the schema, and garbles an error. */

@@ -16,14 +16,13 @@ import {
 } from '../../../model/index.js';
 import { BOOL, STRING } from '../../cel/index.js';
 import { transitionOf } from '../../rule/index.js';
-import type { Definition } from '../format/definitions.js';
+import type { Definition, SpecEntry } from '../format/definitions.js';
 import { repeats } from '../format/problems.js';
-import type { RuleSpec, VariableSpec } from '../format/schema.js';
+import type { RuleSpec, Spec, VariableSpec } from '../format/schema.js';
 import type { ExemptionInfo, ExpressionInfo } from '../types.js';
-import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
+import type { CompiledGuarantee, CompiledPolicy, CompiledRule, CompiledVariable, Expression } from './compiled.js';
 import { compileContextSelector, NAMESPACES } from './context.js';
 import { type Compilation, PolicyEnvironment } from './environment.js';
-import { compileGuarantees } from './guarantees.js';
 import { matchOf, selectorOf } from './match.js';
 import { compileTiming, overTimeRule } from './timing.js';
 
@@ -87,15 +86,11 @@ class Compiler {
     );
     const shared = { variables, when };
     this.readExemptions();
-    const ruleOrigins = (['rules', 'overTime'] as const).flatMap((list) =>
-      (spec[list] ?? []).map(({ id }, index) => ({ name: id, origin: below(origin, list, index, 'id') })),
+    this.checkIds('a rule', [...this.entries('rules'), ...this.entries('overTime')]);
+    const rules = this.entries('rules').flatMap(
+      ({ spec: entry, origin: at }) => this.rule(environment, shared, entry, at) ?? [],
     );
-    problems.push(...repeats('a rule', ruleOrigins));
-    const rules = spec.rules.flatMap(
-      (rule, index) => this.rule(environment, shared, rule, below(origin, 'rules', index)) ?? [],
-    );
-    const overTime = (spec.overTime ?? []).flatMap((entry, index) => {
-      const at = below(origin, 'overTime', index);
+    const overTime = this.entries('overTime').flatMap(({ spec: entry, origin: at }) => {
       const rule = this.rule(environment, shared, entry, at);
       const timing = compileTiming(entry, definition, at, problems);
       return rule && timing ? overTimeRule(rule, timing, problems) : [];
@@ -108,12 +103,35 @@ class Compiler {
     if (selectors.some((selector) => selector?.readsLabels))
       context[NAMESPACES] = compileContextSelector({ apiVersion: 'v1', kind: 'Namespace' }, origin, problems);
     const policy = { kind, name, origin, matches, triggers, context, params, rules, exemptions, expressions };
-    const guarantees = compileGuarantees(definition, base, problems);
+    const guarantees = this.guarantees(base);
     return { ...policy, overTime, guarantees, variables, when, definition, options };
   }
 
   private complain(code: string, origin: Origin, message: string, offset?: number): void {
     this.problems.push(diagnosticAt(code, origin, message, offset));
+  }
+
+  private entries<K extends 'rules' | 'overTime' | 'guarantees'>(list: K): SpecEntry<NonNullable<Spec[K]>[number]>[] {
+    const { spec, origin } = this.definition;
+    return (spec[list] ?? []).map((entry, index) => ({ spec: entry, origin: below(origin, list, index) }));
+  }
+
+  private checkIds(what: string, entries: readonly SpecEntry<{ id: string }>[]): void {
+    const named = entries.map(({ spec, origin }) => ({ name: spec.id, origin: below(origin, 'id') }));
+    this.problems.push(...repeats(what, named));
+  }
+
+  /** A guarantee is about one state of the object, so it reads nothing of a write. */
+  private guarantees(base: PolicyEnvironment): CompiledGuarantee[] {
+    const entries = this.entries('guarantees');
+    this.checkIds('a guarantee', entries);
+    return entries.flatMap(({ spec, origin }) => {
+      const at = below(origin, 'holds');
+      const holds = base.withTransition(false).compile(spec.holds, at, BOOL);
+      const other = [...(holds?.reads ?? [])].find((name) => name !== 'self' && name !== 'params');
+      if (other) this.complain('expression', at, `a guarantee reads only self and params, not ${other}`);
+      return holds ? { id: spec.id, holds, origin } : [];
+    });
   }
 
   private parsed<T>(result: T[] | PathMistake, origin: Origin): T[] {
@@ -166,12 +184,7 @@ class Compiler {
   private readExemptions(): void {
     const { name, actions, exemptions } = this.definition;
     const ids = new Set(actions.keys());
-    this.problems.push(
-      ...repeats(
-        'an exemption',
-        exemptions.map(({ spec, origin }) => ({ name: spec.id, origin: below(origin, 'id') })),
-      ),
-    );
+    this.checkIds('an exemption', exemptions);
     for (const { spec: exemption, origin } of exemptions) {
       const { id, rules, reason } = exemption;
       rules.forEach((rule, index) => {

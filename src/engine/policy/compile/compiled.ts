@@ -3,7 +3,7 @@ import type { Program, Reference } from '../../cel/index.js';
 import type { LoweredRule } from '../../rule/index.js';
 import type { Scope } from '../evaluate/scope.js';
 import type { Definition } from '../format/definitions.js';
-import type { Action, ExemptionInfo, MatchSelector, Policy, Reason, RuleInfo } from '../types.js';
+import type { Action, ExemptionInfo, MatchSelector, Policy, Reason } from '../types.js';
 import type { DefinitionOptions } from './compile.js';
 
 export interface Expression {
@@ -26,14 +26,22 @@ export interface CompiledExemption {
   when: Expression | undefined;
 }
 
-export interface CompiledRule extends RuleInfo, LoweredRule<Expression> {
+export interface CompiledRule extends LoweredRule<Expression> {
+  policy: string;
+  id: string;
+  origin: Origin;
+  action: Action;
   /** In place of `action`, in some namespaces. The last that applies wins. */
   namespaceActions: readonly { selector: MatchSelector; action: Action }[];
+  /** As written; `''` is the root. */
+  path: string;
   steps: readonly PathStep[];
   /** Equal for the rules of a policy that have the same path, which share one walk of the object. */
   pathSlot: number;
   kinds: readonly string[] | undefined;
   onSet: boolean;
+  terminal: boolean;
+  inconclusive: boolean;
   /** Its own, as written. `definitions` and `guards` have the policy's too. */
   variables: readonly CompiledVariable[];
   when: Expression | undefined;
@@ -65,8 +73,6 @@ export interface CompiledGuarantee {
 }
 
 export interface CompiledPolicy extends Policy {
-  rules: readonly CompiledRule[];
-  overTime: readonly OverTimeRule[];
   guarantees: readonly CompiledGuarantee[];
   variables: readonly CompiledVariable[];
   when: Expression | undefined;

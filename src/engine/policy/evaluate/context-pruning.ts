@@ -60,12 +60,8 @@ function baseFields({ name, labelSelector }: ContextSelector): FieldTree {
   return tree;
 }
 
-/** What a policy reads of `context`, so that a copy of 10,000 Nodes need hold no other fields. */
-export function contextFields(policy: CompiledPolicy): FieldTree {
-  return fieldsOf('context', policy);
-}
-
-function fieldsOf(name: string, policy: CompiledPolicy): FieldTree {
+/** What a policy reads of `context` or `objects`, so that a copy of 10,000 Nodes need hold no other fields. */
+export function fieldsUnder(name: 'context' | 'objects', policy: CompiledPolicy): FieldTree {
   const tree = new FieldTree();
   const shared = readFields([policy.when], policy.variables, new Map([[name, [tree]]]));
   for (const rule of [...policy.rules, ...policy.overTime])
@@ -77,7 +73,7 @@ function fieldsOf(name: string, policy: CompiledPolicy): FieldTree {
 export function changesOnlyItself(gates: readonly CompiledPolicy[]): (old: KubeObject, object: KubeObject) => boolean {
   const labels = new FieldTree();
   labels.field('metadata').field('labels').whole = true;
-  const trees = [labels, ...below(gates.map((gate) => fieldsOf('objects', gate)))];
+  const trees = [labels, ...below(gates.map((gate) => fieldsUnder('objects', gate)))];
   return (old, object) => sameJson(pick(old, trees), pick(object, trees));
 }
 
@@ -89,7 +85,7 @@ export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedSele
     for (const [name, selector] of Object.entries(policy.context)) {
       const entry = cached(byKey, selector.key, () => ({ selector, trees: [baseFields(selector)] }));
       if (selector.name !== undefined) continue;
-      context ??= contextFields(policy);
+      context ??= fieldsUnder('context', policy);
       if (name === NAMESPACES) context.field(name).items().field('metadata').field('labels').whole = true;
       entry.trees.push(...below(below([context], name)));
     }

@@ -22,12 +22,10 @@ export function alwaysDenies(rule: CompiledRule): boolean {
 
 /** The verdict on an object that the policy's selectors are taken to match. */
 export function reviewSelected(policy: CompiledPolicy, write: Write): Verdict {
-  const matches = policy.matches.map(({ group, version, kind, resource, subresource }) => ({
-    group,
-    version,
-    kind,
-    resource,
-    subresource,
+  const matches = policy.matches.map((match) => ({
+    ...match,
+    namespaceSelector: undefined,
+    objectSelector: undefined,
   }));
   return review([{ ...policy, matches }], write, { routeCreates: true });
 }

@@ -1,6 +1,6 @@
 import { appendField, formatTime, oneLine } from '../../../model/index.js';
 import { chargeWork, type Failure } from '../../cel/index.js';
-import { guardedCondition, hasExpired } from '../../rule/index.js';
+import { guardedCondition, hasExpired, usableMessage } from '../../rule/index.js';
 import type { CompiledExemption, CompiledRule, Expression } from '../compile/compiled.js';
 import { readsSecret } from '../compile/secrets.js';
 import type { Evaluation, JudgeOptions, Violation } from '../types.js';
@@ -9,8 +9,6 @@ import type { Item } from './items.js';
 import { type PolicyRun, type RuleResult, Scope, type Subject, UNLISTED } from './scope.js';
 import { valuesRead } from './values-read.js';
 
-/** The API server's limit for the result of a messageExpression, in bytes. */
-const LONGEST_MESSAGE = 5120;
 const STEPS_PER_FAILURE = 200;
 
 /** A violation as one line, as in a denial. */
@@ -160,8 +158,6 @@ export function recordFailure(
 
 function messageOf(scope: Scope, { message, messageExpression, condition }: CompiledRule): string {
   const mayShow = messageExpression && !readsSecret(messageExpression, scope.subject.object);
-  const result = mayShow && scope.evaluate(messageExpression);
-  const text = typeof result === 'string' ? result.trim() : '';
-  const usable = text !== '' && !/[\r\n]/.test(text) && Buffer.byteLength(text) <= LONGEST_MESSAGE;
-  return usable ? text : (message ?? `failed rule: ${condition.program.source}`);
+  const text = mayShow ? usableMessage(scope.evaluate(messageExpression)) : undefined;
+  return text && !text.includes('\r') ? text : (message ?? `failed rule: ${condition.program.source}`);
 }

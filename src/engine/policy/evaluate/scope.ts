@@ -1,6 +1,6 @@
 import { type KubeObject, kindOf } from '../../../model/index.js';
 import { COST_EXCEEDED, Failure, Meter, type Result, Timestamp, type Value } from '../../cel/index.js';
-import type { GuardLogic } from '../../rule/index.js';
+import { type GuardLogic, SECRET_ERROR } from '../../rule/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { NAMESPACES, objectsFor, type ResolvedContext, resolveContext } from '../compile/context.js';
 import { readsSecret } from '../compile/secrets.js';
@@ -15,9 +15,6 @@ export interface CostLimits {
 
 /** Characters of findings that are listed in full: some 20,000 ordinary ones. */
 const MAX_FINDINGS_SIZE = 4_000_000;
-
-/** An error can quote a value, as in `no such key: VALUE`. */
-const SECRET_ERROR = new Failure('an error (not shown, as it may quote a Secret)');
 
 /**
  * The result of an expression that depends on context whose first list is not in. It is an error to CEL, so `false &&`

@@ -1,15 +1,15 @@
 // Which values of a Secret the rules read, so that a recording need hold no others.
-import { coversKind, EACH, isSecret, type KubeObject, kindOf, withoutSecretValues } from '../../../model/index.js';
-import { clausesOf, FieldTree, readFields, readsValue } from '../../rule/index.js';
+import { coversKind, isSecret, type KubeObject, kindOf, withoutSecretValues } from '../../../model/index.js';
+import { clausesOf, FieldTree, readFields } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
-import { contextFields } from './context-pruning.js';
+import { fieldsUnder } from './context-pruning.js';
 
 /** What a policy reads of the objects that it judges. A trigger and a ratchet compare values too. */
 function objectFields({ rules, overTime, triggers }: CompiledPolicy): FieldTree {
   const object = new FieldTree();
   for (const names of triggers) names.reduce((tree, name) => tree.field(name), object).whole = true;
   for (const rule of [...rules, ...overTime]) {
-    const self = rule.keyPath.reduce((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), object);
+    const self = object.at(rule.keyPath);
     // The root and the metadata differ in every stored write, by their resourceVersion.
     self.whole ||= rule.ratchet && !['', 'metadata'].includes(rule.path);
     const roots = { object: [object], oldObject: [object], self: [self], oldSelf: [self] };
@@ -19,7 +19,7 @@ function objectFields({ rules, overTime, triggers }: CompiledPolicy): FieldTree 
 }
 
 function readOf(policy: CompiledPolicy, secret: KubeObject): FieldTree[] {
-  const context = contextFields(policy);
+  const context = fieldsUnder('context', policy);
   const asContext = Object.entries(policy.context).flatMap(([name, selector]) => {
     const entries = selector.selects(secret) ? [context.whole ? context : context.field(name), context.items()] : [];
     return entries.map((entry) => (entry.whole || selector.name !== undefined ? entry : entry.items()));
@@ -32,5 +32,5 @@ function readOf(policy: CompiledPolicy, secret: KubeObject): FieldTree[] {
 export function withoutUnreadSecrets(object: KubeObject, policies: readonly CompiledPolicy[]): KubeObject {
   if (!isSecret(object)) return object;
   const trees = policies.flatMap((policy) => readOf(policy, object));
-  return withoutSecretValues(object, (path) => trees.some((tree) => readsValue(tree, path)));
+  return withoutSecretValues(object, (path) => trees.some((tree) => tree.readsValue(path)));
 }

@@ -1,11 +1,9 @@
 import { FROM_A_SECRET, isSecret, type KubeObject, valueAt } from '../../../model/index.js';
-import { Failure, isLargerThan, Optional, toPlain } from '../../cel/index.js';
+import { Failure, type Result } from '../../cel/index.js';
+import { shownValue } from '../../rule/index.js';
 import type { CompiledVariable, Expression } from '../compile/compiled.js';
 import { OF_THE_OBJECT, readsSecret } from '../compile/secrets.js';
 import type { Scope } from './scope.js';
-
-/** Variables can share parts, so a value that was cheap to compute may be vast when written out. */
-const MAX_SHOWN_SIZE = 100_000;
 
 /** The values that these expressions read in a scope, by name: null for an absent field. Nothing is evaluated. */
 export function valuesRead(scope: Scope, expressions: readonly (Expression | undefined)[]): Record<string, unknown> {
@@ -21,10 +19,12 @@ export function valuesRead(scope: Scope, expressions: readonly (Expression | und
         continue;
       }
       const label = `variables.${fields[0]}`;
-      const found = label in values ? undefined : computed(scope, fields[0]);
-      if (!found) continue;
-      values[label] = found.value;
-      if (found.failed) visit(found.variable);
+      const [variable, result] = (!(label in values) && computed(scope, fields[0])) || [];
+      if (!variable || result === undefined) continue;
+      if (result instanceof Failure) {
+        values[label] = `error: ${result.message}`;
+        visit(variable);
+      } else values[label] = readsSecret(variable, scope.subject.object) ? FROM_A_SECRET : shownValue(result);
     }
   };
   expressions.forEach(visit);
@@ -59,20 +59,12 @@ function rootValue({ run, subject, item }: Scope, name: string): unknown {
   }
 }
 
-function computed(
-  scope: Scope,
-  name: string | undefined,
-): { variable: CompiledVariable; value: unknown; failed: boolean } | undefined {
+function computed(scope: Scope, name: string | undefined): [CompiledVariable, Result] | undefined {
   for (const owner of [scope, scope.run.scope]) {
     const { variables } = owner.rule ?? owner.run.policy;
     const slot = variables.findIndex((variable) => variable.name === name);
-    const variable = variables[slot];
     const result = owner.computed(slot);
-    if (!variable || result === undefined) continue;
-    if (result instanceof Failure) return { variable, value: `error: ${result.message}`, failed: true };
-    if (readsSecret(variable, owner.subject.object)) return { variable, value: FROM_A_SECRET, failed: false };
-    if (isLargerThan(result, MAX_SHOWN_SIZE)) return { variable, value: '(too large to show)', failed: false };
-    return { variable, value: result === Optional.none ? null : toPlain(result), failed: false };
+    if (result !== undefined) return [variables[slot] as CompiledVariable, result];
   }
   return undefined;
 }

@@ -28,6 +28,8 @@ export interface PolicyDocument extends SourceDocument {
   inCluster?: boolean;
 }
 
+export type SpecEntry<T> = { spec: T; origin: Origin };
+
 /** A well-shaped policy or gate. Overrides and settings change everything below `spec`. */
 export interface Definition {
   kind: Policy['kind'];
@@ -44,7 +46,7 @@ export interface Definition {
   advisory: ReadonlySet<string>;
   /** Actions for some namespaces only. The last that applies wins. */
   namespaceActions: { selector: LabelSelector; actions: Map<string, Action> }[];
-  exemptions: { spec: ExemptionSpec; origin: Origin }[];
+  exemptions: SpecEntry<ExemptionSpec>[];
   /** Whether it, or an override of it, is an object in a cluster. */
   inCluster: boolean;
 }
@@ -59,7 +61,7 @@ export function isPolicyDocument(value: unknown): boolean {
 /** The policies and gates among these documents, with the overrides among them applied in order. */
 export function readDefinitions(sources: readonly PolicyDocument[], problems: Diagnostic[]): Definition[] {
   const definitions: Definition[] = [];
-  const overrides: { spec: OverrideSpec; origin: Origin }[] = [];
+  const overrides: SpecEntry<OverrideSpec>[] = [];
   for (const source of sources) {
     const kind = fieldOf(source.value, 'kind');
     const origin = { source, path: ['spec'] };

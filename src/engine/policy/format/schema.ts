@@ -1,6 +1,7 @@
 // The shape of each kind of policy document. The loader checks files against these, and the published JSON Schemas
 // are generated from them, so they use only what JSON Schema can say.
 import * as v from 'valibot';
+import { selectorShape } from '../../../model/index.js';
 
 export const API_VERSION = 'statusgate.dev/v1';
 export const ACTIONS = ['deny', 'warn', 'audit'] as const;
@@ -53,18 +54,7 @@ const metadata = v.strictObject({
   ),
 });
 
-const selector = v.strictObject({
-  matchLabels: v.optional(strings),
-  matchExpressions: v.optional(
-    v.array(
-      v.strictObject({
-        key: text,
-        operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-        values: v.optional(v.array(v.string())),
-      }),
-    ),
-  ),
-});
+const selector = selectorShape(text);
 
 const match = described(
   listOf(

@@ -2,18 +2,26 @@
 // its meaning never depends on a schema; this pass finds what is wrong once those inputs have types.
 
 import { type Diagnostic, diagnosticAt, listed, suggest } from '../../../model/index.js';
-import { BOOL, DYN, INT, type Type, type Typed, type TypedOf } from '../../cel/index.js';
+import {
+  BOOL,
+  DYN,
+  INT,
+  listOf,
+  mapOf,
+  optionalInner,
+  optionalOf,
+  type Type,
+  type Typed,
+  type TypedOf,
+} from '../../cel/index.js';
 import type { Expression } from '../compile/compiled.js';
 import {
   comparable,
   fieldType,
   type JsonType,
   jsonTypeName,
-  listType,
-  mapType,
   NOTHING,
   NUMBER,
-  optionalType,
   stringConstant,
   union,
 } from './json-type.js';
@@ -25,9 +33,7 @@ const ARITHMETIC = new Set(['_+_', '_-_', '_*_', '_/_', '_%_']);
 /** These give one of their operands, which need not be of one type. */
 const CHOICES = new Set(['_?_:_', '_+_', 'or']);
 
-function innerOf(type: JsonType): JsonType | undefined {
-  return type.name === 'optional_type' ? type.params[0] : undefined;
-}
+const unwrapped = (type: JsonType): JsonType => optionalInner(type) ?? type;
 
 /** Whether a value of type `given` may be taken as `wanted`. Adds to what each type parameter stands for. */
 function accepts(wanted: Type, given: JsonType, bound: Map<Type, JsonType[]>): boolean {
@@ -66,7 +72,7 @@ export class TypeInference {
 
   /** What is at fault is `dyn` from here on, so that one mistake gives one finding. */
   private report(code: string, message: string, offset: number, types: readonly JsonType[], help?: string): JsonType {
-    const sources = types.flatMap((type) => (innerOf(type) ?? type).from?.source ?? []);
+    const sources = types.flatMap((type) => unwrapped(type).from?.source ?? []);
     const ofCrd = sources.some((source) => source !== 'builtin');
     const found = diagnosticAt(ofCrd ? `crd-${code}` : code, this.expression.origin, message, offset);
     this.diagnostics.push({ ...found, ...(help && { help: [help] }), args: { types } });
@@ -90,7 +96,7 @@ export class TypeInference {
       case 'call':
         return this.call(node);
       case 'list':
-        return listType(union(node.items.map((item) => this.member(item))));
+        return listOf(union(node.items.map((item) => this.member(item))));
       case 'map':
         return this.map(node);
       case 'loop':
@@ -105,24 +111,24 @@ export class TypeInference {
 
   private member({ value, optional }: { value: Typed; optional: boolean }): JsonType {
     const type = this.typeOf(value);
-    return optional ? (innerOf(type) ?? DYN) : type;
+    return optional ? (optionalInner(type) ?? DYN) : type;
   }
 
   private map({ entries }: TypedOf<'map'>): JsonType {
     const values = entries.map((entry) => this.member(entry));
-    const type = mapType(union(entries.map(({ key }) => this.typeOf(key))), union(values));
+    const type = mapOf(union(entries.map(({ key }) => this.typeOf(key))), union(values));
     const named = new Map(entries.map(({ key }, at) => [key.kind === 'literal' && key.value, values[at]]));
     return entries.length === 0 ? type : { ...type, field: (name) => named.get(name) ?? type.params[1] };
   }
 
   private select(operand: JsonType, name: string, optional: boolean, at: number): JsonType {
-    const holder = innerOf(operand) ?? operand;
+    const holder = unwrapped(operand);
     let type: JsonType | undefined = DYN;
     if (holder.kind === 'map') type = fieldType(holder, name);
     else if (holder.kind !== 'dyn' && holder.kind !== 'null')
       this.report('type', `type '${jsonTypeName(holder)}' does not support field selection`, at, [holder]);
     type ??= this.missingField(holder, name, at);
-    return optional || holder !== operand ? optionalType(type) : type;
+    return optional || holder !== operand ? optionalOf(type) : type;
   }
 
   private missingField(holder: JsonType, name: string, at: number): JsonType {
@@ -137,7 +143,7 @@ export class TypeInference {
     const [left, right] = node.args.map((arg) => (arg.kind === 'literal' ? arg.value : undefined));
     if (name === 'dyn') return DYN;
     if (name === '_[_]' || name === '_[?_]') {
-      const holder = innerOf(first) ?? first;
+      const holder = unwrapped(first);
       if (holder.field && typeof right === 'string') return this.select(first, right, name === '_[?_]', at);
       if (holder.kind === 'map') this.checkEnum(second, holder.params[0]);
     }
@@ -187,7 +193,7 @@ export class TypeInference {
   private loop({ form, range, slot, twoVariables, filter, body, at }: TypedOf<'loop'>): JsonType {
     const source = this.typeOf(range);
     const binds = form === 'bind' || form === 'flatBind';
-    if (source.kind !== 'dyn' && !(binds ? innerOf(source) : source.kind === 'list' || source.kind === 'map')) {
+    if (source.kind !== 'dyn' && !(binds ? optionalInner(source) : source.kind === 'list' || source.kind === 'map')) {
       const wanted = binds ? 'an optional' : 'a list or a map';
       this.report('type', `this loop needs ${wanted}, not ${jsonTypeName(source)}`, at, [source]);
     }
@@ -197,9 +203,9 @@ export class TypeInference {
     if (filter) this.condition(filter);
     if (form === 'all' || form === 'exists' || form === 'existsOne') return this.condition(body);
     const result = this.typeOf(body);
-    if (form === 'list') return listType(result);
-    if (form === 'map') return mapType(first, result);
-    return form === 'bind' ? optionalType(result) : result === NOTHING ? DYN : result;
+    if (form === 'list') return listOf(result);
+    if (form === 'map') return mapOf(first, result);
+    return form === 'bind' ? optionalOf(result) : result === NOTHING ? DYN : result;
   }
 
   private condition(node: Typed): JsonType {

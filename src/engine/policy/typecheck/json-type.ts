@@ -2,7 +2,7 @@
 // a number is an int or a double, and anything may be null.
 
 import { appendField, below, type Diagnostic, isInteger, isObject, type Origin, own } from '../../../model/index.js';
-import { BOOL, DOUBLE, DYN, INT, STRING, type Type } from '../../cel/index.js';
+import { BOOL, DOUBLE, DYN, INT, listOf, mapOf, STRING, type Type } from '../../cel/index.js';
 import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
 import { RESOURCE_FIELDS } from './builtin-schemas.js';
 
@@ -37,16 +37,8 @@ export const NUMBER: JsonType = { kind: 'scalar', name: 'number', params: [] };
 /** The members of an empty list or map. It fits anywhere, and adds nothing to a union. */
 export const NOTHING: JsonType = { kind: 'dyn', name: 'dyn', params: [] };
 
-export const listType = (item: JsonType): JsonType => ({ kind: 'list', name: 'list', params: [item] });
-export const mapType = (key: JsonType, value: JsonType): JsonType => ({
-  kind: 'map',
-  name: 'map',
-  params: [key, value],
-});
-export const optionalType = (inner: JsonType): JsonType => ({ kind: 'opaque', name: 'optional_type', params: [inner] });
-
 export function objectOf(fieldNames: readonly string[], field: JsonType['field']): JsonType {
-  return { ...mapType(STRING, DYN), fieldNames, field };
+  return { ...mapOf(STRING, DYN), fieldNames, field };
 }
 
 const SCALARS: Readonly<Record<string, JsonType>> = { string: STRING, integer: INT, boolean: BOOL, number: NUMBER };
@@ -55,13 +47,13 @@ const SCALARS: Readonly<Record<string, JsonType>> = { string: STRING, integer: I
 export function typeOfSchema(schema: Schema | undefined, from: SchemaField, isResource = false): JsonType {
   if (!schema?.type || schema['x-kubernetes-int-or-string']) return DYN;
   const member = (inner: Schema | undefined): JsonType => typeOfSchema(inner, { ...from, path: `${from.path}[*]` });
-  if (schema.type === 'array') return { ...listType(member(itemSchema(schema))), from, schema };
+  if (schema.type === 'array') return { ...listOf(member(itemSchema(schema))), from, schema };
   if (schema.type !== 'object') {
     const values = schema.enum?.length ? new Set(schema.enum) : undefined;
     return { ...(own(SCALARS, schema.type) ?? DYN), from, schema, values };
   }
   if (schema.additionalProperties && !schema.properties)
-    return { ...mapType(STRING, member(mapValueSchema(schema))), from, schema };
+    return { ...mapOf(STRING, member(mapValueSchema(schema))), from, schema };
   const implied = isResource || schema['x-kubernetes-embedded-resource'] ? RESOURCE_FIELDS : {};
   const field = (name: string): JsonType | undefined => {
     const path = appendField(from.path, name);
@@ -80,12 +72,12 @@ export function stringConstant(value: string, at: StringConstant['at']): JsonTyp
 /** The type of a param's value, which is written at `origin`. */
 export function typeOfValue(value: unknown, origin: Origin): JsonType {
   if (typeof value === 'string') return stringConstant(value, origin);
-  if (Array.isArray(value)) return listType(union(value.map((item, at) => typeOfValue(item, below(origin, at)))));
+  if (Array.isArray(value)) return listOf(union(value.map((item, at) => typeOfValue(item, below(origin, at)))));
   if (isObject(value)) {
     const fields = new Map(Object.keys(value).map((key) => [key, typeOfValue(value[key], below(origin, key))]));
     const keys = [...fields.keys()].map((key) => stringConstant(key, { ...below(origin, key), span: 'key' }));
     // An override may add keys.
-    return { ...mapType(union(keys), union([...fields.values()])), field: (name) => fields.get(name) ?? DYN };
+    return { ...mapOf(union(keys), union([...fields.values()])), field: (name) => fields.get(name) ?? DYN };
   }
   if (typeof value === 'boolean') return BOOL;
   return value === null || value === undefined ? DYN : isInteger(value) ? INT : DOUBLE;

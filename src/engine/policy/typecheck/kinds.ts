@@ -78,10 +78,9 @@ function misspelling(wanted: KindName, { models, server }: KnownSchemas): KindMi
   // Many projects have a kind named Service or Job.
   const homes = all.filter((other) => other.kind === kind && other.plural === plural);
   const home = homes.find((other) => suggest(group, [other.group], 3) || (fromServer ?? models).includes(other));
-  if (home && (fromServer || inGroup.length === 0 || BUILTIN_KINDS.some((other) => other.group === group)))
-    return ['group', `${missing} (did you mean the group "${home.group}"?)`];
-  const builtin = BUILTIN_KINDS.some((other) => other.group === group) && homes[0];
-  if (builtin) return ['group', `${missing} (did you mean the group "${builtin.group}"?)`];
+  const inBuiltInGroup = BUILTIN_KINDS.some((other) => other.group === group);
+  const meant = inBuiltInGroup ? (home ?? homes[0]) : (fromServer || inGroup.length === 0) && home;
+  if (meant) return ['group', `${missing} (did you mean the group "${meant.group}"?)`];
   return fromServer && ['kind', missing];
 }
 

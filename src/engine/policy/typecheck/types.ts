@@ -15,7 +15,7 @@ import {
   qualifiedKind,
   stringAt,
 } from '../../../model/index.js';
-import { BOOL, DYN, STRING, type Type } from '../../cel/index.js';
+import { BOOL, DYN, listOf, optionalOf, STRING, type Type } from '../../cel/index.js';
 import type { ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule, CompiledVariable, Expression } from '../compile/compiled.js';
 import { isSmall } from '../compile/environment.js';
@@ -23,7 +23,7 @@ import { isForKind } from '../compile/match.js';
 import type { ContextSelector } from '../types.js';
 import { ANY_RESOURCE, REQUEST } from './builtin-schemas.js';
 import { type TypeBindings, TypeInference } from './infer.js';
-import { type JsonType, listType, objectOf, optionalType, typeOfSchema, typeOfValue, union } from './json-type.js';
+import { type JsonType, objectOf, typeOfSchema, typeOfValue, union } from './json-type.js';
 import type { KnownSchemas } from './kinds.js';
 import { typeAt } from './paths.js';
 
@@ -34,7 +34,7 @@ function contextType(selector: ContextSelector, { models }: KnownSchemas): JsonT
   const from = { source: 'context', owner: selector.kind, path: selector.kind } as const;
   const schemas = models.filter((model) => coversKind(kindOf(selector), model)).map(({ root }) => root.schema);
   const type = union((schemas.length > 0 ? schemas : [ANY_RESOURCE]).map((schema) => typeOfSchema(schema, from, true)));
-  return selector.name === undefined ? listType(type) : type;
+  return selector.name === undefined ? listOf(type) : type;
 }
 
 function recordOf<T>(values: Readonly<Record<string, T>>, typeOf: (value: T, name: string) => JsonType): JsonType {
@@ -78,7 +78,7 @@ class PolicyTyper {
     const bindings = this.variables(policy.variables, [
       ['object', shared],
       ['oldObject', shared],
-      ['objects', listType(shared)],
+      ['objects', listOf(shared)],
       ['request', typeOfSchema(REQUEST, { source: 'builtin', owner: 'request', path: 'request' })],
       ['params', paramsType(policy)],
       ['context', recordOf(policy.context, (selector) => contextType(selector, this.known))],
@@ -90,21 +90,21 @@ class PolicyTyper {
     return this.mistakes;
   }
 
-  private listOf(part: object): Diagnostic[] {
+  private mistakesOf(part: object): Diagnostic[] {
     return cached(this.mistakes, part, () => []);
   }
 
   /** Follows the path that is written at `origin`. */
   private path(part: object, from: JsonType, origin: Origin): JsonType {
     const text = stringAt(origin.source.value, ...origin.path) ?? '';
-    return typeAt(from, parsePath(text) as PathStep[], origin, this.listOf(part));
+    return typeAt(from, parsePath(text) as PathStep[], origin, this.mistakesOf(part));
   }
 
   private expression(expression: Expression | undefined, bindings: TypeBindings, wanted?: Type): JsonType {
     if (!expression) return DYN;
     const inference = new TypeInference(expression, bindings, wanted === STRING);
     const type = inference.infer(wanted);
-    const list = this.listOf(expression);
+    const list = this.mistakesOf(expression);
     for (const diagnostic of inference.diagnostics) list.push(diagnostic);
     return type;
   }
@@ -124,11 +124,11 @@ class PolicyTyper {
     this.path(rule, self, below(rule.origin, 'fieldPath'));
     const own: [string, JsonType][] = [
       ['self', self],
-      ['oldSelf', rule.optionalOldSelf ? optionalType(self) : self],
+      ['oldSelf', rule.optionalOldSelf ? optionalOf(self) : self],
       ['object', root],
       ['oldObject', root],
     ];
-    if (rule.onSet && rule.kinds?.length === 1) own.push(['objects', listType(root)]);
+    if (rule.onSet && rule.kinds?.length === 1) own.push(['objects', listOf(root)]);
     const bindings = this.variables(rule.variables, [...outer, ...own]);
     for (const condition of [rule.when, rule.condition, ...rule.exemptions.map(({ when }) => when)])
       this.expression(condition, bindings, BOOL);

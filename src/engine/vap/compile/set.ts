@@ -67,11 +67,6 @@ export class VapSet {
   }
 }
 
-/** Of two with one name the later counts, as when they are applied in order. */
-function lastOfEach<T extends { name: string }>(items: readonly T[]): T[] {
-  return distinctBy(items, ({ name }) => name);
-}
-
 /**
  * Compiles the policies and bindings among these documents, and keeps the other objects that they may read. Throws a
  * DiagnosticError with everything that the API server would refuse.
@@ -88,7 +83,9 @@ export function compileVaps(
     else policies.push(...[compileVap(source, { kubeVersion }, problems) ?? []].flat());
   }
   if (problems.length > 0) throw new DiagnosticError(problems);
-  const set = new VapSet(lastOfEach(policies), lastOfEach(bindings), new ObjectStore(), kubeVersion);
+  // Of two with one name the later counts, as when they are applied in order.
+  const byName = ({ name }: Vap | VapBinding): string => name;
+  const set = new VapSet(distinctBy(policies, byName), distinctBy(bindings, byName), new ObjectStore(), kubeVersion);
   for (const { value } of sources) if (isObject(value) && set.reads(value)) set.objects.add(value);
   return set;
 }

@@ -16,14 +16,13 @@ import {
   CheckBuilder,
   COST_EXCEEDED,
   Failure,
-  isLargerThan,
   Meter,
   RESOURCE_CHECK,
   type Result,
   referencesIn,
-  toPlain,
   type Value,
 } from '../../cel/index.js';
+import { SECRET_ERROR, shownValue } from '../../rule/index.js';
 import type { StatedCluster, Vap, VapExpression, VapRequest } from '../types.js';
 import { operationOf } from './match.js';
 import { isNamespace } from './objects.js';
@@ -41,7 +40,6 @@ export interface VapInput {
   params: KubeObject | null;
 }
 
-const MAX_SHOWN_SIZE = 100_000;
 const OPTIONS_KINDS = { CREATE: 'CreateOptions', UPDATE: 'UpdateOptions', DELETE: 'DeleteOptions' };
 
 class LazyMap extends BoxedMap {
@@ -99,7 +97,7 @@ export class VapActivation {
     const { role } = expression;
     const isShown = result instanceof Failure || role === 'messageExpression' || role === 'auditAnnotation';
     if (!isShown || result === COST_EXCEEDED || !readsSecret(expression, this.input)) return result;
-    if (result instanceof Failure) return new Failure('an error (not shown, as it may quote a Secret)');
+    if (result instanceof Failure) return SECRET_ERROR;
     // An empty message gives way to the validation's `message`.
     return role === 'messageExpression' ? '' : result && FROM_A_SECRET;
   }
@@ -153,10 +151,8 @@ export class VapActivation {
       const [root = '', ...fields] = names;
       const variable = root === 'variables' ? this.computed.get(fields[0] ?? '') : undefined;
       if (holdsSecret(names, this.input)) values[names.join('.')] = FROM_A_SECRET;
-      else if (variable !== undefined) {
-        const large = !(variable instanceof Failure) && isLargerThan(variable, MAX_SHOWN_SIZE);
-        values[`variables.${fields[0]}`] = large ? '(too large to show)' : toPlain(variable);
-      } else if (fieldOf(roots, root) !== undefined) values[names.join('.')] = valueAt(roots, names) ?? null;
+      else if (variable !== undefined) values[`variables.${fields[0]}`] = shownValue(variable);
+      else if (fieldOf(roots, root) !== undefined) values[names.join('.')] = valueAt(roots, names) ?? null;
     }
     return values;
   }

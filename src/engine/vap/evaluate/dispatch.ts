@@ -1,10 +1,10 @@
 // Runs each policy that matches a request, once for each binding and param, as the admission plugin does.
 import type { KubeObject } from '../../../model/index.js';
 import type { VapSet } from '../compile/set.js';
-import type { StatedCluster, Vap, VapBinding, VapEvaluation, VapRequest, VapVerdict } from '../types.js';
+import type { StatedCluster, Vap, VapBinding, VapDecision, VapEvaluation, VapRequest, VapVerdict } from '../types.js';
 import { type MatchResult, matchRequest } from './match.js';
 import { paramsFor } from './params.js';
-import { runVap, type VapDecision } from './validate.js';
+import { runVap } from './validate.js';
 
 /** No policy sees admission policies themselves, or the reviews that are never stored. */
 const EXEMPT =

@@ -1,6 +1,6 @@
 // What an admission policy reads of a Secret's values is never shown, be it a message, a value or an error.
 import { isSecret, SECRET_PATHS } from '../../../model/index.js';
-import { FieldTree, readFields, readsValue, startsWith, variablesFor } from '../../rule/index.js';
+import { FieldTree, readFields, startsWith, variablesFor } from '../../rule/index.js';
 import type { VapExpression } from '../types.js';
 import type { VapInput } from './activation.js';
 
@@ -17,7 +17,7 @@ export function readsSecret(expression: VapExpression, input: VapInput): boolean
   const secret = new FieldTree();
   const variables = variablesFor({ definitions: [...input.vap.variables.values()] }, [expression]);
   readFields([expression], variables, new Map(roots.map((root) => [root, [secret]])));
-  return SECRET_PATHS.some((path) => readsValue(secret, path));
+  return SECRET_PATHS.some((path) => secret.readsValue(path));
 }
 
 /** Whether what these names lead to may hold a value of a Secret. */

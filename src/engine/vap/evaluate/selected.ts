@@ -1,10 +1,10 @@
 // What a search for writes asks of the evaluator: one policy's decisions, with no binding, params or cluster.
 import { type KubeObject, parseSelector, type Selector, stringAt } from '../../../model/index.js';
 import type { ResourceModel } from '../../schema/index.js';
-import type { StatedCluster, Vap, VapRequest } from '../types.js';
+import type { StatedCluster, Vap, VapDecision, VapRequest } from '../types.js';
 import { matchRequest } from './match.js';
 import { nameOf, ObjectStore } from './objects.js';
-import { runVap, type VapDecision } from './validate.js';
+import { runVap } from './validate.js';
 
 /** The policy's selectors are taken to match. A write that its resource rules leave out has no decisions. */
 export function runSelected(

@@ -1,24 +1,13 @@
 // One run of one policy: its match conditions, validations, messages and audit annotations, within the cost budgets.
 import { Failure, type Result, trimSpace } from '../../cel/index.js';
-import type { VapEvaluation, VapExpression } from '../types.js';
+import { usableMessage } from '../../rule/index.js';
+import type { VapDecision, VapEvaluation, VapExpression } from '../types.js';
 import { VapActivation, type VapInput } from './activation.js';
 
 const BUDGET = 10_000_000;
 const MATCH_BUDGET = 2_500_000;
-const LONGEST_MESSAGE = 5120;
 const LONGEST_ANNOTATION = 10_240;
 const OUT_OF_BUDGET = 'validation failed due to running out of cost budget, no further validation rules will be run';
-
-/** A false validation or an error, before the failurePolicy and the binding's actions apply. */
-export interface VapDecision {
-  rule: string;
-  message: string;
-  reason?: string;
-  errored: boolean;
-  /** An error in an audit annotation denies, whatever the binding's actions. */
-  alwaysDenies?: boolean;
-  values?(): Record<string, unknown>;
-}
 
 export interface VapRunResult {
   decisions: VapDecision[];
@@ -68,11 +57,6 @@ function checkConditions(input: VapInput): VapRunResult | undefined {
   return onlyError('matchConditions', errors.size > 1 ? `[${text}]` : text);
 }
 
-function usableMessage(result: Result | undefined): string {
-  const text = typeof result === 'string' ? trimSpace(result) : '';
-  return text.includes('\n') || Buffer.byteLength(text) > LONGEST_MESSAGE ? '' : text;
-}
-
 export function runVap(input: VapInput, observe?: (evaluation: VapEvaluation) => void): VapRunResult {
   const { vap } = input;
   const { validations, auditAnnotations } = vap;
@@ -109,7 +93,7 @@ export function runVap(input: VapInput, observe?: (evaluation: VapEvaluation) =>
     else if (result !== true)
       run.decisions.push({
         rule,
-        message: usableMessage(messages?.[index]) || message,
+        message: usableMessage(messages?.[index]) ?? message,
         reason,
         errored: false,
         values,

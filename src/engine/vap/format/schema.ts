@@ -1,6 +1,6 @@
 // The shape of a ValidatingAdmissionPolicy and of its binding, with what the API server requires of each field.
 import * as v from 'valibot';
-import { type LabelSelector, nameChecks, parseSelector } from '../../../model/index.js';
+import { nameChecks, parseSelector, selectorShape } from '../../../model/index.js';
 
 export const VAP_API_VERSION = 'admissionregistration.k8s.io/v1';
 export const VAP_KIND = 'ValidatingAdmissionPolicy';
@@ -70,24 +70,10 @@ const qualifiedName = checked(v.string(), (value) => nameChecks.qualifiedName(va
 const objectName = checked(v.string(), (value) => /^\.\.?$|[/%]/.test(value) && 'cannot be the name of an object');
 const strings = v.record(v.string(), v.string());
 
-const selector = checked<LabelSelector>(
-  v.strictObject({
-    matchLabels: v.optional(strings),
-    matchExpressions: v.optional(
-      v.array(
-        v.strictObject({
-          key: v.string(),
-          operator: v.picklist(['In', 'NotIn', 'Exists', 'DoesNotExist']),
-          values: v.optional(v.array(v.string())),
-        }),
-      ),
-    ),
-  }),
-  (value) => {
-    const parsed = parseSelector(value);
-    return typeof parsed === 'string' && parsed;
-  },
-);
+const selector = checked(selectorShape(v.string()), (value) => {
+  const parsed = parseSelector(value);
+  return typeof parsed === 'string' && parsed;
+});
 
 const rule = v.strictObject({
   apiGroups: orWildcard(v.string()),
