@@ -93,6 +93,7 @@ spec:
           status:
             phase: Ready
             conditions:
+              - { type: Ready, status: "True" }
               - { type: NamesAccepted, status: "False" }
               - { type: Progressing, status: "True", reason: ProgressDeadlineExceeded }
         - apiVersion: apps/v1

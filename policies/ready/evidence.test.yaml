@@ -67,7 +67,7 @@ spec:
 
     - name: each parent of a route has conditions of its own
       steps:
-        - objects: [{ <<: *kiln, status: { parents: [{ conditions: [*accepted] }, {}] } }]
+        - objects: [{ <<: *kiln, status: { parents: [{ conditions: [*accepted] }, { conditions: [*ready] }, {}] } }]
           expect: ready
         - objects: [{ <<: *kiln, status: { ancestors: [{ conditions: [{ type: Accepted, status: "False" }] }] } }]
           expect: { notReady: [condition-true] }
@@ -148,6 +148,37 @@ spec:
           expect: ready
         - objects: [{ <<: *kiln, status: { conditions: [{ type: DoorNotReady, status: "False" }] } }]
           expect: ready
+
+    - name: without a Ready condition, Progressing holds it, unless its reason says that it is done
+      steps:
+        - objects: [{ <<: *kiln, status: { conditions: [*accepted, &busy { type: Progressing, status: "True" }] } }]
+          expect: { notReady: [fields-agree], messages: [Progressing is True] }
+        - objects: [{ <<: *kiln, status: { conditions: [*accepted, { <<: *busy, reason: NewReplicaSetAvailable }] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { conditions: [*accepted, { <<: *busy, status: "False" }] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { conditions: [*ready, *busy] } }]
+          expect: ready
+
+    - name: bad health outweighs a phase, and good health is no evidence
+      steps:
+        - objects: [{ <<: *kiln, status: { phase: Ready, health: red } }]
+          expect: { notReady: [phase-ready], messages: [health is red] }
+        - objects: [{ <<: *kiln, status: { health: { disk: Failed } } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { phase: Glazing, health: Healthy } }]
+          expect: { notReady: [status-understood] }
+
+    - name: a condition may be in lower case
+      steps:
+        - objects: [{ <<: *kiln, status: { conditions: [{ type: ready, status: "true" }] } }]
+          expect: ready
+        - objects: [{ <<: *kiln, status: { phase: Running, conditions: [{ type: ready, status: "false" }] } }]
+          expect: { notReady: [condition-true], messages: [Ready is False] }
+        - objects: [{ <<: *kiln, status: { conditions: [*ready, { type: degraded, status: true }] } }]
+          expect: { notReady: [not-degraded] }
+        - objects: [{ <<: *kiln, status: { conditions: [*ready, { type: Synced, status: "false" }] } }]
+          expect: { notReady: [not-degraded] }
 
     - name: observedGeneration may be a string, and one that is no number is passed over
       steps:

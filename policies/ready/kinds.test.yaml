@@ -50,7 +50,9 @@ spec:
           expect: { notReady: [statefulset-rolled-out], messages: [readyReplicas is 2 of 3] }
         - objects: [{ kind: StatefulSet, metadata: *web, spec: { updateStrategy: { type: OnDelete } } }]
           expect: { notReady: [statefulset-rolled-out] }
-        - objects: [{ kind: StatefulSet, metadata: *web, status: { readyReplicas: 3, updatedReplicas: 0 } }]
+        - objects: [{ kind: StatefulSet, metadata: *web, status: { readyReplicas: 3, updatedReplicas: 2 } }]
+          expect: { notReady: [statefulset-rolled-out], messages: [new revision] }
+        - objects: [{ kind: StatefulSet, metadata: *web, status: { currentReplicas: 0, updatedReplicas: 3 } }]
           expect: ready
 
     - name: a DaemonSet and a ReplicaSet

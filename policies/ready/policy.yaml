@@ -72,6 +72,7 @@ spec:
         CrashLoopBackOff,
         Error,
         Invalid,
+        Red,
       ]
   variables:
     # These kinds have a rule of their own below, or nothing to roll out. No other condition or phase decides for them.
@@ -107,11 +108,15 @@ spec:
     - id: not-reconciling
       description: No Reconciling condition is True.
       variables:
+        # Some controllers write `ready` for Ready, and `true` for True.
         - &conditions
           name: conditions
           expression: >-
             [self.?status.?conditions.orValue([])].map(list, type(list) == type([]) ? list : [])[0]
-              .filter(c, c.?type.orValue('') != '' && has(c.status))
+              .map(c, c.?type.orValue('') != '' && has(c.status), dyn({
+                'type': dyn(c.type.charAt(0).upperAscii() + c.type.substring(1)),
+                'status': dyn('%s'.format([c.status]).replace('true', 'True').replace('false', 'False')),
+                ?'reason': c.?reason, ?'message': c.?message, ?'observedGeneration': c.?observedGeneration}))
         - name: found
           expression: variables.conditions.filter(c, c.type == 'Reconciling' && c.status == 'True')
       rule: variables.found == []
@@ -185,11 +190,11 @@ spec:
       variables:
         - *wanted
         - *status
-        # With OnDelete, the controller updates no pod, as if the partition were past the last.
+        # With OnDelete, currentRevision does not follow the pods, so they are counted, as for a partition of 0.
         - name: partition
           expression: >-
             self.?spec.?updateStrategy.?type.orValue('') == 'OnDelete'
-              ? optional.of(variables.wanted) : self.?spec.?updateStrategy.?rollingUpdate.?partition
+              ? optional.of(0) : self.?spec.?updateStrategy.?rollingUpdate.?partition
         - name: counts
           expression: "['replicas', 'readyReplicas'] + (variables.partition.hasValue() ? [] : ['currentReplicas'])"
         - *lacking
@@ -391,7 +396,7 @@ spec:
       messageExpression: *firstFound
 
     - id: phase-ready
-      description: The phase or state is none of `unreadyPhases`. It does not run if `condition` is set.
+      description: The phase, state or health is none of `unreadyPhases`. It does not run if `condition` is set.
       when: *guessing
       variables:
         - *kind
@@ -403,7 +408,10 @@ spec:
         - name: reasons
           expression: >-
             variables.phases.map(phase, params.unreadyPhases.exists(word, word.lowerAscii() == phase.lowerAscii()),
-              'is ' + phase)
+              'is ' + phase) +
+            [?self.?status.?health].map(health,
+              type(health) == string && params.unreadyPhases.exists(word, word.lowerAscii() == health.lowerAscii()),
+              'health is ' + health)
       <<: *firstReason
 
     - id: parents-reported
@@ -435,8 +443,9 @@ spec:
 
     - id: fields-agree
       description: >-
-        Without a Ready condition, status.ready is not false, no count of ready or available replicas is short, and no
-        condition for a part, such as DatabaseReady, is False. It does not run if `condition` is set.
+        Without a Ready condition, status.ready is not false, no count of ready or available replicas is short, no
+        condition for a part, such as DatabaseReady, is False, and it is not Progressing. It does not run if `condition`
+        is set.
       when: *guessing
       variables:
         - *conditions
@@ -449,12 +458,16 @@ spec:
               [count, 'replicas'].all(key, key in variables.status && type(variables.status[key]) == int) &&
                 variables.status[count] < variables.status.replicas,
               '%s is %d of %d'.format([count, variables.status[count], variables.status.replicas]))
+        # Kinds that follow Deployment stay Progressing when they are done, with a reason such as NewReplicaSetAvailable.
         - name: reasons
           expression: >-
             variables.conditions.exists(c, c.type == 'Ready') ? [] :
             (variables.status.?ready.orValue(true) == false ? ['ready is false'] : []) + variables.lacking +
             variables.conditions.map(c, c.status == 'False' && c.type.endsWith('Ready') && !c.type.endsWith('NotReady'),
-              c.type + ' is False')
+              c.type + ' is False') +
+            variables.conditions.map(c,
+              c.type == 'Progressing' && c.status == 'True' && !c.?reason.orValue('').endsWith('Available'),
+              'Progressing is True')
       <<: *firstReason
 
     - id: has-status
