@@ -54,13 +54,13 @@ export class CrdCatalog {
   }
 
   /** Throws if the kind has a CRD that cannot be read, or that the server would refuse. */
-  find(kind: GroupKind): Crd | undefined {
+  readonly find = (kind: GroupKind): Crd | undefined => {
     const key = qualifiedKind(kind);
     if (!this.compiled.has(key)) this.keep(key, () => this.fromFiles(kind));
     const found = this.compiled.get(key);
     if (found instanceof Error) throw found;
     return found?.crd;
-  }
+  };
 
   /** Throws the error that gives each fault of the kind's CRD its line, if it has any. */
   verify(kind: GroupKind): void {

@@ -1,7 +1,6 @@
 // What `validate` asks of a cluster, besides its CRDs.
 import { NAMESPACE, type VapSet } from '../../engine/vap/index.js';
 import {
-  apiVersionOf,
   distinctBy,
   type GroupVersionKind,
   KUBE_VERSIONS,
@@ -38,8 +37,7 @@ export async function serves(cluster: Cluster, kind: GroupVersionKind): Promise<
 
 /** None if the kind is not served. */
 async function objectsOf(cluster: Cluster, kind: GroupVersionKind): Promise<KubeObject[]> {
-  const objects = (await takeSnapshot(cluster, kind, {}).catch(ignoreNotFound)) ?? [];
-  return objects.map((object) => ({ apiVersion: apiVersionOf(kind), kind: kind.kind, ...object }));
+  return (await takeSnapshot(cluster, kind, {}).catch(ignoreNotFound)) ?? [];
 }
 
 /** The validating and the mutating admission policies, with their bindings. */

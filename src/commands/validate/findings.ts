@@ -14,7 +14,7 @@ import {
 import { analyzeCrd, type Cause, isCrd, unknownField } from '../../engine/crd/index.js';
 import type { Violation, Write } from '../../engine/policy/index.js';
 import { type BuiltInKind, builtInKind, isStableVersion, schemaRelease } from '../../engine/schema/index.js';
-import { isVapDocument, type VapSet } from '../../engine/vap/index.js';
+import { isVapDocument } from '../../engine/vap/index.js';
 import {
   apiVersionOf,
   type GroupVersionKind,
@@ -128,26 +128,20 @@ export class OfflineServer {
     return this.missing(`${kind.kind} of ${apiVersionOf(kind)} is served only by a cluster that turns it on`);
   }
 
-  private admit(vaps: VapSet | undefined, object: KubeObject, forms?: AdmitRequest['forms']): ReturnType<typeof admit> {
-    const { namespace, userInfo, authorizer } = this.options;
-    const write = {
-      object: inNamespace(object, namespace),
-      forms,
-      subresource: '',
-      userInfo,
-      context: [],
-      now: this.now,
-    };
-    return admit({ crds: (wanted) => this.catalog.find(wanted), vaps }, write, { authorizer });
+  private writeOf(object: KubeObject): AdmitRequest {
+    return { object: inNamespace(object, this.options.namespace), subresource: '', context: [], now: this.now };
+  }
+
+  private admit(object: KubeObject, forms?: AdmitRequest['forms']): ReturnType<typeof admit> {
+    const { userInfo, authorizer } = this.options;
+    const pipeline = { crds: this.catalog.find, vaps: this.policies.vaps };
+    return admit(pipeline, { ...this.writeOf(object), forms, userInfo }, { authorizer });
   }
 
   /** Mutation comes after decoding and before all else, so only a failure to decode still counts. */
   private unlessMutated(found: ManifestFindings, object: KubeObject): ManifestFindings {
     const { mutations } = this.policies;
-    if (!mutations) return found;
-    const write = { object: inNamespace(object, this.options.namespace), subresource: '', context: [], now: this.now };
-
-    const name = mutatingPolicyFor(mutations, (wanted) => this.catalog.find(wanted), write);
+    const name = mutations && mutatingPolicyFor(mutations, this.catalog.find, this.writeOf(object));
     if (name === undefined) return found;
     const causes = found.causes.filter(({ reason }) => reason === 'BadRequest');
     return {
@@ -171,7 +165,7 @@ export class OfflineServer {
     const { causes, unknownFields } = analyzeCrd(object, { kubeVersion });
     const all = [...(strict ? unknownFields.map((keys) => unknownField(keys)) : []), ...causes];
     if (all.length > 0) return { checked: 'all', causes: all };
-    const judged = this.policies.vaps && this.admit(this.policies.vaps, object).result;
+    const judged = this.policies.vaps && this.admit(object).result;
     const kind = builtInKind(kindOf(object), kubeVersion);
     return kind && judged?.matched.length ? this.builtIn(object, kind) : used;
   }
@@ -195,7 +189,7 @@ export class OfflineServer {
     }
     if (!policies.vaps || found.doubt || found.causes.length > 0) return this.unlessMutated(found, sent);
     const forms = admittedForms(object, kind, profile, policies.hasLimitRanges);
-    const { warnings = [], ...judged } = vapFindings(this.admit(policies.vaps, object, forms).result);
+    const { warnings = [], ...judged } = vapFindings(this.admit(object, forms).result);
     return this.unlessMutated(
       { ...judged, checked: 'schema', warnings: [...(found.warnings ?? []), ...warnings] },
       sent,
@@ -206,14 +200,14 @@ export class OfflineServer {
     const { strict } = this.options;
     const { vaps } = this.policies;
     if (!this.catalog.find(kind)) {
-      const result = vaps && !isBuiltIn(kind) ? this.admit(vaps, object).result : undefined;
+      const result = vaps && !isBuiltIn(kind) ? this.admit(object).result : undefined;
       return result?.violations.some(isPlainDenial)
         ? this.unlessMutated(vapFindings(result), object)
         : this.noSchema(kind);
     }
     let outcome: ReturnType<typeof admit>;
     try {
-      outcome = this.admit(vaps, object);
+      outcome = this.admit(object);
     } catch (error) {
       this.catalog.verify(kind);
       throw error;

@@ -5,8 +5,7 @@ import { type KubeObject, kindOf } from '../../model/index.js';
 import type { Cause, CrdVerdict, RuleObserver } from '../crd/index.js';
 import type { ExemptionUse, JudgeOptions, PolicySet, Violation, Write } from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
-import type { CrdRegistry } from './registry.js';
-import { hasStatusSubresource } from './served-kind.js';
+import { type CrdRegistry, hasStatusSubresource } from './served-kind.js';
 import { withVaps } from './vap-stage.js';
 
 export const ONLY_GATES = 'only gates were loaded, and `statusgate gate` runs those';

@@ -10,6 +10,5 @@ export {
 export { admittedForms } from './built-in/admitted.js';
 export { checkBuiltIn } from './built-in/check.js';
 export { isMutationDocument, mutatingPolicyFor, mutationMatchers } from './mutations.js';
-export { registryOf } from './registry.js';
-export { isNamespaced } from './served-kind.js';
+export { isNamespaced, registryOf } from './served-kind.js';
 export { defaultSubresource, describeParamsNotFound, vapCause, vapsCover } from './vap-stage.js';

@@ -9,7 +9,7 @@ import {
 } from '../../model/index.js';
 import { compileBinding, compileVap, type ObjectStore, VapSet } from '../vap/index.js';
 import type { AdmitRequest } from './admit.js';
-import type { CrdRegistry } from './registry.js';
+import type { CrdRegistry } from './served-kind.js';
 import { withVaps } from './vap-stage.js';
 
 const GROUP = 'admissionregistration.k8s.io';

@@ -7,10 +7,20 @@ import {
   isBuiltIn,
   type KubeObject,
   pluralOf,
+  qualifiedKind,
 } from '../../model/index.js';
 import type { Crd } from '../crd/index.js';
 import { builtInKind } from '../schema/index.js';
 import type { ServedKind } from '../vap/index.js';
+
+/** Gives the CRD that judges a kind, if there is one. */
+export type CrdRegistry = (kind: GroupKind) => Crd | undefined;
+
+/** Of two CRDs for one kind, the later counts. */
+export function registryOf(crds: readonly Crd[]): CrdRegistry {
+  const byKind = new Map(crds.map((crd) => [qualifiedKind(crd), crd]));
+  return (kind) => byKind.get(qualifiedKind(kind));
+}
 
 /** Undefined for a custom kind with no CRD. */
 export function isNamespaced(kind: GroupKind, crd: Crd | undefined): boolean | undefined {

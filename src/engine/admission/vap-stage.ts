@@ -17,8 +17,7 @@ import {
 } from '../vap/index.js';
 import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.js';
 import { reviewForms } from './built-in/review.js';
-import type { CrdRegistry } from './registry.js';
-import { hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
+import { type CrdRegistry, hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
 
 /** The server makes these at random. A fixed choice keeps verdicts repeatable. */
 const UID = '00000000-0000-0000-0000-000000000000';
