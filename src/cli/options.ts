@@ -4,20 +4,21 @@ import type { PolicySet, Settings } from '../engine/policy/index.js';
 import type { VapSet } from '../engine/vap/index.js';
 import {
   DEFAULT_KUBE_VERSION,
-  type Diagnostic,
   KUBE_VERSIONS,
   type KubeObject,
+  type KubeVersion,
   parseKubeVersion,
 } from '../model/index.js';
 import { loadPipeline, loadPolicySet, readTypedObjects } from '../sources/load/index.js';
-import { diagnosticText, printWarning } from './output.js';
+import { printWarning } from './output.js';
 
 export interface PolicyOptions {
   policy?: string[];
   param?: string[];
   match?: string[];
   action?: string[];
-  kubeVersion?: string;
+  kubeVersion?: KubeVersion;
+  context?: string[];
 }
 
 const POLICY_HELP = 'a built-in policy, a file or a folder (default: static-pod-rollout)';
@@ -91,10 +92,6 @@ export function settingsFrom({ param = [], match, action, kubeVersion }: PolicyO
   return { params: Object.fromEntries(params), match, actions: action, kubeVersion };
 }
 
-export function printWarnings(problems: readonly Diagnostic[]): void {
-  for (const problem of problems) printWarning(diagnosticText(problem));
-}
-
 /** Takes `--match` when no other policy does. The stale overwrite is judged on each matched kind, and needs no CEL. */
 const LAG_KINDS: KubeObject = {
   apiVersion: 'statusgate.dev/v1',
@@ -115,7 +112,7 @@ export function policiesFrom(options: PolicyOptions, { onlyReads = false, isLagg
   const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
   let set = loadPolicySet(paths, settings);
   if (isLagged && leavesMatchUnused(set)) set = loadPolicySet([...paths, LAG_KINDS], settings);
-  printWarnings(warningsOf(set, onlyReads));
+  warningsOf(set, onlyReads).forEach(printWarning);
   return set;
 }
 
@@ -127,10 +124,10 @@ export function pipelineFrom(
   const [paths, settings] = [options.policy ?? [], settingsFrom(options)];
   let { policies, vaps } = loadPipeline(paths, settings);
   if (isLagged && leavesMatchUnused(policies)) ({ policies, vaps } = loadPipeline(paths, settings, [LAG_KINDS]));
-  printWarnings([...warningsOf(policies, onlyReads), ...vaps.warnings]);
+  [...warningsOf(policies, onlyReads), ...vaps.warnings].forEach(printWarning);
   return { policies, vaps };
 }
 
-export function contextFrom({ context = [] }: { context?: string[] }): KubeObject[] {
+export function contextFrom({ context = [] }: PolicyOptions): KubeObject[] {
   return readTypedObjects(context, 'a context object');
 }

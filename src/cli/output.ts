@@ -96,18 +96,22 @@ function escapeMessage(message: string): string {
     .join('\n');
 }
 
-export function printMessage(level: 'warning' | 'note', message: string): void {
+function printMessage(level: 'warning' | 'note', message: string): void {
   print(`statusgate: ${level}: ${escapeMessage(message)}`.split('\n'), process.stderr);
 }
 
-export function printWarning(message: string): void {
-  printMessage('warning', message);
+export function printNote(message: string): void {
+  printMessage('note', message);
+}
+
+export function printWarning(warning: string | Diagnostic): void {
+  printMessage('warning', typeof warning === 'string' ? warning : diagnosticText(warning));
 }
 
 const FLAGS = { params: '--param', actions: '--action', match: '--match', kubeVersion: '--kube-version' };
 
 /** The library names its options, and the command line its flags. */
-export function diagnosticText(diagnostic: Diagnostic): string {
+function diagnosticText(diagnostic: Diagnostic): string {
   const { code, args } = diagnostic;
   const message = `${args?.policy} has no match: name its kinds with --match GROUP/KIND/RESOURCE`;
   if (code !== 'setting' || !args)

@@ -1,5 +1,5 @@
 // One bug breaks a rule again and again, so the text report shows each cause once and counts the rest.
-import type { ReplayResult, ReplayStep, ReplayViolation } from '../engine/history/index.js';
+import type { ReplayExemption, ReplayResult, ReplayStep, ReplayViolation } from '../engine/history/index.js';
 import { counted, groupBy } from '../model/index.js';
 import { dim, findingLine, type Line, yellow } from './lines.js';
 
@@ -32,24 +32,16 @@ function repeatLine(same: ReplayViolation[]): Line {
   return findingLine(yellow('repeated'), [field], message, `${policy}/${rule}`);
 }
 
+function exemptedLine(same: ReplayExemption[]): Line {
+  const { policy, rule, exemption, reason } = same[0] as ReplayExemption;
+  const message = `${counted(same.length, 'failure')} by ${exemption}: ${reason}`;
+  return findingLine(dim('exempted'), [], message, `${policy}/${rule}`);
+}
+
 /** A line for each cause that came again, and one for each exemption that was used. */
 export function countLines({ violations, exemptions }: ReplayResult): Line[] {
   const repeated = [...groupBy(violations, causeOf).values()].filter(({ length }) => length > 1);
   const used = groupBy(exemptions, ({ policy, rule, exemption }) => `${policy}/${rule} ${exemption}`);
-  const lines = [
-    ...repeated.map(repeatLine),
-    ...[...used.values()].flatMap((same) =>
-      same
-        .slice(0, 1)
-        .map(({ policy, rule, exemption, reason }) =>
-          findingLine(
-            dim('exempted'),
-            [],
-            `${counted(same.length, 'failure')} by ${exemption}: ${reason}`,
-            `${policy}/${rule}`,
-          ),
-        ),
-    ),
-  ];
+  const lines = [...repeated.map(repeatLine), ...Array.from(used.values(), exemptedLine)];
   return lines.length > 0 ? [...lines, dim('--format json lists each one.'), ''] : [];
 }

@@ -176,11 +176,6 @@ export function diagnosticsJunit(
     const cases = cached(suites, file, () => []);
     cases.push({ ...one, ...(strict || severity === 'error' ? failure : { output: detail }) });
   }
-  return renderJunit(
-    title,
-    Array.from(suites, ([name, cases]) => ({
-      name,
-      cases: cases.length > 0 ? cases : [{ name: 'no findings', file: name }],
-    })),
-  );
+  for (const [file, cases] of suites) if (cases.length === 0) cases.push({ name: 'no findings', file });
+  return renderJunit(title, suites);
 }

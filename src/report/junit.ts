@@ -1,7 +1,5 @@
 export interface JunitCase {
   name: string;
-  /** The default is the name of the suite. */
-  classname?: string | undefined;
   file?: string | undefined;
   line?: number | undefined;
   seconds?: number | undefined;
@@ -9,11 +7,6 @@ export interface JunitCase {
   outcome?: { kind: 'failure' | 'error' | 'skipped'; message: string; type?: string; detail?: string } | undefined;
   /** Shown beside the case, whatever its outcome. */
   output?: string | undefined;
-}
-
-export interface JunitSuite {
-  name: string;
-  cases: readonly JunitCase[];
 }
 
 /** XML 1.0 cannot hold most control characters or a lone surrogate, even as a reference; the rest upset terminals. */
@@ -54,8 +47,8 @@ function totals(name: string, cases: readonly JunitCase[]): string {
   });
 }
 
-function caseLines({ name, classname, file, line, seconds, outcome, output }: JunitCase, suite: string): string[] {
-  const open = `    <testcase${attributes({ name, classname: classname ?? suite, file, line, time: seconds?.toFixed(3) })}`;
+function caseLines({ name, file, line, seconds, outcome, output }: JunitCase, suite: string): string[] {
+  const open = `    <testcase${attributes({ name, classname: suite, file, line, time: seconds?.toFixed(3) })}`;
   const inner: string[] = [];
   if (outcome) {
     const { kind, message, type, detail } = outcome;
@@ -67,14 +60,15 @@ function caseLines({ name, classname, file, line, seconds, outcome, output }: Ju
 }
 
 /** A JUnit XML document. Any text is safe to pass: a character that XML cannot hold is written as `\uXXXX`. */
-export function renderJunit(name: string, suites: readonly JunitSuite[]): string {
-  const all = suites.flatMap(({ cases }) => cases);
+export function renderJunit(name: string, byName: Iterable<readonly [string, readonly JunitCase[]]>): string {
+  const suites = [...byName];
+  const all = suites.flatMap(([, cases]) => cases);
   return [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites${totals(name, all)}>`,
-    ...suites.flatMap((suite) => [
-      `  <testsuite${totals(suite.name, suite.cases)}>`,
-      ...suite.cases.flatMap((one) => caseLines(one, suite.name)),
+    ...suites.flatMap(([suite, cases]) => [
+      `  <testsuite${totals(suite, cases)}>`,
+      ...cases.flatMap((one) => caseLines(one, suite)),
       '  </testsuite>',
     ]),
     '</testsuites>\n',

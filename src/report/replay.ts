@@ -206,20 +206,16 @@ export function renderReplayJunit(
       return { name, ids: [...new Set([...validations.map(({ id }) => id), ...failed])] };
     }),
   ];
-  const suites = judges.map(({ name, ids }) => ({
+  const suites = judges.map(({ name, ids }): [string, JunitCase[]] => [
     name,
-    cases: result.objects
+    result.objects
       .filter((entry) => entry.policies.includes(name))
       .flatMap(({ object }) =>
         ids
           .filter((id) => isJudged(name, id, object))
-          .map((id) => ({
-            name: `${id} ${object}`,
-            classname: name,
-            outcome: outcomeOf(`${name}/${id} ${object}`),
-          })),
+          .map((id) => ({ name: `${id} ${object}`, outcome: outcomeOf(`${name}/${id} ${object}`) })),
       ),
-  }));
+  ]);
   if (result.lag) {
     const noted = groupBy(result.notes ?? [], keyOf);
     const cases = result.objects.map(({ object }) => {
@@ -229,14 +225,13 @@ export function renderReplayJunit(
         ?.map((note) => `note: ${note.field} ${note.message}`)
         .join('; ');
       const outcome: JunitCase['outcome'] = outcomeOf(key) ?? (message ? { kind: 'skipped', message } : undefined);
-      return { name: `stale-overwrite ${object}`, classname: 'lag', outcome };
+      return { name: `stale-overwrite ${object}`, outcome };
     });
-    suites.push({ name: 'lag', cases });
+    suites.push(['lag', cases]);
   }
   const errorOf = (kind: 'error' | 'failure', name: string, message: string): JunitCase => ({
     name,
-    classname: 'input',
-    outcome: { kind, type: 'input', message, detail: message },
+    outcome: { kind, type: 'input', message },
   });
   const input = [
     ...result.incomplete.map((message) => errorOf('error', 'every write is judged', message)),
@@ -244,5 +239,5 @@ export function renderReplayJunit(
       errorOf('failure', `refused ${time} ${object}`, message),
     ),
   ];
-  return renderJunit('statusgate replay', input.length > 0 ? [...suites, { name: 'input', cases: input }] : suites);
+  return renderJunit('statusgate replay', input.length > 0 ? [...suites, ['input', input]] : suites);
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { CaseResult, Mutant, TestReport } from '../commands/test/index.js';
-import { type JunitCase, type JunitSuite, renderJunit } from './junit.js';
+import { cached } from '../model/index.js';
+import { type JunitCase, renderJunit } from './junit.js';
 import { renderLines } from './lines.js';
 import { coverageSummary, failureDetail, placeText, survivorDetail } from './test-text.js';
 
@@ -21,9 +22,8 @@ function survivorCase(mutant: Mutant): JunitCase {
 /** One suite for each file. Whatever else fails the run is a case too, so that a CI server shows it. */
 export function renderTestJunit(report: TestReport, minCoverage: number | undefined): string {
   const { cases, errors, coverage, mutants = [] } = report;
-  const suites = new Map<string, JunitSuite & { cases: JunitCase[] }>();
-  const add = (name: string, one: JunitCase): unknown =>
-    suites.get(name)?.cases.push(one) ?? suites.set(name, { name, cases: [one] });
+  const suites = new Map<string, JunitCase[]>();
+  const add = (name: string, one: JunitCase): unknown => cached(suites, name, () => []).push(one);
   for (const one of cases) add(one.file, testCase(one));
   for (const { file, line, message } of errors)
     add(file, { name: 'can be run', file, line, outcome: { kind: 'error', message } });
@@ -36,5 +36,5 @@ export function renderTestJunit(report: TestReport, minCoverage: number | undefi
     add('coverage', { name: `at least ${minCoverage}%`, ...(coverage.percent < minCoverage && { outcome }) });
   }
   for (const mutant of mutants) if (mutant.status === 'survived') add('mutants', survivorCase(mutant));
-  return renderJunit('statusgate test', [...suites.values()]);
+  return renderJunit('statusgate test', suites);
 }

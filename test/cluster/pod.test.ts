@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { openConnection } from '../../src/sources/cluster/connection.js';
+import { Cluster } from '../../src/sources/cluster/index.js';
 
 const mounted = vi.hoisted(() => new Map());
 
@@ -23,7 +23,7 @@ test.each([
 ])('a pod reaches %s directly, with the token and the CA that are mounted now', async (host, server) => {
   vi.stubEnv('KUBERNETES_SERVICE_HOST', host).stubEnv('KUBERNETES_SERVICE_PORT', '6443');
   mounted.set('token', 'first').set('ca.crt', 'old CA').set('namespace', 'statusgate');
-  const connection = await openConnection({ inPod: true });
+  const { connection } = await Cluster.connect({ inPod: true });
   expect(connection).toMatchObject({ server, namespace: 'statusgate' });
   const request = await connection.requestOptions();
   expect(request).toMatchObject({ ca: 'old CA', agent: false, headers: { authorization: 'Bearer first' } });

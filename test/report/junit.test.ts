@@ -4,15 +4,15 @@ import { renderJunit } from '../../src/report/junit.js';
 
 test('counts each outcome, for each suite and in all', () => {
   const xml = renderJunit('all', [
-    { name: 'one', cases: [{ name: 'a', seconds: 0.25, file: 'a.yaml', line: 3 }] },
-    {
-      name: 'two',
-      cases: [
+    ['one', [{ name: 'a', seconds: 0.25, file: 'a.yaml', line: 3 }]],
+    [
+      'two',
+      [
         { name: 'b', outcome: { kind: 'failure', message: 'short', detail: 'long\ntext' } },
         { name: 'c', outcome: { kind: 'error', message: 'broken' } },
         { name: 'd', outcome: { kind: 'skipped', message: 'later' }, output: 'note' },
       ],
-    },
+    ],
   ]);
   expect(xml).toContain('<testsuites name="all" tests="4" failures="1" errors="1" skipped="1" time="0.250">');
   expect(xml).toContain('<testsuite name="one" tests="1" failures="0" errors="0" skipped="0" time="0.250">');
@@ -23,7 +23,7 @@ test('counts each outcome, for each suite and in all', () => {
 
 test('markup and control characters stay text', () => {
   const message = '</failure>]]>"&\n\x00\x1b\ud800\uffff😀';
-  expect(renderJunit('', [{ name: '', cases: [{ name: 'x', outcome: { kind: 'failure', message } }] }])).toContain(
+  expect(renderJunit('', [['', [{ name: 'x', outcome: { kind: 'failure', message } }]]])).toContain(
     '<failure message="&lt;/failure&gt;]]&gt;&quot;&amp;&#10;\\u0000\\u001b\\ud800\\uffff😀">' +
       '&lt;/failure&gt;]]&gt;"&amp;\n\\u0000\\u001b\\ud800\\uffff😀</failure>',
   );
@@ -37,9 +37,7 @@ test('no text adds a tag or a character that XML forbids', () => {
   );
   fc.assert(
     fc.property(fc.string({ unit }), (text) => {
-      const xml = renderJunit(text, [
-        { name: text, cases: [{ name: text, outcome: { kind: 'error', message: text } }] },
-      ]);
+      const xml = renderJunit(text, [[text, [{ name: text, outcome: { kind: 'error', message: text } }]]]);
       expect(xml.match(/</g)).toHaveLength(9);
       expect(xml).toMatch(/^[\t\n -\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]*$/u);
       expect(xml).not.toMatch(/&(?!amp;|lt;|gt;|quot;|#\d+;)/);

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { runCheck } from '../../commands/check/index.js';
-import type { KubeVersion, Outcome } from '../../model/index.js';
+import type { Outcome } from '../../model/index.js';
 import { checkLines } from '../../report/index.js';
 import { parseTimeFlag } from '../duration.js';
 import { outcomeFor, verdictAction } from '../exit.js';
@@ -13,23 +13,20 @@ import {
   PIPELINE_HELP,
   type PolicyOptions,
   pipelineFrom,
-  printWarnings,
   repeatable,
   userFrom,
 } from '../options.js';
-import { print, printJson, printMessage } from '../output.js';
+import { print, printJson, printNote, printWarning } from '../output.js';
 
 interface CheckFlags extends PolicyOptions {
   old?: string;
   delete?: boolean;
   authorizer?: 'allow' | 'deny';
   crd?: string;
-  context?: string[];
   subresource?: string;
   user?: string;
   group?: string[];
   now?: number;
-  kubeVersion?: KubeVersion;
   format: 'text' | 'json';
 }
 
@@ -70,8 +67,8 @@ async function run(path: string, flags: CheckFlags): Promise<Outcome> {
       userInfo: userFrom(flags.user, flags.group),
       context: contextFrom(flags),
       now: flags.now ?? Date.now(),
-      onWarnings: printWarnings,
-      onNote: (message) => printMessage('note', message),
+      onWarnings: (warnings) => warnings.forEach(printWarning),
+      onNote: printNote,
     }),
   );
   if (flags.format === 'json') await printJson(outcome.result);

@@ -10,12 +10,13 @@ import {
   type WebhookExportOptions,
 } from '../../commands/export/index.js';
 import type { CompiledPolicy } from '../../engine/policy/index.js';
-import { completed, InputError, type KubeObject, type KubeVersion, listed, type Outcome } from '../../model/index.js';
+import { completed, InputError, type KubeObject, listed, type Outcome } from '../../model/index.js';
+import { certificateBlocks } from '../../sources/certs/index.js';
 import { displayName, objectOf, readText, stringifyYaml } from '../../sources/files/index.js';
 import { compileCrdDocument, findCrd } from '../../sources/load/index.js';
 import { verdictAction } from '../exit.js';
 import { addPolicyOptions, formatOption, type PolicyOptions, policiesFrom, repeatable } from '../options.js';
-import { printDocument, printJson, printMessage } from '../output.js';
+import { printDocument, printJson, printNote } from '../output.js';
 
 interface ExportFlags extends PolicyOptions {
   format: 'yaml' | 'json';
@@ -81,14 +82,11 @@ export function configure(command: Command): void {
         const { policies, notes } = await fittedToVersions(judgingWrites(policiesOf(options)), {
           crd: options.crd,
           cluster: { kubeconfig: options.kubeconfig, context: options.kubeContext },
-          kubeVersion: options.kubeVersion as KubeVersion | undefined,
+          kubeVersion: options.kubeVersion,
           hasMatch: options.match !== undefined,
         });
-        notes.forEach(note);
-        return print(
-          [exportWebhook(policies, { ...options, target: url ?? service, caBundle, timeoutSeconds })],
-          options,
-        );
+        const configuration = exportWebhook(policies, { ...options, target: url ?? service, caBundle, timeoutSeconds });
+        return print([configuration], options, notes);
       }),
     );
 
@@ -103,15 +101,10 @@ export function configure(command: Command): void {
     .action(
       verdictAction(async (options: ExportFlags & Pick<VapOptions, 'missingContext'>) => {
         const policies = policiesOf(options);
-        const { result, leftOut } = omittingOptional(policies, options.omit ?? [], (omit) =>
-          exportVap(policies, {
-            omit,
-            missingContext: options.missingContext,
-            kubeVersion: options.kubeVersion as KubeVersion | undefined,
-          }),
+        const { objects, notes } = omittingOptional(policies, options.omit ?? [], (omit) =>
+          exportVap(policies, { ...options, omit }),
         );
-        [...leftOut, ...result.notes].forEach(note);
-        return print(result.objects, options);
+        return print(objects, options, notes);
       }),
     );
 
@@ -137,17 +130,15 @@ export function configure(command: Command): void {
           path,
           policies.flatMap(({ matches }) => matches),
         );
-        const kubeVersion = options.kubeVersion as KubeVersion | undefined;
+        const { kubeVersion, leaveToWebhook, replace = [] } = options;
         compileCrdDocument(document, { kubeVersion });
-        const { leaveToWebhook, replace = [] } = options;
-        const { result, leftOut } = omittingOptional(
+        const { crd, notes } = omittingOptional(
           policies,
           options.omit ?? [],
           (omit) => exportCrd(policies, objectOf(document), { omit, leaveToWebhook, replace, kubeVersion }),
           leaveToWebhook,
         );
-        [...leftOut, ...result.notes].forEach(note);
-        return print([result.crd], options);
+        return print([crd], options, notes);
       }),
     );
 
@@ -161,7 +152,7 @@ export function configure(command: Command): void {
 function policiesOf(options: ExportFlags): readonly CompiledPolicy[] {
   const { policies, gates } = policiesFrom(options);
   if (policies.length === 0) throw new Error('nothing to export: a gate judges no writes');
-  for (const { name } of gates) note(`${name} is a gate, which judges no writes, so it is not exported`);
+  for (const { name } of gates) printNote(`${name} is a gate, which judges no writes, so it is not exported`);
   return policies;
 }
 
@@ -171,15 +162,12 @@ function judgingWrites(policies: readonly CompiledPolicy[]): CompiledPolicy[] {
   const why = `no request runs the overTime ${names.length === 1 ? 'rule' : 'rules'} ${listed(names)}`;
   const judging = policies.filter(({ rules }) => rules.length > 0);
   if (judging.length === 0) throw new Error(`nothing to export: ${why}`);
-  if (judging.length < policies.length) note(why);
+  if (judging.length < policies.length) printNote(why);
   return judging;
 }
 
-function note(text: string): void {
-  printMessage('note', text);
-}
-
-async function print(objects: readonly KubeObject[], { format }: ExportFlags): Promise<Outcome> {
+async function print(objects: readonly KubeObject[], { format }: ExportFlags, notes: string[] = []): Promise<Outcome> {
+  notes.forEach(printNote);
   if (format === 'yaml') printDocument(objects.map(stringifyYaml).join('---\n'));
   else
     await printJson(
@@ -212,7 +200,7 @@ function parseTimeout(text: string): number {
 
 // Only the certificates: a key in the same file must not end up in the cluster.
 function readCertificates(path: string): string {
-  const certificates = readText(path).match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g);
-  if (!certificates) throw new InputError('holds no PEM certificate', displayName(path));
+  const certificates = certificateBlocks(readText(path));
+  if (certificates.length === 0) throw new InputError('holds no PEM certificate', displayName(path));
   return `${certificates.join('\n')}\n`;
 }

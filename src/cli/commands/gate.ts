@@ -25,7 +25,6 @@ interface GateFlags extends PolicyOptions, ClusterFlags {
   filename?: string[];
   from?: string[];
   allNamespaces?: boolean;
-  context?: string[];
   timeout: number;
   interval: number;
   stableFor: number;

@@ -9,7 +9,7 @@ import { compileCrdDocument, crdsIn, findCrd } from '../../sources/load/index.js
 import { findLogs } from '../../sources/logs/index.js';
 import { verdictAction } from '../exit.js';
 import { repeatable } from '../options.js';
-import { print, printMessage, printWarning } from '../output.js';
+import { print, printNote, printWarning } from '../output.js';
 
 interface InitFlags {
   from?: string[];
@@ -41,7 +41,7 @@ async function run(path: string | undefined, flags: InitFlags): Promise<Outcome>
     if (existsSync(join(output, name))) throw new InputError('exists already; nothing was written', join(output, name));
   mkdirSync(output, { recursive: true });
   for (const [name, text] of files) writeFileSync(join(output, name), text, { flag: 'wx' });
-  for (const note of notes) printMessage('note', note);
+  notes.forEach(printNote);
   print([
     ...policies.flatMap((policy) => [
       ...Object.keys(policy.files).map((name) => `wrote ${join(output, name)}`),

@@ -20,7 +20,6 @@ import {
 } from '../options.js';
 
 interface ReplayFlags extends PolicyOptions, HistoryFlags {
-  context?: string[];
   until?: number;
   refused?: boolean;
   baseline?: string;

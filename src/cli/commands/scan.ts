@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { runScan } from '../../commands/scan/index.js';
 import { ONLY_GATES } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
-import { counted, InputError, type KubeVersion, type Outcome, qualifiedKind } from '../../model/index.js';
+import { counted, InputError, type Outcome, qualifiedKind } from '../../model/index.js';
 import { scanSummaryLines, scanViolationLine } from '../../report/index.js';
 import { displayName } from '../../sources/files/index.js';
 import { compileCrdDocument, crdsIn } from '../../sources/load/index.js';
@@ -25,10 +25,8 @@ import { Progress } from '../progress.js';
 interface ScanFlags extends PolicyOptions, ClusterFlags {
   crd?: string[];
   from?: string[];
-  context?: string[];
   now?: number;
   allowEmpty?: boolean;
-  kubeVersion?: KubeVersion;
   format: 'text' | 'json';
 }
 

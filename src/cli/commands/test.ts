@@ -7,8 +7,7 @@ import { formatOption, kubeVersionOption } from '../options.js';
 import { print, printDocument, printError, printJson, printWarning } from '../output.js';
 import { Progress } from '../progress.js';
 
-interface TestFlags extends Pick<TestOptions, 'filter' | 'coverage' | 'mutate' | 'maxSuggestions' | 'kubeVersion'> {
-  minCoverage?: number;
+interface TestFlags extends TestOptions {
   watch?: boolean;
   format: 'text' | 'json' | 'junit';
 }

@@ -7,7 +7,7 @@ import {
   type ValidateOptions,
   type ValidationSummary,
 } from '../../commands/validate/index.js';
-import { groupBy, type KubeVersion, type LocatedDiagnostic, type Outcome } from '../../model/index.js';
+import { groupBy, type LocatedDiagnostic, type Outcome } from '../../model/index.js';
 import {
   githubAnnotations,
   type JunitCase,
@@ -21,7 +21,7 @@ import {
 } from '../../report/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
 import { verdictAction } from '../exit.js';
-import { authorizerOption, formatOption, kubeVersionOption, printWarnings, repeatable, userFrom } from '../options.js';
+import { authorizerOption, formatOption, kubeVersionOption, repeatable, userFrom } from '../options.js';
 import {
   drained,
   errorText,
@@ -30,25 +30,20 @@ import {
   printDocument,
   printError,
   printJson,
-  printMessage,
+  printNote,
+  printWarning,
   printWorkflowCommands,
 } from '../output.js';
 
-interface ValidateFlags {
+type PassedOn = 'strict' | 'skip' | 'exclude' | 'ignoreMissingSchemas' | 'substitute' | 'namespace' | 'authorizer';
+
+interface ValidateFlags extends Pick<ValidateOptions, PassedOn | 'kubeVersion'> {
   crd?: string[];
-  strict: boolean;
-  skip?: string[];
-  exclude?: string[];
-  ignoreMissingSchemas?: boolean;
-  substitute?: Map<string, string>;
-  namespace?: string;
   cluster?: boolean;
   kubeconfig?: string;
   kubeContext?: string;
-  kubeVersion?: KubeVersion;
   user?: string;
   group?: string[];
-  authorizer?: 'allow' | 'deny';
   allowEmpty?: boolean;
   format: keyof typeof PRINTERS;
 }
@@ -97,10 +92,7 @@ const PRINTERS = {
       add: (outcome) => cases.push(manifestCase(outcome)),
       end({ incomplete }) {
         for (const message of incomplete) cases.push({ name: 'no verdict', outcome: { kind: 'error', message } });
-        const suites = Array.from(
-          groupBy(cases, ({ file = 'errors' }) => file),
-          ([name, inFile]) => ({ name, cases: inFile }),
-        );
+        const suites = groupBy(cases, ({ file = 'errors' }) => file);
         printDocument(renderJunit('statusgate validate', suites));
       },
     };
@@ -143,41 +135,26 @@ export function configure(command: Command): void {
     .action(verdictAction(run));
 }
 
-function optionsFrom(flags: ValidateFlags): ValidateOptions {
-  const { crd = [], strict, namespace, kubeVersion, authorizer, user, group, allowEmpty = false } = flags;
-  const { skip, exclude, ignoreMissingSchemas, substitute } = flags;
-  const asksCluster = flags.cluster || !(allowEmpty || ignoreMissingSchemas);
-  async function connect(): Promise<Cluster> {
-    const cluster = await (await import('../cluster-options.js')).clusterFrom(flags);
-    if (!flags.cluster) printMessage('note', `no CRD was given, so they are read from ${cluster.server}`);
-    return cluster;
-  }
-  return {
-    crds: crd,
-    skip,
-    exclude,
-    ignoreMissingSchemas,
-    substitute,
-    repositoryCrds: allowEmpty,
-    strict,
-    namespace,
-    kubeVersion,
-    authorizer,
-    userInfo: user === undefined && !group ? undefined : userFrom(user, group),
-    cluster: asksCluster ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
-    anyFiles: allowEmpty,
-    warn: (warning) => (typeof warning === 'string' ? printMessage('warning', warning) : printWarnings([warning])),
-  };
-}
-
 async function run(paths: string[], flags: ValidateFlags, command: Command): Promise<Outcome> {
   // The cluster's own version counts for more than the configuration file's.
   if (flags.cluster && command.getOptionValueSource('kubeVersion') === 'config') delete flags.kubeVersion;
+  const { crd = [], user, group, allowEmpty = false } = flags;
+  const asksCluster = flags.cluster || !(allowEmpty || flags.ignoreMissingSchemas);
+  async function connect(): Promise<Cluster> {
+    const cluster = await (await import('../cluster-options.js')).clusterFrom(flags);
+    if (!flags.cluster) printNote(`no CRD was given, so they are read from ${cluster.server}`);
+    return cluster;
+  }
   const printer = PRINTERS[flags.format]();
   let lacksSchemas = false;
   const outcome = await runValidate(paths, {
-    ...optionsFrom(flags),
-    allowEmpty: flags.allowEmpty,
+    ...flags,
+    crds: crd,
+    repositoryCrds: allowEmpty,
+    anyFiles: allowEmpty,
+    userInfo: user === undefined && !group ? undefined : userFrom(user, group),
+    cluster: asksCluster ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
+    warn: printWarning,
     describe: errorText,
     onIncomplete: printError,
     async onManifest(manifest) {
@@ -188,7 +165,7 @@ async function run(paths: string[], flags: ValidateFlags, command: Command): Pro
   });
   await printer.end(outcome.result);
   if (lacksSchemas && !flags.ignoreMissingSchemas)
-    printMessage('note', 'give CRDs with --crd or --cluster, or leave such kinds out with --ignore-missing-schemas');
+    printNote('give CRDs with --crd or --cluster, or leave such kinds out with --ignore-missing-schemas');
   if (outcome.counts.incomplete > 0) printError('some of the input could not be judged');
   return outcome;
 }

@@ -22,7 +22,6 @@ import {
 import { printError } from '../output.js';
 
 interface WatchFlags extends PolicyOptions, ClusterFlags, HistoryFlags, LagFlags {
-  context?: string[];
   record?: string;
   for?: number;
   settle?: number;

@@ -130,6 +130,6 @@ function loadCrds(
   if (ofParams.length > 0 && isBuiltIn(kindOf(object))) return ofParams;
   const document = findCrd(path, [kindOf(object)], documents);
   const crd = compileCrdDocument(document, { kubeVersion });
-  onWarnings(requireFit(policies, document));
+  onWarnings(requireFit(policies, crd.model.versions));
   return [...ofParams, crd];
 }

@@ -31,29 +31,25 @@ function isOptional(policies: readonly CompiledPolicy[], { policy, id }: PolicyP
 }
 
 /**
- * Runs an export, and again without the optional parts that it refuses. `leftOut` says which those were, and why.
+ * Runs an export, and again without the optional parts that it refuses. Its `notes` say which those were, and why.
  * A part that the user has named in `wanted` is not optional.
  */
-export function omittingOptional<T>(
+export function omittingOptional<T extends { notes: string[] }>(
   policies: readonly CompiledPolicy[],
   omit: readonly string[],
   run: (omit: readonly string[]) => T,
   wanted: readonly string[] = [],
-): { result: T; leftOut: string[] } {
+): T {
   try {
-    return { result: run(omit), leftOut: [] };
+    return run(omit);
   } catch (error) {
     const refused = error instanceof Inexpressible ? error.parts : [];
     const parts = refused.filter((part) => isOptional(policies, part) && !wanted.some((name) => isNamed(part, name)));
     if (parts.length === 0) throw error;
-    const rest = omittingOptional(
-      policies,
-      [...omit, ...parts.map(({ policy, id }) => `${policy}/${id}`)],
-      run,
-      wanted,
-    );
+    const omitted = [...omit, ...parts.map(({ policy, id }) => `${policy}/${id}`)];
+    const rest = omittingOptional(policies, omitted, run, wanted);
     const leftOut = parts.map(({ policy, id, why }) => `${policy}/${id} is left out: ${why}`);
-    return { result: rest.result, leftOut: [...leftOut, ...rest.leftOut] };
+    return { ...rest, notes: [...leftOut, ...rest.notes] };
   }
 }
 

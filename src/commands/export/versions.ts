@@ -3,7 +3,7 @@ import { readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, type Match, setOf, versionFits, withFittingVersions } from '../../engine/policy/index.js';
 import { coversKind, InputError, isBuiltIn, type KubeVersion, listed, qualifiedKind } from '../../model/index.js';
 import type { ConnectOptions } from '../../sources/cluster/index.js';
-import { builtInModelsFor, builtinFolder, crdsDefining, crdsIn } from '../../sources/load/index.js';
+import { builtInModelsFor, crdsDefining, crdsIn, isInBuiltin } from '../../sources/load/index.js';
 
 export interface VersionSources {
   /** A file or folder of CRDs. With none, the cluster is asked. */
@@ -22,7 +22,7 @@ interface FoundCrds {
 
 /** The kinds that a built-in policy names by itself have one version, so the default export needs no cluster. */
 function customMatches({ matches, definition }: CompiledPolicy, hasMatch: boolean): Match[] {
-  if (!hasMatch && definition.match.origin.source.file?.startsWith(builtinFolder())) return [];
+  if (!hasMatch && isInBuiltin(definition.match.origin)) return [];
   return matches.filter((match) => match.group !== '*' && match.kind !== '*' && !isBuiltIn(match));
 }
 

@@ -61,10 +61,7 @@ export function draftForBuiltIn(name: string): Outcome<InitResult> {
 }
 
 function outcomeOf(draft: Draft): Outcome<InitResult> {
-  const ledger = new Ledger();
-  ledger.found();
-  ledger.judged();
-  return ledger.close({ policies: [draft], notes: [] });
+  return new Ledger({ allowEmpty: true }).close({ policies: [draft], notes: [] });
 }
 
 /** Throws, with the cause, if no rule can be learned. The outcome is incomplete if part of the input was not read. */

@@ -18,8 +18,7 @@ export const isDone = (name: string): boolean => DONE.includes(name.toLowerCase(
 export const isFailed = (name: string): boolean => name.toLowerCase() === 'failed';
 export const isDeleting = (name: string): boolean => DELETING.includes(name.toLowerCase());
 
-export const celList = (values: readonly string[]): string =>
-  `[${values.map((value) => JSON.stringify(value)).join(', ')}]`;
+const celList = (values: readonly string[]): string => `[${values.map((value) => JSON.stringify(value)).join(', ')}]`;
 
 /** CEL that is true unless a write leaves one of these values of `field` for anything but deletion. */
 export function staysFinal(field: string, values: readonly string[], { anyCase = false } = {}): string {

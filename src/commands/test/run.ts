@@ -110,18 +110,8 @@ class SuiteRun {
     }
     const seconds = Math.round((performance.now() - started) * 1000) / 1e6;
     const notes = test.notes?.size ? [...test.notes] : undefined;
-    if (!failure) return { file, name, status: 'passed', crd, notes, seconds };
-    return {
-      file,
-      name,
-      status: 'failed',
-      crd,
-      line: failure.line,
-      message: messageOf(failure),
-      failure,
-      notes,
-      seconds,
-    };
+    const failed = failure && { line: failure.line, message: messageOf(failure), failure };
+    return { file, name, status: failure ? 'failed' : 'passed', crd, ...failed, notes, seconds };
   }
 }
 

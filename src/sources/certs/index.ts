@@ -1,2 +1,2 @@
 export { BACKDATE_MS, DAY_MS, issueCa, issueForLocalhost, issueForUser, issueLeaf } from './issue.js';
-export { certificatesIn, checkPair, holdsKey, type KeyPair } from './pem.js';
+export { certificateBlocks, certificatesIn, checkPair, holdsKey, type KeyPair } from './pem.js';

@@ -4,7 +4,7 @@ import type { generate } from 'selfsigned';
 import { certificatesIn, type KeyPair } from './pem.js';
 
 export const DAY_MS = 86_400_000;
-export const CA_LIFETIME_MS = 5 * 365 * DAY_MS;
+const CA_LIFETIME_MS = 5 * 365 * DAY_MS;
 /** Certificates start this long before they are issued, for API servers whose clocks run behind. */
 export const BACKDATE_MS = 3_600_000;
 

@@ -7,9 +7,13 @@ export interface KeyPair {
   key: string;
 }
 
+export function certificateBlocks(pem = ''): string[] {
+  return pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? [];
+}
+
 /** The certificates in a PEM text. Blocks that do not parse are left out. */
 export function certificatesIn(pem = ''): X509Certificate[] {
-  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).flatMap((block) => {
+  return certificateBlocks(pem).flatMap((block) => {
     try {
       return [new X509Certificate(block)];
     } catch {

@@ -3,11 +3,10 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { KubeObject } from '../../model/index.js';
-import { parseJson } from '../../model/index.js';
-import { openConnection, type ServerConnection } from './connection.js';
+import { type KubeObject, parseJson } from '../../model/index.js';
+import { connectTo, type ServerConnection } from './connection.js';
 import { KindMapper } from './kind-mapper.js';
-import type { ConnectOptions } from './kubeconfig.js';
+import { type ConnectOptions, loadKubeContext } from './kubeconfig.js';
 
 /** An object as the API server returns it. */
 export interface ApiObject extends KubeObject {
@@ -82,7 +81,7 @@ export class Cluster {
   private constructor(readonly connection: ServerConnection) {}
 
   static async connect(options: ConnectOptions = {}): Promise<Cluster> {
-    return new Cluster(await openConnection(options));
+    return new Cluster(await connectTo(loadKubeContext(options)));
   }
 
   get server(): string {

@@ -12,13 +12,7 @@ import {
 import { urlToHttpOptions } from 'node:url';
 import type { KubeConfig } from '@kubernetes/client-node';
 import { ExecPlugin } from './exec-plugin.js';
-import {
-  type ClusterEntry,
-  type ConnectOptions,
-  type KubeContext,
-  loadKubeContext,
-  type UserEntry,
-} from './kubeconfig.js';
+import type { ClusterEntry, KubeContext, UserEntry } from './kubeconfig.js';
 import { proxyFromEnvironment } from './proxy.js';
 import { systemCas } from './system-cas.js';
 
@@ -95,11 +89,7 @@ function trusting(ca: string[]): (options: SecureContextOptions) => SecureContex
   };
 }
 
-export async function openConnection(options: ConnectOptions): Promise<ServerConnection> {
-  return connectTo(loadKubeContext(options));
-}
-
-async function connectTo(context: KubeContext): Promise<ServerConnection> {
+export async function connectTo(context: KubeContext): Promise<ServerConnection> {
   const { cluster, namespace = 'default' } = context;
   const { server, 'insecure-skip-tls-verify': insecure, 'tls-server-name': servername } = cluster;
   // As with kubectl, no credential goes over plain HTTP.

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import tls from 'node:tls';
+import { certificateBlocks } from '../certs/index.js';
 
 /** Go reads the first of these bundles that exists, and every file in these folders. */
 const BUNDLES = [
@@ -13,7 +14,6 @@ const BUNDLES = [
   '/etc/ssl/cert.pem',
 ];
 const FOLDERS = ['/etc/ssl/certs', '/etc/pki/tls/certs'];
-const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
 function ifReadable<T>(read: () => T): T | undefined {
   try {
@@ -35,5 +35,5 @@ export function systemCas({ SSL_CERT_FILE: file, SSL_CERT_DIR: folders }: NodeJS
   const others = (folders ? folders.split(':') : FOLDERS).flatMap((folder) =>
     (ifReadable(() => readdirSync(folder)) ?? []).map((name) => read(join(folder, name))),
   );
-  return [...new Set([bundle, ...others].flatMap((text) => text?.match(CERTIFICATE) ?? []))];
+  return [...new Set([bundle, ...others].flatMap(certificateBlocks))];
 }

@@ -1,5 +1,4 @@
-import { sep } from 'node:path';
-import { type Crd, CrdError, type CrdOptions, compileCrd, crdKindOf, readCrd } from '../../engine/crd/index.js';
+import { type Crd, CrdError, type CrdOptions, compileCrd, crdKindOf } from '../../engine/crd/index.js';
 import { type PolicySet, typecheck } from '../../engine/policy/index.js';
 import { builtInKinds, isStableVersion, type ResourceModel, schemaRelease } from '../../engine/schema/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
@@ -20,7 +19,7 @@ import {
 } from '../../model/index.js';
 import { type Document, displayName, findFiles, readDocuments } from '../files/index.js';
 import { classify } from './classify.js';
-import { builtinFolder } from './policies.js';
+import { isInBuiltin } from './policies.js';
 
 /** The CRDs in a file or folder. */
 export function crdsIn(path: string): Document[] {
@@ -77,25 +76,14 @@ export function builtInModelsFor(
 }
 
 /**
- * What the CRD shows to be wrong with the policies, beyond their warnings at load. Throws if a rule cannot work as
+ * What these schemas show to be wrong with the policies, beyond their warnings at load. Throws if a rule cannot work as
  * written, unless it is a built-in's: that serves many releases of a CRD, and a user cannot mend it.
  */
-export function requireFit(set: PolicySet, crd: Document): Diagnostic[] {
-  return requireFitOf(set, readCrd(crd.value).versions);
-}
-
-/** The same for the built-in kinds. */
-export function requireBuiltInFit(set: PolicySet, kubeVersion: KubeVersion | undefined): void {
-  const models = builtInModelsFor(set, kubeVersion);
-  if (models.length > 0) requireFitOf(set, models);
-}
-
-function requireFitOf(set: PolicySet, models: readonly ResourceModel[]): Diagnostic[] {
+export function requireFit(set: PolicySet, models: readonly ResourceModel[]): Diagnostic[] {
+  if (models.length === 0) return [];
   const shown = new Set(set.warnings.map(formatDiagnostic));
   const found = typecheck(set, { models });
-  const errors = found.filter(
-    ({ severity, at }) => severity === 'error' && !at?.source.file?.startsWith(builtinFolder() + sep),
-  );
+  const errors = found.filter(({ severity, at }) => severity === 'error' && !isInBuiltin(at));
   if (errors.length > 0) throw new DiagnosticError(errors);
   return found.filter((one) => !shown.has(formatDiagnostic(one)));
 }

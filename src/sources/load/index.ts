@@ -6,14 +6,13 @@ export {
   crdsIn,
   findCrd,
   paramCrdsIn,
-  requireBuiltInFit,
   requireFit,
 } from './crds.js';
 export { readTypedObjects, typedObjectOf } from './objects.js';
 export { type LoadedPolicies, loadPipeline, readPolicyInputs } from './pipeline.js';
 export {
-  builtinFolder,
   builtinNames,
+  isInBuiltin,
   loadPolicySet,
   PolicyFiles,
   type PolicySource,

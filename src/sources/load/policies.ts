@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import {
   compilePolicies,
@@ -8,7 +8,7 @@ import {
   type Settings,
   type SourceReading,
 } from '../../engine/policy/index.js';
-import { cached, distinctBy, InputError, type KubeObject, suggestOrList } from '../../model/index.js';
+import { cached, distinctBy, InputError, type KubeObject, type Origin, suggestOrList } from '../../model/index.js';
 import { type Document, displayName, findFiles, parseYaml, readDocuments, readText } from '../files/index.js';
 import { API_GROUP, classify } from './classify.js';
 
@@ -16,11 +16,16 @@ const DEFAULT_POLICY = 'static-pod-rollout';
 const POLICY_FILE = 'policy.yaml';
 
 // This module runs from src in tests and from dist when built, which are at different depths.
-export function builtinFolder(): string {
+function builtinFolder(): string {
   for (let folder = dirname(fileURLToPath(import.meta.url)); ; folder = dirname(folder)) {
     if (existsSync(join(folder, 'policies', DEFAULT_POLICY, POLICY_FILE))) return join(folder, 'policies');
     if (folder === dirname(folder)) throw new Error('the built-in policies are missing from this installation');
   }
+}
+
+/** Whether this is written in one of the built-in policies. */
+export function isInBuiltin(origin: Origin | undefined): boolean {
+  return origin?.source.file?.startsWith(builtinFolder() + sep) ?? false;
 }
 
 export function builtinNames(): string[] {

@@ -11,7 +11,7 @@ const DEEPEST = 3;
 const MOST_FIELDS = 64;
 const FIELD_NAME = /^[a-z][A-Za-z0-9]*$/;
 
-export const isFieldName = (name: string): boolean => FIELD_NAME.test(name) && !RESERVED_WORDS.has(name);
+const isFieldName = (name: string): boolean => FIELD_NAME.test(name) && !RESERVED_WORDS.has(name);
 
 /** The fields of an object that CEL can name as they are. A null is absent, as it is to a rule. */
 export function fieldsOf(value: unknown): [string, unknown][] {

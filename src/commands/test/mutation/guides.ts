@@ -1,7 +1,7 @@
 // Tells the generator which fields of an example a mutated expression depends on.
 import type { Guide } from '../../../engine/analysis/index.js';
 import type { CompiledPolicy, CompiledRule } from '../../../engine/policy/index.js';
-import type { Vap } from '../../../engine/vap/index.js';
+import type { LoweredRule, RuleClause } from '../../../engine/rule/index.js';
 import { EACH, type KeyPath, stringifyJson } from '../../../model/index.js';
 import type { MutantSearch } from '../suite.js';
 
@@ -22,24 +22,36 @@ function rootsOf(policy: CompiledPolicy, { keyPath: path }: CompiledRule): Recor
   };
 }
 
-function vapGuides({ matchConditions, variables, validations }: Vap, mutated: string[]): Guide[] {
-  const roots = {
-    object: ['object'],
-    oldObject: ['oldObject'],
-    'request.userInfo': ['userInfo'],
-    params: ['context', EACH],
-    namespaceObject: ['context', EACH],
-  };
-  const definitions = Object.fromEntries(
-    Array.from(variables, ([name, { program }]) => [`variables.${name}`, program.source]),
-  );
-  const conditions = [...matchConditions, ...validations.map(({ condition }) => condition)];
-  const texts = new Set([...mutated, ...conditions.map(({ program }) => program.source)]);
-  return Array.from(texts, (expression) => ({ expression, roots, definitions }));
-}
+const VAP_ROOTS = {
+  object: ['object'],
+  oldObject: ['oldObject'],
+  'request.userInfo': ['userInfo'],
+  params: ['context', EACH],
+  namespaceObject: ['context', EACH],
+};
 
 export function guidesFor({ subject, site, text }: MutantSearch): Guide[] {
-  if (site.inVap) return vapGuides(site.inVap, [site.text, text]);
+  const guides = (
+    roots: Guide['roots'],
+    clauses: RuleClause[],
+    variables: LoweredRule['definitions'],
+    params = {},
+  ): Guide[] => {
+    const definitions = Object.fromEntries([
+      ...Object.entries(params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]),
+      ...variables.map(({ name, program }) => [`variables.${name}`, program.source]),
+    ]);
+    const texts = new Set([site.text, text, ...clauses.map(({ program }) => program.source)]);
+    return Array.from(texts, (expression) => ({ expression, roots, definitions }));
+  };
+  if (site.inVap) {
+    const { matchConditions, validations, variables } = site.inVap;
+    return guides(
+      VAP_ROOTS,
+      [...matchConditions, ...validations.map(({ condition }) => condition)],
+      [...variables.values()],
+    );
+  }
   const policy = subject.all().find(({ name }) => name === site.policy);
   if (!policy || !site.inPolicy) {
     const path = site.inCrd?.path ?? [];
@@ -49,19 +61,7 @@ export function guidesFor({ subject, site, text }: MutantSearch): Guide[] {
   const { rule: owner, exemption } = site.inPolicy;
   const lifted = policy.exemptions.find(({ id }) => id === exemption)?.rules;
   const rules = policy.rules.filter(({ id }) => (lifted ? lifted.includes(id) : (owner ?? id) === id));
-  return rules.flatMap((rule) => {
-    const visible = policy.expressions.filter(
-      (one) => (one.rule ?? rule.id) === rule.id && one.exemption === undefined,
-    );
-    const definitions = Object.fromEntries([
-      ...Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]),
-      ...visible.flatMap(({ variable, text }) => (variable === undefined ? [] : [[`variables.${variable}`, text]])),
-    ]);
-    const conditions = visible.filter(({ role }) => role === 'rule' || role === 'when').map((one) => one.text);
-    return [...new Set([site.text, text, ...conditions])].map((expression) => ({
-      expression,
-      roots: rootsOf(policy, rule),
-      definitions,
-    }));
-  });
+  return rules.flatMap((rule) =>
+    guides(rootsOf(policy, rule), [...rule.guards, rule.condition], rule.definitions, policy.params),
+  );
 }

@@ -7,7 +7,7 @@ import type { Mutant, MutantName, TestOptions } from '../types.js';
 import type { Mutation } from './changes.js';
 import { Marks, markFor } from './marks.js';
 import { type MutationSite, sitesOf } from './sites.js';
-import { type Survivor, suggestTests } from './suggest.js';
+import { kills, type Survivor, suggestTests } from './suggest.js';
 
 /** A site, with the tests that may run it. */
 interface SiteTests {
@@ -47,10 +47,7 @@ function nameOf(site: MutationSite, change: Mutation, all: readonly Mutation[]):
 }
 
 function findKiller(tests: Test[], mutate: Survivor['mutate']): Test | undefined {
-  const index = tests.findIndex((test) => {
-    const mutant = mutate(test.subject);
-    return mutant !== undefined && test.run(mutant) !== undefined;
-  });
+  const index = tests.findIndex((test) => kills(test, mutate));
   // A test that kills one mutant is the likeliest to kill the next.
   if (index > 0) tests.unshift(...tests.splice(index, 1));
   return index < 0 ? undefined : tests[0];

@@ -19,6 +19,11 @@ const EFFORT = 6000;
 const MOST_SEARCHES = 8;
 const LONGEST_PART = 63;
 
+export function kills(test: Test, mutate: Survivor['mutate']): boolean {
+  const mutant = mutate(test.subject);
+  return mutant !== undefined && test.run(mutant) !== undefined;
+}
+
 function nameFor({ in: site, from, to }: Mutant): string {
   const quoted = (text: string): string => `\`${truncate(text, LONGEST_PART)}\``;
   return `${site} has ${quoted(from)}, not ${quoted(to)}`;
@@ -61,11 +66,7 @@ export async function suggestTests(
   for (const [done, survivor] of survivors.entries()) {
     options.progress?.('survivors', done, survivors.length);
     const { mutant, mutate } = survivor;
-    const kills = (test: Test): boolean => {
-      const changed = mutate(test.subject);
-      return changed !== undefined && test.run(changed) !== undefined;
-    };
-    const earlier = [...suggested].find(([, tests]) => tests.some(kills));
+    const earlier = [...suggested].find(([, tests]) => tests.some((test) => kills(test, mutate)));
     if (earlier) {
       mutant.killedBySuggestion = earlier[0];
       continue;

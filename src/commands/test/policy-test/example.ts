@@ -1,5 +1,7 @@
 // Writes a step's input as a test, with patches as short as they can be.
 import { fieldOf, formatTime, isObject, type KubeObject, sameJson } from '../../../model/index.js';
+import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
+import type { MutantSearch, SuggestedTest } from '../suite.js';
 import { DIRECTIVE, type ListKeys, patchObject } from './patch.js';
 import type { StepSpec, TestSpec } from './schema.js';
 import type { StepInput } from './state.js';
@@ -71,4 +73,18 @@ export function testSpecFor(
     object: stored && patch(base.object, stored),
     steps: [{ ...write(), expect }],
   };
+}
+
+/** Undefined unless the test, as it will be read once pasted, passes on the subject and fails on the mutant. */
+export function asSuggestion(
+  spec: TestSpec,
+  { subject, mutant }: MutantSearch,
+  file: string,
+  testsOf: (spec: TestSpec) => PolicyTest[],
+): SuggestedTest | undefined {
+  const yaml = stringifyYaml([spec]);
+  const tests = testsOf((parseYaml(yaml) as [TestSpec])[0]);
+  const kills =
+    tests.every((test) => test.subject === subject && !test.run(subject)) && tests.some((test) => test.run(mutant));
+  return kills ? { suggestion: { file, under: 'spec.tests', yaml }, tests } : undefined;
 }

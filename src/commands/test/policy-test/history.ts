@@ -1,9 +1,8 @@
 // Shows one run of a test to the tracker of `overTime` rules, and adds what comes due to each step's outcome.
-import { sep } from 'node:path';
 import { OverTimeTracker, type TimedViolation } from '../../../engine/history/index.js';
 import { type CompiledPolicy, type Context, describeViolation, type PolicySet } from '../../../engine/policy/index.js';
 import { formatDuration, type KubeObject, objectName } from '../../../model/index.js';
-import { builtinFolder } from '../../../sources/load/index.js';
+import { isInBuiltin } from '../../../sources/load/index.js';
 import type { TestObserver } from '../subject.js';
 import { contextOf, type StepOutcome } from './outcome.js';
 import type { TestSpec } from './schema.js';
@@ -12,8 +11,7 @@ import type { StepInput, TestState } from './state.js';
 /** A test of a built-in's ordinary rules need not know of its `overTime` rules. */
 export function followedIn({ steps }: TestSpec, set: PolicySet | undefined): CompiledPolicy[] {
   const asks = steps.some(({ wait, expect }) => wait !== undefined || (typeof expect === 'object' && expect.overTime));
-  const isOptional = ({ rules, origin }: CompiledPolicy): boolean =>
-    rules.length > 0 && Boolean(origin.source.file?.startsWith(builtinFolder() + sep));
+  const isOptional = ({ rules, origin }: CompiledPolicy): boolean => rules.length > 0 && isInBuiltin(origin);
   return (set?.policies ?? []).filter((policy) => policy.overTime.length > 0 && (asks || !isOptional(policy)));
 }
 

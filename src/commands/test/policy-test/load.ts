@@ -20,6 +20,7 @@ import {
 } from '../../../model/index.js';
 import type { Document } from '../../../sources/files/index.js';
 import {
+  builtInModelsFor,
   builtinNames,
   compileCrdDocument,
   crdsDefining,
@@ -28,7 +29,6 @@ import {
   type LoadedPolicies,
   paramCrdsIn,
   readPolicyInputs,
-  requireBuiltInFit,
   requireFit,
 } from '../../../sources/load/index.js';
 import { type CrdUnderTest, type SubjectParts, servedVersions, TestSubject } from '../subject.js';
@@ -209,8 +209,8 @@ class SuiteLoader {
         `${unmatched.name} has no match: name its kinds here, as match: [GROUP/KIND/RESOURCE]`,
         'key',
       );
-    if (crd) requireFit(set, crd.document);
-    requireBuiltInFit(set, this.options.kubeVersion);
+    if (crd) requireFit(set, crd.compiled.model.versions);
+    requireFit(set, builtInModelsFor(set, this.options.kubeVersion));
     return this.spec.policies && set;
   }
 

@@ -2,8 +2,8 @@
 
 import type { Timing } from '../../../engine/policy/index.js';
 import { cloneJson, distinctBy, formatDuration } from '../../../model/index.js';
-import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
+import { asSuggestion } from './example.js';
 import { differingIds, specOf } from './expectation.js';
 import type { StepSpec, TestSpec } from './schema.js';
 import type { PolicyTest } from './test.js';
@@ -66,12 +66,8 @@ export function suggestHistory(
       try {
         const [test] = testsOf({ ...setup, steps: candidate });
         const steps = test && untilDifference(test, target);
-        if (!steps) continue;
-        const yaml = stringifyYaml(cloneJson([{ ...setup, name, steps }]));
-        // It is checked as it will be read once pasted.
-        const added = testsOf((parseYaml(yaml) as [TestSpec])[0]);
-        if (added.every((one) => !one.run(subject)) && added.some((one) => one.run(mutant)))
-          return { suggestion: { file, under: 'spec.tests', yaml }, tests: added };
+        const suggested = steps && asSuggestion(cloneJson({ ...setup, name, steps }), target, file, testsOf);
+        if (suggested) return suggested;
       } catch {
         // Such as a delete that is repeated.
       }

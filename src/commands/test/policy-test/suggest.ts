@@ -3,14 +3,13 @@
 import { searchExamples } from '../../../engine/analysis/index.js';
 import { nodesOf, parseSchemaDuration } from '../../../engine/cel/index.js';
 import type { CompiledPolicy } from '../../../engine/policy/index.js';
-import { clausesOf, variablesFor } from '../../../engine/rule/index.js';
+import { clausesOf, withVariables } from '../../../engine/rule/index.js';
 import { cloneJson, type KubeObject, kindOf, objectName, stringifyJson, valueAt } from '../../../model/index.js';
-import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
 import { distinguishingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
 import type { TestSubject } from '../subject.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
-import { testSpecFor } from './example.js';
+import { asSuggestion, testSpecFor } from './example.js';
 import { differingIds, specOf } from './expectation.js';
 import { judgeStep, type StepOutcome } from './outcome.js';
 import type { TestSpec } from './schema.js';
@@ -31,10 +30,8 @@ function stringsIn(value: unknown): string[] {
 function timingOf(policies: readonly CompiledPolicy[]): { timed: boolean; durations: number[] } {
   const programs = policies
     .flatMap(({ rules, overTime }) => [...rules, ...overTime])
-    .flatMap((rule) => {
-      const clauses = clausesOf(rule).concat(rule.messageExpression ?? []);
-      return [...variablesFor(rule, clauses), ...clauses].map(({ program }) => program);
-    });
+    .flatMap((rule) => withVariables(rule, clausesOf(rule).concat(rule.messageExpression ?? [])))
+    .map(({ program }) => program);
   const literals = programs
     .flatMap(({ checked }) => nodesOf(checked))
     .flatMap((node) => (node.kind === 'literal' && typeof node.value === 'string' ? node.value : []));
@@ -89,7 +86,7 @@ export function suggestPolicyTest(
   file: string,
   testsOf: (spec: TestSpec) => PolicyTest[],
 ): SuggestedTest | undefined {
-  const { subject, mutant, site, name, effort } = target;
+  const { subject, site, name, effort } = target;
   const tests = all.filter((test) => test.subject === subject);
   if (site.in.startsWith('overTime.')) return suggestHistory(target, tests, file, testsOf);
   const like = tests.find(({ builder }) => builder.version === site.inCrd?.version) ?? (tests[0] as PolicyTest);
@@ -128,16 +125,10 @@ export function suggestPolicyTest(
     // A suite that runs on several versions gets a test for all of them, if they agree.
     const only = like.builder.version && example.object ? [{ name, versions: [kindOf(example.object).version] }] : [];
     for (const lead of [{}, ...only]) {
-      const yaml = stringifyYaml([{ ...lead, ...spec }]);
-      // It is checked as it will be read once pasted.
-      const added = testsOf((parseYaml(yaml) as [TestSpec])[0]);
-      if (
-        added.some((test) => test.subject !== subject || test.run(subject)) ||
-        !added.some((test) => test.run(mutant))
-      )
-        continue;
+      const suggested = asSuggestion({ ...lead, ...spec }, target, file, testsOf);
+      if (!suggested) continue;
       killers.set(subject, [...earlier, example]);
-      return { suggestion: { file, under: 'spec.tests', yaml }, tests: added };
+      return suggested;
     }
   }
   return suggestHistory(target, tests, file, testsOf);
