@@ -53,7 +53,14 @@ const POLICIES = {
   pinned: { match: [matchOf('Kiln', { version: 'v1' })], rules: [SMALL] },
   second: { match: [matchOf('Kiln')], triggers: ['status.other'], rules: [{ path: 'status.other', rule: 'self > 0' }] },
   pots: { match: ['Vat', 'Urn', 'Oven'].map((kind) => matchOf(kind)), triggers: ['status.fired'], rules: [SMALL] },
-  jugs: { match: [matchOf('Jug')], triggers: ['status.a.b.c'], rules: [{ path: 'status.a.b.c', rule: 'self > 0' }] },
+  jugs: {
+    match: [matchOf('Jug')],
+    triggers: ['status.a.b.c'],
+    rules: ['type(self) == map || self > 0', '"%s".format([[self]]) == "%s".format([[oldSelf]])'].map((rule) => ({
+      path: 'status.a.b.c',
+      rule,
+    })),
+  },
   requests: {
     match: [
       { group: 'certificates.k8s.io', kind: 'CertificateSigningRequest', resource: 'certificatesigningrequests' },
@@ -235,8 +242,27 @@ test('a write is judged whatever stood on the way to its trigger', async () => {
   }
 });
 
+/** `json` is sent as it is spelt, since JavaScript has one kind of number. */
+const putJug = async (json) => {
+  const { body } = await plane.api('GET', `${pathOf('Jug')}/a`);
+  const text = JSON.stringify({ ...body, status: { a: { b: { c: '?' } } } }).replace('"?"', json);
+  return plane.api('PUT', `${pathOf('Jug')}/a/status`, text);
+};
+
+test.each([
+  ['9007199254740993', '9007199254740992.0'],
+  ['{"d": [9007199254740993]}', '{"d": [9.007199254740992e15]}'],
+  ['9223372036854775808', '9223372036854775807'],
+])('a change from %s to %s is judged, though CEL calls the two equal', async (old, rounded) => {
+  await succeeds(setJug({}));
+  await succeeds(putJug(old));
+  expect((await putJug(rounded)).body.message).toContain('(jugs/');
+  await succeeds(setJug({}));
+});
+
 test('with the webhook down and failing closed, only writes to guarded status are held up', async () => {
   await webhook.stop();
+  await succeeds(patch('Vat', 'v1', '', '{"status": {"fired": 5.0}}'));
   expect((await patch('Vat', 'v1', '', { status: { fired: 6 } })).status).toBe(500);
   await succeeds(patch('Vat', 'v1', '', { spec: { size: 1 }, status: { unguarded: 1 } }));
   await succeeds(create('Vat', 'c'));

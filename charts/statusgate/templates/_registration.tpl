@@ -102,21 +102,34 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{- toJson $selectors -}}
 {{- end }}
 
+{{/* The CEL that follows an object's name to look up a path in it. */}}
+{{- define "statusgate.lookup" -}}
+{{- $steps := list -}}
+{{- range . }}{{ $steps = append $steps (printf "[?%s]" (toRawJson .)) }}{{ end -}}
+{{- join ".optMap(v, type(v) == list ? dyn({}) : v)" $steps -}}
+{{- end }}
+
 {{/* CEL that is true when any of a list of paths changes. */}}
 {{- define "statusgate.anyChanged" -}}
 {{- $changes := list -}}
 {{- range . -}}
-  {{- $steps := list -}}
-  {{- range . }}{{ $steps = append $steps (printf "[?%s]" (toRawJson .)) }}{{ end -}}
-  {{- $lookup := join ".optMap(v, type(v) == list ? dyn({}) : v)" $steps -}}
+  {{- $lookup := include "statusgate.lookup" . -}}
   {{- $changes = append $changes (printf "object%s != oldObject%s" $lookup $lookup) -}}
 {{- end -}}
 {{- uniq $changes | join " || " -}}
 {{- end }}
 
-{{/* CEL that is true for the writes to a target that are judged. Takes (list target withTriggers). */}}
+{{/* CEL that is true when any of a list of paths changes between an int and the double that CEL takes it to equal. */}}
+{{- define "statusgate.anyRounded" -}}
+{{- $values := list -}}
+{{- range . }}{{ $values = append $values (printf "dyn(o%s.orValue(0))" (include "statusgate.lookup" .)) }}{{ end -}}
+[[object, oldObject].map(o, [{{ uniq $values | join ", " }}]).map(v, "%s".format([v]))].exists(t, t[0] != t[1] && t.exists(s, s.matches("[0-9]{16}[.]")))
+{{- end }}
+
+{{/* CEL that is true for the writes to a target that are judged. Takes (list target comparison withTriggers). */}}
 {{- define "statusgate.clause" -}}
 {{- $target := first . -}}
+{{- $comparison := index . 1 -}}
 {{- $withTriggers := last . -}}
 {{- $subresource := `request.?subResource.orValue("")` -}}
 {{- $routes := list -}}
@@ -140,14 +153,14 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
     {{- $routes = append $routes $isRoute -}}
   {{- else if $paths -}}
     {{- $create := ternary "oldObject == null || " "" (empty $route) -}}
-    {{- $routes = append $routes (printf "%s && (%s%s)" $isRoute $create (include "statusgate.anyChanged" $paths)) -}}
+    {{- $routes = append $routes (printf "%s && (%s%s)" $isRoute $create (include $comparison $paths)) -}}
   {{- end -}}
 {{- end -}}
 {{- $main := include "statusgate.statusThroughMain" $target -}}
 {{- if and $guarded (ne $main "none") -}}
   {{- $node := `request.resource.group == "" && request.resource.resource == "nodes" && oldObject == null` -}}
   {{- $custom := printf "(!(request.resource.group in %s) || %s)" (include "statusgate.builtInGroups" .) $node -}}
-  {{- $changed := printf "(%s)" (include "statusgate.anyChanged" $guarded) -}}
+  {{- $changed := printf "(%s)" (include $comparison $guarded) -}}
   {{- $tests := list (printf `%s == ""` $subresource) (get (dict "node-create" $node "unless-built-in" $custom) $main) $changed -}}
   {{- $routes = append $routes (compact $tests | join " && ") -}}
 {{- end -}}
@@ -168,9 +181,16 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{- $reachesWorkload := false -}}
 {{- range first . -}}
   {{- $rules = concat $rules (include "statusgate.rules" . | fromJsonArray) -}}
-  {{- $whole = append $whole (include "statusgate.clause" (list . true)) -}}
-  {{- $brief = append $brief (include "statusgate.clause" (list . false)) -}}
   {{- $reachesWorkload = or $reachesWorkload (eq .group "*") (has .group $workloadGroups) -}}
+{{- end -}}
+{{- $builtIn := include "statusgate.builtInGroups" . | fromJsonArray -}}
+{{- range $comparison := list "statusgate.anyChanged" "statusgate.anyRounded" -}}
+{{- range first $ -}}
+  {{- if or (eq $comparison "statusgate.anyChanged") (not (has .group $builtIn)) -}}
+    {{- $whole = append $whole (include "statusgate.clause" (list . $comparison true)) -}}
+    {{- $brief = append $brief (include "statusgate.clause" (list . $comparison false)) -}}
+  {{- end -}}
+{{- end -}}
 {{- end -}}
 {{- $clauses := ternary $brief $whole (gt (len (join " || " $whole)) 90000) -}}
 {{- $conditions := list (dict "name" "triggers" "expression" (join " || " $clauses)) -}}

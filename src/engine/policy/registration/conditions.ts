@@ -13,6 +13,8 @@ export interface MatchCondition {
 }
 
 type TriggersOf = (policy: Policy) => Policy['triggers'];
+/** Gives CEL that compares these paths in the old and the new object. */
+type ChangeTest = (paths: Policy['triggers']) => string;
 
 /** The API server parses no expression longer than 100,000 characters. */
 const LONGEST_CONDITION = 90_000;
@@ -37,16 +39,26 @@ function anyChanged(paths: Policy['triggers']): string {
   );
 }
 
+/**
+ * CEL compares an int with a double as two doubles, so `!=` misses a change from 2^53 + 1 to 2^53 written as a double.
+ * `format` shows one at any depth. It also tells 1 from 1.0, which is no change, so a double must have 16 digits.
+ */
+function anyRounded(paths: Policy['triggers']): string {
+  const values = [...new Set(paths.map((fields) => `dyn(${lookup('o', fields)}.orValue(0))`))].join(', ');
+  const texts = `[object, oldObject].map(o, [${values}]).map(v, "%s".format([v]))`;
+  return `[${texts}].exists(t, t[0] != t[1] && t.exists(s, s.matches("[0-9]{16}[.]")))`;
+}
+
 function resourceTests({ group, resource }: Pick<Match, 'group' | 'resource'>): string[] {
   const named = Object.entries({ group, resource }).filter(([, value]) => value !== '*');
   return named.map(([field, value]) => `request.resource.${field} == ${JSON.stringify(value)}`);
 }
 
 /** One clause for each way in which a write to the target is judged. */
-function routesOf(target: Target, guards: readonly Guard[], triggersOf: TriggersOf): string[] {
+function routesOf(target: Target, guards: readonly Guard[], triggersOf: TriggersOf, changed: ChangeTest): string[] {
   const [onStatus, onMain] = [policiesOn(guards, 'status').map(triggersOf), policiesOn(guards, '').map(triggersOf)];
   const triggered = (all: Policy['triggers'][], or = ''): string[] =>
-    all.some(({ length }) => length === 0) ? [] : [`(${or}${anyChanged(all.flat())})`];
+    all.some(({ length }) => length === 0) ? [] : [`(${or}${changed(all.flat())})`];
   const routes: string[][] = [];
   const isStatus = hasApproval(target) ? 'in ["status","approval"]' : '== "status"';
   if (onStatus.length > 0) routes.push([`${SUBRESOURCE} ${isStatus}`, ...triggered(onStatus)]);
@@ -58,13 +70,13 @@ function routesOf(target: Target, guards: readonly Guard[], triggersOf: Triggers
   );
   if (throughMain.length > 0 && main !== 'none') {
     const guarded = throughMain.flatMap((policy) => guardedStatus({ triggers: triggersOf(policy) }));
-    routes.push([`${SUBRESOURCE} == ""`, ...MAIN_TESTS[main], `(${anyChanged(guarded)})`]);
+    routes.push([`${SUBRESOURCE} == ""`, ...MAIN_TESTS[main], `(${changed(guarded)})`]);
   }
   return routes.map((tests) => tests.join(' && '));
 }
 
 /** A wildcard in a policy from the cluster passes statusgate's own kinds over. */
-function clausesOf(target: Target, triggersOf: TriggersOf): string[] {
+function clausesOf(target: Target, triggersOf: TriggersOf, changed: ChangeTest): string[] {
   const { group, resource, except } = target;
   const tests = [
     ...resourceTests(target),
@@ -74,7 +86,7 @@ function clausesOf(target: Target, triggersOf: TriggersOf): string[] {
   const sparesOwn = ({ policy }: Guard): boolean => own.length > 0 && Boolean(policy.definition.inCluster);
   const clause = (guards: Guard[], more: string[]): string[] =>
     guards.length > 0
-      ? [[...tests, ...more, `(${routesOf(target, guards, triggersOf).join(' || ')})`].join(' && ')]
+      ? [[...tests, ...more, `(${routesOf(target, guards, triggersOf, changed).join(' || ')})`].join(' && ')]
       : [];
   return [
     ...clause(
@@ -88,12 +100,26 @@ function clausesOf(target: Target, triggersOf: TriggersOf): string[] {
   ];
 }
 
-/** With too many triggers to list, the policies are taken to have none, and the webhook applies them. */
-export function conditionOf(targets: readonly Target[]): string {
+/**
+ * With too many triggers to list, the policies are taken to have none, and the webhook applies them. The `exact` targets
+ * are also tested for rounding. That comes last, so that its cost cannot end the search for a plain change.
+ */
+function conditionOf(targets: readonly Target[], exact: readonly Target[] = []): string {
   const condition = (triggersOf: TriggersOf): string =>
-    targets.flatMap((target) => clausesOf(target, triggersOf)).join(' || ');
+    [
+      ...targets.flatMap((target) => clausesOf(target, triggersOf, anyChanged)),
+      ...exact.flatMap((target) => clausesOf(target, triggersOf, anyRounded)),
+    ].join(' || ');
   const whole = condition(({ triggers }) => triggers);
   return whole.length > LONGEST_CONDITION ? condition(() => []) : whole;
+}
+
+/** The numbers in a built-in kind have one type each, so none of them changes from an int to a double. */
+export function webhookCondition(targets: readonly Target[]): string {
+  return conditionOf(
+    targets,
+    targets.filter(({ group }) => !BUILT_IN_GROUPS.has(group)),
+  );
 }
 
 /** True for the writes, among those that `resourceRules` take, that one policy judges. */
