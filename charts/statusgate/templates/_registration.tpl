@@ -102,19 +102,20 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{- toJson $selectors -}}
 {{- end }}
 
-{{/* The CEL that follows an object's name to look up a path in it. */}}
+{{/* CEL for the optional value at a path. Takes (list root fields). */}}
 {{- define "statusgate.lookup" -}}
-{{- $steps := list -}}
-{{- range . }}{{ $steps = append $steps (printf "[?%s]" (toRawJson .)) }}{{ end -}}
-{{- join ".optMap(v, type(v) == list ? dyn({}) : v)" $steps -}}
+{{- $start := printf "%s[?%s]" (first .) (last . | first | toRawJson) -}}
+{{- with last . | rest -}}
+[{{ $start }}]{{ range . }}.map(v, v.optMap(v, type(v) == list ? dyn({}) : v)[?{{ toRawJson . }}]){{ end }}[0]
+{{- else }}{{ $start }}
+{{- end -}}
 {{- end }}
 
 {{/* CEL that is true when any of a list of paths changes. */}}
 {{- define "statusgate.anyChanged" -}}
 {{- $changes := list -}}
 {{- range . -}}
-  {{- $lookup := include "statusgate.lookup" . -}}
-  {{- $changes = append $changes (printf "object%s != oldObject%s" $lookup $lookup) -}}
+  {{- $changes = append $changes (printf "%s != %s" (include "statusgate.lookup" (list "object" .)) (include "statusgate.lookup" (list "oldObject" .))) -}}
 {{- end -}}
 {{- uniq $changes | join " || " -}}
 {{- end }}
@@ -122,7 +123,7 @@ equal. A guard is a match with its policy's triggers. A target is {group, resour
 {{/* CEL that is true when any of a list of paths changes between an int and the double that CEL takes it to equal. */}}
 {{- define "statusgate.anyRounded" -}}
 {{- $values := list -}}
-{{- range . }}{{ $values = append $values (printf "dyn(o%s.orValue(0))" (include "statusgate.lookup" .)) }}{{ end -}}
+{{- range . }}{{ $values = append $values (printf "dyn(%s.orValue(0))" (include "statusgate.lookup" (list "o" .))) }}{{ end -}}
 [[object, oldObject].map(o, [{{ uniq $values | join ", " }}]).map(v, "%s".format([v]))].exists(t, t[0] != t[1] && t.exists(s, s.matches("[0-9]{16}[.]")))
 {{- end }}
 

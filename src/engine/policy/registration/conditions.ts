@@ -28,9 +28,11 @@ const MAIN_TESTS = {
 };
 
 // Indexing by a quoted name works for every field name, reserved words included. It gives none for a scalar or a null,
-// but is an error for a list.
+// but is an error for a list. Kubernetes 1.30 cannot compile an `optMap` of an `optMap`, so each step has its own `map`.
 function lookup(root: string, fields: readonly string[]): string {
-  return root + fields.map((name) => `[?${JSON.stringify(name)}]`).join('.optMap(v, type(v) == list ? dyn({}) : v)');
+  const [first, ...rest] = fields.map((name) => `[?${JSON.stringify(name)}]`);
+  const steps = rest.map((index) => `.map(v, v.optMap(v, type(v) == list ? dyn({}) : v)${index})`);
+  return rest.length > 0 ? `[${root}${first}]${steps.join('')}[0]` : root + first;
 }
 
 function anyChanged(paths: Policy['triggers']): string {
