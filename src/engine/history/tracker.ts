@@ -1,15 +1,9 @@
 // Follows objects through time, and says when `overTime` rules come due. It has no clock of its own and does no I/O.
-import {
-  coversKind,
-  fieldOf,
-  groupBy,
-  type KubeObject,
-  kindOf,
-  type ObjectEvent,
-  qualifiedKind,
-} from '../../model/index.js';
+import { fieldOf, groupBy, type KubeObject, type ObjectEvent } from '../../model/index.js';
 import { type CompiledPolicy, judgeMoment, type MomentResult, type Write } from '../policy/index.js';
 import { DeadlineQueue } from './deadlines.js';
+import { keyOf } from './replay/observation.js';
+import { matchesKind } from './replay/versions.js';
 import { type Clock, isPending, markGapIn, type OpenInterval, TrackedObject } from './tracked-object.js';
 import type { EventDetails, FailureInterval, SavedInterval, TimedViolation, TrackerOptions } from './types.js';
 
@@ -22,12 +16,6 @@ interface PolicyState<Source> {
   tracked: Map<string, TrackedObject<Source>>;
   /** Those whose last evaluation read the context. */
   readContext: Set<TrackedObject<Source>>;
-}
-
-/** The same for every API version of an object, and for its replacement. */
-function keyOf(object: KubeObject): string {
-  const { metadata } = object;
-  return [qualifiedKind(kindOf(object)), fieldOf(metadata, 'namespace'), fieldOf(metadata, 'name')].join('/');
 }
 
 function referenceTo({ apiVersion, kind, metadata }: KubeObject): KubeObject {
@@ -272,11 +260,6 @@ export class OverTimeTracker<Source = undefined> {
     else tracked.delete(entry.key);
     this.deadlines.set(entry, entry.nextDeadline());
   }
-}
-
-function matchesKind({ matches }: CompiledPolicy, object: KubeObject): boolean {
-  const kind = kindOf(object);
-  return matches.some((match) => coversKind(match, kind));
 }
 
 function isWorthFollowing({ items, readsContext, readsNow }: MomentResult): boolean {

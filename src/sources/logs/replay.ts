@@ -96,7 +96,7 @@ export class Replay {
 
   /** When an `overTime` rule next needs the clock to be moved. */
   nextDeadline(server = 0): number | undefined {
-    return this.servers.get(server)?.overTime.nextDeadline();
+    return this.servers.get(server)?.overTime.tracker.nextDeadline();
   }
 
   /** Reads the files to their ends, and judges what they hold in the order in which it was stored. */

@@ -1,7 +1,7 @@
 import type { RecordedEvent } from '../types.js';
 import type { LagRule } from './kinds.js';
 
-export const MOST_HELD_MIB = 256;
+const MOST_HELD_MIB = 256;
 
 /** What has been delayed in one run, through however many proxies. */
 export class LagTotals {

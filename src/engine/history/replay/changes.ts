@@ -1,5 +1,4 @@
 import {
-  coversKind,
   type DiffOptions,
   diffJson,
   type FieldChange,
@@ -7,12 +6,12 @@ import {
   isObject,
   isSecret,
   type KubeObject,
-  kindOf,
   listKeysAt,
   pairByIndex,
   SECRET_FIELD,
 } from '../../../model/index.js';
 import { type CompiledPolicy, keyText } from '../../policy/index.js';
+import { matchesKind } from './versions.js';
 
 /** Tried in turn for a list whose keys no policy declares. */
 const COMMON_KEYS = [['type'], ['nodeName'], ['name']];
@@ -25,10 +24,7 @@ export function changedFields(
   object: KubeObject,
   policies: readonly CompiledPolicy[] = [],
 ): FieldChange[] {
-  const kind = kindOf(object);
-  const rules = policies.flatMap(({ matches, rules }) =>
-    matches.some((match) => coversKind(match, kind)) ? rules : [],
-  );
+  const rules = policies.flatMap((policy) => (matchesKind(policy, object) ? policy.rules : []));
   const pairItems: DiffOptions['pairItems'] = (before, after, fields) => {
     for (const keys of [...rules.map(({ steps }) => listKeysAt(steps, fields)), ...COMMON_KEYS]) {
       const a = keys && indexBy(before, keys);

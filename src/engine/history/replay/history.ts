@@ -51,7 +51,7 @@ export class History {
       this.tally.account('another-kind');
       return;
     }
-    if (observed.source === 'recording') this.overTime.setBehind(observed.notBefore);
+    if (observed.source === 'recording') this.overTime.tracker.setBehind(observed.notBefore);
     const own = isSecondCopy(observed)
       ? { ...observed, key: `${observed.key}/${observed.object.apiVersion}` }
       : observed;
@@ -76,7 +76,7 @@ export class History {
     let fate: Fate = 'another-kind';
     if (type === 'bookmark') {
       this.tally.isRecording ||= next.source === 'recording';
-      if (next.gap) this.overTime.markGap();
+      if (next.gap) this.overTime.tracker.markGap();
       this.overTime.settled ||= next.settled === true;
       this.overTime.advanceTo(millis);
       this.context.markListed(object);
@@ -217,7 +217,7 @@ export class History {
     const isRelisted = next.type === 'listed' && next.source !== 'audit';
     const gap = next.gap || (old && (discontinuity !== undefined || isRelisted || followsMissingWrite(next, old)));
     // Only a restore takes versions back, and it does so to every object.
-    if (old && precedes(next, old)) this.overTime.markGap();
+    if (old && precedes(next, old)) this.overTime.tracker.markGap();
     this.advanceTo(next.millis, old, gap);
     const step: ReplayStep = {
       type: 'state',

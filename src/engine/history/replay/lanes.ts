@@ -1,10 +1,8 @@
 // What a timeline shows of an object: the fields that its policies read, and its conditions.
 
 import {
-  coversKind,
   distinctBy,
   type KubeObject,
-  kindOf,
   listAt,
   type PathPattern,
   type PathStep,
@@ -13,6 +11,7 @@ import {
 import { type CompiledPolicy, type CompiledRule, itemsAt } from '../../policy/index.js';
 import { textAt } from './observation.js';
 import type { LaneSpan, TimelineLane } from './types.js';
+import { matchesKind } from './versions.js';
 
 export type LaneValue = Omit<TimelineLane, 'spans'> & Omit<LaneSpan, 'from' | 'to'>;
 
@@ -64,11 +63,11 @@ export function laneReader(policies: readonly CompiledPolicy[]): (object: KubeOb
   const readers = policies.map((policy) => {
     const all = [...policy.rules, ...policy.overTime].flatMap((rule) => patternsOf(rule));
     const patterns = distinctBy(all, (steps) => JSON.stringify(steps.map((step) => ({ ...step, offset: 0 }))));
-    return { matches: policy.matches, patterns };
+    return { policy, patterns };
   });
   return (object) => {
     const values = readers
-      .filter(({ matches }) => matches.some((match) => coversKind(match, kindOf(object))))
+      .filter(({ policy }) => matchesKind(policy, object))
       .flatMap(({ patterns }) => patterns.flatMap((steps) => itemsAt(steps, object, undefined, false)))
       .filter((item) => !item.problem && typeof item.value !== 'object' && !NO_LANE.test(item.field()))
       .map((item): LaneValue => {

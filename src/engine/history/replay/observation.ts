@@ -33,15 +33,16 @@ export function versionOf(holder: unknown): number | bigint | undefined {
   return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
 }
 
+/** The same for every API version of an object, and for its replacement. */
+export function keyOf(object: KubeObject): string {
+  const { metadata } = object;
+  // Joined, it is one string. A template would keep its parts too.
+  return [qualifiedKind(kindOf(object)), textAt(metadata, 'namespace'), textAt(metadata, 'name')].join('/');
+}
+
 export function identify(object: KubeObject): Pick<Observation, 'key' | 'object' | 'uid' | 'version'> {
   const { metadata } = object;
-  return {
-    // Joined, it is one string. A template would keep its parts too.
-    key: [qualifiedKind(kindOf(object)), textAt(metadata, 'namespace'), textAt(metadata, 'name')].join('/'),
-    object,
-    uid: textAt(metadata, 'uid') || undefined,
-    version: versionOf(metadata),
-  };
+  return { key: keyOf(object), object, uid: textAt(metadata, 'uid') || undefined, version: versionOf(metadata) };
 }
 
 /** Whether two observations of one name can be of the same object, rather than of one and its replacement. */
@@ -55,9 +56,9 @@ export function precedes(a: Observation, b: Observation): boolean {
 }
 
 /** Undefined for an object that is nested too deeply to write, which a server does store. */
-export function serialize(observation: Observation): string | undefined {
+export function serialize(value: object): string | undefined {
   try {
-    return stringifyJson(observation);
+    return stringifyJson(value);
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;

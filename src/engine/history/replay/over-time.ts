@@ -1,13 +1,13 @@
 // Feeds the history to the tracker of `overTime` rules, and words what comes due as steps of the replay.
 
-import { coversKind, formatTime, type KubeObject, kindOf, objectName } from '../../../model/index.js';
+import { formatTime, type KubeObject, objectName } from '../../../model/index.js';
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../index.js';
 import { missingContext, missingInputsOf } from './lacking.js';
 import type { Tally } from './tally.js';
 import type { Observation, PendingInterval, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
-import { takesAnotherCopy } from './versions.js';
+import { matchesKind, takesAnotherCopy } from './versions.js';
 
 const NO_CLOCK = 'needs the time of each write; record the watch with --show-managed-fields, or with statusgate watch';
 
@@ -25,7 +25,8 @@ export class OverTime {
   readonly untimed: Set<OverTimeRule> = new Set();
   /** Whether what is pending at the end has had its time, and so is a violation. */
   settled = false;
-  private readonly tracker: OverTimeTracker<IntervalStart>;
+  /** A call that returns what came due goes through this class, which reports that. */
+  readonly tracker: OverTimeTracker<IntervalStart>;
   private readonly timed: readonly CompiledPolicy[];
   /** The violations whose intervals have not ended. */
   private readonly open = new Map<TimedViolation<IntervalStart>, ReplayViolation>();
@@ -50,8 +51,7 @@ export class OverTime {
 
   /** The policies whose `overTime` rules follow this object. */
   following(object: KubeObject): CompiledPolicy[] {
-    const kind = kindOf(object);
-    return this.timed.filter(({ matches }) => matches.some((match) => coversKind(match, kind)));
+    return this.timed.filter((policy) => matchesKind(policy, object));
   }
 
   /** Whether a rule on this object reads more of it than `status`. */
@@ -99,20 +99,8 @@ export class OverTime {
     if (this.timed.length > 0) this.report(this.tracker.contextChanged(at, object, gap));
   }
 
-  setBehind(since: number | undefined): void {
-    this.tracker.setBehind(since);
-  }
-
   finish(at: number): void {
     this.report(this.tracker.finish(at, this.settled));
-  }
-
-  markGap(): void {
-    this.tracker.markGap();
-  }
-
-  nextDeadline(): number | undefined {
-    return this.tracker.nextDeadline();
   }
 
   pending(): PendingInterval[] {

@@ -1,8 +1,9 @@
-import { cached, isObject, type KubeObject, parseJson, stringifyJson } from '../../../model/index.js';
+import { cached, isObject, type KubeObject, parseJson } from '../../../model/index.js';
 import type { CompiledPolicy } from '../../policy/index.js';
 import { type ChangingStep, changedLanes, type LaneChange, laneChanges, viewLane } from './changed-lanes.js';
 import { changedFields } from './changes.js';
 import { type LaneValue, laneReader } from './lanes.js';
+import { serialize } from './observation.js';
 import type { ReplayStep, Timeline, TimelineLane } from './types.js';
 
 interface RecordedObject {
@@ -81,13 +82,7 @@ export class TimelineRecorder {
   private changesTo(object: RecordedObject, state: KubeObject): LaneChange[] {
     const { last } = object;
     const metadata = isObject(state.metadata) ? { ...state.metadata, managedFields: undefined } : undefined;
-    try {
-      object.last = stringifyJson({ ...state, metadata });
-    } catch (error) {
-      // A server stores objects that are nested too deeply to write.
-      if (!(error instanceof RangeError)) throw error;
-      object.last = undefined;
-    }
+    object.last = serialize({ ...state, metadata });
     return last ? changedFields(parseJson(last) as KubeObject, state, this.policies).flatMap(laneChanges) : [];
   }
 }

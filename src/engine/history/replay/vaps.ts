@@ -13,7 +13,6 @@ const ONLY_STORED = 'a history holds only objects and their status';
 
 export class HistoryVaps {
   readonly objects: VapObjects;
-  private readonly said = new Set<string>();
 
   constructor(
     private readonly vaps: VapSet,
@@ -57,8 +56,8 @@ export class HistoryVaps {
     const write = { object, resource, userInfo, now: millis, ...request };
     const { result } = admit({ vaps: this.vaps }, write, { everyAction: true });
     const stale = result.matched.length > 0 ? this.objects.stale.values() : [];
-    for (const message of this.unsaid([...(result.unjudged ?? []), ...stale])) this.tally.markIncomplete(message);
-    for (const message of this.unsaid(result.paramsNotFound?.map(describeParamsNotFound))) this.tally.warn(message);
+    for (const message of [...(result.unjudged ?? []), ...stale]) this.tally.markIncomplete(message);
+    for (const missing of result.paramsNotFound ?? []) this.tally.warn(describeParamsNotFound(missing));
     return result.matched.length > 0 ? result : undefined;
   }
 
@@ -68,9 +67,5 @@ export class HistoryVaps {
     const named = validations.filter((one) => one.id === id);
     const asked = named.length > 0 ? named : validations;
     return asked.length > 0 && !asked.some((one) => needsOldObject(one, one.messageExpression));
-  }
-
-  private unsaid(messages: readonly string[] = []): string[] {
-    return messages.filter((message) => !this.said.has(message) && this.said.add(message));
   }
 }

@@ -13,16 +13,21 @@ import type { Observation } from './types.js';
 
 const DEEPEST = 32;
 
-export interface OtherVersion {
+interface OtherVersion {
   policy: CompiledPolicy;
   matches: [Match, ...Match[]];
+}
+
+export function matchesKind({ matches }: CompiledPolicy, object: KubeObject): boolean {
+  const kind = kindOf(object);
+  return matches.some((match) => coversKind(match, kind));
 }
 
 /** The policies that match this object's kind, but only in other versions. */
 export function inOtherVersions(policies: readonly CompiledPolicy[], object: KubeObject): OtherVersion[] {
   const kind = kindOf(object);
   return policies.flatMap((policy) => {
-    if (policy.matches.some((match) => coversKind(match, kind))) return [];
+    if (matchesKind(policy, object)) return [];
     const [first, ...rest] = policy.matches.filter((match) => coversGroupKind(match, kind));
     return first ? { policy, matches: [first, ...rest] } : [];
   });
