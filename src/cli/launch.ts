@@ -18,7 +18,8 @@ const noIdleCollection = major >= 22 ? ' --memory-reducer-gc-count=0' : '';
 const V8_FLAGS = new Map([
   ['serve', smallHeap(25) + noIdleCollection],
   ['validate', smallHeap(25)],
-  ['replay', smallHeap(25)],
+  // Nearly all that it allocates is dead by the next collection, which is over before a second thread could help.
+  ['replay', `${smallHeap(25)} --no-parallel-scavenge`],
   ['watch', smallHeap(10)],
   ['scan', smallHeap(10)],
   // A lint ends before inlining repays the compiler's work.

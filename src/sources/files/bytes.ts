@@ -6,6 +6,8 @@ import { InputError, type Position } from '../../model/index.js';
 export const STDIN = '-';
 /** As a string, a chunk this small is collected young, which keeps memory flat. */
 export const CHUNK_BYTES = 1 << 16;
+/** How many chunks are read before the event loop gets a turn. */
+const CHUNKS_PER_TURN = 16;
 /** Enough to tell gzip and each byte order mark. */
 const HEAD_BYTES = 3;
 
@@ -156,12 +158,16 @@ export function* readChunksSync(path: string): Generator<Buffer> {
   }
 }
 
-// A read of a pipe might never end, so this does not read ahead, as a file stream would.
+/** A read of a pipe might never end, so it goes to another thread. For a file, that costs more than the read itself. */
 async function* storedChunks(descriptor: number): AsyncGenerator<Buffer> {
-  for (const buffer = Buffer.allocUnsafe(16 * CHUNK_BYTES); ; ) {
-    const { bytesRead } = await promisify(read)(descriptor, buffer, 0, buffer.length, null);
-    if (bytesRead === 0) return;
-    yield buffer.subarray(0, bytesRead);
+  const [buffer, isFile] = [Buffer.allocUnsafe(CHUNK_BYTES), fstatSync(descriptor).isFile()];
+  for (let count = 1; ; count++) {
+    const length = isFile
+      ? readSync(descriptor, buffer)
+      : (await promisify(read)(descriptor, buffer, 0, buffer.length, null)).bytesRead;
+    if (length === 0) return;
+    yield buffer.subarray(0, length);
+    if (count % CHUNKS_PER_TURN === 0) await new Promise(setImmediate);
   }
 }
 
