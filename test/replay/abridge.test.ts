@@ -18,6 +18,7 @@ async function read(value) {
 test.each([
   ['text that is not ASCII', { note: 'é 日本' }],
   ['the key in a string', { note: ',"responseObject":{' }],
+  ['the key in its body', { a: 1, responseObject: { b: 2 } }],
 ])('an update with %s is read without its request', async (_, body) => {
   const { requestObject: _request, ...rest } = event('update', body);
   expect(await read(event('update', body))).toEqual(rest);
@@ -25,7 +26,6 @@ test.each([
 
 test.each([
   ['a patch', event('patch', { a: 1 })],
-  ['an update whose body has the key', event('update', { a: 1, responseObject: { b: 2 } })],
   ['an update with no response', { ...event('update', { a: 1, responseObject: {} }), responseObject: undefined }],
 ])('%s is read whole', async (_, value) => {
   expect(await read(value)).toEqual(value);

@@ -1,11 +1,12 @@
 // Each input has one violation. It is damaged as disks and pipes do, and may pass only if what is left looks whole.
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { runReplay } from '../../src/commands/replay/index.js';
 import { runScan } from '../../src/commands/scan/index.js';
 import { exitStatus, InputError, NothingJudged } from '../../src/model/index.js';
 import { stringifyYaml } from '../../src/sources/files/index.js';
+import { AuditReader } from '../../src/sources/logs/audit.js';
 import { findLogs } from '../../src/sources/logs/index.js';
 import { compile, MATCH, policyDocument } from '../policy/widgets.js';
 import { scratch } from '../support/cli.js';
@@ -41,6 +42,12 @@ async function statusOf(run) {
   }
 }
 const replay = (files) => statusOf(() => runReplay(set, findLogs([scratch(files)])));
+function scan(files) {
+  const from = [scratch(files)];
+  return statusOf(() =>
+    runScan({ policies: set.policies, crds: [], from, scope: {}, now: 0, onViolations: async () => {} }),
+  );
+}
 
 const zeros = (count) => '\0'.repeat(count);
 const lineStart = (text, at) => text.lastIndexOf('\n', at - 1) + 1;
@@ -114,16 +121,12 @@ test('nor does damage to a gzipped log in a folder', async () => {
 
 test('nor does a file in a folder of objects that is cut in the middle of a line, or padded', async () => {
   const text = stringifyYaml({ apiVersion: 'v1', items: [pod(1), stored(widget({ n: 999 }), 9)], kind: 'List' });
-  const scan = (content) => {
-    const from = [scratch({ 'a.json': STATES[0], 'b.yaml': content })];
-    const options = { policies: set.policies, crds: [], from, scope: {}, now: 0, onViolations: async () => {} };
-    return statusOf(() => runScan(options));
-  };
-  expect(await scan(text)).toBe(1);
+  const folder = (content) => ({ 'a.json': STATES[0], 'b.yaml': content });
+  expect(await scan(folder(text))).toBe(1);
   await fc.assert(
     fc.asyncProperty(damaged(text), async ({ how, left }) => {
       fc.pre(left.includes('\0') || (how === 'cut' && left.length > 3 && !left.endsWith('\n')));
-      expect(await scan(left)).not.toBe(0);
+      expect(await scan(folder(left))).not.toBe(0);
     }),
     { seed: 22, numRuns: 80 },
   );
@@ -143,18 +146,89 @@ test('zeros from inside one event on another resource to inside a later one are 
   expect(await replay({ 'a.log': DAMAGES['zeros for a part'](LOG, from, to) })).toBe(2);
 });
 
+const BODY = { a: [{ b: { c: [[1.5, null], { d: { e: {} } }] } }, 'say "\u0001"'], f: true, g: [], h: -20 };
+const inUpdate = (event) => {
+  const { responseObject, stageTimestamp, annotations, ...head } = event;
+  return { ...head, verb: 'update', requestObject: responseObject, responseObject, stageTimestamp, annotations };
+};
+const TO_POD = inUpdate({ ...other(0), responseObject: { ...pod(1), spec: BODY } });
+
 test.each([
-  ['a small log', 0],
-  ['a log that is too large to be parsed whole', 6000],
-])(
-  'bytes lost from inside one event on another resource to inside a later one are no pass, in %s',
-  async (_what, count) => {
-    const before = jsonLines([{ ...other(0), annotations: { a: 'b'.repeat(1000) } }]).repeat(count);
-    const [from, to] = [LOG.lastIndexOf('"spec"', LOG.indexOf('"id-8"')), LOG.lastIndexOf('{"a":{}}') + 1];
-    expect(await replay({ 'a.log': before + LOG })).toBe(1);
-    expect(await replay({ 'a.log': before + DAMAGES['a part missing'](LOG, from, to) })).toBe(2);
-  },
-);
+  ['events on another resource', TO_POD],
+  ['updates that change nothing', inUpdate(audited({ ...STATES[0], spec: BODY }, { annotations: {} }))],
+])('bytes lost between two %s in one second are no pass, unless the rest is JSON', async (_what, event) => {
+  const line = JSON.stringify(event);
+  const around = (text) => ({
+    'a.log': `${jsonLines([audited(STATES[0])])}${text}\n${jsonLines([audited(STATES[1])])}`,
+  });
+  expect(await replay(around(line))).toBe(0);
+  const offset = fc.noBias(fc.integer({ min: 1, max: line.length - 1 }));
+  await fc.assert(
+    fc.asyncProperty(offset, offset, async (from, to) => {
+      const spliced = line.slice(0, from) + line.slice(to);
+      fc.pre(!parses(spliced));
+      expect(await replay(around(spliced))).toBe(2);
+    }),
+    { seed: 22, numRuns: 200 },
+  );
+});
+
+describe('an event on another resource', () => {
+  const reader = new AuditReader(
+    [MATCH].map((match) => ({ ...match, resource: 'widgets' })),
+    { until: Infinity },
+  );
+  const isSkipped = (line) => reader.skip(line, 0, line.length);
+  const line = JSON.stringify(TO_POD);
+
+  test('is skipped unparsed, however deep its body', () => {
+    expect(isSkipped(line)).toBe(true);
+    expect(isSkipped(line.replace('-20', `${'[{"a":'.repeat(5000)}0${'}]'.repeat(5000)}`))).toBe(true);
+  });
+
+  test('is never skipped if a part is lost or repeated, and it is no longer JSON', () => {
+    const wrong: string[] = [];
+    for (let from = 1; from < line.length; from++)
+      for (let to = from % 3; to < line.length; to += 3) {
+        const spliced = line.slice(0, from) + line.slice(to);
+        if (isSkipped(spliced) && !parses(spliced)) wrong.push(spliced);
+      }
+    expect(wrong).toEqual([]);
+  });
+
+  test('is not skipped if it ends as an event on a matched resource', () => {
+    const matched = JSON.stringify({ ...other(2), objectRef: audited(STATES[0]).objectRef });
+    const spliced = line.slice(0, line.indexOf(',"responseStatus"')) + matched.slice(matched.indexOf(',"objectRef"'));
+    expect([parses(spliced), isSkipped(spliced)]).toEqual([true, false]);
+  });
+
+  test('is left to the parser if a list in it is too long to search', () => {
+    expect(isSkipped(line.replace('-20', `[${'[],'.repeat(2e7)}0]`))).toBe(false);
+  });
+});
+
+test.each([
+  ['a watch stream', (objects) => objects.map((object) => JSON.stringify(object, null, 2)).join('\n')],
+  [
+    'an array of events',
+    (objects) =>
+      JSON.stringify(
+        objects.map((object) => audited(object)),
+        null,
+        2,
+      ),
+  ],
+])('JSON that is only YAML after a loss is no pass, in %s', async (_what, write) => {
+  const text = write(STATES.slice(0, 3).map((state) => ({ ...state, spec: { a: 'lost', b: 'kept' } })));
+  expect(await replay({ 'a.json': text })).toBe(0);
+  expect(await replay({ 'a.json': text.replace(/"lost",\s*"b": "/, '') })).toBe(2);
+});
+
+test('nor in a dump of objects', async () => {
+  const text = JSON.stringify({ ...STATES[0], spec: { a: 'lost', b: 'kept' } }, null, 2);
+  expect(await scan({ 'a.json': text })).toBe(0);
+  expect(await scan({ 'a.json': text.replace(/"lost",\s*"b": "/, '') })).toBe(2);
+});
 
 test('every record is counted, whatever becomes of it', async () => {
   const extra = jsonLines([

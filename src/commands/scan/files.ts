@@ -121,7 +121,8 @@ export class FileSource implements ObjectSource {
     for (const [file, isNamed] of this.files) {
       try {
         if (isNamed || mayHold(file, mention))
-          for (const part of file.parts((list) => pages.note(list))) yield* this.objectsIn(part, isNamed);
+          for (const part of file.parts({ isDump: true, onList: (list) => pages.note(list) }))
+            yield* this.objectsIn(part, isNamed);
       } catch (error) {
         this.noteUnread(error);
       }

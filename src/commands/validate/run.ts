@@ -185,7 +185,7 @@ class ValidationRun {
   private gatherDefinitions(): void {
     for (const input of this.files.filter(({ role }) => role !== 'input')) {
       const kubectl = new KubectlStream();
-      for (const part of readable(() => input.file.parts(undefined, (source) => kubectl.read(source)))) {
+      for (const part of readable(() => input.file.parts({ onText: (source) => kubectl.read(source) }))) {
         if (mayHoldCrd(part) && !isBrokenTemplate(part)) this.catalog.add(part, 'all');
         if (part.shared || part.text.includes('AdmissionPolicy'))
           this.policies.push(

@@ -17,6 +17,8 @@ import { Source } from './source.js';
 export interface Document extends Required<SourceDocument> {
   /** The whole file. */
   text: string;
+  /** Set if it is not JSON too. */
+  isYaml?: true;
   /** Whether it is an item of a bare array, which is no List. */
   inArray?: true;
 }
@@ -65,6 +67,7 @@ function yamlDocuments(source: Source, text: string, anchors?: Map<string, unkno
     locate: (path, within) =>
       path.length === 0 && start >= 0 ? parsed.position(start) : locator().locate(index, path, within),
     syntaxWarnings,
+    isYaml: true,
   }));
 }
 

@@ -25,6 +25,8 @@ export interface SplitOptions {
    * of these keys, is cut into its items however short it is.
    */
   batchKeys?: readonly string[] | undefined;
+  /** Says that a program wrote the text, so what starts as JSON must be JSON. With bytes lost, it is often still YAML. */
+  isDump?: boolean;
   /** Told of each document that is a list, when it is parsed. That of a long list has no items. */
   onList?: ((list: Document) => void) | undefined;
   /** Told of all the text, in order, even of that which is in no part. */
@@ -40,6 +42,7 @@ const DOCUMENT_END = /[\r\n](?:(?=---\s)|\.\.\.[ \t]*\r?\n)/;
 /** A line that is not blank, a comment or a directive. */
 const CONTENT = /^[ \t]*[^\s#%]/m;
 const OPENS_JSON = /^\s*(?:\{\s*"|\[\s*\{)/;
+const OPENS_WITH_KEY = /^[\s[]*\{\s*"/;
 /** Up to the first item of a block sequence that is the document, or the value of its key `items`. */
 const YAML_ITEMS =
   /(?:^(?:---[^\n]*\n)?|(?:^|\n)(?:items|"items"):[ \t]*(?:#[^\n]*|\r)?\n)(?:[ \t]*(?:#[^\n]*|\r)?\n)*(?=( *)-\s)/;
@@ -148,7 +151,10 @@ export class Splitter {
 
   private parse(source: Source, anchors?: Map<string, unknown>): Document[] {
     if (source.text.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', source.file);
-    return parseSource(source, this.options.whole ?? '', anchors);
+    const documents = parseSource(source, this.options.whole ?? '', anchors);
+    if (this.options.isDump && OPENS_WITH_KEY.test(source.text) && documents.some(({ isYaml }) => isYaml))
+      throw source.error('not valid JSON; a part of it may be missing', 0);
+    return documents;
   }
 
   private part(source: Source, open: (document: Document) => Document[], anchors?: Map<string, unknown>): TextPart {

@@ -42,11 +42,11 @@ export class StreamedFile {
   }
 
   /** Throws an InputError if the file cannot be read. A mistake in a part is thrown by its `documents()`. */
-  *parts(onList?: SplitOptions['onList'], onText?: SplitOptions['onText']): Generator<TextPart> {
+  *parts(options?: SplitOptions): Generator<TextPart> {
     const { path, name } = this;
     this.read ??=
       path === STDIN || attempt(path, () => isPipe(path)) ? rereadable(this.text(), name) : () => this.text();
-    for (const part of splitParts(this.read(), name, { onList, onText })) {
+    for (const part of splitParts(this.read(), name, options)) {
       const documents: TextPart['documents'] = () => requireUtf8(part.documents(), part.text, name, part.start);
       yield this.hasStrayBytes ? { ...part, documents } : part;
     }

@@ -14,27 +14,25 @@ import {
   objectName,
   valueAt,
 } from '../../model/index.js';
+import { endOfMatch, endOfWellFormed, nested, STRING } from './json-syntax.js';
 import type { StreamRecord } from './records.js';
 import { refusalOf } from './refused.js';
 
 type AuditRequest = Omit<Observation, 'type' | 'key' | 'object' | 'uid' | 'version'>;
 
-/** An API server writes an event's fields in one order, in which `objectRef` comes before any body. */
-const AS_WRITTEN = /\{"kind":"Event","apiVersion":"audit\.k8s\.io\/v1","level":/y;
 const EVENT_START = '{"kind":"Event","apiVersion":"audit.k8s.io/';
-const UPDATE = new RegExp(`^${AS_WRITTEN.source}[^{]*,"verb":"update","user":\\{`);
-/** A search is quickest from a rare letter. */
-const OBJECT_REF = /Ref":\{"resource":"/g;
-const NEXT_EVENT = /Event","apiVersion":"audit/g;
-const STAGE_TIME = /geTimestamp":"/g;
-/** Only `annotations` follow the event's own time. */
-const TIME_END = /Z"(?:\}$|,"annotations":\{")/my;
+const OPENING = String.raw`\{"kind":"Event","apiVersion":"audit\.k8s\.io/v1"`;
+const UPDATE = new RegExp(String.raw`^${OPENING},"level":[^{]*,"verb":"update","user":\{`);
+const optional = (value: string, ...names: string[]): string =>
+  names.map((name) => `(?:,"${name}":${value})?`).join('');
+const BODIES = [',"requestObject":', ',"responseObject":'] as const;
+/** A server writes times in UTC and in one width, so they can be compared as text. */
 const TIME_WIDTH = '2006-01-02T15:04:05.000000Z'.length;
-const USUAL_TAIL = 320;
-/** Of the events that are passed over, this much is parsed whatever the log's size, and then at most this share. */
-const ALWAYS_CHECKED = 4 * 2 ** 20;
-const CHECKED_SHARE = 0.01;
-const SECONDS_WIDTH = '2006-01-02T15:04:05'.length;
+const TIMES = new RegExp(
+  String.raw`${optional(STRING, 'requestReceivedTimestamp')},"stageTimestamp":"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z`,
+  'y',
+);
+const CLOSING = new RegExp(String.raw`"${optional(nested(1), 'annotations')}\}`, 'y');
 const FAILED = /"responseStatus":\{.*"code":[45]/;
 const CRDS = 'customresourcedefinitions';
 const OWN_ROUTES = ['', 'status'];
@@ -49,10 +47,19 @@ export interface AuditOptions {
   until: number;
 }
 
-/** Where a match ends, if it is between these offsets, or else -1. */
-function search(pattern: RegExp, text: string, start: number, end: number): number {
-  pattern.lastIndex = start;
-  return pattern.test(text) && pattern.lastIndex <= end ? pattern.lastIndex : -1;
+/** An event on any resource but these, as far as its bodies. A server writes each field at most once, and in this order. */
+function headOfOther(resources: readonly string[]): RegExp {
+  const names = resources.map((name) => name.replace(/\W/g, '\\$&')).join('|');
+  const ref = ['namespace', 'name', 'uid', 'apiGroup', 'apiVersion', 'resourceVersion', 'subresource'];
+  const fields = [
+    optional(STRING, 'level', 'auditID', 'stage', 'requestURI', 'verb'),
+    optional(nested(3), 'user', 'impersonatedUser'),
+    optional(nested(1), 'authenticationMetadata', 'sourceIPs'),
+    optional(STRING, 'userAgent'),
+    optional(String.raw`\{"resource":"(?!(?:${names})")[\w.-]*"${optional(STRING, ...ref)}\}`, 'objectRef'),
+    optional(nested(2), 'responseStatus'),
+  ];
+  return new RegExp(OPENING + fields.join(''), 'y');
 }
 
 /** Where the last event in a line starts, or -1. A server that dies in the middle of a line appends to it when it is back. */
@@ -60,11 +67,12 @@ export function lastEventIn(line: string): number {
   return line.lastIndexOf(EVENT_START);
 }
 
-/** An update's request repeats its response, and is half of the line. A cut at a key inside the body leaves no valid JSON. */
+/** An update's request repeats its response, and is half of the line. */
 export function withoutUpdateBody(line: string): string | undefined {
-  const start = UPDATE.test(line) ? line.indexOf('"requestObject":{') : -1;
-  const end = start < 0 ? -1 : line.indexOf('responseObject":{', start) - 1;
-  return line[end] === '"' && line[end - 1] === ',' ? line.slice(0, start) + line.slice(end) : undefined;
+  const [request, response] = BODIES;
+  const start = UPDATE.test(line) ? line.indexOf(request) : -1;
+  const end = start < 0 ? -1 : endOfWellFormed(line, start + request.length);
+  return end > 0 && line.startsWith(response, end) ? line.slice(0, start) + line.slice(end) : undefined;
 }
 
 export class AuditReader {
@@ -80,12 +88,9 @@ export class AuditReader {
   readonly subresources: Map<string, Pick<Observation, 'file' | 'line'>> = new Map();
   /** The time of the last event that was parsed, and of the last that was skipped. */
   private latest = 0;
-  private readonly latestText = Buffer.alloc(TIME_WIDTH);
-  /** The length of the lines that were passed over, and of those among them that were checked to be JSON. */
-  private passed = 0;
-  private checked = 0;
-  /** A wanted resource's name, just where the search starts. Undefined if every resource is wanted. */
-  private readonly named: RegExp | undefined;
+  private latestText = '';
+  /** Undefined if every resource is wanted. */
+  private readonly otherHead: RegExp | undefined;
   /** By `group/resource`, for the events that have no body to name their kind. */
   private readonly kinds = new Map<string, string>();
 
@@ -93,65 +98,32 @@ export class AuditReader {
     private readonly wanted: readonly AuditedResource[],
     private readonly options: AuditOptions,
   ) {
-    const names = [...wanted.map(({ resource }) => resource.replace(/\W/g, '\\$&')), CRDS];
-    this.named = names.includes('\\*') ? undefined : new RegExp(`(?:${names.join('|')})"`, 'y');
+    const resources = [...wanted.map(({ resource }) => resource), CRDS];
+    this.otherHead = resources.includes('*') ? undefined : headOfOther(resources);
     for (const { group, resource, kind } of wanted) if (kind !== '*') this.kinds.set(`${group}/${resource}`, kind);
   }
 
   /** The time of the last event, of any resource. */
   get end(): number {
-    return Math.max(this.latest, Date.parse(this.latestText.toString()) || 0);
+    return Math.max(this.latest, Date.parse(this.latestText) || 0);
   }
 
   /**
    * Whether a line is one whole event on some other resource. Nearly all are, and parsing them would be most of the
-   * work. A line that does not start and end as a server writes an event, or that holds a second, is left to the parser.
+   * work. Every byte is checked, since a line whose middle is lost starts as one event and ends as another.
    */
   readonly skip = (text: string, start: number, end: number): boolean => {
-    const { named, options } = this;
-    const head = search(AS_WRITTEN, text, start, end);
-    if (!named || head < 0) return false;
-    const resource = search(OBJECT_REF, text, start, end);
-    if (resource < 0 || search(named, text, resource, end) >= 0) return false;
-    if (search(NEXT_EVENT, text, head, end) >= 0) return false;
-    if (!text.endsWith('"}}', end) && !text.endsWith('Z"}', end)) return false;
-    if (options.refused === 'all' && FAILED.test(text.slice(start, end))) return false;
-    if (!this.noteTimeIn(text, start, end)) return false;
-    this.passed += end - start;
+    let at = this.otherHead ? endOfMatch(this.otherHead, text, start) : -1;
+    if (at < 0 || (this.options.refused === 'all' && FAILED.test(text.slice(start, at)))) return false;
+    for (const key of BODIES) if (at > 0 && text.startsWith(key, at)) at = endOfWellFormed(text, at + key.length);
+    at = endOfMatch(TIMES, text, at);
+    if (endOfMatch(CLOSING, text, at) !== end) return false;
+    const time = text.slice(at - TIME_WIDTH, at);
+    if (time > this.latestText) this.latestText = time;
     this.events++;
     this.skipped++;
     return true;
   };
-
-  private noteTimeIn(text: string, start: number, end: number): boolean {
-    let time = search(STAGE_TIME, text, Math.max(end - USUAL_TAIL, start), end);
-    if (time < 0) time = search(STAGE_TIME, text, start, end);
-    if (time < 0 || search(TIME_END, text, time + TIME_WIDTH - 1, end) < 0) return false;
-    // A server writes times in UTC, and in one width.
-    const { latestText } = this;
-    let at = 0;
-    while (at < TIME_WIDTH && text.charCodeAt(time + at) === latestText[at]) at++;
-    const isLater = text.charCodeAt(time + at) >= (latestText[at] ?? 0);
-    if (this.isSpliced(text, start, end, isLater && at < SECONDS_WIDTH)) return false;
-    if (isLater) for (; at < TIME_WIDTH; at++) latestText[at] = text.charCodeAt(time + at);
-    return true;
-  }
-
-  /**
-   * Where part of a file is lost, a line starts as one event and ends as a later one, whose time it has. A large log
-   * cannot be parsed whole in the time that it takes to search it, so there the first line of each second is.
-   */
-  private isSpliced(text: string, start: number, end: number, startsSecond: boolean): boolean {
-    const isDue = startsSecond && this.checked < ALWAYS_CHECKED + this.passed * CHECKED_SHARE;
-    if (this.passed >= ALWAYS_CHECKED && !isDue) return false;
-    try {
-      JSON.parse(text.slice(start, end));
-    } catch {
-      return true;
-    }
-    this.checked += end - start;
-    return false;
-  }
 
   /** What an event shows of some objects, or why it shows nothing. */
   read(event: KubeObject, record: StreamRecord): Observation[] | Fate {

@@ -24,8 +24,8 @@ export function decoded(bytes: string): string {
   return Buffer.byteLength(bytes) === bytes.length ? bytes : Buffer.from(bytes, 'latin1').toString();
 }
 
-function isOneObject(text: string, start = 0, end = text.length): boolean {
-  return text.charCodeAt(start) === 0x7b && text.charCodeAt(end - 1) === 0x7d;
+function isOneObject(text: string): boolean {
+  return text.startsWith('{') && text.endsWith('}');
 }
 
 export class LogFilter {
@@ -49,9 +49,9 @@ export class LogFilter {
     private readonly onPart: (part: TextPart) => void,
   ) {}
 
-  /** Whether `push` would only pass this line to `onJsonLine`. */
-  isJsonLine(text: string, start: number, end: number): boolean {
-    return this.syntax === 'json' && !this.splitter && isOneObject(text, start, end);
+  /** Whether `push` would only pass a line that is one JSON object to `onJsonLine`. */
+  get takesJsonLines(): boolean {
+    return this.syntax === 'json' && !this.splitter;
   }
 
   /** Takes the next line, without its line feed. */
@@ -127,6 +127,7 @@ export class LogFilter {
   private hold(text: string): void {
     this.splitter ??= new Splitter(this.file, {
       line: this.line,
+      isDump: true,
       batchKeys: this.syntax === 'json' ? BATCH_KEYS : undefined,
     });
     this.pending += `${text}\n`;

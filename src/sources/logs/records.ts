@@ -15,7 +15,7 @@ export interface StreamRecord {
 }
 
 export interface StreamOptions {
-  /** Whether the one JSON object between these offsets can be dropped unparsed. Only its ASCII can be relied on. */
+  /** Whether the text between these offsets is one JSON object, and can be dropped unparsed. Only its ASCII is decoded. */
   skip?(text: string, start: number, end: number): boolean;
   /** A line without the parts that are not wanted. If that is not valid JSON, the whole line is read. */
   abridge?(line: string): string | undefined;
@@ -63,12 +63,10 @@ export async function* readRecords(path: string, options: StreamOptions): AsyncG
   try {
     for await (const chunk of readChunks(path, options.onBytes)) {
       const text = chunk.toString('latin1');
-      // Zeros may stand where lines were, and join what is left of two others.
-      const skip = chunk.includes(0) ? undefined : options.skip;
       let start = 0;
       for (let end = text.indexOf('\n'); end !== -1; end = text.indexOf('\n', start)) {
         // Most lines of a log are dropped where they stand.
-        if (rest === '' && !broken && filter.isJsonLine(text, start, end) && skip?.(text, start, end)) filter.line++;
+        if (rest === '' && !broken && filter.takesJsonLines && options.skip?.(text, start, end)) filter.line++;
         else filter.push(rest + text.slice(start, end));
         rest = '';
         start = end + 1;
@@ -126,7 +124,7 @@ function salvageLine(bytes: string, file: string, line: number, options: StreamO
 }
 
 function parseLine(bytes: string, file: string, line: number, { skip, abridge }: StreamOptions): StreamRecord[] {
-  if (bytes[0] === '{' && !bytes.includes('\0') && skip?.(bytes, 0, bytes.length)) return [];
+  if (skip?.(bytes, 0, bytes.length)) return [];
   const abridged = abridge?.(bytes);
   try {
     if (abridged !== undefined) return [{ value: parseJson(decoded(abridged)), file, line }];
@@ -135,7 +133,7 @@ function parseLine(bytes: string, file: string, line: number, { skip, abridge }:
   }
   const text = decoded(bytes);
   const documents: TextPart['documents'] = () =>
-    [...splitParts([text], file, { line })].flatMap((part) => part.documents());
+    [...splitParts([text], file, { line, isDump: true })].flatMap((part) => part.documents());
   return parsePart({ text, start: { line, column: 1 }, documents }, file, true);
 }
 
@@ -157,7 +155,11 @@ function parsePart(
   // Lists, several values on one line, and YAML in flow style all take the general path.
   const isOneLine = !text.trimEnd().includes('\n');
   try {
-    return part.documents().map(({ value, locate }) => ({ value, file, line: (isOneLine ? start : locate([])).line }));
+    return part.documents().map(({ value, locate }) => ({
+      value,
+      file,
+      line: (isOneLine ? start : locate([])).line,
+    }));
   } catch (error) {
     throw mistake && isOneLine ? mistake : error;
   }
