@@ -184,6 +184,36 @@ test('a wildcard picks up a kind that the run installs, and what was written bef
   });
 });
 
+test('a wildcard covers a kind with no status subresource, but not its objects that have no status', async () => {
+  const group = 'plain.example.com';
+  const crd = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });
+  const spec = { ...crd.spec, group, versions: [{ ...crd.spec.versions[0], subresources: {} }] };
+  const path = await plane.installCrd({ ...crd, metadata: { name: `widgets.${group}` }, spec });
+  const create = (name) =>
+    succeeds(plane.api('POST', path, { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name } }));
+  await create('early');
+  const policy = policyDocument({
+    match: [{ group, kind: '*', resource: '*' }],
+    triggers: ['status.n'],
+    rules: [rises, { id: 'small', rule: 'self.status.n < 5' }],
+    overTime: [{ id: 'reports', rule: 'has(self.status)', within: '1h' }],
+  });
+  const run = await watching([policy]);
+  await until('the kind is listed', () => run.recorded().some(({ object }) => object));
+  await create('settings');
+  for (const n of [7, 6]) await succeeds(plane.api('PATCH', `${path}/early`, { status: { n } }, MERGE));
+  const { violations, ...watched } = await run.end();
+  expect(violations.map(({ rule }) => rule).sort()).toEqual(['rises', 'small', 'small']);
+  expect(watched).toMatchObject({ status: 1, writes: 2, pending: [], incomplete: [] });
+
+  const flags = ['--policy', scratch({ 'p.json': policy }), '--kubeconfig', plane.kubeconfig, '--format=json'];
+  expect(JSON.parse((await statusgate(['scan', ...flags])).stdout)).toMatchObject({
+    violations: [{ rule: 'small', object: 'Widget/default/early' }],
+    objects: 1,
+    incomplete: [],
+  });
+});
+
 test.each([
   ['nothing', 'quiet', []],
   ['an object', 'object', ['before its first list, and Widget/default/brief came and went']],

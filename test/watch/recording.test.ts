@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { replayOf } from '../support/history.js';
 import { widgetPolicy } from '../support/reviews.js';
+import { cluster, rises } from './cluster.js';
 
 const policies = [widgetPolicy([{ id: 'grows', path: 'status.count', rule: 'self >= oldSelf' }])];
 const time = '2026-01-01T00:00:00Z';
@@ -54,6 +55,40 @@ test.each([
   const both = widgetPolicy(policies[0].spec.rules, { match });
   const result = await replayOf([...lines, { ...WHOLE.at(-1), end: lines.length + 1 }], { policies: [both] });
   expect(result.incomplete).toEqual(incomplete);
+});
+
+test.each([
+  [{ name: 'limits' }, undefined, true],
+  [{ name: 'limits' }, [{ name: 'limits' }], true],
+  [{ name: 'limits', namespace: 'a' }, [{ labelSelector: 'x' }, { namespace: 'a' }], true],
+  [{ name: 'limits' }, [{ name: 'other' }], false],
+  [{ name: 'limits' }, [{ labelSelector: 'x' }], false],
+  [{ labelSelector: 'x' }, [{ labelSelector: 'x' }], true],
+  [{ labelSelector: 'x' }, [{ name: 'other' }], false],
+  [{}, [{ namespace: 'a' }], false],
+])('the context %j, in a recording of only %j of its kind, is known: %s', async (entry, only, isKnown) => {
+  const type = { apiVersion: 'v1', kind: 'ConfigMap' };
+  const other = { ...type, metadata: { name: 'other', namespace: 'a', labels: { x: '' } } };
+  const lines = [
+    WHOLE[0],
+    { type: 'BOOKMARK', time, object: { apiVersion: 'example.com/*', kind: 'Widget' } },
+    { type: 'BOOKMARK', time, contextOnly: true, only, object: type },
+    { type: 'ADDED', time, contextOnly: true, listed: true, object: other },
+    ...WHOLE.slice(1, -1),
+  ];
+  const rules = [{ id: 'reads', rule: '!has(context.it) || size(dyn(context.it)) == 1' }];
+  const policy = widgetPolicy(rules, { context: { it: { ...type, ...entry } } });
+  const result = await replayOf([...lines, { ...WHOLE.at(-1), end: lines.length + 1 }], { policies: [policy] });
+  expect(result.incomplete).toEqual(isKnown ? [] : [expect.stringContaining('needs the context ConfigMap')]);
+});
+
+test('a recording names the part of a kind that it holds', async () => {
+  const context = { main: { apiVersion: 'example.com/v1', kind: 'Switch', name: 'main' } };
+  const { start, seen } = await cluster({ context, rules: [rises] });
+  await (await start())();
+  const listed = (kind) => seen.has(({ type, object }) => type === 'BOOKMARK' && object?.kind === kind);
+  expect(listed('Switch').only).toEqual([{ name: 'main' }]);
+  expect(listed('Widget')).not.toHaveProperty('only');
 });
 
 test('a recording in a later format is refused', async () => {

@@ -42,7 +42,7 @@ export class ClusterSource implements ObjectSource {
 
   async *judgeAll(judges: readonly ObjectJudge[]): AsyncGenerator<JudgedObject[]> {
     const readers = judges.map((judge) => ({ ...judge, matches: judge.kinds }));
-    const { lists, incomplete } = await planLists(this.cluster, readers, LIMITS);
+    const { lists, incomplete } = await planLists(this.cluster, readers, LIMITS, { anyStatus: true });
     for (const message of incomplete) this.notes.markIncomplete(message);
     for (const [name, versions] of groupBy(lists, qualifiedKind)) {
       // Only a kind that is listed in two versions needs its objects remembered.
@@ -71,6 +71,10 @@ export class ClusterSource implements ObjectSource {
     for await (const { items } of listPages(cluster, resource, selection, { ...LIMITS, mixSnapshots: true })) {
       notes.found(items.length);
       yield items.flatMap((item) => {
+        if (list.needsStatus && item.status === undefined) {
+          notes.outOfScope('another-kind');
+          return [];
+        }
         const judged = inScope(scope, item)
           ? judgeObject(list.readers, item, notes)
           : void notes.outOfScope('left-out-by-user');

@@ -17,12 +17,19 @@ export interface WatchPlan {
   target: WatchTarget;
   /** Whether a policy matches the kind. If not, it is only context. */
   judged: boolean;
+  /** The kind may have no status at all, so an object is judged only once it has one. */
+  needsStatus?: boolean;
   selectors: readonly ContextSelector[];
   /** Every version in which the kind is watched, if there are several. */
   versions?: string[];
 }
 
-type Wanted = GroupVersionKind & { namespace?: string; name?: string; selector?: ContextSelector };
+type Wanted = GroupVersionKind & {
+  namespace?: string;
+  name?: string;
+  selector?: ContextSelector;
+  needsStatus?: boolean;
+};
 
 /** The value that all of them have, if they agree. */
 function common(all: readonly Wanted[], key: 'namespace' | 'name'): string | undefined {
@@ -53,7 +60,7 @@ export async function planWatches(
   scope: ObjectScope,
   limits: { signal: AbortSignal },
 ): Promise<WatchPlan[]> {
-  const { lists, incomplete } = await planLists(cluster, policies, limits);
+  const { lists, incomplete } = await planLists(cluster, policies, limits, { anyStatus: true });
   if (incomplete[0]) throw new Error(incomplete[0]);
   const wanted: Wanted[] = [
     ...lists.map((kind) => ({ ...kind, namespace: scope.namespace })),
@@ -84,6 +91,7 @@ export async function planWatches(
             name: common(all, 'name'),
           },
           judged: all.some(({ selector }) => !selector),
+          needsStatus: ofKind.every(({ selector, needsStatus }) => selector || needsStatus),
           selectors: all.flatMap(({ selector }) => selector ?? []),
           ...(versions.length > 1 && { versions }),
         })),

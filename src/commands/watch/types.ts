@@ -1,4 +1,5 @@
 import type { BlindRequest, LagRecord } from '../../engine/history/index.js';
+import type { KindPart } from '../../engine/store/index.js';
 import type { KubeObject, ObjectEvent } from '../../model/index.js';
 
 /** One line of a recording. docs/watch.md describes the format. */
@@ -14,6 +15,8 @@ export interface RecordedEvent {
   gap?: true;
   /** The object is out of scope, and is here only because rules read it. */
   contextOnly?: true;
+  /** With a kind that was listed: the parts of it that are recorded, if not all of it is. */
+  only?: KindPart[];
   /** Every version in which the kind is recorded, if there are several. */
   versions?: string[];
   /** What a reader of the verdict should know. */

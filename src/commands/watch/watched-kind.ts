@@ -1,5 +1,7 @@
 // One watch, as the lines of a history.
+import type { KindPart } from '../../engine/store/index.js';
 import {
+  distinctBy,
   fieldOf,
   inScope,
   type KubeObject,
@@ -54,6 +56,8 @@ export class WatchedKind {
   private readonly packed = new PackedObjects();
   /** The gap that each list closed. */
   private readonly gaps: WatchGap[] = [];
+  /** With `needsStatus`: the uids of the objects that have had one. */
+  private readonly hadStatus = new Set<unknown>();
   private isListed = false;
   /** Whether the latest list is the first since the kind came to be served. */
   private isNew = false;
@@ -114,6 +118,10 @@ export class WatchedKind {
     return this.plan.judged && inScope(this.scope, object);
   }
 
+  private awaitsStatus({ status, metadata }: KubeObject): boolean {
+    return this.plan.needsStatus === true && status === undefined && !this.hadStatus.has(fieldOf(metadata, 'uid'));
+  }
+
   private isRead(object: KubeObject): boolean {
     return this.plan.selectors.some((selector) => selector.selects(object));
   }
@@ -133,7 +141,11 @@ export class WatchedKind {
       .map((stored) => this.packed.unpack(stored))
       .filter((object) => !isPlaceholder(object) && this.isJudged(object));
     const known = new Set(judged.map(({ metadata }) => fieldOf(metadata, 'uid')));
-    this.listeners.onQuietGap(this, gap, (object) => this.isJudged(object) && !known.has(object.metadata.uid));
+    this.listeners.onQuietGap(
+      this,
+      gap,
+      (object) => this.isJudged(object) && !this.awaitsStatus(object) && !known.has(object.metadata.uid),
+    );
   }
 
   private onTrouble(error: Error | undefined): void {
@@ -156,20 +168,52 @@ export class WatchedKind {
     const moved = oldObject && (!before || isPlaceholder(object) || this.isJudged(before) !== this.isJudged(object));
     if (moved && before) this.emitState({ type: 'DELETED', ...marks, object: before });
     if (isPlaceholder(object)) return;
+    // The write that sets the first status is compared with a state that was not given when it was stored.
+    if (
+      before &&
+      !moved &&
+      !marks.gap &&
+      this.isJudged(object) &&
+      this.awaitsStatus(before) &&
+      !this.awaitsStatus(object)
+    ) {
+      this.hadStatus.add(fieldOf(before.metadata, 'uid'));
+      this.emitState({ type: 'ADDED', listed: true, object: before });
+    }
     if (isFirstSight && isAsCreated(object)) this.emitState({ type, object });
     else this.emitState({ type: moved ? 'ADDED' : type, ...((moved || listed) && { listed: true }), ...marks, object });
+  }
+
+  /** The parts of the kind whose every object is given, unless that is the whole kind. */
+  private recordedParts(): KindPart[] | undefined {
+    const { judged, needsStatus, selectors } = this.plan;
+    const { namespace, selector, excludedNamespaces = [] } = this.scope;
+    const parts: KindPart[] = selectors.map(({ namespace, name, labelSelector }) => ({
+      namespace,
+      name,
+      labelSelector,
+    }));
+    if (judged && !needsStatus && excludedNamespaces.length === 0)
+      parts.push({ namespace, labelSelector: selector?.text });
+    return parts.some((part) => !Object.values(part).some(Boolean))
+      ? undefined
+      : distinctBy(parts, (part) => JSON.stringify(part));
   }
 
   private emitListed(gap: boolean): void {
     const { apiVersion, kind } = this.plan.target;
     const marks = { ...(gap && { gap }), ...(!this.plan.judged && { contextOnly: true as const }) };
-    this.listeners.onLine({ type: 'BOOKMARK', ...marks, object: { apiVersion, kind } }, this);
+    const only = this.recordedParts();
+    this.listeners.onLine({ type: 'BOOKMARK', ...marks, ...(only && { only }), object: { apiVersion, kind } }, this);
   }
 
   private emitState({ object, ...line }: UntimedLine & { object: KubeObject }): void {
     const { versions } = this.plan;
-    this.hasMissed ||= line.gap === true && this.isJudged(object);
-    const marks = { ...(!this.isJudged(object) && { contextOnly: true as const }), ...(versions && { versions }) };
+    const judged = this.isJudged(object) && !this.awaitsStatus(object);
+    if (!judged && !this.isRead(object)) return;
+    if (judged && this.plan.needsStatus) this.hadStatus.add(fieldOf(object.metadata, 'uid'));
+    this.hasMissed ||= line.gap === true && judged;
+    const marks = { ...(!judged && { contextOnly: true as const }), ...(versions && { versions }) };
     this.listeners.onLine({ ...line, ...marks, object }, this);
   }
 }

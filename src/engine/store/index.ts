@@ -1,6 +1,11 @@
 import { cached, type KubeObject, kindOf, namespacedName, ObjectCache } from '../../model/index.js';
 import { type CompiledPolicy, type ContextSelector, type Violation, verdictReads } from '../policy/index.js';
 
+const NARROWED_BY = ['namespace', 'name', 'labelSelector'] as const;
+
+/** The objects of a kind that have each of these. */
+export type KindPart = Pick<ContextSelector, (typeof NARROWED_BY)[number]>;
+
 /** The objects that rules read as `context`, with one cache for each selector. */
 export class ContextStore {
   /** What a rule asked for while it was unknown, by the selector's key. */
@@ -8,6 +13,8 @@ export class ContextStore {
   /** For each selector whose kind the server does not serve, by its key: what the server said. */
   readonly unserved: Map<string, string> = new Map();
   private readonly caches = new Map<string, ObjectCache>();
+  /** The keys of the selectors that reach past the parts in which their kind is shown. */
+  private readonly wider = new Set<string>();
 
   constructor(
     readonly selectors: readonly ContextSelector[],
@@ -36,19 +43,25 @@ export class ContextStore {
     return this.cacheOf(selector).state !== 'unknown';
   }
 
-  /** Every object of this kind has been shown, or is about to be, so one that is absent does not exist. */
-  markListed(type: KubeObject): void {
-    for (const selector of this.selectors)
-      if (isKindOf(selector, type) && !this.knows(selector)) this.cacheOf(selector).replace(new Map());
+  /** Every object of this kind, or `only` of some parts, has been shown or is about to be, so one that is absent does not exist. */
+  markListed(type: KubeObject, only?: readonly KindPart[]): void {
+    for (const selector of this.selectors) {
+      if (!isKindOf(selector, type) || this.knows(selector)) continue;
+      const isWithin = (part: KindPart): boolean =>
+        NARROWED_BY.every((key) => !part[key] || part[key] === selector[key]);
+      if (only?.some(isWithin) ?? true) this.cacheOf(selector).replace(new Map());
+      else if (selector.name === undefined) this.wider.add(selector.key);
+    }
   }
 
   wants(object: KubeObject): boolean {
     return this.selectors.some((selector) => isKindOf(selector, object));
   }
 
-  /** Any object of a kind makes the lists of that kind known. A named object is known only once it is shown. */
+  /** Any object of a kind makes its lists known, unless only parts of it are shown. A named object is known only once it is shown. */
   set(object: KubeObject): void {
     for (const selector of this.selectors) {
+      if (this.wider.has(selector.key) && !this.knows(selector)) continue;
       const selected = selector.selects(object);
       if (selected || (selector.name === undefined && isKindOf(selector, object)))
         this.cacheOf(selector).set(namespacedName(object), selected ? object : undefined);

@@ -12,7 +12,8 @@ interface NamedKind extends GroupVersionKind {
 
 export interface ApiCatalog {
   /** In the server's order of preference. */
-  kinds: (NamedKind & ApiResource & { hasStatus: boolean; canList: boolean; replicasPath?: string[] })[];
+  kinds: (NamedKind &
+    ApiResource & { hasStatus: boolean; canList: boolean; canWatch: boolean; replicasPath?: string[] })[];
   /** The groups of aggregated servers that do not answer, whose kinds are not known. */
   unavailable: Set<string>;
 }
@@ -111,6 +112,7 @@ export class KindMapper {
                 replicasPath: ['spec', 'replicas'],
               }),
               canList: verbs?.includes('list') ?? true,
+              canWatch: verbs?.includes('watch') ?? true,
             });
           }
         }

@@ -1,5 +1,13 @@
 // Which kinds to list, and in which versions, so that each policy, gate or CRD sees each of its objects once.
-import { apiVersionOf, coversKind, type GroupVersionKind, groupBy, kindOf, qualifiedKind } from '../../model/index.js';
+import {
+  apiVersionOf,
+  coversKind,
+  type GroupVersionKind,
+  groupBy,
+  isBuiltIn,
+  kindOf,
+  qualifiedKind,
+} from '../../model/index.js';
 import { ApiError, type CallLimits, type Cluster } from './client.js';
 
 interface ListReader {
@@ -11,9 +19,11 @@ interface ListReader {
 /** One version of one kind. The version `*` is the one that the server prefers. */
 export interface PlannedList<Reader> extends GroupVersionKind {
   readers: Reader[];
+  /** Only a wildcard on `/status` covers the kind, which has no such subresource. Its objects count if they have a status. */
+  needsStatus: boolean;
 }
 
-type KindUse<Reader> = GroupVersionKind & { reader: Reader };
+type KindUse<Reader> = GroupVersionKind & { reader: Reader; needsStatus?: boolean };
 
 export function isWildcard({ group, kind }: GroupVersionKind): boolean {
   return group === '*' || kind === '*';
@@ -23,18 +33,21 @@ export function isWildcard({ group, kind }: GroupVersionKind): boolean {
 function listsFor<Reader>(uses: readonly KindUse<Reader>[]): PlannedList<Reader>[] {
   return Array.from(groupBy(uses, (use) => `${apiVersionOf(use)}/${use.kind}`).values(), (all) => {
     const { group, version, kind } = all[0] as KindUse<Reader>;
-    return { group, version, kind, readers: all.map(({ reader }) => reader) };
+    const needsStatus = all.every((use) => use.needsStatus);
+    return { group, version, kind, readers: all.map(({ reader }) => reader), needsStatus };
   });
 }
 
 /**
  * A wildcard stands for the kinds that the server has now, and `incomplete` says where those could not be learnt. A
- * kind that is named gets a list even if it is not served, since the caller may wait for it.
+ * kind that is named gets a list even if it is not served, since the caller may wait for it. With `anyStatus`, a
+ * wildcard on `/status` also stands for the custom kinds that have no such subresource, whose status any write may set.
  */
 export async function planLists<Reader extends ListReader>(
   cluster: Cluster,
   readers: readonly Reader[],
   limits: CallLimits,
+  { anyStatus = false } = {},
 ): Promise<{ lists: PlannedList<Reader>[]; incomplete: string[] }> {
   const catalog = readers.some(({ matches }) => matches.some(isWildcard)) && (await cluster.kinds.catalog(limits));
   const incomplete = new Set<string>();
@@ -45,8 +58,9 @@ export async function planLists<Reader extends ListReader>(
         if (match.group === '*' || match.group === group)
           incomplete.add(`${reader.name} cannot judge the group ${group}: its server does not answer`);
       return catalog.kinds
-        .filter((one) => coversKind(match, one) && one.canList && (one.hasStatus || !match.subresource))
-        .map((one) => ({ ...one, version: match.version, reader }));
+        .filter((one) => coversKind(match, one) && one.canList)
+        .map((one) => ({ ...one, version: match.version, reader, needsStatus: !one.hasStatus && !!match.subresource }))
+        .filter((one) => !one.needsStatus || (anyStatus && one.canWatch && !isBuiltIn(one)));
     }),
   );
   const firstServed = async (uses: KindUse<Reader>[]): Promise<KindUse<Reader> | undefined> => {
@@ -66,7 +80,8 @@ export async function planLists<Reader extends ListReader>(
     const agree = ofKind.every(({ version }) => version === ofKind[0]?.version);
     for (const reader of new Set(ofKind.map((use) => use.reader))) {
       const own = ofKind.filter((use) => use.reader === reader);
-      chosen.push((agree ? own[0] : await firstServed(own)) as KindUse<Reader>);
+      const first = (agree ? own[0] : await firstServed(own)) as KindUse<Reader>;
+      chosen.push({ ...first, needsStatus: own.every((use) => use.needsStatus) });
     }
   }
   return { lists: listsFor(chosen), incomplete: [...incomplete] };

@@ -1,5 +1,6 @@
 import type { FieldChange, KubeObject } from '../../../model/index.js';
 import type { ExemptionUse, SkippedRule, Violation } from '../../policy/index.js';
+import type { KindPart } from '../../store/index.js';
 import type { BlindRequest, StaleOverwrite } from '../lag/types.js';
 
 /** A resource whose events matter. Each part may be `*`. */
@@ -48,6 +49,8 @@ export interface Observation {
   settled?: boolean;
   /** In a recording: every version in which the same changes come, if there are several. */
   versions?: string[];
+  /** In a recording: the parts of a listed kind that it holds, if not all of it. */
+  only?: KindPart[];
   /** It is of a matched kind, but outside the scope of the watch, and was recorded only as context. */
   contextOnly?: boolean;
   /** Milliseconds since the epoch, or 0 if the input has no time. */
