@@ -12,7 +12,7 @@ import {
 import { PolicyStore } from '../../engine/policy/index.js';
 import { nameChecks, sameJson } from '../../model/index.js';
 import { Cluster, type NamespacedName, runsInPod } from '../../sources/cluster/index.js';
-import { findFiles } from '../../sources/files/index.js';
+import { findFiles, isManifestOrGzipped } from '../../sources/files/index.js';
 import { PolicyFiles } from '../../sources/load/index.js';
 import { durationOption } from '../duration.js';
 import {
@@ -183,7 +183,10 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     lastGood: lastGood && { ...lastGood, rollout: options.rollout },
     clusterPolicies,
     configuration: configuration ? { name: configuration, mayWrite: webhookConfiguration !== undefined } : undefined,
-    context: context.length > 0 ? { files: () => findFiles(context), load: () => contextFrom(options) } : undefined,
+    context:
+      context.length > 0
+        ? { files: () => findFiles(context, isManifestOrGzipped), load: () => contextFrom(options) }
+        : undefined,
     events: options.events,
     lease,
     monitor: monitorFrom(options),

@@ -37,7 +37,7 @@ export function requireGateFor({ gates }: PolicySet, target: ListTarget): void {
   if (!covered) throw new Error(`no gate matches ${qualifiedKind(target)}; add --policy ready, which takes any kind`);
 }
 
-function selectTargets(
+export function selectTargets(
   objects: readonly KubeObject[],
   targets: readonly ListTarget[],
 ): { found: KubeObject[]; missing: GateViolation[] } {

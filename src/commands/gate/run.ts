@@ -2,11 +2,10 @@
 import type { PolicySet } from '../../engine/policy/index.js';
 import { type KubeObject, Ledger, type Outcome } from '../../model/index.js';
 import type { Cluster } from '../../sources/cluster/index.js';
-import { readTypedObjects } from '../../sources/load/index.js';
-import { type GateScope, judgeObjects } from './judge.js';
+import { judgeFiles } from './files.js';
+import type { GateScope } from './judge.js';
 import { LiveGate } from './live.js';
-import { definedWithoutStatus } from './no-status.js';
-import { type ResourceArgument, resolveAmong } from './targets.js';
+import type { ResourceArgument } from './targets.js';
 import { type GateResult, type WaitOptions, waitUntilReady } from './wait.js';
 
 export interface GateRunOptions extends Omit<WaitOptions, 'watches'> {
@@ -14,21 +13,17 @@ export interface GateRunOptions extends Omit<WaitOptions, 'watches'> {
   from: Cluster | readonly string[];
   scope: GateScope;
   resources: readonly ResourceArgument[];
-  context: KubeObject[];
+  /** Objects that rules read. Beside files, even with none, it says what there is. */
+  context: KubeObject[] | undefined;
 }
 
 async function lastVerdict(set: PolicySet, options: GateRunOptions): Promise<GateResult> {
-  const { from, scope, resources, context } = options;
+  const { from, scope, resources, context = [] } = options;
   if ('server' in from) {
     const gate = new LiveGate(from, set, scope, resources, context);
     return waitUntilReady((signal) => gate.poll(signal), { ...options, watches: gate }).finally(() => gate.stop());
   }
-  const objects = readTypedObjects(from, 'an object');
-  const named = resources.map((resource) => resolveAmong(objects, resource));
-  const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
-  const all = [...objects, ...context];
-  const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
-  return { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
+  return judgeFiles(set, from, options);
 }
 
 /** What a gate judges is the set of objects as a whole, so the outcome counts one item: the last snapshot. */

@@ -2,7 +2,7 @@
 
 import { InputError, type KubeObject, kindOf, pluralOf, stringAt } from '../../model/index.js';
 import { findKind, type ListTarget } from '../../sources/cluster/index.js';
-import { findFiles, objectOf, readDocuments } from '../../sources/files/index.js';
+import { findFiles, isManifestOrGzipped, objectOf, readDocuments } from '../../sources/files/index.js';
 
 /** `KIND/NAME`, or with no name, every object of the kind. `resource` is any name that kubectl takes for a kind. */
 export interface ResourceArgument {
@@ -23,7 +23,7 @@ export function parseResourceArguments(words: readonly string[]): ResourceArgume
 
 /** The objects that manifests name. As with kubectl, they may not contradict `namespace`. */
 export function readManifestTargets(paths: readonly string[], namespace?: string): ListTarget[] {
-  const documents = findFiles(paths).flatMap(readDocuments);
+  const documents = findFiles(paths, isManifestOrGzipped).flatMap(readDocuments);
   if (documents.length === 0) throw new Error(`${paths.join(', ')}: there is no object to wait for`);
   return documents.map((document) => {
     const refuse = (reason: string, ...keys: string[]): InputError =>

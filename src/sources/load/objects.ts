@@ -1,6 +1,15 @@
 // Files of Kubernetes objects that are judged, or read as context.
 import { InputError, type KubeObject } from '../../model/index.js';
-import { type Document, findFiles, objectOf, readDocuments } from '../files/index.js';
+import {
+  type Document,
+  displayName,
+  findFiles,
+  isManifestOrGzipped,
+  ListPages,
+  objectOf,
+  requireMemoryLeft,
+  StreamedFile,
+} from '../files/index.js';
 
 /** `what` is how the error refers to an object that lacks its type. */
 export function typedObjectOf(document: Document, what: string): KubeObject {
@@ -9,6 +18,16 @@ export function typedObjectOf(document: Document, what: string): KubeObject {
   throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
 }
 
+/** A list that lacks its last page is an error, since an object that is left out would be taken as absent. */
 export function readTypedObjects(paths: readonly string[], what: string): KubeObject[] {
-  return findFiles(paths).flatMap((file) => readDocuments(file).map((document) => typedObjectOf(document, what)));
+  const pages = new ListPages([{ kind: '*' }]);
+  const objects: KubeObject[] = [];
+  for (const file of findFiles(paths, isManifestOrGzipped))
+    for (const part of new StreamedFile(file).parts((list) => pages.note(list))) {
+      requireMemoryLeft(displayName(file));
+      for (const document of part.documents()) objects.push(typedObjectOf(document, what));
+    }
+  const [unfinished] = pages.unfinished();
+  if (unfinished) throw new Error(unfinished);
+  return objects;
 }

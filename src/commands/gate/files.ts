@@ -1,0 +1,83 @@
+// A gate's verdict on saved objects.
+import { type CompiledPolicy, describeContext, type PolicySet, verdictReads } from '../../engine/policy/index.js';
+import { ContextStore } from '../../engine/store/index.js';
+import {
+  coversGroupKind,
+  coversKind,
+  distinctBy,
+  fieldOf,
+  groupBy,
+  inScope,
+  type KubeObject,
+  kindOf,
+  objectName,
+  stringifyJson,
+} from '../../model/index.js';
+import { readTypedObjects } from '../../sources/load/index.js';
+import { type GateScope, judgeObjects, selectTargets } from './judge.js';
+import { definedWithoutStatus } from './no-status.js';
+import { type ResourceArgument, resolveAmong } from './targets.js';
+import type { GateResult } from './wait.js';
+
+const keyOf = (object: KubeObject): string => `${kindOf(object).group}/${objectName(object)}`;
+const versionOf = ({ metadata }: KubeObject): number => Number(fieldOf(metadata, 'resourceVersion'));
+
+/** Of the copies of an object, those that no other is known to have replaced. */
+function newestCopies(objects: readonly KubeObject[]): KubeObject[] {
+  return [...groupBy(objects, keyOf).values()].flatMap((copies) => {
+    if (copies.length === 1) return copies;
+    const newest = copies.reduce((most, copy) => Math.max(most, versionOf(copy) || 0), 0);
+    return distinctBy(
+      copies.filter((copy) => !(versionOf(copy) < newest)),
+      (copy) => stringifyJson(copy),
+    );
+  });
+}
+
+/** A server would convert these objects for the gate. */
+function inOtherVersions({ name, matches }: CompiledPolicy, objects: readonly KubeObject[]): string[] {
+  const isMatched = (object: KubeObject): boolean => matches.some((match) => coversKind(match, kindOf(object)));
+  const matched = new Set(objects.filter(isMatched).map(keyOf));
+  return objects.flatMap((object) => {
+    const match = !matched.has(keyOf(object)) && matches.find((one) => coversGroupKind(one, kindOf(object)));
+    return match
+      ? `${name} did not judge ${objectName(object)} in version ${kindOf(object).version}: it matches ${match.version}`
+      : [];
+  });
+}
+
+/** Files that show no object of a kind do not say that there is none. */
+function unknownContext({ name, context, rules }: CompiledPolicy, objects: readonly KubeObject[]): string[] {
+  const store = new ContextStore(Object.values(context));
+  for (const object of objects) store.markListed(object);
+  return Object.entries(context).flatMap(([entry, selector]) => {
+    const rule =
+      !store.knows(selector) && rules.find((one) => one.action === 'deny' && verdictReads(one)(`context.${entry}`));
+    return rule ? `${name}/${rule.id} needs the context ${describeContext(selector)}; give it with --context` : [];
+  });
+}
+
+export function judgeFiles(
+  set: PolicySet,
+  paths: readonly string[],
+  {
+    scope,
+    resources,
+    context,
+  }: { scope: GateScope; resources: readonly ResourceArgument[]; context: KubeObject[] | undefined },
+): GateResult {
+  const objects = newestCopies(readTypedObjects(paths, 'an object'));
+  const named = resources.map((resource) => resolveAmong(objects, resource));
+  const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
+  const all = [...objects, ...(context ?? [])];
+  const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
+  const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
+  if (!verdict.ready) return verdict;
+  const scoped = objects.filter((object) => inScope(scope, object));
+  const wanted = targets ? selectTargets(scoped, targets).found : scoped;
+  const [error] = set.gates.flatMap((gate) => [
+    ...inOtherVersions(gate, wanted),
+    ...(context ? [] : unknownContext(gate, objects)),
+  ]);
+  return error === undefined ? verdict : { ...verdict, ready: false, error };
+}
