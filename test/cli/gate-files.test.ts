@@ -53,6 +53,11 @@ test('a list counts only with its last page', async () => {
   expect(await gate(IS_OK, { ...first, '2.json': list([widget('c', true)]) })).toEqual(exits(0, '3 objects'));
 });
 
+test('JSON that has lost bytes is not read as YAML', async () => {
+  const damaged = JSON.stringify(widget('b', true)).replace('"5"', '5"');
+  expect(await gate(IS_OK, { 'b.json': damaged })).toEqual(exits(2, 'b.json:1'));
+});
+
 test('an object in a version that the gate does not match is no pass', async () => {
   const spec = { ...IS_OK, match: [{ group: 'example.com', version: 'v1', kind: 'Widget', resource: 'widgets' }] };
   const files = { 'b.json': widget('b', false, { version: 'v2' }) };

@@ -66,7 +66,7 @@ export function judgeFiles(
     context,
   }: { scope: GateScope; resources: readonly ResourceArgument[]; context: KubeObject[] | undefined },
 ): GateResult {
-  const objects = newestCopies(readTypedObjects(paths, 'an object'));
+  const objects = newestCopies(readTypedObjects(paths, 'an object', { isDump: true }));
   const named = resources.map((resource) => resolveAmong(objects, resource));
   const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
   const all = [...objects, ...(context ?? [])];

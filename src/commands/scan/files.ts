@@ -19,11 +19,11 @@ import {
   findFiles,
   isManifestOrGzipped,
   isTemplate,
+  ListPages,
   StreamedFile,
   type TextPart,
 } from '../../sources/files/index.js';
 import { judgeObject } from './judges.js';
-import { ListPages } from './pages.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 
 interface ObjectDocument extends Document {

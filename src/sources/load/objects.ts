@@ -19,11 +19,11 @@ export function typedObjectOf(document: Document, what: string): KubeObject {
 }
 
 /** A list that lacks its last page is an error, since an object that is left out would be taken as absent. */
-export function readTypedObjects(paths: readonly string[], what: string): KubeObject[] {
+export function readTypedObjects(paths: readonly string[], what: string, { isDump = false } = {}): KubeObject[] {
   const pages = new ListPages([{ kind: '*' }]);
   const objects: KubeObject[] = [];
   for (const file of findFiles(paths, isManifestOrGzipped))
-    for (const part of new StreamedFile(file).parts((list) => pages.note(list))) {
+    for (const part of new StreamedFile(file).parts({ isDump, onList: (list) => pages.note(list) })) {
       requireMemoryLeft(displayName(file));
       for (const document of part.documents()) objects.push(typedObjectOf(document, what));
     }

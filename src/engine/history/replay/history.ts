@@ -79,7 +79,7 @@ export class History {
       if (next.gap) this.overTime.tracker.markGap();
       this.overTime.settled ||= next.settled === true;
       this.overTime.advanceTo(millis);
-      this.context.markListed(object);
+      this.context.markListed(object, next.only);
     } else if (guarded.size === 0 && !isContext) this.passOver(next);
     else if (type === 'hidden') fate = this.hide(next, known, guarded);
     else if (type === 'deleted') {

@@ -1,1 +1,0 @@
-export { ListPages } from '../../sources/files/index.js';
