@@ -46,6 +46,11 @@ test('a gzipped file in a folder is read by --from, -f and --context', async () 
   );
 });
 
+test('a refusal that was saved in place of a list is no pass', async () => {
+  const refusal = { apiVersion: 'v1', kind: 'Status', status: 'Failure', message: 'widgets is forbidden' };
+  expect(await gate(IS_OK, { 'b.json': refusal })).toEqual(exits(2, 'widgets is forbidden'));
+});
+
 test('a list counts only with its last page', async () => {
   const first = { '1.json': list([widget('b', true)], { continue: 'more' }) };
   expect(await gate(IS_OK, first)).toEqual(exits(2, '1.json: the list has more pages'));

@@ -8,6 +8,14 @@ const page = (items, token) => ({ items, metadata: { resourceVersion: '1', conti
 /** Scans a server that has Widgets and Gadgets, and answers their lists with `list(plural, token)`. */
 async function scanOf(list, files = {}) {
   const { kubeconfig } = await fakeApi(({ pathname, searchParams }) => {
+    if (pathname === '/api') return { items: [] };
+    if (pathname === '/apis') {
+      const resources = ['Gadget', 'Widget'].map((kind) => ({
+        resource: `${kind.toLowerCase()}s`,
+        responseKind: { kind },
+      }));
+      return { items: [{ metadata: { name: 'example.com' }, versions: [{ version: 'v1', resources }] }] };
+    }
     if (pathname === '/apis/example.com') return { versions: [{ version: 'v1' }] };
     if (pathname === '/apis/example.com/v1')
       return {
@@ -47,4 +55,14 @@ test('a forbidden kind is no pass, one that is not served is a warning, and the 
     incomplete: [expect.stringMatching(/Gadget.*403/)],
   });
   expect(warnings).toContain('the server does not serve Widget.absent.io');
+});
+
+test.each([
+  [{ kind: 'Gagdet', resource: 'gadgets' }, 2],
+  [{ kind: 'Gadget', resource: 'gadgets', group: 'exmaple.com' }, 2],
+  [{ kind: 'Sprocket', resource: 'sprockets' }, 0],
+])('beside a served kind, %o gives exit status %i', async (other, status) => {
+  const files = { 'p.json': policy({ match: [MATCH, { ...MATCH, ...other }] }) };
+  const incomplete = status === 0 ? [] : [expect.stringContaining('did you mean "Gadget.example.com"')];
+  expect(await scanOf(() => page([widget('a', 1)]), files)).toMatchObject({ status, objects: 1, incomplete });
 });

@@ -168,3 +168,13 @@ test.each([1, 3000])('a page of %i objects passes only with the last page of its
   });
   expect(await scan(files, '--from', 'all')).toMatchObject({ status: 0, objects: 2 * length });
 });
+
+test('a refusal that was saved in place of a list is no pass', async () => {
+  const refusal = { kind: 'Status', apiVersion: 'v1', status: 'Failure', message: 'widgets is forbidden' };
+  const files = { 'all/a.json': widget('a', 1), 'all/b.json': { ...refusal, details: { kind: 'widgets' } } };
+  expect(await scan(files, '--from', 'all')).toMatchObject({
+    status: 2,
+    objects: 1,
+    incomplete: [expect.stringMatching(/b\.json.*widgets is forbidden/)],
+  });
+});

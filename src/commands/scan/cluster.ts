@@ -2,7 +2,7 @@
 
 import { describeContext } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
-import { groupBy, inScope, type ObjectScope, qualifiedKind } from '../../model/index.js';
+import { groupBy, inScope, type ObjectScope, qualifiedKind, suggest } from '../../model/index.js';
 import {
   ApiError,
   type Cluster,
@@ -57,12 +57,23 @@ export class ClusterSource implements ObjectSource {
     }
   }
 
+  /** A kind that is not served has no stored objects. But its name may be a slip for that of one which has some. */
+  private async noteUnserved(list: PlannedList<ObjectJudge>): Promise<void> {
+    const catalog = await this.cluster.kinds.catalog(LIMITS).catch(() => {});
+    const scanned = new Set(list.readers.flatMap(({ kinds }) => kinds.map(qualifiedKind)));
+    const others = catalog?.kinds.map(qualifiedKind).filter((name) => !scanned.has(name));
+    const hint = suggest(qualifiedKind(list), others ?? [], 1);
+    const message = `the server does not serve ${qualifiedKind(list)}${hint}`;
+    if (hint) this.notes.markIncomplete(message);
+    else this.notes.warn(message);
+  }
+
   private async *judgeList(list: PlannedList<ObjectJudge>, seen?: Set<string>): AsyncGenerator<JudgedObject[]> {
     const { cluster, scope, notes } = this;
     const find = (version: string) => cluster.kinds.resourceOf({ ...list, version }, LIMITS).catch(ignoreNotFound);
     const resource = await find(list.version);
     if (!resource) {
-      if (!(await find('*'))) return notes.warn(`the server does not serve ${qualifiedKind(list)}`);
+      if (!(await find('*'))) return this.noteUnserved(list);
       for (const { name } of list.readers)
         notes.markIncomplete(`${name} did not judge ${qualifiedKind(list)}: the server does not serve ${list.version}`);
       return;

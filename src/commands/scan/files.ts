@@ -21,6 +21,7 @@ import {
   isTemplate,
   ListPages,
   StreamedFile,
+  savedFailure,
   type TextPart,
 } from '../../sources/files/index.js';
 import { judgeObject } from './judges.js';
@@ -135,6 +136,7 @@ export class FileSource implements ObjectSource {
       const documents = part.documents();
       const stray = documents.find((document) => !isTyped(document) && (isNamed || looksCut(document.value)));
       if (stray) this.noteUnread(new InputError(NOT_AN_OBJECT, stray.file, stray.locate([])));
+      for (const failure of documents.map(savedFailure)) if (failure) this.noteUnread(failure);
       return documents.filter(isTyped);
     } catch (error) {
       this.noteUnread(error);

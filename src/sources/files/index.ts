@@ -14,7 +14,7 @@ export { fingerprint } from './fingerprint.js';
 export { GitRevision, repositoryFilesWith } from './git.js';
 export { KubectlStream } from './kubectl-stream.js';
 export { requireMemoryLeft } from './limits.js';
-export { ListPages } from './pages.js';
+export { ListPages, savedFailure } from './pages.js';
 export { Splitter, splitParts, type TextPart } from './parts.js';
 export { openPrivate } from './private-file.js';
 export { type Extent, Spool } from './spool.js';

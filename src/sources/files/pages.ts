@@ -1,6 +1,11 @@
-// A list that was saved from the API with a `limit` may be only one page of what is stored.
-import { stringAt } from '../../model/index.js';
+// What was saved from the API may be less than is stored: one page of a list, or a refusal in its place.
+import { InputError, stringAt } from '../../model/index.js';
 import type { Document } from './documents.js';
+
+export function savedFailure({ value, file, locate }: Document): InputError | undefined {
+  if (stringAt(value, 'kind') !== 'Status' || stringAt(value, 'status') !== 'Failure') return undefined;
+  return new InputError(`holds the API server's refusal, not objects: ${stringAt(value, 'message')}`, file, locate([]));
+}
 
 export class ListPages {
   /** The pages of one list have the same type and resourceVersion. Each has the file of a page that says there is more. */

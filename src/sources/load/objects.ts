@@ -9,6 +9,7 @@ import {
   objectOf,
   requireMemoryLeft,
   StreamedFile,
+  savedFailure,
 } from '../files/index.js';
 
 /** `what` is how the error refers to an object that lacks its type. */
@@ -25,7 +26,11 @@ export function readTypedObjects(paths: readonly string[], what: string, { isDum
   for (const file of findFiles(paths, isManifestOrGzipped))
     for (const part of new StreamedFile(file).parts({ isDump, onList: (list) => pages.note(list) })) {
       requireMemoryLeft(displayName(file));
-      for (const document of part.documents()) objects.push(typedObjectOf(document, what));
+      for (const document of part.documents()) {
+        const failure = savedFailure(document);
+        if (failure) throw failure;
+        objects.push(typedObjectOf(document, what));
+      }
     }
   const [unfinished] = pages.unfinished();
   if (unfinished) throw new Error(unfinished);
