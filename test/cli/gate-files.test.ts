@@ -51,6 +51,11 @@ test('a refusal that was saved in place of a list is no pass', async () => {
   expect(await gate(IS_OK, { 'b.json': refusal })).toEqual(exits(2, 'widgets is forbidden'));
 });
 
+test('JSON that is valid only as YAML is refused at its mistake', async () => {
+  const text = JSON.stringify(widget('b', true), null, 2).replace('"ok": true', '"ok": true,');
+  expect(await gate(IS_OK, { 'b.json': text })).toEqual(exits(2, 'b.json:10:3: not valid JSON'));
+});
+
 test('a list counts only with its last page', async () => {
   const first = { '1.json': list([widget('b', true)], { continue: 'more' }) };
   expect(await gate(IS_OK, first)).toEqual(exits(2, '1.json: the list has more pages'));

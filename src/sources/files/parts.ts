@@ -70,6 +70,16 @@ function jsonItemsStart(text: string, keys: readonly string[]): number | undefin
   return undefined;
 }
 
+/** The offset at which the text stops being JSON, or 0 if V8 does not say. */
+function jsonMistakeIn(text: string): number {
+  try {
+    JSON.parse(text);
+    return 0;
+  } catch (error) {
+    return Number(/ at position (\d+)/.exec((error as Error).message)?.[1] ?? 0);
+  }
+}
+
 export class Splitter {
   /** The text that has been pushed and not yet taken, where it starts, and how much of it was last searched. */
   private text = '';
@@ -153,7 +163,7 @@ export class Splitter {
     if (source.text.includes('\0')) throw new InputError('is not text in UTF-8 or UTF-16', source.file);
     const documents = parseSource(source, this.options.whole ?? '', anchors);
     if (this.options.isDump && OPENS_WITH_KEY.test(source.text) && documents.some(({ isYaml }) => isYaml))
-      throw source.error('not valid JSON; a part of it may be missing', 0);
+      throw source.error('not valid JSON; a part of it may be missing', jsonMistakeIn(source.text));
     return documents;
   }
 
