@@ -1,5 +1,5 @@
 // The rules of policies and the validations of VAPs, on each kind that they match, for the `rule/` checks.
-import type { GeneratedWrite, Guide } from '../../engine/analysis/index.js';
+import { type CrdSearch, type GeneratedWrite, type Guide, searchCrd } from '../../engine/analysis/index.js';
 import { type AnalyzedRule, type Crd, readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, reviewSelected } from '../../engine/policy/index.js';
 import { clausesOf, type LoweredRule, type RuleClause, withSchema } from '../../engine/rule/index.js';
@@ -13,16 +13,16 @@ import {
   type SourceDocument,
   valueAt,
 } from '../../model/index.js';
-import { CrdContext } from './crd.js';
+import { compiledOnUse, type WithCompiled } from './writes.js';
 
 /** One version of a kind. Writes can be generated only for one that has a CRD. */
 export interface RuleTarget {
   model: ResourceModel;
-  withCompiled?<T>(run: (compiled: Crd) => T): T | undefined;
+  withCompiled?: WithCompiled;
 }
 
 /** What a policy or a VAP says of a write, for one of its rules. */
-export interface AdmissionTrial {
+interface AdmissionTrial {
   passes: boolean;
   /** The messages of the rule's errors. */
   errors: string[];
@@ -57,11 +57,7 @@ export function isAdmissionRule(rule: object): rule is AdmissionRule {
 
 export function crdTargets(crds: readonly SourceDocument[], kubeVersion: KubeVersion | undefined): RuleTarget[] {
   return crds.flatMap((document) => {
-    let context: CrdContext | undefined;
-    const withCompiled = <T>(run: (compiled: Crd) => T): T | undefined => {
-      context ??= new CrdContext(document, kubeVersion);
-      return context.withCompiled(run);
-    };
+    const withCompiled = compiledOnUse(document.value, kubeVersion);
     return readCrd(document.value).versions.map((model) => ({ model, withCompiled }));
   });
 }
@@ -161,7 +157,7 @@ export function rulesOfVap(vap: Vap, known: readonly RuleTarget[]): AdmissionRul
 }
 
 /** What a search for writes should vary. */
-export function guidesFor(rule: AdmissionRule): Guide[] {
+function guidesFor(rule: AdmissionRule): Guide[] {
   const roots = { self: rule.keyPath, oldSelf: rule.keyPath, object: [], oldObject: [] };
   const definitions = Object.fromEntries(
     rule.definitions.map(({ name, program }) => [`variables.${name}`, program.source]),
@@ -173,4 +169,21 @@ export function guidesFor(rule: AdmissionRule): Guide[] {
 export function admitted(crd: Crd, write: GeneratedWrite): GeneratedWrite | undefined {
   const { allowed, object } = crd.admit(write);
   return allowed ? { ...write, object, ...(write.oldObject && { oldObject: crd.read(write.oldObject) }) } : undefined;
+}
+
+/** A write that the CRD accepts, and of which `shows` is true as admission sees it. It may be an update. */
+export function searchAdmitted(
+  rule: AdmissionRule,
+  search: Pick<CrdSearch, 'path' | 'shape' | 'effort'>,
+  shows: (write: GeneratedWrite) => boolean,
+): GeneratedWrite | undefined {
+  const { target } = rule;
+  return target?.withCompiled?.((compiled) => {
+    const found = (write: GeneratedWrite): boolean => {
+      const seen = admitted(compiled, write);
+      return seen !== undefined && shows(seen);
+    };
+    const { version } = target.model;
+    return searchCrd({ ...search, compiled, version, expressions: ['oldSelf'], guides: guidesFor(rule), found });
+  });
 }

@@ -1,44 +1,20 @@
 // Lints one CRD alone.
 
 import type { GeneratedWrite } from '../../engine/analysis/index.js';
-import {
-  type AnalyzedRule,
-  analyzeCrd,
-  type Crd,
-  type CrdAnalysis,
-  CrdError,
-  compileCrd,
-} from '../../engine/crd/index.js';
+import { type AnalyzedRule, analyzeCrd, type CrdAnalysis } from '../../engine/crd/index.js';
 import { fingerprintOf } from '../../engine/rule/index.js';
-import { itemSchema, mapValueSchema, type Schema } from '../../engine/schema/index.js';
-import { cached, EACH, isObject, type KeyPath, type KubeVersion, type SourceDocument } from '../../model/index.js';
+import type { SchemaNode } from '../../engine/schema/index.js';
+import { cached, isObject, type KubeVersion, type SourceDocument } from '../../model/index.js';
 import type { LintCheck } from './check.js';
 import { runChecks } from './checks/index.js';
 import { isOn, NO_CONFIG } from './config.js';
 import { type Finding, findingOf, type LintDiagnostic } from './diagnostic.js';
 import { mergeVersions, withVersions } from './versions.js';
 import { crdFields } from './wording.js';
+import { compiledOnUse, type WithCompiled } from './writes.js';
 
 /** Undefined says that no rule with the same fingerprint has anything to report either. */
 type RuleAnalysis<T = unknown> = (rule: AnalyzedRule, crd: CrdContext) => T[] | undefined;
-
-/** One node of a version's schema. `path` is its place in an object, and `keys` lead to it in the CRD. */
-export interface SchemaPlace {
-  schema: Schema;
-  path: KeyPath;
-  keys: KeyPath;
-}
-
-function placesBelow(place: SchemaPlace, found: SchemaPlace[]): SchemaPlace[] {
-  const { schema, path, keys } = place;
-  const visit = (below: Schema | undefined, step: string, ...more: string[]): unknown =>
-    below && placesBelow({ schema: below, path: [...path, step], keys: [...keys, ...more] }, found);
-  found.push(place);
-  for (const [name, property] of Object.entries(schema.properties ?? {})) visit(property, name, 'properties', name);
-  visit(itemSchema(schema), EACH, 'items');
-  visit(mapValueSchema(schema), EACH, 'additionalProperties');
-  return found;
-}
 
 export class LintMemory {
   /** The fingerprints of the rules that each analysis has passed. */
@@ -52,8 +28,8 @@ export class CrdContext {
   readonly analysis: CrdAnalysis;
   /** Those that compile. */
   readonly rules: AnalyzedRule[];
-  private compiled: Crd | undefined;
-  private places: SchemaPlace[] | undefined;
+  readonly withCompiled: WithCompiled;
+  private places: SchemaNode[] | undefined;
   private readonly analyses = new Map<KubeVersion, CrdAnalysis>();
 
   /** `memory` may be shared between CRDs, whose versions and variants repeat each other's rules. */
@@ -64,6 +40,7 @@ export class CrdContext {
   ) {
     this.analysis = analyzeCrd(source.value, { kubeVersion });
     this.rules = this.analysis.rules;
+    this.withCompiled = compiledOnUse(source.value, kubeVersion);
   }
 
   lint(wanted: (check: LintCheck) => boolean): LintDiagnostic[] {
@@ -77,23 +54,12 @@ export class CrdContext {
   }
 
   /** Every node of every served version. None if the CRD has values of the wrong type, as those are left out. */
-  get schemas(): SchemaPlace[] {
+  get schemas(): SchemaNode[] {
     const { causes, model } = this.analysis;
-    this.places ??= (causes.some(({ kind }) => kind === 'malformed') ? [] : model.versions)
-      .filter(({ definition }) => definition.served)
-      .flatMap(({ root }) => placesBelow({ schema: root.schema, path: [], keys: root.origin.keys }, []));
+    this.places ??= (causes.some(({ kind }) => kind === 'malformed') ? [] : model.versions).flatMap(
+      ({ served, root }) => (served ? root.subtree() : []),
+    );
     return this.places;
-  }
-
-  /** Runs something that judges writes. Undefined if the CRD is too broken to judge them. */
-  withCompiled<T>(run: (compiled: Crd) => T): T | undefined {
-    try {
-      this.compiled ??= compileCrd(this.source.value, { verify: 'reached', kubeVersion: this.kubeVersion });
-      return run(this.compiled);
-    } catch (error) {
-      if (error instanceof CrdError) return undefined;
-      throw error;
-    }
   }
 
   analysisFor(kubeVersion: KubeVersion): CrdAnalysis {

@@ -8,7 +8,7 @@ import {
   searchCrd,
   shrink,
 } from '../../engine/analysis/index.js';
-import { type Crd, CrdError, type CrdModel, compileCrd, readCrd } from '../../engine/crd/index.js';
+import { type Crd, type CrdModel, readCrd } from '../../engine/crd/index.js';
 import { allowsUpdate, type CompiledPolicy, guaranteeHolds, type Match } from '../../engine/policy/index.js';
 import { below, coversKind, groupBy, type KeyPath, type SourceDocument, stringifyJson } from '../../model/index.js';
 import { runChecks } from './checks/index.js';
@@ -16,7 +16,7 @@ import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import type { CompareOptions } from './compat/compare.js';
 import type { Witness } from './diagnostic.js';
 import { joined, type Proven, proofRecord } from './proofs.js';
-import { admissionWitness, canStore } from './writes.js';
+import { admissionWitness, canStore, compiledOnUse, isRefusedByRule } from './writes.js';
 
 /** One guarantee on one version of a CRD. It has either a `witness` or a `proof`. */
 export interface GuaranteeOutcome {
@@ -31,6 +31,7 @@ export interface GuaranteeOutcome {
 type GuaranteeEvidence = Pick<GuaranteeOutcome, 'witness' | 'proof'>;
 
 const NO_CRD: ProofResult = { result: 'unknown', reason: 'no CRD among the inputs serves what the policy matches' };
+const REFUSED: ProofResult = { result: 'unknown', reason: 'the server would refuse the CRD' };
 const ONLY_THE_CRD: ProofResult = {
   result: 'unknown',
   reason:
@@ -83,64 +84,50 @@ function replay(question: GuaranteeQuestion, crd: Crd, write: GuaranteeWrite): W
 
 /** Whether one of the CRD's own rules refuses the write, or an earlier one that its old object takes. */
 function breaksCrdRule(crd: Crd, write: GuaranteeWrite): boolean {
-  let broken = false;
-  for (const step of [write, { object: write.oldObject, keepStatus: true }])
-    crd.admit(step, ({ outcome, ratcheted }) => {
-      broken ||= outcome !== 'passed' && !ratcheted;
-    });
-  return broken;
+  return [write, { object: write.oldObject, keepStatus: true }].some((step) => isRefusedByRule(crd, step));
 }
 
-function decideOn(
-  question: GuaranteeQuestion,
-  solver: Solver,
-  { kubeVersion, seed }: CompareOptions,
-): GuaranteeEvidence {
+function decideOn(question: GuaranteeQuestion, crd: Crd, solver: Solver, seed: number | undefined): GuaranteeEvidence {
   const { policy, guarantee, version } = question;
-  try {
-    const crd = compileCrd(question.crd.definition, { verify: 'reached', kubeVersion });
-    const breaks = (write: GuaranteeWrite): boolean => replay(question, crd, write) !== undefined;
-    const promising = (write: GuaranteeWrite): boolean => slipsThrough(question, crd, write);
-    const params = Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]);
-    const guide = {
-      expression: guarantee.holds.program.source,
-      roots: { self: [] },
-      definitions: Object.fromEntries(params),
-    };
-    const search = (start?: GuaranteeWrite): Witness | undefined => {
-      const found = searchCrd({
-        compiled: crd,
-        version: version.version,
-        path: [],
-        expressions: ['oldSelf'],
-        guides: [guide],
-        found: breaks,
-        seed,
-        effort: SEARCH_EFFORT,
-        ...(start && { start, promising }),
-      });
-      return found && replay(question, crd, found);
-    };
-    const witness = search();
-    if (witness) return { witness };
-    let onlyTheCrd = false;
-    const { counterexample, ...proof } = proveGuarantee(solver, question, (write) => {
-      if (breaks(write)) return replay(question, crd, shrink(write, breaks));
-      if (!promising(write) || !breaksCrdRule(crd, write)) return undefined;
-      // The solver knows nothing of the CRD's rules, so its write may need only a repair elsewhere.
-      onlyTheCrd = true;
-      return search(write);
+  const breaks = (write: GuaranteeWrite): boolean => replay(question, crd, write) !== undefined;
+  const promising = (write: GuaranteeWrite): boolean => slipsThrough(question, crd, write);
+  const params = Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]);
+  const guide = {
+    expression: guarantee.holds.program.source,
+    roots: { self: [] },
+    definitions: Object.fromEntries(params),
+  };
+  const search = (start?: GuaranteeWrite): Witness | undefined => {
+    const found = searchCrd({
+      compiled: crd,
+      version: version.version,
+      path: [],
+      expressions: ['oldSelf'],
+      guides: [guide],
+      found: breaks,
+      seed,
+      effort: SEARCH_EFFORT,
+      ...(start && { start, promising }),
     });
-    return counterexample ? { witness: counterexample } : { proof: onlyTheCrd ? ONLY_THE_CRD : proof };
-  } catch (error) {
-    if (!(error instanceof CrdError)) throw error;
-    return { proof: { result: 'unknown', reason: 'the server would refuse the CRD' } };
-  }
+    return found && replay(question, crd, found);
+  };
+  const witness = search();
+  if (witness) return { witness };
+  let onlyTheCrd = false;
+  const { counterexample, ...proof } = proveGuarantee(solver, question, (write) => {
+    if (breaks(write)) return replay(question, crd, shrink(write, breaks));
+    if (!promising(write) || !breaksCrdRule(crd, write)) return undefined;
+    // The solver knows nothing of the CRD's rules, so its write may need only a repair elsewhere.
+    onlyTheCrd = true;
+    return search(write);
+  });
+  return counterexample ? { witness: counterexample } : { proof: onlyTheCrd ? ONLY_THE_CRD : proof };
 }
 
 /** An object that one match selects is sure to be judged only by the matches that select at least as much. */
 function decideBySelector(question: GuaranteeQuestion, solver: Solver, options: CompareOptions): GuaranteeEvidence[] {
   const { policy, version } = question;
+  const withCompiled = compiledOnUse(question.crd.definition, options.kubeVersion);
   const usable = policy.matches.filter(({ resource }) => resource === '*' || resource === version.plural);
   const all = usable.filter((match) => coversKind(match, version));
   const includes = (wide: Match, narrow: Match): boolean =>
@@ -155,7 +142,8 @@ function decideBySelector(question: GuaranteeQuestion, solver: Solver, options: 
   );
   return [...groups.values()].map(({ match, others }) => {
     const matches = usable.filter((one) => includes(one, match));
-    const evidence = decideOn({ ...question, policy: { ...policy, matches } }, solver, options);
+    const narrowed = { ...question, policy: { ...policy, matches } };
+    const evidence = withCompiled((crd) => decideOn(narrowed, crd, solver, options.seed)) ?? { proof: REFUSED };
     const { witness } = evidence;
     const missesOther = ({ objectSelector }: Match): boolean =>
       !match.objectSelector && objectSelector?.matches(witness?.new ?? {}) === false;
@@ -184,7 +172,7 @@ function checkGuarantee(
   const rank = ({ proof }: GuaranteeEvidence): number => WEAKEST_FIRST.indexOf(proof?.result);
   const results = crds.flatMap((crd) => {
     const byVersion = crd.versions
-      .filter(({ definition }) => definition.served)
+      .filter(({ served }) => served)
       .flatMap((version) =>
         forms
           .flatMap((form) => decideBySelector({ ...form, crd, version, now: Date.now() }, solver, options))

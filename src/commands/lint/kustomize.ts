@@ -46,7 +46,7 @@ export function convertsByWebhook(crd: CrdModel, file: string | undefined): bool
     ...patchTexts.flatMap((patch) => quietly(() => parseDocuments(patch))),
   ]);
   return [crd, ...patches.filter(({ value }) => isCrd(value)).map(({ value }) => readCrd(value))].some(
-    ({ name, definition }) => name === crd.name && definition.spec.conversion?.strategy === 'Webhook',
+    (one) => one.name === crd.name && one.convertsByWebhook,
   );
 }
 

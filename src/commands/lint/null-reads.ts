@@ -1,10 +1,10 @@
 // Searches for a request on which a policy or a VAP ends in an error because it reads a null.
-import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, placesOf } from '../../engine/analysis/index.js';
 import { nodesOf } from '../../engine/cel/index.js';
-import { clausesOf, fieldsOf, variablesFor } from '../../engine/rule/index.js';
+import { fieldsOf, withVariables } from '../../engine/rule/index.js';
 import { memberSchema } from '../../engine/schema/index.js';
 import { cloneJson, type JsonObject, type KeyPath, valueAt } from '../../model/index.js';
-import { type AdmissionRule, admitted, guidesFor } from './admission-rules.js';
+import { type AdmissionRule, searchAdmitted } from './admission-rules.js';
 import type { Report } from './check.js';
 import { aboutClause, named, ruleName } from './wording.js';
 import { admissionWitness } from './writes.js';
@@ -12,22 +12,9 @@ import { admissionWitness } from './writes.js';
 const SEARCH_EFFORT = 200;
 const SHOWS = 'the schema allows this, and the rule ends in an error';
 
-function findWrite(rule: AdmissionRule, path: KeyPath, shows: (write: GeneratedWrite) => boolean) {
-  const { target } = rule;
-  return target?.withCompiled?.((compiled) => {
-    const found = (write: GeneratedWrite): boolean => {
-      const seen = admitted(compiled, write);
-      return seen !== undefined && shows(seen);
-    };
-    const [version, guides] = [target.model.version, guidesFor(rule)];
-    return searchCrd({ compiled, version, path, expressions: ['oldSelf'], guides, found, effort: SEARCH_EFFORT });
-  });
-}
-
 /** `oldObject` is null on a create, and `object` on a delete. */
 function missingSide(rule: AdmissionRule, name: 'object' | 'oldObject'): Report[] {
-  const clauses = [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))];
-  const reads = clauses.flatMap((clause) =>
+  const reads = withVariables(rule).flatMap((clause) =>
     nodesOf(clause.program.checked).flatMap((node) =>
       node.kind === 'select' && !node.testOnly && node.operand.kind === 'variable' && node.operand.name === name
         ? { clause, node }
@@ -48,7 +35,9 @@ function missingSide(rule: AdmissionRule, name: 'object' | 'oldObject'): Report[
         !lacks(field, rule.trial({ object, oldObject: object }).errors),
     );
   };
-  const write = reads.length > 0 && findWrite(rule, rule.keyPath, (one) => failedRead(one) !== undefined);
+  const write =
+    reads.length > 0 &&
+    searchAdmitted(rule, { path: rule.keyPath, effort: SEARCH_EFFORT }, (one) => failedRead(one) !== undefined);
   const read = write && failedRead(write);
   if (!write || !read) return [];
   const request = name === 'object' ? 'delete' : 'create';
@@ -68,7 +57,7 @@ function missingSide(rule: AdmissionRule, name: 'object' | 'oldObject'): Report[
 
 /** In a VAP, unlike a CRD's rule or a policy, a field that is null passes `has()` and `.?`. */
 function nullField(rule: AdmissionRule, path: KeyPath): Report[] {
-  const write = findWrite(rule, path, (seen) => {
+  const write = searchAdmitted(rule, { path, effort: SEARCH_EFFORT }, (seen) => {
     const { errors, onlyErrors } = rule.trial(seen);
     if (errors.length === 0 || !onlyErrors) return false;
     const without = cloneJson(seen);

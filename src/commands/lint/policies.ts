@@ -19,7 +19,7 @@ import {
 } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { builtInModelsFor, builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
-import { type AdmissionRule, crdTargets, rulesOfPolicy } from './admission-rules.js';
+import { type AdmissionRule, type RuleTarget, rulesOfPolicy } from './admission-rules.js';
 import type { Report } from './check.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
@@ -55,7 +55,7 @@ function builtin(name: string): Document[] {
  */
 export function lintPolicies(
   documents: readonly Document[],
-  crds: readonly Document[],
+  targets: readonly RuleTarget[],
   kubeVersion: KubeVersion | undefined,
 ): { diagnostics: LintDiagnostic[]; policies: CompiledPolicy[] } {
   const isOverride = ({ value }: Document): boolean => valueAt(value, ['kind']) === 'StatusPolicyOverride';
@@ -68,7 +68,6 @@ export function lintPolicies(
     const group = isOverride(document) ? withOverrides(policyName(document), [document]) : [document];
     return { document, ...load(group, kubeVersion) };
   });
-  const targets = loaded.length > 0 ? crdTargets(crds, kubeVersion) : [];
   const models = targets.map(({ model }) => model);
   const peers = loaded.flatMap(({ set }) => set?.policies ?? []);
   const found = loaded.flatMap(({ document, set, errors }) => {

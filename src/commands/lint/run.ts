@@ -11,6 +11,7 @@ import {
 import { Ledger, rangeOf, type SourceDocument } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
+import { crdTargets } from './admission-rules.js';
 import { applicationOf } from './argocd/applications.js';
 import { ArgoManifest, isArgoManifest, namesArgo } from './argocd/manifest.js';
 import type { LintCheck } from './check.js';
@@ -99,7 +100,8 @@ function review(
   const crds = documents.filter(({ value }) => isCrd(value));
   const policies = documents.filter((document) => classify(document) === 'policy');
   const vaps = documents.filter((document) => classify(document) === 'vap');
-  const loaded = lintPolicies(policies, crds, kubeVersion);
+  const targets = policies.length + vaps.length > 0 ? crdTargets(crds, kubeVersion) : [];
+  const loaded = lintPolicies(policies, targets, kubeVersion);
   // A guarantee that is not proved is no pass, whatever the base had.
   const promising = own ? loaded.policies : [];
   const { diagnostics, proofs } = checkGuarantees(promising, crds, solver, options);
@@ -109,7 +111,7 @@ function review(
       ...found,
       ...loaded.diagnostics,
       ...diagnostics,
-      ...lintVaps(vaps, crds, kubeVersion),
+      ...lintVaps(vaps, targets, kubeVersion),
       ...lintArgo(documents),
     ],
     proofs,

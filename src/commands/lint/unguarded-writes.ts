@@ -1,14 +1,13 @@
 // Searches for a write on which a rule ends in an error because a field is absent.
 import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
-import { Meter, Optional, type Value } from '../../engine/cel/index.js';
 import type { AnalyzedRule, Crd, RuleEvaluation } from '../../engine/crd/index.js';
 import { fingerprintOf, type MissingField, startsWith } from '../../engine/rule/index.js';
-import { memberSchema, propertySchema, type Schema, schemaValue } from '../../engine/schema/index.js';
+import { memberSchema, propertySchema, type Schema } from '../../engine/schema/index.js';
 import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn, valueAt } from '../../model/index.js';
-import { type AdmissionRule, admitted, guidesFor, type LintedRule } from './admission-rules.js';
+import { type AdmissionRule, type LintedRule, searchAdmitted } from './admission-rules.js';
 import type { CrdContext } from './crd.js';
 import type { Witness } from './diagnostic.js';
-import { admissionWitness, tryRule, versionServing, witnessOf } from './writes.js';
+import { admissionWitness, runRule, tryRule, versionServing, witnessOf } from './writes.js';
 
 /** A read that can fail, and that a guard would let pass. */
 export interface UnguardedRead<R extends LintedRule = LintedRule> extends MissingField {
@@ -64,11 +63,7 @@ function guardWouldPass(read: UnguardedRead<AnalyzedRule>, run: RuleEvaluation):
   const { rule, holder, always } = read;
   if (!holder) return run.oldSelf === undefined;
   const values = filledIn(read, run, rule.steps.length);
-  if (!values || always) return values !== undefined;
-  const valueFor = (json: unknown): Value => schemaValue(json, rule.schema, rule.resourceRoot) as Value;
-  const old = values.oldSelf === undefined ? undefined : valueFor(values.oldSelf);
-  const oldSelf = old === undefined ? Optional.none : rule.optionalOldSelf ? Optional.of(old) : old;
-  return rule.program.run({ self: valueFor(values.self), oldSelf }, new Meter()) === true;
+  return values !== undefined && (always || runRule(rule, values.self, values.oldSelf) === true);
 }
 
 /** A write that is refused only for the error. */
@@ -141,24 +136,10 @@ function withMetadata(root: Schema, { holder }: MissingField): Schema {
 /** A write that the CRD accepts. Built-in kinds get none, as their schemas do not say what the server fills in. */
 export function admissionRuleWitness(read: UnguardedRead<AdmissionRule>): Witness | undefined {
   const { rule, field, holder } = read;
-  const { target, keyPath } = rule;
   if (rule.hasObjectSelector && startsWith(field.path, ['metadata', 'labels'])) return undefined;
   const held = (holder?.path ?? []).map((step) => (typeof step === 'number' ? EACH : step));
-  return target?.withCompiled?.((crd) => {
-    const found = (write: GeneratedWrite): boolean => {
-      const seen = admitted(crd, write);
-      return seen !== undefined && errsForLack(read, seen);
-    };
-    const write = searchCrd({
-      compiled: crd,
-      version: target.model.version,
-      shape: (schema) => withMetadata(schema, read),
-      path: keyPath.length > 0 ? keyPath : held,
-      expressions: ['oldSelf'],
-      guides: guidesFor(rule),
-      found,
-      effort: SEARCH_EFFORT,
-    });
-    return write && admissionWitness(write);
-  });
+  const shape = (schema: Schema): Schema => withMetadata(schema, read);
+  const search = { shape, path: rule.keyPath.length > 0 ? rule.keyPath : held, effort: SEARCH_EFFORT };
+  const write = searchAdmitted(rule, search, (seen) => errsForLack(read, seen));
+  return write && admissionWitness(write);
 }

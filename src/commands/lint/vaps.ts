@@ -3,7 +3,7 @@ import { builtInKinds } from '../../engine/schema/index.js';
 import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../../engine/vap/index.js';
 import { BUILT_IN_GROUPS, type Diagnostic, type KubeVersion, stringAt } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
-import { type AdmissionRule, crdTargets, type RuleTarget, rulesOfVap } from './admission-rules.js';
+import { type AdmissionRule, type RuleTarget, rulesOfVap } from './admission-rules.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 
@@ -26,13 +26,12 @@ export interface VapContext {
 
 export function lintVaps(
   documents: readonly Document[],
-  crds: readonly Document[],
+  crds: readonly RuleTarget[],
   kubeVersion: KubeVersion | undefined,
 ): LintDiagnostic[] {
-  if (documents.length === 0) return [];
   const shared = {
     kubeVersion,
-    crds: crdTargets(crds, kubeVersion),
+    crds,
     policyNames: documents.flatMap((one) =>
       isBindingDocument(one) ? [] : (stringAt(one.value, 'metadata', 'name') ?? []),
     ),
@@ -46,7 +45,7 @@ export function lintVaps(
     const builtIn = groups.some((group) => BUILT_IN_GROUPS.has(group))
       ? builtInKinds(kubeVersion).map((model) => ({ model }))
       : [];
-    const rules = vap ? rulesOfVap(vap, [...shared.crds, ...builtIn]) : [];
+    const rules = vap ? rulesOfVap(vap, [...crds, ...builtIn]) : [];
     return runChecks(document, (check) => check.vap?.({ ...shared, vap, binding, builtIn, rules, errors }));
   });
 }

@@ -1,7 +1,7 @@
 // How findings spell fields, rules and numbers.
 import { canonical } from '../../engine/cel/index.js';
 import type { CrdModel } from '../../engine/crd/index.js';
-import type { RuleClause } from '../../engine/rule/index.js';
+import { clausesOf, type RuleClause } from '../../engine/rule/index.js';
 import type { CrdRule } from '../../engine/schema/index.js';
 import { type Diagnostic, type KeyPath, pathText } from '../../model/index.js';
 import type { AdmissionRule } from './admission-rules.js';
@@ -51,9 +51,9 @@ export function ruleName(rule: CrdRule | AdmissionRule): string {
 
 /** Points at one expression of a policy's rule or a VAP's: its condition, a guard or a variable. */
 export function aboutClause(rule: AdmissionRule, wanted: RuleClause = rule.condition): Omit<Report, 'message'> {
-  const { condition, guards, definitions, exemptions, field } = rule;
-  const clauses = [...guards, ...definitions, ...exemptions.flatMap(({ when }) => when ?? [])];
-  const { origin, program } = clauses.find((one) => one.program === wanted.program) ?? condition;
+  const { condition, definitions, field } = rule;
+  const { origin, program } =
+    [...clausesOf(rule), ...definitions].find((one) => one.program === wanted.program) ?? condition;
   const text = condition.program.source;
   const identity = `${field} ${canonical(text)}`;
   return { source: origin.source, keys: origin.path, path: field, span: spanOf(program.source), rule: text, identity };

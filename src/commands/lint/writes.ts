@@ -1,19 +1,42 @@
 // Writes that show a finding about one CRD.
 import { type GeneratedWrite, type GuaranteeWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
-import type { Crd, RuleEvaluation } from '../../engine/crd/index.js';
-import type { CrdRule } from '../../engine/schema/index.js';
-import { type JsonObject, type KeyPath, sameJson } from '../../model/index.js';
+import { Meter, Optional, type Result, type Value } from '../../engine/cel/index.js';
+import {
+  type AnalyzedRule,
+  type Crd,
+  CrdError,
+  type CrdWrite,
+  compileCrd,
+  type RuleEvaluation,
+} from '../../engine/crd/index.js';
+import { type CrdRule, schemaValue } from '../../engine/schema/index.js';
+import { type JsonObject, type KeyPath, type KubeVersion, sameJson } from '../../model/index.js';
 import type { Witness } from './diagnostic.js';
 import { sharesSchema } from './versions.js';
 
-/** A served version that has the rule. A schema that all versions share has its rules listed under the first. */
-export function versionServing({ model }: Crd, rule: CrdRule): string | undefined {
-  return model.versions.find(
-    ({ version, definition }) => definition.served && (version === rule.version || sharesSchema(model)),
-  )?.version;
+/** Runs something that judges writes. Undefined if the CRD is too broken to judge them. */
+export type WithCompiled = <T>(run: (compiled: Crd) => T) => T | undefined;
+
+export function compiledOnUse(crd: unknown, kubeVersion: KubeVersion | undefined): WithCompiled {
+  let compiled: Crd | undefined;
+  return (run) => {
+    try {
+      compiled ??= compileCrd(crd, { verify: 'reached', kubeVersion });
+      return run(compiled);
+    } catch (error) {
+      if (error instanceof CrdError) return undefined;
+      throw error;
+    }
+  };
 }
 
-export interface Trial {
+/** A served version that has the rule. A schema that all versions share has its rules listed under the first. */
+export function versionServing({ model }: Crd, rule: CrdRule): string | undefined {
+  return model.versions.find(({ version, served }) => served && (version === rule.version || sharesSchema(model)))
+    ?.version;
+}
+
+interface Trial {
   /** The runs of the rule that ended in an error. */
   errors: RuleEvaluation[];
   /** Whether errors in rules are all that is wrong with the write. */
@@ -29,11 +52,18 @@ export function tryRule(crd: Crd, rule: CrdRule, write: GeneratedWrite): Trial {
   return { errors, onlyErrors: causes.length === errored.length };
 }
 
-/** Whether the rule that these keys lead to refuses the write. */
-export function isRefusedBy(crd: Crd, keys: KeyPath, write: GeneratedWrite): boolean {
+/** One run of a rule on plain values. */
+export function runRule(rule: AnalyzedRule, self: unknown, old: unknown): Result {
+  const typed = (json: unknown): Value => schemaValue(json, rule.schema, rule.resourceRoot) as Value;
+  const oldSelf = old === undefined ? Optional.none : rule.optionalOldSelf ? Optional.of(typed(old)) : typed(old);
+  return rule.program.run({ self: typed(self), oldSelf }, new Meter());
+}
+
+/** Whether a rule refuses the write: the one that `keys` lead to, or else any. */
+export function isRefusedByRule(crd: Crd, write: CrdWrite, keys?: KeyPath): boolean {
   let refuses = false;
   crd.admit(write, ({ rule, outcome, ratcheted }) => {
-    refuses ||= outcome !== 'passed' && !ratcheted && sameJson(rule.keys, keys);
+    refuses ||= outcome !== 'passed' && !ratcheted && (!keys || sameJson(rule.keys, keys));
   });
   return refuses;
 }

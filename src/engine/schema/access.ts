@@ -3,8 +3,14 @@ import { cached, isObject, own } from '../../model/index.js';
 import type { Schema } from './schema.js';
 
 const ANYTHING: Schema = {};
-const TEXT: Schema = { type: 'string' };
+/** Keeps whatever it is given. */
+export const ANY_JSON: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
+export const TEXT: Schema = { type: 'string' };
+export const TEXTS: Schema = { type: 'object', additionalProperties: TEXT };
 const METADATA: Schema = { type: 'object', properties: { name: TEXT, generateName: TEXT } };
+export const LONGEST_NAME = 253;
+/** The keywords that only speak to a reader. */
+export const PROSE: readonly string[] = ['description', 'title', 'example', 'externalDocs'];
 
 export function propertySchema({ properties }: Schema, name: string): Schema | undefined {
   return own(properties, name);
@@ -24,6 +30,11 @@ export function itemSchema({ items }: Schema): Schema | undefined {
 export function memberSchema(schema: Schema, key: string | number): Schema {
   if (schema.type === 'array') return schema.items ?? ANYTHING;
   return propertySchema(schema, String(key)) ?? mapValueSchema(schema) ?? ANYTHING;
+}
+
+/** Whether an object may have keys that its schema does not name. */
+export function isOpen(schema: Schema): boolean {
+  return Boolean(schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties);
 }
 
 /** Every resource has these, whatever its schema says. */
@@ -56,7 +67,7 @@ export function asResourceWithBoundedNames(schema: Schema): Schema {
     const declared = schema.properties?.metadata?.properties?.[key]?.maxLength ?? longest;
     return { type: 'string', maxLength: Math.min(Number(declared), longest) };
   };
-  const properties = { name: bounded('name', 253), generateName: bounded('generateName', 252) };
+  const properties = { name: bounded('name', LONGEST_NAME), generateName: bounded('generateName', LONGEST_NAME - 1) };
   return { ...resource, properties: { ...resource.properties, metadata: { type: 'object', properties } } };
 }
 

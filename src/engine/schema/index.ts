@@ -1,12 +1,18 @@
 export {
+  ANY_JSON,
   asResource,
+  isOpen,
   isResourceField,
   itemSchema,
+  LONGEST_NAME,
   mapValueSchema,
   mayLack,
   memberSchema,
+  PROSE,
   propertySchema,
   RESOURCE_FIELDS,
+  TEXT,
+  TEXTS,
 } from './access.js';
 export {
   type BuiltInKind,

@@ -198,6 +198,15 @@ export class SchemaNode {
     }));
   }
 
+  /** This node and all below it, parents first. */
+  subtree(found: SchemaNode[] = []): SchemaNode[] {
+    found.push(this);
+    for (const name in this.schema.properties) this.property(name)?.subtree(found);
+    this.items?.subtree(found);
+    this.values?.subtree(found);
+    return found;
+  }
+
   /** This node and those below it that hold rules, parents first. */
   nodesWithRules(found: SchemaNode[] = []): SchemaNode[] {
     if (this.hasRules) found.push(this);

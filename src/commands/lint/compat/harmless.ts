@@ -1,7 +1,13 @@
 // The differences between two CRDs that need no proof. Whatever is not listed here is in doubt until a check has judged it.
 import { acceptsNoLess, EXCLUSIVE, isValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
-import { mapValueSchema, propertySchema, type Schema, type ValidationRule } from '../../../engine/schema/index.js';
+import {
+  mapValueSchema,
+  PROSE,
+  propertySchema,
+  type Schema,
+  type ValidationRule,
+} from '../../../engine/schema/index.js';
 import { fieldOf, sameJson } from '../../../model/index.js';
 import { EMBEDDED, PRESERVE } from './members.js';
 import type { SchemaPair } from './pair.js';
@@ -10,11 +16,16 @@ export const RULES = 'x-kubernetes-validations';
 export const LIST_TYPE = 'x-kubernetes-list-type';
 export const LIST_KEYS = 'x-kubernetes-list-map-keys';
 export const MAP_TYPE = 'x-kubernetes-map-type';
-const PROSE = ['description', 'title', 'example', 'externalDocs'];
 
 /** Equal for rules that differ only in layout, in their messages, or in how they report. */
 export function meaningOf({ rule, optionalOldSelf }: ValidationRule): string {
   return `${optionalOldSelf === true} ${canonical(rule)}`;
+}
+
+/** The rules of `next` that mean what none of `base` does. */
+export function newRules(base: Schema, next: Schema): ValidationRule[] {
+  const had = base[RULES]?.map(meaningOf);
+  return (next[RULES] ?? []).filter((rule) => !had?.includes(meaningOf(rule)));
 }
 
 /** Equal for schemas that differ, at any depth, only in what they say to a reader. */
@@ -69,10 +80,7 @@ const IN_SCHEMA: Record<string, (pair: SchemaPair) => boolean> = {
   [EMBEDDED]: ({ next }) => !next[EMBEDDED],
   [LIST_TYPE]: mergesAlike,
   [MAP_TYPE]: mergesAlike,
-  [RULES]: ({ base, next }) => {
-    const had = base[RULES]?.map(meaningOf);
-    return next[RULES]?.every((rule) => had?.includes(meaningOf(rule))) ?? true;
-  },
+  [RULES]: ({ base, next }) => newRules(base, next).length === 0,
 };
 
 /** Keywords that have a meaning only together go by one name. */

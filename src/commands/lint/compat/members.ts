@@ -2,10 +2,13 @@
 import type { CrdVersion } from '../../../engine/crd/index.js';
 import {
   itemSchema,
+  LONGEST_NAME,
   mapValueSchema,
   propertySchema,
   type Schema,
   type SchemaNode,
+  TEXT,
+  TEXTS,
 } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, own } from '../../../model/index.js';
 
@@ -17,8 +20,6 @@ const WHOLE: Schema = { [PRESERVE]: true, nullable: true };
 /** `additionalProperties: true` keeps a key, and prunes every field of an object under it. */
 const SHALLOW: Schema = { nullable: true };
 
-const TEXT: Schema = { type: 'string' };
-const TEXTS: Schema = { type: 'object', additionalProperties: TEXT };
 const METADATA: Record<string, Schema> = {
   name: TEXT,
   generateName: TEXT,
@@ -27,7 +28,6 @@ const METADATA: Record<string, Schema> = {
   annotations: TEXTS,
   finalizers: { type: 'array', items: TEXT },
 };
-const LONGEST_NAME = 253;
 
 export function isUndeclared(schema: Schema | undefined): boolean {
   return schema === WHOLE || schema === SHALLOW;

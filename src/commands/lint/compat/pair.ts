@@ -1,4 +1,6 @@
 // A CRD and its base side by side, as the `compat/` checks see them.
+
+import { meetsKeywords } from '../../../engine/analysis/index.js';
 import type { CrdModel, CrdVersion } from '../../../engine/crd/index.js';
 import { propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, type KubeVersion, pathText, sameJson } from '../../../model/index.js';
@@ -63,16 +65,15 @@ export function typeText(schema: Schema): string {
   return schema['x-kubernetes-int-or-string'] ? 'integer or string' : schema.type || 'any type';
 }
 
-/** `type` is a `typeText` other than "any type". */
-export function hasType(value: unknown, type: string): boolean {
-  const isInteger = typeof value === 'bigint' || Number.isInteger(value);
-  const types = Array.isArray(value) ? ['array'] : isInteger ? ['integer', 'number'] : [typeof value];
-  return value === null || types.some((one) => type.includes(one));
+/** A null counts as having every type. */
+export function hasType(value: unknown, { type, 'x-kubernetes-int-or-string': either }: Schema): boolean {
+  return meetsKeywords(value, { type, 'x-kubernetes-int-or-string': either, nullable: true });
 }
 
-/** Whether an object may have keys that its schema does not name. */
-export function isOpen(schema: Schema): boolean {
-  return Boolean(schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties);
+/** `what` follows the field's name, and `keys` lead to the change in the new CRD. */
+export function fieldReport(version: string, path: KeyPath, keys: KeyPath, what: string): Report {
+  const message = `${named(path)} of ${version} ${what}`;
+  return { message, keys, span: 'key', path: pathText(path), identity: `${pathText(path)} ${what}` };
 }
 
 /** A field, all other keys, or the items: what is kept there before and after, and the keys that lead on in the new schema. */
@@ -136,15 +137,10 @@ export class SchemaPair {
 
   /** `what` follows the field's name. */
   report(keys: KeyPath, what: string, more: Partial<Report> = {}, path = this.path): Report {
-    const message = `${named(path)} of ${this.version} ${what}`;
     const help = ['keep this version as it was, and make the change in a new one'];
     return {
-      message,
-      keys: [...this.keys, ...keys],
+      ...fieldReport(this.version, path, [...this.keys, ...keys], what),
       judges: String(keys[0]),
-      span: 'key',
-      path: pathText(path),
-      identity: `${pathText(path)} ${what}`,
       help,
       ...more,
     };

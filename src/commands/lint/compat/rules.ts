@@ -2,21 +2,18 @@
 import { oneLine } from '../../../model/index.js';
 import type { Report } from '../check.js';
 import { named, spanOf } from '../wording.js';
-import { meaningOf, RULES } from './harmless.js';
+import { meaningOf, newRules, RULES } from './harmless.js';
 import type { SchemaPair } from './pair.js';
 import type { Onlookers } from './shifts.js';
 
 /** The rules that the base lacked: those that replace one of its own, or those that replace none. */
 export function reportRules(pair: SchemaPair, which: 'changed' | 'new'): Report[] {
-  const [before, after] = [pair.base[RULES] ?? [], pair.next[RULES] ?? []];
-  const [had, has] = [before.map(meaningOf), after.map(meaningOf)];
-  const gone = before.filter((_, index) => !has.includes(had[index] as string));
-  const fresh = after.filter((_, index) => !had.includes(has[index] as string));
+  const [gone, fresh] = [newRules(pair.next, pair.base), newRules(pair.base, pair.next)];
   return fresh.flatMap((entry) => {
     const sameMessage = gone.find(({ message }) => message !== undefined && message === entry.message);
     const old = sameMessage ?? (gone.length === fresh.length ? gone[fresh.indexOf(entry)] : undefined);
     if (which !== (old ? 'changed' : 'new')) return [];
-    const keys = [RULES, after.indexOf(entry)];
+    const keys = [RULES, pair.next[RULES]?.indexOf(entry) ?? 0];
     return pair.report([...keys, 'rule'], `has a ${which} rule: ${oneLine(entry.rule)}`, {
       probe: { ...pair.target(old ? [entry.rule, old.rule] : [entry.rule], true), rule: [...pair.keys, ...keys] },
       span: spanOf(entry.rule),

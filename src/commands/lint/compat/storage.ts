@@ -1,5 +1,4 @@
 // What a change to the storage version, or to how versions are converted, does to the versions that are served.
-import { storageVersion } from '../../../engine/analysis/index.js';
 import type { CrdVersion } from '../../../engine/crd/index.js';
 import { propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, pathText, sameJson } from '../../../model/index.js';
@@ -11,7 +10,7 @@ import type { Shift } from './shifts.js';
 
 /** The storage version before and after, unless a webhook converts to it. */
 export function storageVersions(crds: CrdPair): [CrdVersion, CrdVersion] | undefined {
-  const [before, after] = [crds.base, crds.next].map(storageVersion);
+  const [before, after] = [crds.base.storage, crds.next.storage];
   if (!before || !after) return undefined;
   return crds.next.versions.length > 1 && convertsByWebhook(crds.next, crds.file) ? undefined : [before, after];
 }

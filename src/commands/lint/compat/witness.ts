@@ -5,7 +5,7 @@ import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.j
 import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
 import type { Witness } from '../diagnostic.js';
-import { canStore, exampleWith, isRefusedBy, witnessOf } from '../writes.js';
+import { canStore, exampleWith, isRefusedByRule, witnessOf } from '../writes.js';
 import type { Probe } from './pair.js';
 
 export interface Sought {
@@ -91,7 +91,7 @@ export class WitnessSearch {
   }
 
   private shows(probe: Probe, write: GeneratedWrite): boolean {
-    if ('rule' in probe) return isRefusedBy(this.next, probe.rule, write);
+    if ('rule' in probe) return isRefusedByRule(this.next, write, probe.rule);
     // Ratcheting forgives what the old object already had.
     const breaksIn = (object: JsonObject): boolean =>
       placesOf(object, probe.path).some(

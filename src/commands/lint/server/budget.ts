@@ -5,6 +5,7 @@ import { estimateCost } from '../../../engine/cel/index.js';
 import type { AnalyzedRule, CostedExpression } from '../../../engine/crd/index.js';
 import {
   asResource,
+  LONGEST_NAME,
   maxCardinality,
   memberSchema,
   pathOf,
@@ -37,7 +38,6 @@ const MOST_OFFERED = 3;
 /** Above this, the largest bound that fits says nothing about the data, and a round one is offered. */
 const LARGEST_OFFERED = 10_000;
 const ROUND_BOUND = 1000;
-const LONGEST_NAME = 253;
 
 function keywordOf(schema: Schema): Keyword | undefined {
   if (schema.type === 'array') return 'maxItems';

@@ -2,7 +2,6 @@
 import { cached, EACH, type KeyPath } from '../../../model/index.js';
 import { mapValueSchema, type Schema } from '../../schema/index.js';
 import { fitsBounds } from './constraints.js';
-import { Random } from './random.js';
 import { MOST_ITEMS, ValueGenerator } from './values.js';
 
 /** etcd stores no larger object by default. */
@@ -23,7 +22,7 @@ function variant(sample: unknown, schema: Schema, serial: number): unknown {
 
 class LargestValue {
   bytesLeft = MOST_BYTES;
-  private readonly generator = new ValueGenerator(new Random(1));
+  private readonly generator = new ValueGenerator();
   private readonly samples = new Map<Schema, unknown>();
 
   constructor(private readonly distinct: boolean) {}

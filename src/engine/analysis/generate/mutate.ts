@@ -1,6 +1,7 @@
 // Small random edits to a value, made where the hints point.
 
 import { cached, cloneJson, EACH, isObject, type KeyPath, memberOf, setOwn, valueAt } from '../../../model/index.js';
+import { startsWith } from '../../rule/index.js';
 import { asResource, memberSchema, type Schema } from '../../schema/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
@@ -54,7 +55,9 @@ export class Mutator {
     const { random } = this;
     const { fields } = hints;
     const leaves = cached(this.leaves, fields, () =>
-      fields.filter(({ path }) => !fields.some((other) => isBelow(other.path, path))),
+      fields.filter(
+        ({ path }) => !fields.some((other) => other.path.length > path.length && startsWith(other.path, path)),
+      ),
     );
     for (let edits = random.pick([1, 1, 1, 2, 2, 3, 5]); edits > 0; edits--) {
       const path = random.pick(random.chance(0.75) ? leaves : fields)?.path ?? [];
@@ -98,7 +101,7 @@ export class Mutator {
       holder: value,
       key: below,
       schema: memberSchema(isMetadata(schema, below) ? asResource(schema) : schema, below),
-      required: Array.isArray(value) || [...(schema.required ?? [])].includes(String(below)),
+      required: Array.isArray(value) || (schema.required ?? []).includes(String(below)),
       hints: hintsBelow(hints, below),
     }));
   }
@@ -162,8 +165,4 @@ export class Mutator {
       drop(value, Array.isArray(value) ? random.below(value.length) : key);
     }
   }
-}
-
-function isBelow(path: KeyPath, above: KeyPath): boolean {
-  return path.length > above.length && above.every((step, index) => step === path[index]);
 }

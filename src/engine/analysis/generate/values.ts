@@ -10,16 +10,15 @@ import {
   memberOf,
   setOwn,
 } from '../../../model/index.js';
-import { memberSchema, type Schema } from '../../schema/index.js';
+import { isOpen, memberSchema, type Schema, TEXT } from '../../schema/index.js';
 import { alternativesOf } from './constraints.js';
 import type { FieldHint, Literals } from './hints.js';
-import type { Random } from './random.js';
+import { Random } from './random.js';
 import { NO_LITERALS, ScalarGenerator } from './scalars.js';
 
 /** Longer lists and maps take too long to judge to be worth a try. */
 export const MOST_ITEMS = 5000;
 
-const TEXT: Schema = { type: 'string' };
 const ANYTHING: Schema = {};
 
 const NO_HINTS: readonly FieldHint[] = [];
@@ -54,7 +53,7 @@ function memberHints(hints: readonly FieldHint[]): FieldHint[] {
 export class ValueGenerator {
   readonly scalars: ScalarGenerator;
 
-  constructor(readonly random: Random) {
+  constructor(private readonly random = new Random(1)) {
     this.scalars = new ScalarGenerator(random);
   }
 
@@ -95,9 +94,8 @@ export class ValueGenerator {
   private growRecord(value: JsonObject, schema: Schema, size: number, hints: readonly FieldHint[]): void {
     const taken = new Set(Object.keys(value));
     const absent = Object.keys(schema.properties ?? {}).filter((name) => !taken.has(name));
-    const open = schema.additionalProperties || schema['x-kubernetes-preserve-unknown-fields'];
     const literals = size > 4 ? NO_LITERALS : literalsHere(memberHints(hints));
-    for (let lacking = size - taken.size; lacking > 0 && (open || absent.length > 0); lacking--) {
+    for (let lacking = size - taken.size; lacking > 0 && (isOpen(schema) || absent.length > 0); lacking--) {
       const [name] = absent.splice(this.random.below(absent.length), 1);
       const key = name ?? String(this.scalars.make(TEXT, { literals, taken }));
       taken.add(key);

@@ -12,7 +12,7 @@ import { Input, InputPlace, sameShape } from './input.js';
 import { satisfies } from './keywords.js';
 import { readValue } from './model.js';
 import type { Solver } from './solver.js';
-import { asStored, hasWebhook, mayRepeat, storageVersion } from './stored.js';
+import { asStored, mayRepeat, UNIQUENESS } from './stored.js';
 import { and, FALSE, implies, not, type SmtTerm, Unsupported } from './terms.js';
 import {
   NO_OLD_VALUE,
@@ -37,8 +37,6 @@ export type NewConstraint = { version: string; path: KeyPath } & (
 /** Builds the solver's counterexample on an object that the base accepts. */
 export type ModelWrite = (example?: JsonObject) => GeneratedWrite;
 
-const PAIRING = ['x-kubernetes-list-type', 'x-kubernetes-list-map-keys'] as const;
-
 function nodesAlong(root: SchemaNode, path: KeyPath): (SchemaNode | undefined)[] {
   const nodes: (SchemaNode | undefined)[] = [root];
   for (const step of path) {
@@ -50,7 +48,7 @@ function nodesAlong(root: SchemaNode, path: KeyPath): (SchemaNode | undefined)[]
 
 /** Whether an old object reads back in this version as it was written. */
 function isStoredWhole(model: CrdModel, version: CrdVersion): boolean {
-  return hasWebhook(model) || sameShape(storageVersion(model)?.root.schema, version.root.schema);
+  return model.convertsByWebhook || sameShape(model.storage?.root.schema, version.root.schema);
 }
 
 interface ChangeQuestion {
@@ -98,7 +96,7 @@ function claimOf(
           if (!input) throw new Unsupported();
           return and(present, descend(input, oldField(old, String(step)), depth));
         }
-        if (followsOld && !PAIRING.every((key) => sameJson(value.schema[key], value.place.schema[key])))
+        if (followsOld && !UNIQUENESS.every((key) => sameJson(value.schema[key], value.place.schema[key])))
           throw new Unsupported();
         return query.some(value.range, (index) => {
           const item = value.member(index);

@@ -4,23 +4,21 @@ import { cached, EACH, stringifyJson } from '../../../model/index.js';
 import { estimateCost, PER_CALL_LIMIT, type SizeBounds, STRING, unescapeName } from '../../cel/index.js';
 import { type CrdVersion, OBJECT_COST_BUDGET, type RunnableRule, rulesRunAt } from '../../crd/index.js';
 import {
+  ANY_JSON,
   convertedType,
   isResourceField,
-  itemSchema,
-  mapValueSchema,
-  propertySchema,
+  LONGEST_NAME,
   type Schema,
   type SchemaNode,
   type SchemaType,
   schemaType,
 } from '../../schema/index.js';
+import { kept } from './stored.js';
 
 /** etcd stores no larger object by default, so the base accepts none. */
 const MOST_BYTES = 1.5 * 1024 * 1024;
-const LONGEST_NAME = 253;
 const NAME: Schema = { type: 'string', maxLength: LONGEST_NAME };
 const METADATA: Schema = { type: 'object', properties: { name: NAME, generateName: NAME } };
-const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 
 /** The schema that allows this value and none larger. */
 function sizedLike(value: unknown): Schema {
@@ -32,11 +30,8 @@ function sizedLike(value: unknown): Schema {
 /** What limits a member of a value that `limits` allows. Undefined if the base lets no write have it, and `next` adds none. */
 function memberLimits(limits: Schema | undefined, step: string, next: Schema | undefined): Schema | undefined {
   if (!limits) return undefined;
-  const declared = (step === EACH ? itemSchema(limits) : propertySchema(limits, step)) ?? mapValueSchema(limits);
-  if (limits['x-kubernetes-embedded-resource'] && isResourceField(step)) return ANYTHING;
-  const isOpen = limits['x-kubernetes-preserve-unknown-fields'] || limits.additionalProperties;
-  if (declared || isOpen || (step === EACH && limits.properties)) return declared ?? ANYTHING;
-  return next?.default === undefined ? undefined : sizedLike(next.default);
+  if (limits['x-kubernetes-embedded-resource'] && isResourceField(step)) return ANY_JSON;
+  return kept(limits, step) ?? (next?.default === undefined ? undefined : sizedLike(next.default));
 }
 
 /** `free` bytes go to each string and list that has no limit, and to the keys of each map: to all of them, or to one. */
@@ -92,7 +87,7 @@ function treeBound(node: SchemaNode, limits: Schema | undefined): CostBound {
     const each = treeBound(members, memberLimits(limits, EACH, members.schema));
     const count = (node.items ? limits.maxItems : limits.maxProperties) ?? Infinity;
     const leastBytes =
-      (schemaType(memberLimits(limits, EACH, undefined) ?? ANYTHING, false)?.minSerializedSize ?? 1) + 1;
+      (schemaType(memberLimits(limits, EACH, undefined) ?? ANY_JSON, false)?.minSerializedSize ?? 1) + 1;
     const isCounted = count * leastBytes < MOST_BYTES;
     fields.push(
       isCounted

@@ -1,5 +1,5 @@
 // CEL's `==`, `<` and `in`, with the server's treatment of typed lists and objects.
-import { unescapeName } from '../../cel/index.js';
+import { BOOL, unescapeName } from '../../cel/index.js';
 import { fieldValue, type Input } from './input.js';
 import { everyItem, listItem, listSize, someItem } from './lists.js';
 import type { SmtQuery } from './query.js';
@@ -8,6 +8,7 @@ import {
   apply,
   atMost,
   eq,
+  exactlyOr,
   FALSE,
   intTerm,
   isNumeral,
@@ -157,12 +158,10 @@ function structurally(query: SmtQuery, a: PlainValue, b: PlainValue, depth: numb
 
 function equalsDirectly(query: SmtQuery, a: PlainValue, b: PlainValue, depth: number): Evaluated {
   query.step();
-  try {
-    return structurally(query, a, b, depth);
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    return unknownCall(query, 'equals', [a, b], 'bool');
-  }
+  return exactlyOr(
+    () => structurally(query, a, b, depth),
+    () => unknownCall(query, 'equals', [a, b], BOOL),
+  );
 }
 
 export function equals(query: SmtQuery, a: PlainValue, b: PlainValue): Evaluated {

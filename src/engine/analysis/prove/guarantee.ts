@@ -1,10 +1,10 @@
 // The claim that no update that a policy allows takes an object of a CRD's schema from a guarantee's `holds` to not.
 
-import { isObject, type JsonObject, pathText } from '../../../model/index.js';
+import { isObject, type JsonObject, pathText, sameJson } from '../../../model/index.js';
 import { nodesOf } from '../../cel/index.js';
 import type { CompiledRule } from '../../policy/index.js';
-import { clausesOf, variablesFor } from '../../rule/index.js';
-import type { Schema } from '../../schema/index.js';
+import { withVariables } from '../../rule/index.js';
+import { type Schema, TEXT } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
 import { BOUND, type Claim, type Decision, decide, neededPremises, unknownResult } from './decide.js';
@@ -26,7 +26,6 @@ const LONGEST_UNROLLED = 65;
 const MOST_SIZES = 6;
 const BY_SCALE = 'a write to /scale changes what holds reads, and no policy judges those';
 
-const TEXT: Schema = { type: 'string' };
 const USER: Schema = {
   type: 'object',
   required: ['username', 'uid', 'groups'],
@@ -52,8 +51,7 @@ function claimOf(
   return (query) => {
     const { root } = version;
     const old = new InputPlace('old', root.schema, root);
-    const at = (path: readonly string[]): boolean =>
-      untouched.some((one) => one.length === path.length && one.every((name, index) => name === path[index]));
+    const at = (path: readonly string[]): boolean => untouched.some((one) => sameJson(one, path));
     const places = [
       new InputPlace('new', root.schema, root, { unchanged: { old, at } }),
       old,
@@ -117,7 +115,7 @@ function numbersIn(value: unknown): number[] {
 
 /** The list lengths just past each number that the guarantee, the params and the rules name, shortest first. */
 function sizesToTry({ policy, guarantee }: GuaranteeQuestion, rules: readonly CompiledRule[]): number[] {
-  const clauses = rules.flatMap((rule) => [...clausesOf(rule), ...variablesFor(rule, clausesOf(rule))]);
+  const clauses = rules.flatMap((rule) => withVariables(rule));
   const [own = [], ...others] = [guarantee.holds, ...clauses].map(({ program }) =>
     nodesOf(program.checked).flatMap((node) => (node.kind === 'literal' ? numbersIn(node.value) : [])),
   );

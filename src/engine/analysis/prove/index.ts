@@ -1,7 +1,7 @@
-export { type ModelWrite, type NewConstraint, proveChange } from './change.js';
+export { type ModelWrite, proveChange } from './change.js';
 export { budgetDoubt } from './cost.js';
 export type { ProofResult } from './decide.js';
 export { type GuaranteeWrite, proveGuarantee } from './guarantee.js';
 export type { GuaranteeQuestion } from './routes.js';
 export { Solver } from './solver.js';
-export { asStored, storageVersion } from './stored.js';
+export { asStored } from './stored.js';

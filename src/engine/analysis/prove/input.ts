@@ -4,12 +4,15 @@
 import { EACH, type KeyPath, own, sameJson } from '../../../model/index.js';
 import {
   convertedType,
+  isOpen,
   isResourceField,
   itemSchema,
   mapValueSchema,
   propertySchema,
   type Schema,
   type SchemaNode,
+  TEXT,
+  TEXTS,
 } from '../../schema/index.js';
 import type { IndexRange, SmtQuery } from './query.js';
 import { apply, FALSE, type SmtSort, type SmtTerm, type SortedTerm, TRUE, Unsupported } from './terms.js';
@@ -18,8 +21,6 @@ import { branch, type Evaluated, fromJson, given, NULL, scalar } from './values.
 /** How CEL sees data: typed by a CRD's schema, as JSON out of a CRD rule's optional, or as JSON in a policy. */
 export type DataView = 'typed' | 'untyped' | 'policy';
 
-const TEXT: Schema = { type: 'string' };
-const TEXTS: Schema = { type: 'object', additionalProperties: TEXT };
 const METADATA = {
   name: TEXT,
   generateName: TEXT,
@@ -107,9 +108,7 @@ export class InputPlace {
       unchanged?: Unchanged | undefined;
     } = {},
   ) {
-    this.isOpen = Boolean(
-      options.isOpen || schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties,
-    );
+    this.isOpen = options.isOpen || isOpen(schema);
   }
 
   get isResource(): boolean {

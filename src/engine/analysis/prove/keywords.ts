@@ -1,6 +1,7 @@
 // OpenAPI's value keywords as terms. The limits of numbers come from ../keywords.ts.
 
 import { canonicalJson, isInteger } from '../../../model/index.js';
+import { BOOL } from '../../cel/index.js';
 import type { Schema } from '../../schema/index.js';
 import { exactFactor, integerLimit, isUsableBound, testsStrings } from '../keywords.js';
 import type { Input } from './input.js';
@@ -10,6 +11,7 @@ import {
   apply,
   atMost,
   eq,
+  exactlyOr,
   FALSE,
   implies,
   intTerm,
@@ -151,12 +153,8 @@ const GROUPS: [encode: (input: Input, schema: Schema) => SmtTerm, keywords: (key
 ];
 
 function unknownKeywords(input: Input, key: string): SmtTerm {
-  try {
-    return is(unknownCall(input.query, key, [{ kind: 'object', input }], 'bool', true), true);
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    return input.query.arbitrary('Bool');
-  }
+  const named = (): SmtTerm => is(unknownCall(input.query, key, [{ kind: 'object', input }], BOOL, true), true);
+  return exactlyOr(named, () => input.query.arbitrary('Bool'));
 }
 
 /** Where the value meets the keywords of `schema`, and its members those below. The value's type is not tested. */
@@ -165,13 +163,8 @@ export function satisfies(input: Input, schema: Schema): SmtTerm {
   const isTyped = input.schema.type !== undefined || input.schema['x-kubernetes-int-or-string'];
   const terms = GROUPS.filter(([, keywords]) => keywords.some((keyword) => schema[keyword] !== undefined)).map(
     ([encode, keywords]) => {
-      try {
-        if (!isTyped) throw new Unsupported();
-        return encode(input, schema);
-      } catch (error) {
-        if (!(error instanceof Unsupported)) throw error;
-        return unknownKeywords(input, canonicalJson(keywords.map((keyword) => schema[keyword])));
-      }
+      const unknown = (): SmtTerm => unknownKeywords(input, canonicalJson(keywords.map((keyword) => schema[keyword])));
+      return isTyped ? exactlyOr(() => encode(input, schema), unknown) : unknown();
     },
   );
   // Null meets every keyword but an enum, even one that lists it.

@@ -1,6 +1,6 @@
 // Loops over a list, its size and its items.
 import type { SmtQuery } from './query.js';
-import { and, eq, implies, inRange, ite, less, minus, not, type SmtTerm, sum, TRUE, Unsupported } from './terms.js';
+import { and, eq, implies, ite, less, minus, not, type SmtTerm, sum, TRUE, Unsupported } from './terms.js';
 import { branch, ERROR, type Evaluated, type ListSegment, type SmtList } from './values.js';
 
 type ItemTest = (item: Evaluated) => SmtTerm;
@@ -56,8 +56,4 @@ export function listItem(query: SmtQuery, list: SmtList, position: SmtTerm): Eva
     () => segmentItem(query, first, position),
     () => listItem(query, { kind: 'list', segments }, minus(position, size)),
   );
-}
-
-export function hasPosition(query: SmtQuery, list: SmtList, position: SmtTerm): SmtTerm {
-  return inRange(position, listSize(query, list));
 }

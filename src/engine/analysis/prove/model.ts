@@ -2,19 +2,14 @@
 import { cloneJson, isObject, memberOf, setOwn } from '../../../model/index.js';
 import { memberSchema, type Schema } from '../../schema/index.js';
 import { fitsBounds } from '../generate/constraints.js';
-import { Random } from '../generate/random.js';
 import { MOST_ITEMS, ValueGenerator } from '../generate/values.js';
 import type { Input } from './input.js';
 import type { Solver } from './solver.js';
 import { FALSE, TRUE } from './terms.js';
 
-/** One seed, so that an old and a new object agree wherever the model is silent. */
-function generator(): ValueGenerator {
-  return new ValueGenerator(new Random(1));
-}
-
+/** Each call starts from one seed, so that an old and a new object agree wherever the model is silent. */
 function filler(schema: Schema, example: unknown): unknown {
-  return example === undefined ? generator().make(schema) : cloneJson(example);
+  return example === undefined ? new ValueGenerator().make(schema) : cloneJson(example);
 }
 
 function readCollection(solver: Solver, input: Input, schema: Schema, example: unknown): unknown {
@@ -24,7 +19,7 @@ function readCollection(solver: Solver, input: Input, schema: Schema, example: u
   const [first] = typeof example === 'object' && example ? Object.values(example) : [];
   if (!(isMap ? place.areKeysRead : place.readMembers)) {
     const value = isMap ? {} : [];
-    generator().grow(value, schema, size, []);
+    new ValueGenerator().grow(value, schema, size, []);
     return value;
   }
   const member = (key: string): unknown => readValue(solver, input.member(key), memberSchema(schema, ''), first);

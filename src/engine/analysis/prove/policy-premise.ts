@@ -12,14 +12,15 @@ import {
   type OldValue,
   oldEntry,
   oldField,
+  oldSelfOf,
   orAssumeNothing,
   sameScalar,
   withOldItem,
 } from './validity.js';
-import { ERROR, type Evaluated, fromJson, given, is, NONE } from './values.js';
+import { type Evaluated, fromJson, given, is } from './values.js';
 
 /** What a policy's expressions read besides the item that a rule runs on. */
-export interface PolicyWrite {
+interface PolicyWrite {
   object: Input;
   oldObject?: Input;
   request?: Input;
@@ -39,14 +40,9 @@ function scopeOf(
   item: Pick<PolicyItem, 'value' | 'old'>,
 ): SmtScope {
   const { query } = write.object;
-  const { exists, input: old } = item.old;
   const names: Record<string, (() => Evaluated | undefined) | undefined> = {
     self: () => item.value.nonNull(),
-    oldSelf: () => {
-      if (!old) return rule?.optionalOldSelf ? NONE : ERROR;
-      const { value } = old.nonNull();
-      return rule?.optionalOldSelf ? given({ kind: 'optional', has: exists, value }) : given(value, exists);
-    },
+    oldSelf: () => oldSelfOf(item.old, rule?.optionalOldSelf),
     object: () => write.object.nonNull(),
     oldObject: () => write.oldObject?.nonNull(),
     request: () => write.request?.nonNull(),

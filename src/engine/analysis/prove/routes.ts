@@ -1,6 +1,6 @@
 // The ways in which a stored object can change, for the proof of a guarantee: each endpoint of each served version.
 
-import { canonicalJson, coversKind, EACH, type KeyPath, pathText, stringAt } from '../../../model/index.js';
+import { canonicalJson, coversKind, distinctBy, EACH, type KeyPath, pathText } from '../../../model/index.js';
 import type { CrdModel, CrdVersion } from '../../crd/index.js';
 import {
   alwaysDenies,
@@ -10,7 +10,7 @@ import {
   guardedStatus,
 } from '../../policy/index.js';
 import { clausesOf, FieldTree, readFields, variablesFor } from '../../rule/index.js';
-import { mayLack, memberSchema, type Schema } from '../../schema/index.js';
+import { mayLack, memberSchema, PROSE, type Schema } from '../../schema/index.js';
 import { uniqueLists } from './stored.js';
 
 export interface GuaranteeQuestion {
@@ -40,7 +40,7 @@ const SET_BY_SERVER = [
   'deletionGracePeriodSeconds',
 ];
 /** Keywords that decide neither what is stored nor what a proof assumes. */
-const INERT = new Set(['description', 'title', 'example', 'externalDocs', 'x-kubernetes-validations']);
+const INERT = new Set([...PROSE, 'x-kubernetes-validations']);
 const MEMBERS = new Set(['properties', 'items', 'additionalProperties', 'required']);
 /** Keywords by which a field that is not read limits one that is. */
 const JOINT = ['minProperties', 'maxProperties', 'allOf', 'anyOf', 'oneOf', 'not'] as const;
@@ -76,7 +76,7 @@ function readByProof(question: GuaranteeQuestion): FieldTree {
     readFields(clausesOf(rule), variablesFor(rule, clausesOf(rule)), new Map(Object.entries(roots)));
   }
   // Once an object has a repeat in any such list, the server lets an update put repeats in all of them.
-  const lists = question.crd.versions.flatMap(({ root }) => uniqueLists(root.schema));
+  const lists = question.crd.versions.flatMap(uniqueLists);
   const unique = lists.some(({ path }) => reaches(object, path))
     ? lists.flatMap(({ path, keys }) => keys.map((key) => [...path, EACH, ...key]))
     : [];
@@ -86,8 +86,7 @@ function readByProof(question: GuaranteeQuestion): FieldTree {
 }
 
 /** A write to `/scale` sets one field. If it has to make the objects above that, their defaults come too. */
-function scaleCase(root: Schema, replicasPath: string): UpdateCase {
-  const path = replicasPath.split('.').slice(1);
+function scaleCase(root: Schema, path: readonly string[]): UpdateCase {
   const untouched = [...IDENTITY, ['metadata', 'labels'], ['metadata', 'annotations']];
   let [schema, mayBeNew] = [root, false];
   for (const [depth, step] of path.entries()) {
@@ -104,10 +103,8 @@ function scaleCase(root: Schema, replicasPath: string): UpdateCase {
 function scaleCases({ crd, version, guarantee }: GuaranteeQuestion): UpdateCase[] {
   const read = readByHolds(guarantee);
   if (!read.whole && !read.each && [...read.named.keys()].every((name) => name === 'status')) return [];
-  const paths = crd.versions.flatMap(({ definition }) =>
-    definition.served ? (definition.subresources?.scale?.specReplicasPath ?? []) : [],
-  );
-  return [...new Set(paths)].map((path) => scaleCase(version.root.schema, path));
+  const paths = crd.versions.flatMap(({ served, replicasPath }) => (served && replicasPath ? [replicasPath] : []));
+  return distinctBy(paths, pathText).map((path) => scaleCase(version.root.schema, path));
 }
 
 export function casesOf(question: GuaranteeQuestion): UpdateCase[] {
@@ -171,7 +168,7 @@ export function uncoveredRoute(question: GuaranteeQuestion): string | undefined 
   for (const other of crd.versions) {
     const { served, storage } = other.definition;
     if (other.version === version.version || !(served || storage)) continue;
-    if (stringAt(crd.definition, 'spec', 'conversion', 'strategy') === 'Webhook')
+    if (crd.convertsByWebhook)
       return `a conversion webhook decides what an object of ${other.version} holds in ${version.version}`;
     if (served && holds.named.has('apiVersion'))
       return `holds reads apiVersion, and a write to ${other.version} changes the object in ${version.version} too`;

@@ -2,30 +2,26 @@
 // been written through any version. So a proof may count only on what all versions ask of them.
 import { EACH, type KeyPath, sameJson } from '../../../model/index.js';
 import { type CrdModel, type CrdVersion, oldSelfOffset } from '../../crd/index.js';
-import { itemSchema, mapValueSchema, propertySchema, type Schema, SchemaNode } from '../../schema/index.js';
+import {
+  ANY_JSON,
+  isOpen,
+  itemSchema,
+  mapValueSchema,
+  propertySchema,
+  type Schema,
+  SchemaNode,
+} from '../../schema/index.js';
 import { isValueKeyword, keywordAlone } from '../keywords.js';
 
 const RULES = 'x-kubernetes-validations';
-const UNIQUENESS = ['x-kubernetes-list-type', 'x-kubernetes-list-map-keys'] as const;
-/** The prover reads nothing from a value of this schema. */
-const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
-
-export function storageVersion({ versions }: CrdModel): CrdVersion | undefined {
-  return versions.find(({ definition }) => definition.storage);
-}
-
-/** What a conversion webhook makes of an object cannot be known, so it is trusted to give a valid one. */
-export function hasWebhook({ definition }: CrdModel): boolean {
-  return definition.spec.conversion?.strategy === 'Webhook';
-}
+export const UNIQUENESS = ['x-kubernetes-list-type', 'x-kubernetes-list-map-keys'] as const;
 
 /** Each set and map list, and the places in its items that must not repeat. */
-export function uniqueLists(schema: Schema, path: KeyPath = []): { path: KeyPath; keys: KeyPath[] }[] {
-  const members = itemSchema(schema) ?? mapValueSchema(schema);
-  const below = [...Object.entries(schema.properties ?? {}), ...(members ? [[EACH, members] as const] : [])];
-  const keys =
-    schema['x-kubernetes-list-type'] === 'set' ? [[]] : schema['x-kubernetes-list-map-keys']?.map((name) => [name]);
-  return [...(keys ? [{ path, keys }] : []), ...below.flatMap(([key, one]) => uniqueLists(one, [...path, key]))];
+export function uniqueLists({ root }: CrdVersion): { path: KeyPath; keys: KeyPath[] }[] {
+  return root.subtree().flatMap((node) => {
+    const keys = node.listType === 'set' ? [[]] : node.schema['x-kubernetes-list-map-keys']?.map((name) => [name]);
+    return keys ? { path: node.path, keys } : [];
+  });
 }
 
 /**
@@ -34,19 +30,18 @@ export function uniqueLists(schema: Schema, path: KeyPath = []): { path: KeyPath
  */
 export function mayRepeat(model: CrdModel): boolean {
   const versions = model.versions.filter(({ served, definition }) => served || definition.storage);
-  if (versions.length < 2 || hasWebhook(model)) return false;
-  const [first, ...others] = versions.map(({ root }) => uniqueLists(root.schema));
+  if (versions.length < 2 || model.convertsByWebhook) return false;
+  const [first, ...others] = versions.map(uniqueLists);
   return others.some((lists) => !sameJson(lists, first));
 }
 
 /** The schema of what is kept under a key, or in a list. Undefined if it is pruned. */
-function kept(schema: Schema | undefined, step: string): Schema | undefined {
+export function kept(schema: Schema | undefined, step: string): Schema | undefined {
   if (!schema) return undefined;
   const declared = (step === EACH ? itemSchema(schema) : propertySchema(schema, step)) ?? mapValueSchema(schema);
-  const isOpen = schema['x-kubernetes-preserve-unknown-fields'] || schema.additionalProperties;
-  if (declared || isOpen) return declared ?? ANYTHING;
+  if (declared || isOpen(schema)) return declared ?? ANY_JSON;
   // Its named fields are another version's map values.
-  return step === EACH && schema.properties ? ANYTHING : undefined;
+  return step === EACH && schema.properties ? ANY_JSON : undefined;
 }
 
 /** One place, in each schema that bears on the value that is stored there. */
@@ -91,7 +86,7 @@ function trusted(own: Schema, place: StoredPlace, hasStatus: boolean, changed: K
   // With a status subresource, each update takes a part of the object from the old one.
   const isDefaultedAlike = ({ next, storage }: StoredPlace): boolean =>
     !hasStatus || sameJson(next?.default, storage?.default);
-  if (!changed && !(place.others.every((one) => sameType(one, own)) && isDefaultedAlike(place))) return ANYTHING;
+  if (!changed && !(place.others.every((one) => sameType(one, own)) && isDefaultedAlike(place))) return ANY_JSON;
   const schema = changed ? { ...own } : withSharedLimits(own, place.others);
   const descend = (member: Schema, step: string): Schema =>
     trusted(member, below(place, step), hasStatus, changed?.[0] === step ? changed.slice(1) : undefined);
@@ -104,7 +99,7 @@ function trusted(own: Schema, place: StoredPlace, hasStatus: boolean, changed: K
   });
   const fields = [
     ...Object.entries(own.properties ?? {}).map(([name, one]) => [name, descend(one, name)]),
-    ...exposed.map((name) => [name, ANYTHING]),
+    ...exposed.map((name) => [name, ANY_JSON]),
   ];
   return fields.length > 0 ? { ...schema, properties: Object.fromEntries(fields) } : schema;
 }
@@ -112,12 +107,13 @@ function trusted(own: Schema, place: StoredPlace, hasStatus: boolean, changed: K
 /** `version` of the base, less all that an object in an update need not meet. It is `version` itself if that is nothing. */
 export function asStored(crds: { base: CrdModel; next: CrdModel }, version: CrdVersion, changed?: KeyPath): CrdVersion {
   const { root, hasStatus } = version;
+  // What a conversion webhook makes of an object cannot be known, so it is trusted to give a valid one.
   const others = crds.base.versions
-    .filter((one) => one !== version && (one.served || one.definition.storage) && !hasWebhook(crds.base))
+    .filter((one) => one !== version && (one.served || one.definition.storage) && !crds.base.convertsByWebhook)
     .map((one) => one.root.schema)
     .filter((other) => !sameJson(other, root.schema));
   const next = crds.next.versions.find((one) => one.version === version.version)?.root.schema;
-  const storage = hasWebhook(crds.next) ? next : storageVersion(crds.next)?.root.schema;
+  const storage = crds.next.convertsByWebhook ? next : crds.next.storage?.root.schema;
   let schema = root.schema;
   if (others.length > 0 || !sameJson(storage, next))
     schema = trusted(schema, { others, next, storage }, hasStatus, changed);

@@ -11,6 +11,15 @@ export interface SortedTerm {
 /** Something that has no exact encoding. Whoever catches this puts an unknown in its place. */
 export class Unsupported extends Error {}
 
+export function exactlyOr<T>(encode: () => T, otherwise: () => T): T {
+  try {
+    return encode();
+  } catch (error) {
+    if (!(error instanceof Unsupported)) throw error;
+    return otherwise();
+  }
+}
+
 export const TRUE = 'true';
 export const FALSE = 'false';
 /** z3's characters end at U+2FFFF. Those from here on stand for all the higher ones. */

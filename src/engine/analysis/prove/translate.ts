@@ -17,10 +17,23 @@ import {
 import { hasKey } from './equality.js';
 import { call } from './functions.js';
 import { fieldValue } from './input.js';
-import { countItems, everyItem, hasPosition, listItem, someItem } from './lists.js';
+import { countItems, everyItem, listItem, listSize, someItem } from './lists.js';
 import { loopsWhoseOrderShows } from './map-order.js';
 import type { SmtQuery } from './query.js';
-import { and, eq, FALSE, not, or, realTerm, type SmtTerm, stringTerm, TRUE, Unsupported } from './terms.js';
+import {
+  and,
+  eq,
+  exactlyOr,
+  FALSE,
+  inRange,
+  not,
+  or,
+  realTerm,
+  type SmtTerm,
+  stringTerm,
+  TRUE,
+  Unsupported,
+} from './terms.js';
 import { arbitraryBool, unknownCall } from './unknown.js';
 import {
   branch,
@@ -132,7 +145,7 @@ class Translator {
       const operands = read
         .map((one) => this.exactly(one, locals))
         .flatMap(({ ok, value }): SmtValue[] => [{ kind: 'bool', term: ok }, value]);
-      return unknownCall(this.query, spell(node), operands, 'bool');
+      return unknownCall(this.query, spell(node), operands, BOOL);
     } catch (error) {
       if (!(error instanceof Unsupported)) throw error;
       return arbitraryBool(this.query);
@@ -234,7 +247,7 @@ class Translator {
   private lookUp(owner: PlainValue, key: PlainValue, forPresence: boolean): { found: SmtTerm; member(): Evaluated } {
     const { query } = this;
     if (owner.kind === 'list' && key.kind === 'int')
-      return { found: hasPosition(query, owner, key.term), member: () => listItem(query, owner, key.term) };
+      return { found: inRange(key.term, listSize(query, owner)), member: () => listItem(query, owner, key.term) };
     if (key.kind !== 'string') throw new Unsupported();
     if (owner.kind === 'map') return { found: hasKey(query, owner, key.term), member: () => owner.get(key.term) };
     if (owner.kind === 'null' || isScalar(owner)) return { found: FALSE, member: () => ERROR };
@@ -368,10 +381,8 @@ export function translate(checked: Typed, scope: SmtScope): Evaluated {
 
 /** An expression whose result matters only if it is a bool. */
 export function translateTest(checked: Typed, scope: SmtScope): Evaluated {
-  try {
-    return translate(checked, scope);
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    return arbitraryBool(scope.query);
-  }
+  return exactlyOr(
+    () => translate(checked, scope),
+    () => arbitraryBool(scope.query),
+  );
 }

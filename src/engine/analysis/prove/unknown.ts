@@ -41,9 +41,8 @@ function describe(value: SmtValue, args: SortedTerm[]): string {
   }
 }
 
-function unknownValue(query: SmtQuery, key: string, args: readonly SortedTerm[], type: Type | 'bool'): SmtValue {
+function unknownValue(query: SmtQuery, key: string, args: readonly SortedTerm[], type: Type): SmtValue {
   const unknown = (aspect: string, sort: SmtSort): SmtTerm => query.unknown(`${aspect} of ${key}`, sort, args);
-  if (type === 'bool') return { kind: 'bool', term: unknown('value', 'Bool') };
   const kind = KINDS.get(type.name);
   const [inner] = type.params as [Type];
   if (kind) return { kind, term: unknown('value', SORTS[kind]) };
@@ -67,7 +66,7 @@ export function unknownCall(
   query: SmtQuery,
   name: string,
   operands: readonly SmtValue[],
-  type: Type | 'bool',
+  type: Type,
   isTotal = false,
 ): Evaluated {
   const args: SortedTerm[] = [];

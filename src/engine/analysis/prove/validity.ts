@@ -5,7 +5,21 @@ import { isResourceField, type Schema } from '../../schema/index.js';
 import { hasKey } from './equality.js';
 import { type Input, type InputPlace, mayPanic } from './input.js';
 import { satisfies } from './keywords.js';
-import { and, apply, atMost, eq, FALSE, implies, isInt64, not, or, type SmtTerm, TRUE, Unsupported } from './terms.js';
+import {
+  and,
+  apply,
+  atMost,
+  eq,
+  exactlyOr,
+  FALSE,
+  implies,
+  isInt64,
+  not,
+  or,
+  type SmtTerm,
+  TRUE,
+  Unsupported,
+} from './terms.js';
 import { translateTest, withoutSchema } from './translate.js';
 import { ERROR, type Evaluated, given, is, NONE } from './values.js';
 
@@ -75,7 +89,7 @@ export function sameKeys(list: Schema, a: Input, b: Input): SmtTerm {
   return and(...keys);
 }
 
-function oldSelfOf({ exists, input }: OldValue, optional: boolean | undefined): Evaluated {
+export function oldSelfOf({ exists, input }: OldValue, optional: boolean | undefined): Evaluated {
   if (!input) return optional ? NONE : ERROR;
   const { ok, value } = input.nonNull();
   if (!optional) return given(value, and(exists, ok));
@@ -97,12 +111,7 @@ export function passes(rule: RunnableRule, self: Input, old: OldValue): SmtTerm 
 
 /** A premise that has no encoding is left out. */
 export function orAssumeNothing(encode: () => SmtTerm): SmtTerm {
-  try {
-    return encode();
-  } catch (error) {
-    if (error instanceof Unsupported) return TRUE;
-    throw error;
-  }
+  return exactlyOr(encode, () => TRUE);
 }
 
 function distinct(input: Input, same: (i: SmtTerm, j: SmtTerm) => SmtTerm): SmtTerm {
@@ -209,6 +218,6 @@ export class Validity {
   }
 }
 
-export function hasTransitionRules({ node }: InputPlace): boolean {
+function hasTransitionRules({ node }: InputPlace): boolean {
   return node?.nodesWithRules().some((one) => rulesRunAt(one).some(({ usesOldSelf }) => usesOldSelf)) ?? false;
 }

@@ -26,6 +26,9 @@ export interface CrdModel {
   /** As the server reads it: without nulls, empty strings, unknown keys or values of the wrong type. */
   definition: CrdDefinition;
   versions: readonly CrdVersion[];
+  /** The one of `versions` that objects are stored in. */
+  storage: CrdVersion | undefined;
+  convertsByWebhook: boolean;
 }
 
 export function isCrd(value: unknown): boolean {
@@ -61,7 +64,7 @@ export function withOnlyVersion(crd: unknown, index: number): JsonObject {
 }
 
 export function modelOf(definition: CrdDefinition, kubeVersion: KubeVersion | undefined): CrdModel {
-  const { group, names, scope, versions = [] } = definition.spec;
+  const { group, names, scope, conversion } = definition.spec;
   const { kind, plural } = names;
   const describe = (entry: VersionDefinition, index: number): CrdVersion => {
     const keys = ['spec', 'versions', index];
@@ -81,5 +84,8 @@ export function modelOf(definition: CrdDefinition, kubeVersion: KubeVersion | un
       keys,
     };
   };
-  return { name: definition.metadata.name ?? '', group, kind, definition, versions: versions.map(describe) };
+  const versions = (definition.spec.versions ?? []).map(describe);
+  const storage = versions.find((one) => one.definition.storage);
+  const convertsByWebhook = conversion?.strategy === 'Webhook';
+  return { name: definition.metadata.name ?? '', group, kind, definition, versions, storage, convertsByWebhook };
 }

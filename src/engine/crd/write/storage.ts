@@ -55,23 +55,18 @@ function convert(object: JsonObject, to: CrdVersion): CustomResource {
 }
 
 export class Storage {
-  private readonly stored: CrdVersion | undefined;
-  private readonly convertsByWebhook: boolean;
-
-  constructor({ definition: { spec }, versions }: CrdModel) {
-    this.stored = versions.find(({ definition }) => definition.storage);
-    this.convertsByWebhook = spec.conversion?.strategy === 'Webhook';
-  }
+  constructor(private readonly model: CrdModel) {}
 
   /**
    * Changes `object`, which is in version `from`, into what a client of version `to` would read once it was stored.
    * Each version on the way prunes it, and only the storage version defaults it. `isPruned` says that `from` has.
    */
   roundTrip(object: JsonObject, from: CrdVersion, to: CrdVersion, isPruned = false): CustomResource {
-    if (this.convertsByWebhook && from !== to) {
+    const { storage = from, convertsByWebhook } = this.model;
+    if (convertsByWebhook && from !== to) {
       throw new Error(`only the CRD's conversion webhook can turn ${from.apiVersion} into ${to.apiVersion}`);
     }
-    const stored = this.convertsByWebhook ? from : (this.stored ?? from);
+    const stored = convertsByWebhook ? from : storage;
     let result = object as CustomResource;
     if (from !== stored) result = convert(object, stored);
     // The metadata in the default of an embedded resource is pruned only now.
@@ -85,7 +80,7 @@ export class Storage {
 
   /** The same for an object that has not been through the server yet. */
   load(object: JsonObject, from: CrdVersion, to: CrdVersion): CustomResource {
-    if (from !== this.stored) applyDefaults(coerce(object, from.root).object, from.root);
+    if (from !== this.model.storage) applyDefaults(coerce(object, from.root).object, from.root);
     return this.roundTrip(object, from, to);
   }
 }

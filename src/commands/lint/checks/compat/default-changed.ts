@@ -1,13 +1,13 @@
 import { budgetDoubt } from '../../../../engine/analysis/index.js';
-import { CrdError, type CrdVersion, compileCrd } from '../../../../engine/crd/index.js';
+import type { CrdVersion } from '../../../../engine/crd/index.js';
 import { propertySchema, SchemaNode } from '../../../../engine/schema/index.js';
-import { canonicalJson, pathText, sameJson } from '../../../../model/index.js';
+import { canonicalJson, sameJson } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { isUndeclared, keptAt } from '../../compat/members.js';
-import type { CrdPair, SchemaPair } from '../../compat/pair.js';
+import { type CrdPair, fieldReport, type SchemaPair } from '../../compat/pair.js';
 import { mayHoldInvalid, type Shift } from '../../compat/shifts.js';
 import { defaultsIn, storageDefaults } from '../../compat/storage.js';
-import { named } from '../../wording.js';
+import { compiledOnUse } from '../../writes.js';
 
 const notes = ['a manifest that leaves the field out now means something else'];
 
@@ -38,11 +38,7 @@ function fromStorage(base: CrdVersion, next: CrdVersion, crds: CrdPair): Report[
     if (!was || !is || was.default !== undefined || is.default !== undefined) return [];
     const what = `${describe(before, after)}, in the storage version`;
     return {
-      message: `${named(path)} of ${next.version} ${what}`,
-      keys,
-      span: 'key',
-      path: pathText(path),
-      identity: `${pathText(path)} ${what}`,
+      ...fieldReport(next.version, path, keys, what),
       versions: [next.version],
       notes: ["every object gets the storage version's defaults when it is read"],
       help: ['give the storage version the defaults that it had'],
@@ -60,14 +56,10 @@ function takesOwnDefault({ schema }: Shift, { root }: CrdVersion): boolean {
     versions: [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema } }],
   };
   const object = { apiVersion: 'example.com/v1', kind: 'Default', metadata: { name: 'default' } };
-  try {
-    const { kubeVersion } = root.origin;
-    const crd = compileCrd({ metadata: { name: 'defaults.example.com' }, spec }, { verify: 'reached', kubeVersion });
-    return crd.admit({ object }).allowed && crd.admit({ object, oldObject: object }).allowed;
-  } catch (error) {
-    if (error instanceof CrdError) return false;
-    throw error;
-  }
+  const withCompiled = compiledOnUse({ metadata: { name: 'defaults.example.com' }, spec }, root.origin.kubeVersion);
+  return (
+    withCompiled((crd) => crd.admit({ object }).allowed && crd.admit({ object, oldObject: object }).allowed) ?? false
+  );
 }
 
 function doubtAbout(shift: Shift, base: CrdVersion, next: CrdVersion, crds: CrdPair): string | undefined {
@@ -91,11 +83,7 @@ function shifted(shift: Shift, base: CrdVersion, next: CrdVersion, crds: CrdPair
   const target = { version, path: path.slice(0, -1), expressions: ['oldSelf'], needsWitness: true };
   return [
     {
-      message: `${named(path)} of ${version} ${what}`,
-      keys: node.keys,
-      span: 'key',
-      path: pathText(path),
-      identity: `${pathText(path)} ${what}`,
+      ...fieldReport(version, path, node.keys, what),
       change: defaultsIn(schema),
       notes: [doubt],
       probe: { ...target, breaks: () => true, faultAt: path },

@@ -1,6 +1,7 @@
 import { fieldsRead } from '../../../../engine/analysis/index.js';
 import { canonical } from '../../../../engine/cel/index.js';
 import { type CrdVersion, oldSelfOffset } from '../../../../engine/crd/index.js';
+import { startsWith } from '../../../../engine/rule/index.js';
 import { type CrdRule, pathOf } from '../../../../engine/schema/index.js';
 import { type KeyPath, oneLine } from '../../../../model/index.js';
 import { type LintCheck, withRule } from '../../check.js';
@@ -22,12 +23,10 @@ function without(rules: readonly CrdRule[], others: readonly CrdRule[]): CrdRule
 /** The fields that a rule reads, from the root, without those that are only the way to another. */
 function fieldsOf({ steps, entry }: CrdRule): KeyPath[] {
   const paths = [[], ...fieldsRead(entry.rule).map(({ path }) => path)].map((path) => [...pathOf(steps), ...path]);
-  return paths.filter((path) => !paths.some((other) => other.length > path.length && overlap(path, other)));
+  return paths.filter((path) => !paths.some((other) => other.length > path.length && startsWith(other, path)));
 }
 
-function overlap(a: KeyPath, b: KeyPath): boolean {
-  return a.slice(0, b.length).every((step, index) => step === b[index]);
-}
+const overlap = (a: KeyPath, b: KeyPath): boolean => startsWith(a, b) || startsWith(b, a);
 
 export const immutabilityRemoved: LintCheck = {
   code: 'compat/immutability-removed',

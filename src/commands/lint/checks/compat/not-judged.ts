@@ -1,4 +1,3 @@
-import { storageVersion } from '../../../../engine/analysis/index.js';
 import type { CrdModel } from '../../../../engine/crd/index.js';
 import {
   canonicalJson,
@@ -62,13 +61,13 @@ function conversion({ base, next }: CrdPair): Report[] {
   const [before, after] = [base, next].map(converter);
   // Nothing that the base took was converted if it had one version, and that is still the stored one.
   const [only, ...others] = base.versions;
-  if (sameJson(before, after) || (others.length === 0 && only?.version === storageVersion(next)?.version)) return [];
+  if (sameJson(before, after) || (others.length === 0 && only?.version === next.storage?.version)) return [];
   return [unjudged(['spec', 'conversion'], 'the conversion', before, after, WEBHOOK)];
 }
 
 /** compat/storage-drops-data and compat/default-changed judge the storage version's fields and defaults. */
 function storage(crds: CrdPair): Report[] {
-  const [before, after] = [crds.base, crds.next].map(storageVersion);
+  const [before, after] = [crds.base.storage, crds.next.storage];
   if (!before || !after || (before.version === after.version && before.served && after.served)) return [];
   const keys = [...after.keys, 'storage'];
   if (!storageVersions(crds))

@@ -1,4 +1,3 @@
-import { storageVersion } from '../../../../engine/analysis/index.js';
 import { pathText } from '../../../../model/index.js';
 import { type LintCheck, withVersionsOf } from '../../check.js';
 import { droppedFields } from '../../compat/dropped.js';
@@ -16,10 +15,10 @@ export const storageDropsData: LintCheck = {
   bad: withVersionsOf({ v1: SIZE, v2: '{type: object}' }, 'v2'),
   good: withVersionsOf({ v1: SIZE, v2: SIZE }, 'v2'),
   crdChanged({ base, next, file }) {
-    const [before, after] = [base, next].map(storageVersion);
+    const [before, after] = [base.storage, next.storage];
     if (!before || !after) return false;
     // A version that stays served is compared field by field anyway.
-    if (before.version === after.version && before.definition.served && after.definition.served) return false;
+    if (before.version === after.version && before.served && after.served) return false;
     const dropped = droppedFields(before, after);
     if (dropped.length === 0 || (before.version !== after.version && convertsByWebhook(next, file))) return false;
     return dropped.map(({ path, keys }) => ({

@@ -3,7 +3,7 @@ import type { CrdVersion } from '../../../../engine/crd/index.js';
 import type { Schema } from '../../../../engine/schema/index.js';
 import { fieldOf, sameJson, valueAt } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
-import { differingKeys, meaningOf, RULES } from '../../compat/harmless.js';
+import { differingKeys, meaningOf, newRules, RULES } from '../../compat/harmless.js';
 import { keptAt } from '../../compat/members.js';
 import type { CrdPair } from '../../compat/pair.js';
 import { mayHoldInvalid } from '../../compat/shifts.js';
@@ -71,10 +71,9 @@ function scaleField(crds: CrdPair, base: CrdVersion, next: CrdVersion, key: keyo
 
 /** What `next` asks of an object's own keys and values that `base` did not, by keyword. */
 function newDemands(base: Schema, next: Schema): [keyword: string, demand: unknown][] {
-  const had = base[RULES]?.map(meaningOf);
   const lists: Record<string, string[] | undefined> = {
     required: next.required?.filter((name) => !base.required?.includes(name)),
-    [RULES]: next[RULES]?.map(meaningOf).filter((meaning) => !had?.includes(meaning)),
+    [RULES]: newRules(base, next).map(meaningOf),
   };
   return differingKeys(base, next).flatMap((keyword): [string, unknown][] => {
     if (keyword in lists) return lists[keyword]?.length ? [[keyword, lists[keyword]]] : [];
@@ -87,9 +86,8 @@ function newDemands(base: Schema, next: Schema): [keyword: string, demand: unkno
  * defaults. Every other check takes both for granted, so where either matters, what they pass is not known to be safe.
  */
 function scaleWrites(base: CrdVersion, next: CrdVersion): Report[] {
-  const [before, after] = [base, next].map(({ definition }) => definition.subresources?.scale?.specReplicasPath);
-  if (!after || before !== after) return [];
-  const path = after.slice(1).split('.');
+  const path = next.replicasPath;
+  if (!path || !sameJson(base.replicasPath, path)) return [];
   const way = path.map((step, depth) => {
     const [was = {}, is = {}] = [base, next].map(({ root }) => keptAt(root.schema, path.slice(0, depth)));
     return { step, was, is, at: path.slice(0, depth) };

@@ -34,7 +34,7 @@ resource, or becoming nullable with an enum or a default.`,
   typeChanged(pair) {
     const [before, after] = [typeText(pair.base), typeText(pair.next)];
     const widened = after.includes(before) || after === 'any type' || (before === 'integer' && after === 'number');
-    const probe = { ...pair.target([], false), breaks: (value: unknown) => !hasType(value, after) };
+    const probe = { ...pair.target([], false), breaks: (value: unknown) => !hasType(value, pair.next) };
     const notes = ['a client that was built for the old type cannot read the new values'];
     return pair.report(['type'], `changed type from ${before} to ${after}`, {
       ...(widened ? { notes } : { probe }),

@@ -1,16 +1,8 @@
 import { fieldsRead, type GeneratedWrite, largestValue, placesOf } from '../../../../engine/analysis/index.js';
-import {
-  COST_EXCEEDED,
-  Meter,
-  nodesOf,
-  Optional,
-  PER_CALL_LIMIT,
-  type Result,
-  type Value,
-} from '../../../../engine/cel/index.js';
+import { COST_EXCEEDED, nodesOf, PER_CALL_LIMIT } from '../../../../engine/cel/index.js';
 import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../../engine/crd/index.js';
 import { fieldsOf, startsWith, withVariables } from '../../../../engine/rule/index.js';
-import { memberSchema, schemaValue } from '../../../../engine/schema/index.js';
+import { memberSchema } from '../../../../engine/schema/index.js';
 import {
   cloneJson,
   EACH,
@@ -27,13 +19,7 @@ import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
 import { blameCost } from '../../server/budget.js';
 import { aboutRule, grouped, ruleName } from '../../wording.js';
-import { admissionWitness, exampleWith, tryRule, versionServing, witnessOf } from '../../writes.js';
-
-function runOn(rule: AnalyzedRule, json: unknown): Result {
-  const self = schemaValue(json, rule.schema, rule.resourceRoot) as Value;
-  const oldSelf = rule.entry.optionalOldSelf ? Optional.of(self) : self;
-  return rule.program.run({ self, oldSelf }, new Meter());
-}
+import { admissionWitness, exampleWith, runRule, tryRule, versionServing, witnessOf } from '../../writes.js';
 
 /** Puts the value into a small object that the CRD accepts. */
 function writeWith(crd: Crd, version: string | undefined, path: KeyPath, value: unknown): GeneratedWrite | undefined {
@@ -75,7 +61,7 @@ function analyze(rule: AnalyzedRule, crd: CrdContext): Report[] | undefined {
   const reads = fieldsRead(rule.entry.rule).map(({ path }) => path);
   for (const distinct of [true, false]) {
     const value = largestValue(rule.schema, reads, distinct);
-    const result = value === undefined || runOn(rule, value);
+    const result = value === undefined || runRule(rule, value, value);
     // A rule that ends in false may have stopped early.
     if (result === true) return undefined;
     const report = result === COST_EXCEEDED && crd.withCompiled((compiled) => describe(compiled, rule, value));
@@ -95,7 +81,7 @@ function overrunOf(rule: AdmissionRule): Report | undefined {
   const reads = fieldsOf(rule, true).map(({ path }) => path);
   // One write fills `spec` or `status`, from the outermost list or map that is read.
   const sections = groupBy(reads, ([top]) => String(top));
-  for (const paths of ['spec', 'status'].flatMap((name) => (sections.has(name) ? [sections.get(name) ?? []] : []))) {
+  for (const paths of [sections.get('spec'), sections.get('status')].filter((one) => one !== undefined)) {
     const [first = []] = paths;
     const end = first.findIndex(
       (step, at) => step === EACH || !paths.every((one) => startsWith(one, first.slice(0, at + 1))),

@@ -1,17 +1,22 @@
-import { itemSchema, mapValueSchema, propertySchema, type Schema } from '../../../../engine/schema/index.js';
+import {
+  ANY_JSON,
+  isOpen,
+  itemSchema,
+  mapValueSchema,
+  propertySchema,
+  type Schema,
+  TEXT,
+} from '../../../../engine/schema/index.js';
 import { EACH, type KeyPath, suggest } from '../../../../model/index.js';
 import type { LintCheck } from '../../check.js';
-import { isOpen } from '../../compat/pair.js';
 import { named, spanOf } from '../../wording.js';
 
-const TEXT: Schema = { type: 'string' };
-const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 const METADATA_FIELDS =
   `name generateName namespace selfLink uid resourceVersion generation creationTimestamp deletionTimestamp
   deletionGracePeriodSeconds labels annotations ownerReferences finalizers managedFields`.split(/\s+/);
 const METADATA: Schema = {
   type: 'object',
-  properties: Object.fromEntries(METADATA_FIELDS.map((name) => [name, ANYTHING])),
+  properties: Object.fromEntries(METADATA_FIELDS.map((name) => [name, ANY_JSON])),
 };
 
 /** A field, a quoted field, or an index, a slice or a filter. */
@@ -45,7 +50,7 @@ function follow(root: Schema, path: KeyPath): Schema | string {
     const [name, holder] = [String(step), named(path.slice(0, index))];
     const next = step === EACH ? itemSchema(schema) : (propertySchema(schema, name) ?? mapValueSchema(schema));
     if (next) schema = next;
-    else if (isOpen(schema)) return ANYTHING;
+    else if (isOpen(schema)) return ANY_JSON;
     else if (step === EACH) return `${holder} is not a list`;
     else if (schema.type === 'array') return `${holder} is a list, so the path needs an index or a filter`;
     else return `${holder} has no field \`${name}\`${suggest(name, Object.keys(schema.properties ?? {}))}`;

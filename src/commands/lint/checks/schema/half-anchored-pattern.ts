@@ -1,7 +1,7 @@
-import { fitsBounds, Random, ValueGenerator } from '../../../../engine/analysis/index.js';
+import { fitsBounds, ValueGenerator } from '../../../../engine/analysis/index.js';
+import type { SchemaNode } from '../../../../engine/schema/index.js';
 import { pathText } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
-import type { SchemaPlace } from '../../crd.js';
 import { named, spanOf } from '../../wording.js';
 
 /** Quoted text, an escape, a class, or any one character. */
@@ -21,7 +21,8 @@ function branchesOf(pattern: string): string[] {
   return branches;
 }
 
-function report({ schema, path, keys }: SchemaPlace): Report[] {
+function report(node: SchemaNode): Report[] {
+  const { schema } = node;
   const { pattern = '' } = schema;
   const [, flags = '', body] = /^(\(\?[a-zA-Z]+\))?\^(.*\|.*)\$$/s.exec(pattern) ?? [];
   if (body === undefined || schema.enum) return [];
@@ -30,11 +31,12 @@ function report({ schema, path, keys }: SchemaPlace): Report[] {
   if (branches.length < 2 || ENDS_ANCHORED.test(first) || STARTS_ANCHORED.test(last)) return [];
   const meant = `${flags}^(${body})$`;
   const sample = (branch: string): string =>
-    String(new ValueGenerator(new Random(1)).make({ type: 'string', pattern: `${flags}^(?:${branch})$` }));
+    String(new ValueGenerator().make({ type: 'string', pattern: `${flags}^(?:${branch})$` }));
   const stray = [`${sample(first)} and more`, `more and ${sample(last)}`, `${sample(first)}!`, `!${sample(last)}`].find(
     (text) => fitsBounds(text, schema) && !fitsBounds(text, { pattern: meant }),
   );
   if (stray === undefined) return [];
+  const { path, keys } = node;
   return [
     {
       message: `the pattern of ${named(path)} has one anchor on each side of its \`|\`, so it accepts ${JSON.stringify(stray)}`,

@@ -1,6 +1,6 @@
 import { fitsFormat, numericFormatOf } from '../../../../engine/crd/index.js';
-import { itemSchema, mapValueSchema, memberSchema, type Schema } from '../../../../engine/schema/index.js';
-import { EACH, isObject, type KeyPath, pathText, profileOf } from '../../../../model/index.js';
+import { memberSchema, type Schema, type SchemaNode } from '../../../../engine/schema/index.js';
+import { isObject, pathText, profileOf } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { named } from '../../wording.js';
 
@@ -20,8 +20,11 @@ function remedy(value: unknown, schema: Schema): string {
 }
 
 /** Where numeric formats are enforced, a default outside one is `server/default`. */
-function outOfRange(schema: Schema, path: KeyPath, keys: KeyPath, checksDefaults: boolean, found: Report[]): Report[] {
+function outOfRange(node: SchemaNode, checksDefaults: boolean): Report[] {
+  const { schema } = node;
+  const found: Report[] = [];
   const report = (keyword: keyof Schema, consequence: string, help: string): void => {
+    const { path, keys } = node;
     const range = numericFormatOf(schema) ?? (schema.type === 'integer' ? 'int64' : 'its format');
     const message = `the ${keyword} of ${named(path)} does not fit ${range}, so from Kubernetes 1.36 ${consequence}`;
     found.push({ message, keys: [...keys, keyword], path: pathText(path), help: [help], identity: keyword });
@@ -32,11 +35,6 @@ function outOfRange(schema: Schema, path: KeyPath, keys: KeyPath, checksDefaults
   if (schema.enum?.some((value) => !fits(value, schema)))
     report('enum', 'some of its values are refused', 'widen the format');
   if (checksDefaults && !fits(schema.default, schema)) report('default', 'the CRD is refused', 'widen the format');
-  const below = (child: Schema | undefined, step: string, ...more: string[]): unknown =>
-    child && outOfRange(child, [...path, step], [...keys, ...more], checksDefaults, found);
-  for (const name in schema.properties) below(schema.properties[name], name, 'properties', name);
-  below(itemSchema(schema), EACH, 'items');
-  below(mapValueSchema(schema), EACH, 'additionalProperties');
   return found;
 }
 
@@ -48,7 +46,7 @@ export const numberOutOfRange: LintCheck = {
   bad: '{type: integer, format: int32, maximum: 4294967295}',
   good: '{type: integer, format: int64, maximum: 4294967295}',
   crd: ({ analysis, kubeVersion }) =>
-    analysis.model.versions.flatMap(({ root }) =>
-      outOfRange(root.schema, [], root.origin.keys, !profileOf(kubeVersion).numericFormats, []),
-    ),
+    analysis.model.versions
+      .flatMap(({ root }) => root.subtree())
+      .flatMap((node) => outOfRange(node, !profileOf(kubeVersion).numericFormats)),
 };

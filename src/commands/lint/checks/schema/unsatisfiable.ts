@@ -1,9 +1,14 @@
 import { fitsBounds } from '../../../../engine/analysis/index.js';
-import { isResourceField, propertySchema, type Schema } from '../../../../engine/schema/index.js';
+import {
+  isOpen,
+  isResourceField,
+  propertySchema,
+  type Schema,
+  type SchemaNode,
+} from '../../../../engine/schema/index.js';
 import { canonicalJson, listed, pathText, suggest } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
-import { hasType, isOpen, typeText } from '../../compat/pair.js';
-import type { SchemaPlace } from '../../crd.js';
+import { hasType, typeText } from '../../compat/pair.js';
 import { named } from '../../wording.js';
 
 const SIZES = [
@@ -15,12 +20,11 @@ const SIZES = [
 /** `message` follows the field's name, and `keys` start at its schema. */
 type Contradiction = Pick<Report, 'message' | 'keys' | 'notes' | 'help'>;
 
-function undeclared({ schema, path }: SchemaPlace): Contradiction[] {
+function undeclared({ schema, step, resourceRoot }: SchemaNode): Contradiction[] {
   // The server never prunes metadata by the schema.
-  if (isOpen(schema) || schema.type !== 'object' || path.at(-1) === 'metadata') return [];
-  const isResource = path.length === 0 || schema['x-kubernetes-embedded-resource'];
+  if (isOpen(schema) || schema.type !== 'object' || (step?.kind === 'property' && step.name === 'metadata')) return [];
   return (schema.required ?? []).flatMap((name, index) => {
-    if (propertySchema(schema, name) || (isResource && isResourceField(name))) return [];
+    if (propertySchema(schema, name) || (resourceRoot && isResourceField(name))) return [];
     return {
       message: `requires \`${name}\`, which is not among its properties, so no value is valid`,
       keys: ['required', index],
@@ -51,22 +55,19 @@ function conflictIn(schema: Schema): [keyof Schema, string] | undefined {
   return minItems > distinct ? ['minItems', `only ${distinct} distinct values for its set`] : undefined;
 }
 
-function crossedBounds({ schema }: SchemaPlace): Contradiction[] {
+function crossedBounds({ schema }: SchemaNode): Contradiction[] {
   const [keyword, other] = conflictIn(schema) ?? [];
   if (keyword === undefined) return [];
   const message = `has a ${keyword} of ${schema[keyword]} and ${other}, so no value is valid`;
   return [{ message, keys: [keyword], help: ['correct one of the two'] }];
 }
 
-function deadValues({ schema }: SchemaPlace): Contradiction[] {
+function deadValues({ schema }: SchemaNode): Contradiction[] {
   if (!schema.enum) return [];
-  const type = typeText(schema);
-  const dead = schema.enum.filter(
-    (value) => (type !== 'any type' && !hasType(value, type)) || !fitsBounds(value, schema),
-  );
+  const dead = schema.enum.filter((value) => !hasType(value, schema) || !fitsBounds(value, schema));
   if (dead.length === 0) return [];
   const message = `has ${listed(dead.map(canonicalJson))} in its enum, which its own type or limits refuse`;
-  const quoting = type === 'string' && dead.some((value) => typeof value !== 'string');
+  const quoting = typeText(schema) === 'string' && dead.some((value) => typeof value !== 'string');
   const help = quoting
     ? 'quote it: YAML reads words such as on, off, yes and no as booleans'
     : 'correct the enum, or the limits';

@@ -1,4 +1,3 @@
-import { storageVersion } from '../../../../engine/analysis/index.js';
 import type { CrdVersion } from '../../../../engine/crd/index.js';
 import { type KeyPath, pathText } from '../../../../model/index.js';
 import { type LintCheck, type Report, withVersionsOf } from '../../check.js';
@@ -46,11 +45,9 @@ export const fieldSkew: LintCheck = {
   bad: withVersionsOf({ v1: SIZE, v2: SIZE_AND_TIER }),
   good: withVersionsOf({ v1: SIZE_AND_TIER, v2: SIZE_AND_TIER }),
   crd({ analysis: { model, causes }, source }) {
-    const stored = storageVersion(model);
+    const stored = model.storage;
     if (!stored || causes.some(({ kind }) => kind === 'malformed')) return false;
-    const reports = model.versions.flatMap((one) =>
-      one.definition.served && one !== stored ? compare(one, stored) : [],
-    );
+    const reports = model.versions.flatMap((one) => (one.served && one !== stored ? compare(one, stored) : []));
     return reports.length > 0 && !convertsByWebhook(model, source.file) && reports;
   },
 };

@@ -6,7 +6,7 @@ import { versionPairs } from '../../compat/dropped.js';
 import type { Probe } from '../../compat/pair.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
-import { isRefusedBy, witnessOf } from '../../writes.js';
+import { isRefusedByRule, witnessOf } from '../../writes.js';
 import { boundNarrowed } from '../compat/bound-narrowed.js';
 import { enumNarrowed } from '../compat/enum-narrowed.js';
 import { requiredAdded } from '../compat/required-added.js';
@@ -33,7 +33,7 @@ function sentTo({ apiVersion }: CrdVersion, { object, oldObject, subresource }: 
 }
 
 function refusedBy(crd: Crd, probe: Probe, write: GeneratedWrite): boolean {
-  if ('rule' in probe) return isRefusedBy(crd, probe.rule, write);
+  if ('rule' in probe) return isRefusedByRule(crd, write, probe.rule);
   const values = placesOf(write.object, probe.path).map((place) => valueAt(write.object, place));
   return values.some((value) => probe.breaks(value)) && !crd.admit(write).allowed;
 }
