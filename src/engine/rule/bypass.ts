@@ -1,6 +1,6 @@
 // A transition rule runs only when both objects have its field, so a writer may escape it by removing the field in
 // one write and setting it to anything in the next.
-import { EACH, type KeyPath } from '../../model/index.js';
+import { cached, EACH, type KeyPath } from '../../model/index.js';
 import { mayLack } from '../schema/index.js';
 import { fieldsOf, startsWith } from './fields.js';
 import { type LoweredRule, variablesFor } from './lowered.js';
@@ -15,9 +15,12 @@ function readsOld(rule: LoweredRule): boolean {
   );
 }
 
+/** A rule near the root is asked about every hole below it. */
+const fieldsRead = new WeakMap<LoweredRule, ReturnType<typeof fieldsOf>>();
+
 /** Whether a rule reads the field at `hole`, or reads as a whole something that holds it. */
 function sees(rule: LoweredRule, hole: KeyPath): boolean {
-  return fieldsOf(rule, true).some(
+  return cached(fieldsRead, rule, () => fieldsOf(rule, true)).some(
     ({ path, whole }) =>
       (whole || path.length >= hole.length) &&
       path.slice(0, hole.length).every((step, index) => step === hole[index] || step === EACH),
