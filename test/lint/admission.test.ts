@@ -344,6 +344,48 @@ describe('a read of metadata or of a null', () => {
   });
 });
 
+describe('a VAP that compares a field with its old value', () => {
+  const text = { type: 'string' };
+  const crdOf = (more = {}) => {
+    const crd = crdWith([{ x: text }]);
+    const spec = object({ x: text, n: int, box: object({ x: text }, { required: ['x'] }) }, more);
+    Object.assign(crd.spec.versions[0].schema.openAPIV3Schema, { required: ['spec'] }).properties.spec = spec;
+    return crd;
+  };
+  const vap = (...expressions) =>
+    vapWith(
+      { validations: expressions.map((expression) => ({ expression, message: 'is refused' })) },
+      { resources: ['widgets', 'widgets/status'], operations: ['UPDATE'] },
+    );
+  const bypasses = (...documents) => lint(...documents).findings.filter(({ check }) => check === 'rule/unset-bypass');
+  const fixed = (at) => `!object${at}.hasValue() || !oldObject${at}.hasValue() || object${at} == oldObject${at}`;
+  const FIXED = '!has(object.spec.x) || !has(oldObject.spec.x) || object.spec.x == oldObject.spec.x';
+
+  it.each([
+    [FIXED, 'spec.x'],
+    ['!has(object.spec.n) || object.spec.n >= oldObject.spec.?n.orValue(object.spec.n)', 'spec.n'],
+    [fixed('.?spec.?box.?x'), 'spec.box'],
+    [fixed('.?status.?x'), 'status.x'],
+    [fixed(".metadata.?labels[?'example.com/team']"), 'metadata.labels.example.com/team'],
+  ])('%s is escaped by removing %s, until the advice is taken', (expression, path) => {
+    const found = bypasses(vap(expression), crdOf());
+    expect(found).toMatchObject([{ path, witness: { old: {}, new: {} } }]);
+    const [, advice] = /add this validation: (.*)/.exec(found[0].message);
+    expect(bypasses(vap(expression, advice), crdOf())).toEqual([]);
+  });
+
+  it.each([
+    ['the field is required', vap(FIXED), crdOf({ required: ['x'] })],
+    ['a rule of the CRD keeps it', vap(FIXED), crdOf(rules('!has(oldSelf.x) || has(self.x)'))],
+    ['another VAP keeps it', vap(FIXED), vap('!has(oldObject.spec.x) || has(object.spec.x)'), crdOf()],
+    ['removal counts as a change', vap('object.spec.?x == oldObject.spec.?x'), crdOf()],
+    ['removal is an error', vap('!has(oldObject.spec.x) || object.spec.x == oldObject.spec.x'), crdOf()],
+    ['it only ratchets', vap('object.spec.?n == oldObject.spec.?n || object.spec.?n.orValue(0) < 5'), crdOf()],
+  ])('is not escaped where %s', (_, ...documents) => {
+    expect(bypasses(...documents)).toEqual([]);
+  });
+});
+
 it('does not call a rule constant because a param turns it off', () => {
   const policy = policyWith([{ path: 'status.count', rule: '!params.on || self > 0' }], { params: { on: false } });
   expect(lint(policy, crdWith([{ count: int }])).checks).toEqual([]);

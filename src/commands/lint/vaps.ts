@@ -19,6 +19,8 @@ export interface VapContext {
   builtIn: readonly RuleTarget[];
   /** Each validation, once for each kind and version that it runs on. */
   rules: AdmissionRule[];
+  /** The same for every policy among the inputs. */
+  peers: readonly AdmissionRule[];
   /** The names of the policies among the inputs, and those that the bindings there give. */
   policyNames: readonly string[];
   boundNames: readonly string[];
@@ -37,7 +39,7 @@ export function lintVaps(
     ),
     boundNames: documents.flatMap(({ value }) => stringAt(value, 'spec', 'policyName') ?? []),
   };
-  return documents.flatMap((document) => {
+  const loaded = documents.map((document) => {
     const errors: Diagnostic[] = [];
     const binding = isBindingDocument(document) ? compileBinding(document, errors) : undefined;
     const vap = isBindingDocument(document) ? undefined : compileVap(document, { kubeVersion }, errors);
@@ -46,6 +48,10 @@ export function lintVaps(
       ? builtInKinds(kubeVersion).map((model) => ({ model }))
       : [];
     const rules = vap ? rulesOfVap(vap, [...crds, ...builtIn]) : [];
-    return runChecks(document, (check) => check.vap?.({ ...shared, vap, binding, builtIn, rules, errors }));
+    return { document, vap, binding, builtIn, rules, errors };
   });
+  const peers = loaded.flatMap(({ rules }) => rules);
+  return loaded.flatMap(({ document, ...own }) =>
+    runChecks(document, (check) => check.vap?.({ ...shared, ...own, peers })),
+  );
 }

@@ -5,6 +5,7 @@ import { mayLack } from '../../../../engine/schema/index.js';
 import { canonicalJson, type KeyPath, pathText } from '../../../../model/index.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
+import { vapBypasses } from '../../vap-bypass.js';
 import { aboutRule, named } from '../../wording.js';
 
 /** Whether it reads more of the old value than which fields that has. */
@@ -75,9 +76,11 @@ export const unsetBypass: LintCheck = {
   details: `A rule that names \`oldSelf\` runs only when the old and the new object both have its field. The check is silent
 when the field is required or has a default, when a rule above refuses to let it be removed or set again, and when
 \`optionalOldSelf\` lets the rule refuse a first value. Removing all of \`spec\` or \`status\`, or a whole item, does not count.
-With its CRD, a policy's \`deny\` rules are checked in the same way.`,
+With its CRD, a policy's \`deny\` rules are checked in the same way. So is a ValidatingAdmissionPolicy, if an
+update is found that it refuses, and allows in two steps.`,
   bad: `{${TIER}}`,
   good: withRule(TIER, '!has(oldSelf.tier) || has(self.tier)', 'message: tier cannot be removed'),
   crd: bypasses,
   policy: ({ findings }) => findings('unset-bypass'),
+  vap: vapBypasses,
 };
