@@ -19,12 +19,19 @@ test.each([
   ['compat/bound-narrowed', object({ a: int }, { oneOf: [{ required: ['a'] }, { required: ['b'] }] }), FILLED],
   ['compat/type-changed', OPEN, { 'x-kubernetes-embedded-resource': true }],
   ['compat/type-changed', OPEN, { additionalProperties: int }],
-  ['compat/rule-changed', { type: 'string', format: 'duration', ...rules('self == oldSelf') }, { format: undefined }],
+  [
+    ['compat/bound-narrowed', 'compat/rule-changed'],
+    { type: 'string', format: 'duration', ...rules('self == oldSelf') },
+    { format: undefined },
+  ],
+  ['compat/rule-added', object({ id: { type: 'string', format: 'uuid' } }), rules('has(self.id) || !has(self.id)')],
   ['compat/type-changed', { ...int, enum: [1] }, { nullable: true }, { new: widget({ spec: { field: null } }) }],
-])('%s: %j with %j', async (code, before, change, write) => {
+])('%s: %j with %j', async (codes, before, change, write) => {
   const [base, next] = [before, { ...before, ...change }].map((field) => widgetCrd({ spec: object({ field }) }));
   const { diagnostics } = compareCrds({ value: base }, { value: next }, solver);
-  expect(diagnostics).toMatchObject([{ code, severity: 'error' }]);
-  const refusal = await confirm(plane, base, next, diagnostics[0].witness ?? write);
-  expect(refusal.message).toContain('spec.field');
+  expect(diagnostics).toMatchObject([codes].flat().map((code) => ({ code, severity: 'error' })));
+  for (const { witness } of diagnostics) {
+    const refusal = await confirm(plane, base, next, witness ?? write);
+    expect(refusal.message).toContain('spec.field');
+  }
 });

@@ -59,7 +59,7 @@ it.each([
   ['harmless', { ...int, multipleOf: 4 }, { multipleOf: 2 }],
   ['witnessed', { ...int, maximum: 5 }, { maximum: 2 ** 63 }],
   ['witnessed', array(PAIR), { maxItems: 16 }],
-  ['proved', { ...text, format: 'uuid' }, { format: undefined }],
+  ['witnessed', { ...text, format: 'uuid' }, { format: undefined }],
   ['unknown', { ...text, pattern: '^(G|Gi|gi)$' }, { pattern: '^(G|[Gg]i)$' }],
   [
     'witnessed',

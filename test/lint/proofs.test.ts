@@ -11,6 +11,7 @@ import { ROOT, scratch, statusgate } from '../support/cli.js';
 
 const int = { type: 'integer' };
 const text = { type: 'string', maxLength: 40 };
+const uri = { ...text, format: 'uri' };
 const crdOf = (field) => widgetCrd({ spec: object({ field }) });
 const pair = (more, ...entries) => object({ a: int, b: int }, { required: ['a', 'b'], ...more, ...rules(...entries) });
 
@@ -30,6 +31,13 @@ async function lint(args, options) {
 it.each([
   ['a looser rule', { ...int, ...rules('self < 9') }, { ...int, ...rules('self < 10') }],
   ['a looser pattern', { ...text, pattern: '^[a-z]+$' }, { ...text, pattern: '^[a-z0-9]+$' }],
+  ['a looser rule under a format', ...[9, 10].map((most) => ({ ...uri, ...rules(`size(self) < ${most}`) }))],
+  ['a looser pattern under a format', { ...uri, pattern: '^[a-z:/]+$' }, { ...uri, pattern: '^[a-z0-9:/]+$' }],
+  [
+    'a format that a rule made needless',
+    { ...uri, ...rules('size(self) > 3') },
+    { ...text, ...rules('size(self) > 3') },
+  ],
   ['a rule that became an enum', { ...text, ...rules("self in ['A', 'B']") }, { ...text, enum: ['A', 'B'] }],
   ['a rule that became required', object({ a: int }, rules('has(self.a)')), object({ a: int }, { required: ['a'] })],
   ['a rule that moved down', pair({}, 'self.a > 0'), object({ a: { ...int, ...rules('self > 0') }, b: int })],
@@ -44,6 +52,13 @@ it.each([
   ],
 ])('proves %s, and reports nothing', (_name, before, after) => {
   expect(compare(before, after)).toEqual({ findings: [], results: ['proved'] });
+});
+
+it.each([
+  ['a format is dropped', text],
+  ['a new rule reads the string', { ...uri, ...rules('size(self) <= 40') }],
+])('shows a list that passed for a string, where %s', (_name, after) => {
+  expect(compare(uri, after)).toMatchObject({ findings: [{ witness: { new: { spec: { field: [] } } } }], results: [] });
 });
 
 it.each([

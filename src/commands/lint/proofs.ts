@@ -22,7 +22,7 @@ export interface Proven {
   proofs: ProofRecord[];
 }
 
-const ASSUMPTION = 'integers are sent as integers, not as 1.0, and no list is sent for a string that has a format';
+const ASSUMPTION = 'integers are sent as integers, not as 1.0';
 
 export function proofRecord(
   about: Pick<LintDiagnostic, 'code' | 'at' | 'path'>,

@@ -95,7 +95,7 @@ const PLAINLY_LOOSER = {
       isUsableBound(next.multipleOf, next, kubeVersion)),
   pattern: (_, next) => next.pattern === undefined,
   format: (base, next, kubeVersion) => {
-    // Under a format that it tests, the server lets a list pass for a string, so taking one away needs an assumption.
+    // Under a format that it tests, the server lets a list pass for a string, so taking one away can refuse more.
     if (testsStrings(base.format) || (testsStrings(next.format) && next.format !== 'password')) return false;
     return !profileOf(kubeVersion).numericFormats || !['int32', 'float'].includes(numericFormatOf(next) ?? '');
   },

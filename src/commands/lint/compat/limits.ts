@@ -74,10 +74,15 @@ export function reportLimit(pair: SchemaPair, keyword: ValueKeyword, shift?: Shi
   const isCapped = keyword === 'maxItems' || (keyword === 'maxProperties' && mapValueSchema(base) !== undefined);
   // From Kubernetes 1.36 the type and the format of a number bear on its bounds.
   const isNumber = next.type === 'integer' || next.type === 'number';
-  const typed = { ...keywords, ...(isNumber && { type: next.type, format: next.format }) };
+  const refusesLists =
+    keyword === 'format' && next.type === 'string' && testsStrings(base.format) && !testsStrings(next.format);
+  const typed = { ...keywords, ...((isNumber || refusesLists) && { type: next.type, format: next.format }) };
   const isNumericFormat = keyword === 'format' && !testsStrings(base.format) && !testsStrings(next.format);
   return pair.report([at], what, {
     judges: keyword,
+    ...(refusesLists && {
+      notes: ['under that format the server let a list pass for a string, and now it refuses one'],
+    }),
     change: [keywordAlone(base, keyword), keywords],
     probe: {
       ...pair.target(expressions, true),

@@ -80,7 +80,7 @@ function sameList(query: SmtQuery, a: SmtList, b: SmtList, depth: number): SmtTe
   if (sizes === FALSE) return FALSE;
   if (listType === 'set') {
     const plain = ({ input }: SmtList): boolean =>
-      !input || (['string', 'integer'].includes(input.schema.items?.type ?? '') && !input.member('0').isConverted);
+      !input || (['string', 'integer'].includes(input.schema.items?.type ?? '') && !input.member('0').mayFail);
     const hashable = (item: Evaluated): Evaluated => {
       if (item.value.kind !== 'string' && item.value.kind !== 'int') throw new Unsupported();
       return item;

@@ -14,9 +14,10 @@ import {
   TEXT,
   TEXTS,
 } from '../../schema/index.js';
+import { testsStrings } from '../keywords.js';
 import type { IndexRange, SmtQuery } from './query.js';
 import { apply, FALSE, type SmtSort, type SmtTerm, type SortedTerm, TRUE, Unsupported } from './terms.js';
-import { branch, type Evaluated, fromJson, given, NULL, scalar } from './values.js';
+import { branch, ERROR, type Evaluated, fromJson, given, NULL, scalar } from './values.js';
 
 /** How CEL sees data: typed by a CRD's schema, as JSON out of a CRD rule's optional, or as JSON in a policy. */
 export type DataView = 'typed' | 'untyped' | 'policy';
@@ -205,7 +206,10 @@ export class Input {
     return this;
   }
 
-  term(aspect: 'present' | 'null' | 'int?' | 'bool' | 'int' | 'real' | 'string' | 'size', sort: SmtSort): SmtTerm {
+  term(
+    aspect: 'present' | 'null' | 'int?' | 'list?' | 'bool' | 'int' | 'real' | 'string' | 'size',
+    sort: SmtSort,
+  ): SmtTerm {
     return this.query.symbol(`${aspect} ${this.place.name}`, sort, this.indexes);
   }
 
@@ -224,6 +228,13 @@ export class Input {
   get isInt(): SmtTerm {
     if (this.schema['x-kubernetes-int-or-string'] || this.schema.type === 'number') return this.term('int?', 'Bool');
     return String(this.schema.type === 'integer');
+  }
+
+  /** Whether a list was sent for a string. The server lets one pass under a format that it tests. */
+  get isList(): SmtTerm {
+    const { type, format, enum: choices = [[]] } = this.place.schema;
+    const passes = type === 'string' && testsStrings(format) && choices.some(Array.isArray);
+    return passes ? this.term('list?', 'Bool') : FALSE;
   }
 
   get isMap(): boolean {
@@ -249,6 +260,9 @@ export class Input {
 
   private below(place: InputPlace, schema: Schema | undefined, indexes: readonly SortedTerm[]): Input {
     if (!schema || !decodesAlike(place.schema, schema)) throw new Unsupported();
+    // Under such a format, a string or a list passes for any of these too.
+    if (['object', 'array', 'boolean'].includes(schema.type ?? '') && testsStrings(place.schema.format))
+      throw new Unsupported();
     return new Input(this.query, place, this.view, schema, indexes);
   }
 
@@ -278,7 +292,11 @@ export class Input {
   }
 
   /** Whether reading the value can fail, as that of a time that does not parse does. */
-  get isConverted(): boolean {
+  get mayFail(): boolean {
+    return this.isConverted || (this.view === 'typed' && this.isList !== FALSE);
+  }
+
+  private get isConverted(): boolean {
     return this.view !== 'policy' && convertedType(this.schema) !== undefined;
   }
 
@@ -292,6 +310,13 @@ export class Input {
   }
 
   nonNull(): Evaluated {
+    // Where no schema types it, such a list is a value that nothing is known of.
+    const list = (): Evaluated =>
+      this.view === 'typed' ? ERROR : given({ kind: 'opaque', typeName: 'list', term: this.term('int', 'Int') });
+    return branch(this.isList, list, () => this.asDeclared());
+  }
+
+  private asDeclared(): Evaluated {
     const { query, schema, view } = this.read();
     const int = (): Evaluated => scalar('int', this.term('int', 'Int'));
     const string = (): Evaluated => scalar('string', this.term('string', 'String'));

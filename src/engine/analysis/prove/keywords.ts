@@ -152,9 +152,18 @@ const GROUPS: [encode: (input: Input, schema: Schema) => SmtTerm, keywords: (key
   [branches, ['allOf', 'anyOf', 'oneOf', 'not']],
 ];
 
+const SEE_LISTS = ['enum', 'minItems', 'maxItems', 'items', 'allOf', 'anyOf', 'oneOf', 'not'] as const;
+
 function unknownKeywords(input: Input, key: string): SmtTerm {
   const named = (): SmtTerm => is(unknownCall(input.query, key, [{ kind: 'object', input }], BOOL, true), true);
   return exactlyOr(named, () => input.query.arbitrary('Bool'));
+}
+
+/** Where a list that was sent for a string meets the keywords. The type is tested along with the format. */
+function ofList(input: Input, schema: Schema): SmtTerm {
+  if ('format' in schema && !testsStrings(input.schema.format)) return FALSE;
+  const limits = SEE_LISTS.map((keyword) => schema[keyword]);
+  return limits.every((limit) => limit === undefined) ? TRUE : unknownKeywords(input, `list ${canonicalJson(limits)}`);
 }
 
 /** Where the value meets the keywords of `schema`, and its members those below. The value's type is not tested. */
@@ -167,6 +176,7 @@ export function satisfies(input: Input, schema: Schema): SmtTerm {
       return isTyped ? exactlyOr(() => encode(input, schema), unknown) : unknown();
     },
   );
+  const met = input.isList === FALSE ? and(...terms) : ite(input.isList, ofList(input, schema), and(...terms));
   // Null meets every keyword but an enum, even one that lists it.
-  return input.query.share(ite(input.isNull, String(schema.enum === undefined), and(...terms)), 'Bool');
+  return input.query.share(ite(input.isNull, String(schema.enum === undefined), met), 'Bool');
 }

@@ -33,6 +33,7 @@ export function readValue(solver: Solver, input: Input, schema: Schema, example?
   const { type } = input.schema;
   if (!input.place.isRead) return filler(schema, example);
   if (holds(input.isNull)) return null;
+  if (holds(input.isList)) return [];
   if (type === 'array' || input.isMap) return readCollection(solver, input, schema, example);
   if (type === 'boolean') return holds(input.term('bool', 'Bool'));
   if (type === 'number') return solver.value(input.term('real', 'Real'));

@@ -11,7 +11,7 @@ import {
   type Schema,
   SchemaNode,
 } from '../../schema/index.js';
-import { isValueKeyword, keywordAlone } from '../keywords.js';
+import { isValueKeyword, keywordAlone, testsStrings } from '../keywords.js';
 
 const RULES = 'x-kubernetes-validations';
 export const UNIQUENESS = ['x-kubernetes-list-type', 'x-kubernetes-list-map-keys'] as const;
@@ -61,8 +61,10 @@ function below({ others, next, storage }: StoredPlace, step: string): StoredPlac
   };
 }
 
+/** A format that the server tests lets a list pass for a string, and so is a part of the type. */
 function sameType(a: Schema, b: Schema): boolean {
-  return a.type === b.type && a['x-kubernetes-int-or-string'] === b['x-kubernetes-int-or-string'];
+  const [ours, theirs] = [a, b].map(({ format }) => testsStrings(format) && format);
+  return ours === theirs && a.type === b.type && a['x-kubernetes-int-or-string'] === b['x-kubernetes-int-or-string'];
 }
 
 function withSharedLimits(own: Schema, others: readonly Schema[]): Schema {

@@ -260,7 +260,7 @@ class Translator {
     if (input?.schema.nullable) input.read();
     const isNull = input?.isNull ?? FALSE;
     const member = (): Evaluated => {
-      if (forPresence && !input?.isConverted) return given(typed ? PRESENT : choose(isNull, NULL, PRESENT));
+      if (forPresence && !input?.mayFail) return given(typed ? PRESENT : choose(isNull, NULL, PRESENT));
       return typed && input ? input.nonNull() : fieldValue(field);
     };
     // A typed object hides a null field.

@@ -72,6 +72,7 @@ export function sameScalar(a: Input, b: Input): SmtTerm {
   const same = (aspect: 'bool' | 'int' | 'string', sort: 'Bool' | 'Int' | 'String'): SmtTerm =>
     eq(a.read().term(aspect, sort), b.read().term(aspect, sort));
   const { type } = a.schema;
+  if (a.isList !== FALSE) return and(eq(a.isList, b.isList), same('string', 'String'), same('int', 'Int'));
   if (type === 'string') return same('string', 'String');
   if (type === 'integer') return same('int', 'Int');
   if (type === 'boolean') return same('bool', 'Bool');
@@ -84,6 +85,8 @@ export function sameKeys(list: Schema, a: Input, b: Input): SmtTerm {
   const keys = (list['x-kubernetes-list-map-keys'] ?? []).map((name) => {
     const [ours, theirs] = [a.read().field(name), b.read().field(name)];
     if (!ours.input || !theirs.input || ours.input.schema.nullable || a.schema.nullable) throw new Unsupported();
+    // A list is no key.
+    if (ours.input.isList !== FALSE) throw new Unsupported();
     return and(ours.present, theirs.present, sameScalar(ours.input, theirs.input));
   });
   return and(...keys);
