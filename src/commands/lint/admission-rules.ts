@@ -1,12 +1,13 @@
 // The rules of policies and the validations of VAPs, on each kind that they match, for the `rule/` checks.
-import { type CrdSearch, type GeneratedWrite, type Guide, searchCrd } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, type Guide, searchCrd } from '../../engine/analysis/index.js';
 import { type AnalyzedRule, type Crd, readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, reviewSelected } from '../../engine/policy/index.js';
 import { clausesOf, type LoweredRule, type RuleClause, withSchema } from '../../engine/rule/index.js';
-import type { ResourceModel, Schema } from '../../engine/schema/index.js';
+import { memberSchema, type ResourceModel, type Schema } from '../../engine/schema/index.js';
 import { runSelected, type Vap } from '../../engine/vap/index.js';
 import {
   coversKind,
+  type KeyPath,
   type KubeVersion,
   type Origin,
   pathText,
@@ -171,19 +172,27 @@ export function admitted(crd: Crd, write: GeneratedWrite): GeneratedWrite | unde
   return allowed ? { ...write, object, ...(write.oldObject && { oldObject: crd.read(write.oldObject) }) } : undefined;
 }
 
-/** A write that the CRD accepts, and of which `shows` is true as admission sees it. It may be an update. */
+/**
+ * A write that the CRD accepts, and of which `shows` is true as admission sees it. It may be an update.
+ * Generated objects have no labels or annotations, unless `metadata` names them.
+ */
 export function searchAdmitted(
   rule: AdmissionRule,
-  search: Pick<CrdSearch, 'path' | 'shape' | 'effort'>,
+  { metadata, ...search }: { path: KeyPath; effort: number; metadata?: Record<string, Schema> },
   shows: (write: GeneratedWrite) => boolean,
 ): GeneratedWrite | undefined {
   const { target } = rule;
+  const shape = (root: Schema): Schema => {
+    const own = memberSchema(root, 'metadata');
+    const extended = { ...own, properties: { ...own.properties, ...metadata } };
+    return { ...root, properties: { ...root.properties, metadata: extended } };
+  };
   return target?.withCompiled?.((compiled) => {
     const found = (write: GeneratedWrite): boolean => {
       const seen = admitted(compiled, write);
       return seen !== undefined && shows(seen);
     };
     const { version } = target.model;
-    return searchCrd({ ...search, compiled, version, expressions: ['oldSelf'], guides: guidesFor(rule), found });
+    return searchCrd({ ...search, shape, compiled, version, expressions: ['oldSelf'], guides: guidesFor(rule), found });
   });
 }

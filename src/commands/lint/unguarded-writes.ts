@@ -2,7 +2,7 @@
 import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
 import type { AnalyzedRule, Crd, RuleEvaluation } from '../../engine/crd/index.js';
 import { fingerprintOf, type MissingField, startsWith } from '../../engine/rule/index.js';
-import { memberSchema, propertySchema, type Schema } from '../../engine/schema/index.js';
+import { memberSchema, propertySchema, type Schema, TEXT } from '../../engine/schema/index.js';
 import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn, valueAt } from '../../model/index.js';
 import { type AdmissionRule, type LintedRule, searchAdmitted } from './admission-rules.js';
 import type { CrdContext } from './crd.js';
@@ -17,6 +17,7 @@ export interface UnguardedRead<R extends LintedRule = LintedRule> extends Missin
 }
 
 const SEARCH_EFFORT = 600;
+const ONE_ENTRY: Schema = { type: 'object', required: ['example'], properties: { example: { ...TEXT, enum: ['x'] } } };
 
 const ZERO: Record<string, unknown> = {
   string: '',
@@ -123,23 +124,14 @@ function errsForLack(read: UnguardedRead<AdmissionRule>, write: GeneratedWrite):
   return always ? after.errors.join() !== errors.join() : after.passes;
 }
 
-/** Generated objects have no labels or annotations, unless the schema names them. */
-function withMetadata(root: Schema, { holder }: MissingField): Schema {
-  const [first, name] = holder?.path ?? [];
-  if (!holder || first !== 'metadata' || name === undefined) return root;
-  const metadata = memberSchema(root, first);
-  const map = { type: 'object', required: ['example'], properties: { example: { type: 'string', enum: ['x'] } } };
-  const properties = { ...metadata.properties, [name]: map };
-  return { ...root, properties: { ...root.properties, metadata: { ...metadata, properties } } };
-}
-
 /** A write that the CRD accepts. Built-in kinds get none, as their schemas do not say what the server fills in. */
 export function admissionRuleWitness(read: UnguardedRead<AdmissionRule>): Witness | undefined {
   const { rule, field, holder } = read;
   if (rule.hasObjectSelector && startsWith(field.path, ['metadata', 'labels'])) return undefined;
   const held = (holder?.path ?? []).map((step) => (typeof step === 'number' ? EACH : step));
-  const shape = (schema: Schema): Schema => withMetadata(schema, read);
-  const search = { shape, path: rule.keyPath.length > 0 ? rule.keyPath : held, effort: SEARCH_EFFORT };
+  const [top, name] = held;
+  const metadata = top === 'metadata' && name !== undefined ? { [name]: ONE_ENTRY } : {};
+  const search = { metadata, path: rule.keyPath.length > 0 ? rule.keyPath : held, effort: SEARCH_EFFORT };
   const write = searchAdmitted(rule, search, (seen) => errsForLack(read, seen));
   return write && admissionWitness(write);
 }

@@ -2,7 +2,7 @@
 import type { GeneratedWrite } from '../../engine/analysis/index.js';
 import { escapeName } from '../../engine/cel/index.js';
 import { bypassHoles, fieldsOf, readsOld, withSchema } from '../../engine/rule/index.js';
-import { memberSchema, type Schema, TEXTS } from '../../engine/schema/index.js';
+import { TEXTS } from '../../engine/schema/index.js';
 import {
   cloneJson,
   distinctBy,
@@ -23,12 +23,6 @@ import { admissionWitness } from './writes.js';
 const SEARCH_EFFORT = 300;
 /** All of the metadata that a writer can remove and set at will. */
 const FREE_METADATA = { labels: TEXTS, annotations: TEXTS };
-
-function withFreeMetadata(root: Schema): Schema {
-  const metadata = memberSchema(root, 'metadata');
-  const properties = { ...metadata.properties, ...FREE_METADATA };
-  return { ...root, properties: { ...root.properties, metadata: { ...metadata, properties } } };
-}
 
 /** A validation has no place of its own, so it is taken for a transition rule on each field that it reads. */
 function holesOf(rule: AdmissionRule, peers: readonly AdmissionRule[]): { path: KeyPath; holes: KeyPath[] }[] {
@@ -77,7 +71,7 @@ export function vapBypasses({ rules, peers }: VapContext): Report[] {
   const judged = rules.filter((rule) => readsOld(rule) && rule.target?.withCompiled && rule.target.model.served);
   const reports = judged.flatMap((rule) =>
     holesOf(rule, peers).flatMap(({ path, holes }) => {
-      const search = { path, shape: withFreeMetadata, effort: SEARCH_EFFORT };
+      const search = { path, metadata: FREE_METADATA, effort: SEARCH_EFFORT };
       for (const hole of holes.toReversed()) {
         const found = searchAdmitted(rule, search, (seen) => escaped(rule, hole, seen) !== undefined);
         const write = found && escaped(rule, hole, found);

@@ -1,5 +1,5 @@
 export { fitsBounds } from './constraints.js';
-export { type CrdSearch, type GeneratedWrite, searchCrd } from './crd-search.js';
+export { type GeneratedWrite, searchCrd } from './crd-search.js';
 export { searchExamples } from './example-search.js';
 export { fieldsRead, type Guide } from './hints.js';
 export { largestValue } from './largest.js';
