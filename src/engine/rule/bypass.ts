@@ -3,17 +3,12 @@
 import { cached, EACH, type KeyPath } from '../../model/index.js';
 import { mayLack } from '../schema/index.js';
 import { fieldsOf, startsWith } from './fields.js';
-import { type LoweredRule, variablesFor } from './lowered.js';
+import { type LoweredRule, readsOld } from './lowered.js';
 import { alwaysPasses, assumeReached, executeRule } from './symbolic/execute.js';
 import { onSomePath, type PathCondition } from './symbolic/path-condition.js';
 import { keyAt } from './symbolic/terms.js';
 
-function readsOld(rule: LoweredRule): boolean {
-  const clauses = [...rule.guards, rule.condition];
-  return [...clauses, ...variablesFor(rule, clauses)].some(
-    ({ program: { uses } }) => uses.has('oldSelf') || uses.has('oldObject'),
-  );
-}
+const judgesOld = (rule: LoweredRule): boolean => readsOld(rule, [...rule.guards, rule.condition]);
 
 /** A rule near the root is asked about every hole below it. */
 const fieldsRead = new WeakMap<LoweredRule, ReturnType<typeof fieldsOf>>();
@@ -40,14 +35,14 @@ function closes(other: LoweredRule, rule: LoweredRule, hole: KeyPath): boolean {
   if (startsWith(other.keyPath, hole))
     return given((pc) => passes(pc, 'oldSelf')) === false && given(() => true) === true;
   // A transition rule that objects in any case at all shows that its author has thought of removal.
-  if (readsOld(other)) return given((pc) => !passes(pc, 'self') || !passes(pc, 'oldSelf')) === true;
+  if (judgesOld(other)) return given((pc) => !passes(pc, 'self') || !passes(pc, 'oldSelf')) === true;
   return given((pc) => passes(pc, 'self')) === false && given(() => true) === true;
 }
 
 /** The fields on a rule's path that a writer can remove to escape it, outermost first. `others` may forbid that. */
 export function bypassHoles(rule: LoweredRule, others: () => readonly LoweredRule[]): KeyPath[] {
   const { keyPath, schemas, needsOld, optionalOldSelf } = rule;
-  if (!needsOld && !(optionalOldSelf && readsOld(rule) && alwaysPasses(rule, { noOld: true }))) return [];
+  if (!needsOld && !(optionalOldSelf && judgesOld(rule) && alwaysPasses(rule, { noOld: true }))) return [];
   // An item that is removed and added again is another item, and to remove all of spec or status is to start afresh.
   const start = Math.max(keyPath.lastIndexOf(EACH) + 1, keyPath[0] === 'spec' || keyPath[0] === 'status' ? 1 : 0);
   return keyPath.flatMap((name, index) => {

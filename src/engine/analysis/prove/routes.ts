@@ -9,7 +9,7 @@ import {
   type CompiledRule,
   guardedStatus,
 } from '../../policy/index.js';
-import { clausesOf, FieldTree, readFields, variablesFor } from '../../rule/index.js';
+import { clausesOf, FieldTree, hasExpired, readFields, variablesFor } from '../../rule/index.js';
 import { mayLack, memberSchema, PROSE, type Schema } from '../../schema/index.js';
 import { uniqueLists } from './stored.js';
 
@@ -49,7 +49,7 @@ const WHOLE = Object.assign(new FieldTree(), { whole: true });
 function denyingRules({ policy, version, now }: GuaranteeQuestion): CompiledRule[] {
   return policy.rules
     .filter((rule) => alwaysDenies(rule) && (rule.kinds?.includes(version.kind) ?? true))
-    .map((rule) => ({ ...rule, exemptions: rule.exemptions.filter(({ info }) => now <= (info.expires ?? now)) }));
+    .map((rule) => ({ ...rule, exemptions: rule.exemptions.filter((one) => !hasExpired(one, now)) }));
 }
 
 function readByHolds({ holds }: CompiledGuarantee): FieldTree {
@@ -80,8 +80,7 @@ function readByProof(question: GuaranteeQuestion): FieldTree {
   const unique = lists.some(({ path }) => reaches(object, path))
     ? lists.flatMap(({ path, keys }) => keys.map((key) => [...path, EACH, ...key]))
     : [];
-  for (const path of [...question.policy.triggers, ...unique])
-    path.reduce<FieldTree>((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), object).whole = true;
+  for (const path of [...question.policy.triggers, ...unique]) object.at(path).whole = true;
   return object;
 }
 

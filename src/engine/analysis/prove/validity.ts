@@ -108,7 +108,7 @@ export function ruleResult({ program, entry }: RunnableRule, self: Input, old: O
 
 /** Where a rule is true of a value that is not null, or is not run. */
 export function passes(rule: RunnableRule, self: Input, old: OldValue): SmtTerm {
-  const runs = rule.usesOldSelf && !rule.entry.optionalOldSelf ? old.exists : TRUE;
+  const runs = rule.needsOld ? old.exists : TRUE;
   return runs === FALSE ? TRUE : implies(runs, is(ruleResult(rule, self, old), true));
 }
 
