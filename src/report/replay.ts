@@ -6,7 +6,7 @@ import type {
   ReplayViolation,
   WriteInfo,
 } from '../engine/history/index.js';
-import type { Policy } from '../engine/policy/index.js';
+import type { CompiledPolicy } from '../engine/policy/index.js';
 import type { Vap } from '../engine/vap/index.js';
 import { counted, type FieldChange, formatDuration, groupBy } from '../model/index.js';
 import { countLines } from './causes.js';
@@ -171,7 +171,7 @@ export function summaryLines(result: ReplayResult): Line[] {
 /** One test for each policy, rule and object. It is skipped if exemptions lifted all of its failures. */
 export function renderReplayJunit(
   result: ReplayResult,
-  policies: readonly Policy[],
+  policies: readonly CompiledPolicy[],
   vaps: readonly Vap[] = [],
 ): string {
   const keyOf = (one: Pick<ReplayExemption, 'policy' | 'rule' | 'object'>): string =>

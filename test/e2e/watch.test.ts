@@ -214,6 +214,19 @@ test('a wildcard covers a kind with no status subresource, but not its objects t
   });
 });
 
+test('a wildcard misses no CRD that came and went, though it had no status subresource', async () => {
+  const group = 'fleeting.example.com';
+  const { spec, ...crd } = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });
+  const versions = [{ ...spec.versions[0], subresources: {} }];
+  const run = await watching([policyDocument({ match: [{ group, kind: '*', resource: '*' }], rules: [rises] })]);
+  run.child.kill('SIGSTOP');
+  await plane.installCrd({ ...crd, metadata: { name: `widgets.${group}` }, spec: { ...spec, group, versions } });
+  await succeeds(plane.api('DELETE', `${CRDS}/widgets.${group}`));
+  await until('the CRD is gone', async () => !(await plane.api('GET', `${CRDS}/widgets.${group}`)).ok);
+  run.child.kill('SIGCONT');
+  expect((await run.end()).incomplete.join()).toContain('was installed and deleted before it could be watched');
+});
+
 test.each([
   ['nothing', 'quiet', []],
   ['an object', 'object', ['before its first list, and Widget/default/brief came and went']],

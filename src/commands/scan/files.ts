@@ -1,6 +1,6 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
-import { describeNearMiss, type Policy } from '../../engine/policy/index.js';
+import { type CompiledPolicy, describeNearMiss } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
 import {
   coversGroupKind,
@@ -60,7 +60,7 @@ export class FileSource implements ObjectSource {
   constructor(
     paths: readonly string[],
     private readonly scope: ObjectScope,
-    private readonly policies: readonly Policy[],
+    private readonly policies: readonly CompiledPolicy[],
     private readonly notes: ScanNotes,
   ) {
     this.files = new Map(

@@ -1,5 +1,11 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { ACTIONS, type Policy, type PolicySet, type SetAside, type UnjudgedCause } from '../../engine/policy/index.js';
+import {
+  ACTIONS,
+  type CompiledPolicy,
+  type PolicySet,
+  type SetAside,
+  type UnjudgedCause,
+} from '../../engine/policy/index.js';
 import type { ContextHealth } from '../../sources/cluster/index.js';
 import { HTTP_ERROR_CAUSES, type HttpErrorCause } from './admission/http-error.js';
 import { MonitorGauges } from './controllers/monitor/gauges.js';
@@ -91,7 +97,7 @@ export class Metrics {
 
   /** Starts a series for each rule and exemption, and ends those of the ones that are gone. */
   track(next: PolicySet, previous: PolicySet): void {
-    const replace = (counter: Counter, labelsOf: (policy: Policy) => Record<string, string>[]): void => {
+    const replace = (counter: Counter, labelsOf: (policy: CompiledPolicy) => Record<string, string>[]): void => {
       const series = next.policies.flatMap(labelsOf);
       const kept = new Set(series.map((labels) => JSON.stringify(labels)));
       for (const old of previous.policies.flatMap(labelsOf)) if (!kept.has(JSON.stringify(old))) counter.remove(old);

@@ -1,7 +1,7 @@
 // A kind is looked for a few times a second, so its CRD can be installed, used and deleted between two looks.
-import type { Policy } from '../../engine/policy/index.js';
-import { coversKind, fieldOf, listAt, type ObjectEvent, qualifiedKind, stringAt, valueAt } from '../../model/index.js';
-import { type ApiObject, type Cluster, isWildcard, Watch } from '../../sources/cluster/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
+import { coversKind, fieldOf, listAt, type ObjectEvent, qualifiedKind, stringAt } from '../../model/index.js';
+import { type ApiObject, type Cluster, Watch } from '../../sources/cluster/index.js';
 
 /** The revisions that created and deleted the CRD of a kind, such as `Widget.example.com`. */
 export interface CrdLifetime {
@@ -16,14 +16,14 @@ const CRD = { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefini
 export class BriefCrds {
   /** Those that were both installed and deleted during the run. */
   readonly lifetimes: CrdLifetime[] = [];
-  private readonly matches: Policy['matches'];
+  private readonly matches: CompiledPolicy['matches'];
   private watches: Watch[] = [];
   /** By uid. */
   private readonly installedAt = new Map<unknown, number>();
 
   constructor(
     private readonly cluster: Cluster,
-    policies: readonly Policy[],
+    policies: readonly CompiledPolicy[],
   ) {
     // The group of a CRD has a dot.
     this.matches = policies.flatMap(({ matches }) => matches).filter(({ group }) => /[.*]/.test(group));
@@ -58,9 +58,7 @@ export class BriefCrds {
     const isMatched = listAt(spec, 'versions').some((one) =>
       this.matches.some(
         (match) =>
-          fieldOf(one, 'served') === true &&
-          coversKind(match, { ...kind, version: String(fieldOf(one, 'name')) }) &&
-          (!isWildcard(match) || !match.subresource || valueAt(one, ['subresources', 'status']) !== undefined),
+          fieldOf(one, 'served') === true && coversKind(match, { ...kind, version: String(fieldOf(one, 'name')) }),
       ),
     );
     return { metadata: { name, uid, resourceVersion }, ...(isMatched && { matched: qualifiedKind(kind) }) };

@@ -1,5 +1,5 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
-import type { Policy } from '../../engine/policy/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
 import { coversGroupKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
 import { BriefCrds } from './brief-crds.js';
@@ -18,7 +18,7 @@ export class LiveHistory implements HistorySource {
   private kinds: WatchedKind[] = [];
   private readonly lines: TimedLines;
   private readonly crds: BriefCrds;
-  private readonly wildcards: Policy['matches'];
+  private readonly wildcards: CompiledPolicy['matches'];
   private readonly stopping = new AbortController();
   private started = false;
   /** How many calls of `catchUp` are under way. */
@@ -51,7 +51,7 @@ export class LiveHistory implements HistorySource {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly policies: readonly Policy[],
+    private readonly policies: readonly CompiledPolicy[],
     private readonly scope: ObjectScope,
     private readonly sink: HistorySink,
   ) {

@@ -1,6 +1,6 @@
 // Works out which watches a set of policies needs, so that each policy gets each object from one of them.
 
-import type { ContextSelector, Policy } from '../../engine/policy/index.js';
+import type { CompiledPolicy, ContextSelector } from '../../engine/policy/index.js';
 import {
   apiVersionOf,
   coversGroupKind,
@@ -37,9 +37,9 @@ function common(all: readonly Wanted[], key: 'namespace' | 'name'): string | und
 }
 
 /** As few versions as give every policy on the kind one that it matches. */
-function versionsFor(ofKind: readonly Wanted[], policies: readonly Policy[]): string[] {
+function versionsFor(ofKind: readonly Wanted[], policies: readonly CompiledPolicy[]): string[] {
   const [first] = ofKind as [Wanted];
-  const matching = (version: string, among: readonly Policy[]): Policy[] =>
+  const matching = (version: string, among: readonly CompiledPolicy[]): CompiledPolicy[] =>
     among.filter(({ matches }) => matches.some((match) => coversKind(match, { ...first, version })));
   const matches = policies.flatMap(({ matches }) => matches).filter((one) => coversGroupKind(one, first));
   const named = [...ofKind, ...matches].map(({ version }) => version).filter((version) => version !== '*');
@@ -56,7 +56,7 @@ function versionsFor(ofKind: readonly Wanted[], policies: readonly Policy[]): st
 /** Label selectors are not sent: the server would show an object that gains a label as one that was created. */
 export async function planWatches(
   cluster: Cluster,
-  policies: readonly Policy[],
+  policies: readonly CompiledPolicy[],
   scope: ObjectScope,
   limits: { signal: AbortSignal },
 ): Promise<WatchPlan[]> {

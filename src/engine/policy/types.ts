@@ -1,5 +1,5 @@
 import type { Diagnostic, KubeObject, LabelSelector, Origin, Selector } from '../../model/index.js';
-import type { CompiledPolicy, CompiledRule, OverTimeRule } from './compile/compiled.js';
+import type { CompiledPolicy } from './compile/compiled.js';
 
 export type Action = 'deny' | 'warn' | 'audit';
 export type Reason = 'FieldValueInvalid' | 'FieldValueForbidden' | 'FieldValueRequired' | 'FieldValueDuplicate';
@@ -78,22 +78,6 @@ export interface ExpressionInfo {
   exemption?: string;
   /** The name of the variable that it defines. */
   variable?: string;
-  origin: Origin;
-}
-
-export interface Policy {
-  kind: 'StatusPolicy' | 'StatusGate';
-  name: string;
-  matches: readonly Match[];
-  /** Each is a list of field names. With none, every write is judged. */
-  triggers: readonly (readonly string[])[];
-  context: Readonly<Record<string, ContextSelector>>;
-  params: Readonly<Record<string, unknown>>;
-  rules: readonly CompiledRule[];
-  /** Rules on a history. No review runs them. */
-  overTime: readonly OverTimeRule[];
-  exemptions: readonly ExemptionInfo[];
-  expressions: readonly ExpressionInfo[];
   origin: Origin;
 }
 

@@ -1,6 +1,6 @@
 // A recording names each kind that its watch listed, so it also shows which kinds it can say nothing about.
 import type { Observation } from '../../engine/history/index.js';
-import type { Policy } from '../../engine/policy/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
 import { kindOf, qualifiedKind } from '../../model/index.js';
 
 export class RecordedKinds {
@@ -18,7 +18,7 @@ export class RecordedKinds {
   }
 
   /** The kinds that the policies name, and that no recording watched. */
-  missing(policies: readonly Policy[]): string[] {
+  missing(policies: readonly CompiledPolicy[]): string[] {
     if (this.hasOtherInput || !this.namesKinds) return [];
     const named = policies.flatMap(({ matches }) => matches).filter(({ group, kind }) => group !== '*' && kind !== '*');
     return [...new Set(named.map(qualifiedKind))].filter((kind) => !this.watched.has(kind));

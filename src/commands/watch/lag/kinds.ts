@@ -1,6 +1,6 @@
 // Which resources `--lag` delays, and by how much.
 
-import type { Policy } from '../../../engine/policy/index.js';
+import type { CompiledPolicy } from '../../../engine/policy/index.js';
 import { suggest } from '../../../model/index.js';
 import { type Cluster, findKind } from '../../../sources/cluster/index.js';
 import type { GroupResource } from './api-request.js';
@@ -29,7 +29,7 @@ export class LaggedKinds {
 
   constructor(
     private readonly cluster: Cluster,
-    private readonly policies: readonly Policy[],
+    private readonly policies: readonly CompiledPolicy[],
     rules: readonly LagRule[],
   ) {
     this.named = rules.filter(({ kind }) => kind !== OWN);

@@ -1,7 +1,7 @@
 // The history of one API server, with a proxy in front of it.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Policy } from '../../../engine/policy/index.js';
+import type { CompiledPolicy } from '../../../engine/policy/index.js';
 import { cached, type ObjectScope } from '../../../model/index.js';
 import type { Cluster } from '../../../sources/cluster/index.js';
 import { LiveHistory } from '../live.js';
@@ -16,7 +16,7 @@ import { ClientViews } from './views.js';
 import { WriteJoiner } from './writes.js';
 
 export interface ProxiedOptions {
-  policies: readonly Policy[];
+  policies: readonly CompiledPolicy[];
   scope: ObjectScope;
   totals: LagTotals;
   /** The shapes of the writes in `--baseline`. */

@@ -3,7 +3,7 @@ import type { Program, Reference } from '../../cel/index.js';
 import type { LoweredRule } from '../../rule/index.js';
 import type { Scope } from '../evaluate/scope.js';
 import type { Definition } from '../format/definitions.js';
-import type { Action, ExemptionInfo, MatchSelector, Policy, Reason } from '../types.js';
+import type { Action, ContextSelector, ExemptionInfo, ExpressionInfo, Match, MatchSelector, Reason } from '../types.js';
 import type { DefinitionOptions } from './compile.js';
 
 export interface Expression {
@@ -72,7 +72,20 @@ export interface CompiledGuarantee {
   origin: Origin;
 }
 
-export interface CompiledPolicy extends Policy {
+export interface CompiledPolicy {
+  kind: 'StatusPolicy' | 'StatusGate';
+  name: string;
+  matches: readonly Match[];
+  /** Each is a list of field names. With none, every write is judged. */
+  triggers: readonly (readonly string[])[];
+  context: Readonly<Record<string, ContextSelector>>;
+  params: Readonly<Record<string, unknown>>;
+  rules: readonly CompiledRule[];
+  /** Rules on a history. No review runs them. */
+  overTime: readonly OverTimeRule[];
+  exemptions: readonly ExemptionInfo[];
+  expressions: readonly ExpressionInfo[];
+  origin: Origin;
   guarantees: readonly CompiledGuarantee[];
   variables: readonly CompiledVariable[];
   when: Expression | undefined;

@@ -29,8 +29,7 @@ import {
   type Variable,
 } from '../../cel/index.js';
 import type { Scope } from '../evaluate/scope.js';
-import type { Policy } from '../types.js';
-import type { CompiledVariable, Expression } from './compiled.js';
+import type { CompiledPolicy, CompiledVariable, Expression } from './compiled.js';
 import { readsEntry } from './secrets.js';
 
 type Names = Record<string, Variable<Scope>>;
@@ -94,7 +93,7 @@ export class PolicyEnvironment {
   ) {}
 
   /** Inputs are `dyn`, so that what a policy means never depends on a schema. typecheck/ gives them their types. */
-  static of(kind: Policy['kind'], compilation: Compilation): PolicyEnvironment {
+  static of(kind: CompiledPolicy['kind'], compilation: Compilation): PolicyEnvironment {
     return new PolicyEnvironment(compilation, kind === 'StatusGate' ? OF_SNAPSHOT : OF_WRITE, '', new Map());
   }
 

@@ -1,11 +1,11 @@
 // A status can also be written through the main resource, or `/approval`. This says where, and which part of it a policy guards.
 import { type GroupKind, isBuiltIn } from '../../../model/index.js';
-import type { Policy } from '../types.js';
+import type { CompiledPolicy } from './compiled.js';
 
 const WHOLE_STATUS = [['status']];
 
 /** The triggers within `status`, or all of it if there are none. */
-export function guardedStatus({ triggers }: Pick<Policy, 'triggers'>): Policy['triggers'] {
+export function guardedStatus({ triggers }: Pick<CompiledPolicy, 'triggers'>): CompiledPolicy['triggers'] {
   const within = triggers.filter(([top]) => top === 'status');
   return within.length > 0 ? within : WHOLE_STATUS;
 }

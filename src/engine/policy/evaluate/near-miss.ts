@@ -1,5 +1,5 @@
 import { coversGroupKind, type KubeObject, kindOf, qualifiedKind } from '../../../model/index.js';
-import type { Policy } from '../types.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
 
 function normalized(name: string): string {
   return name
@@ -12,7 +12,7 @@ function normalized(name: string): string {
  * Says so if an object escapes these policies only by the case, spacing or punctuation of its kind or group. No server
  * serves both spellings, and to pass the object over as some other kind could turn a failure into a pass.
  */
-export function describeNearMiss(policies: readonly Policy[], object: KubeObject): string | undefined {
+export function describeNearMiss(policies: readonly CompiledPolicy[], object: KubeObject): string | undefined {
   const kind = kindOf(object);
   const matches = policies.flatMap((policy) => policy.matches);
   if (matches.some((match) => coversGroupKind(match, kind))) return undefined;

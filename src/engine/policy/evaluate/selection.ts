@@ -1,9 +1,10 @@
 // Label selectors of a match or an override, with the meaning that they have in a webhook configuration.
 import { type GroupVersionKind, type KubeObject, NAMESPACE_NAME_LABEL, stringAt } from '../../../model/index.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES, objectsFor, selectedFrom } from '../compile/context.js';
-import type { Context, Match, MatchSelector, Policy } from '../types.js';
+import type { Context, Match, MatchSelector } from '../types.js';
 
-function findNamespace(name: string, policy: Policy, context: Context = []): KubeObject | undefined {
+function findNamespace(name: string, policy: CompiledPolicy, context: Context = []): KubeObject | undefined {
   const selector = policy.context[NAMESPACES];
   const objects = selector && objectsFor(selector, context);
   if (!selector || !objects || objects === 'unlisted') return undefined;
@@ -25,7 +26,7 @@ export interface Selected {
 /** Whether the selector takes the object's Namespace, or the object itself if it is one. */
 export function selectsNamespace(
   selector: MatchSelector,
-  policy: Policy,
+  policy: CompiledPolicy,
   { kind, object, context }: Selected,
 ): boolean | 'unknown' | 'cluster-scoped' {
   if (kind.kind === 'Namespace' && kind.group === '')
@@ -39,7 +40,7 @@ export function selectsNamespace(
 /** Either object may have the labels. An object whose Namespace is not known is not let off. */
 export function selects(
   { objectSelector, namespaceSelector }: Match,
-  policy: Policy,
+  policy: CompiledPolicy,
   subject: Selected,
 ): boolean | 'unknown' {
   const { object, oldObject } = subject;

@@ -10,8 +10,9 @@ import {
   type SourceDocument,
   suggestOrList,
 } from '../../../model/index.js';
+import type { CompiledPolicy } from '../compile/compiled.js';
 import { checkMatches, checkSelector } from '../compile/match.js';
-import type { Action, Policy } from '../types.js';
+import type { Action } from '../types.js';
 import { repeats } from './problems.js';
 import {
   type ExemptionSpec,
@@ -32,7 +33,7 @@ export type SpecEntry<T> = { spec: T; origin: Origin };
 
 /** A well-shaped policy or gate. Overrides and settings change everything below `spec`. */
 export interface Definition {
-  kind: Policy['kind'];
+  kind: CompiledPolicy['kind'];
   name: string;
   origin: Origin;
   spec: Spec;

@@ -4,7 +4,7 @@ import { BUILT_IN_GROUPS } from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { guardedStatus } from '../compile/guarded-status.js';
 import { OWN_KINDS } from '../compile/own-kinds.js';
-import type { Match, Policy } from '../types.js';
+import type { Match } from '../types.js';
 import { type Guard, hasApproval, policiesOn, statusThroughMain, type Target, targetsOf } from './targets.js';
 
 export interface MatchCondition {
@@ -12,9 +12,9 @@ export interface MatchCondition {
   expression: string;
 }
 
-type TriggersOf = (policy: Policy) => Policy['triggers'];
+type TriggersOf = (policy: CompiledPolicy) => CompiledPolicy['triggers'];
 /** Gives CEL that compares these paths in the old and the new object. */
-type ChangeTest = (paths: Policy['triggers']) => string;
+type ChangeTest = (paths: CompiledPolicy['triggers']) => string;
 
 /** The API server parses no expression longer than 100,000 characters. */
 const LONGEST_CONDITION = 90_000;
@@ -35,7 +35,7 @@ function lookup(root: string, fields: readonly string[]): string {
   return rest.length > 0 ? `[${root}${first}]${steps.join('')}[0]` : root + first;
 }
 
-function anyChanged(paths: Policy['triggers']): string {
+function anyChanged(paths: CompiledPolicy['triggers']): string {
   return [...new Set(paths.map((fields) => `${lookup('object', fields)} != ${lookup('oldObject', fields)}`))].join(
     ' || ',
   );
@@ -45,7 +45,7 @@ function anyChanged(paths: Policy['triggers']): string {
  * CEL compares an int with a double as two doubles, so `!=` misses a change from 2^53 + 1 to 2^53 written as a double.
  * `format` shows one at any depth. It also tells 1 from 1.0, which is no change, so a double must have 16 digits.
  */
-function anyRounded(paths: Policy['triggers']): string {
+function anyRounded(paths: CompiledPolicy['triggers']): string {
   const values = [...new Set(paths.map((fields) => `dyn(${lookup('o', fields)}.orValue(0))`))].join(', ');
   const texts = `[object, oldObject].map(o, [${values}]).map(v, "%s".format([v]))`;
   return `[${texts}].exists(t, t[0] != t[1] && t.exists(s, s.matches("[0-9]{16}[.]")))`;
@@ -59,7 +59,7 @@ function resourceTests({ group, resource }: Pick<Match, 'group' | 'resource'>): 
 /** One clause for each way in which a write to the target is judged. */
 function routesOf(target: Target, guards: readonly Guard[], triggersOf: TriggersOf, changed: ChangeTest): string[] {
   const [onStatus, onMain] = [policiesOn(guards, 'status').map(triggersOf), policiesOn(guards, '').map(triggersOf)];
-  const triggered = (all: Policy['triggers'][], or = ''): string[] =>
+  const triggered = (all: CompiledPolicy['triggers'][], or = ''): string[] =>
     all.some(({ length }) => length === 0) ? [] : [`(${or}${changed(all.flat())})`];
   const routes: string[][] = [];
   const isStatus = hasApproval(target) ? 'in ["status","approval"]' : '== "status"';
