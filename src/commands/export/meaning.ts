@@ -3,6 +3,7 @@
 import {
   compile,
   DURATION,
+  isAccess,
   operandsOf,
   optionalOf,
   TIMESTAMP,
@@ -110,7 +111,7 @@ class SourceTracker {
   /** `field` is as written after a dot, and undefined for an index. */
   private member(access: Typed, operand: Typed, field: string | undefined, set: SetFields): ValueSource[] {
     const testsPresence = access.type.name === 'optional_type' || (access.kind === 'select' && access.testOnly);
-    const opened = operand.type.name === 'optional_type' && operand.kind !== 'select' && !isIndex(operand);
+    const opened = operand.type.name === 'optional_type' && !isAccess(operand);
     const name = field === undefined ? undefined : (unescapeName(field) ?? field);
     const sources = this.visit(operand, set);
     this.requireAnyOrder(sources);
@@ -144,7 +145,7 @@ class SourceTracker {
       return [this.visit(first, set), given(second, first, true), given(third, first, false)].slice(1).flat();
     if (name === '_&&_' || name === '_||_')
       return [...given(first, second, name === '_&&_'), ...given(second, first, name === '_&&_')];
-    if (isIndex(node)) {
+    if (isAccess(node)) {
       for (const key of this.visit(second, set)) requirePlain(key.node, false);
       return this.member(node, first, undefined, set);
     }
@@ -195,10 +196,6 @@ function mapListOf(sources: readonly ValueSource[]): SchemaNode | undefined {
   return sources
     .map(({ node, depth, orderedBy }) => (depth === 0 && node.listType === 'map' ? node : orderedBy))
     .find(Boolean);
-}
-
-function isIndex(node: Typed): boolean {
-  return node.kind === 'call' && (node.name === '_[_]' || node.name === '_[?_]');
 }
 
 function itemsOf(sources: readonly ValueSource[]): ValueSource[] {

@@ -15,6 +15,7 @@ export { parseUrl } from './go/url.js';
 export { type AccessCheck, AUTHORIZER, CheckBuilder, RESOURCE_CHECK } from './library/authorizer.js';
 export { DUPLICATES } from './library/duplicates.js';
 export { OMIT } from './library/omit.js';
+export { isAccess } from './plan/access.js';
 export { Meter, PER_CALL_LIMIT, type Variable } from './plan/frame.js';
 export { resetAfterTermination } from './plan/run.js';
 export {

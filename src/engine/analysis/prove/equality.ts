@@ -66,9 +66,13 @@ export function isLess(query: SmtQuery, a: PlainValue, b: PlainValue): Evaluated
   throw new Unsupported();
 }
 
+function equalResults(query: SmtQuery, a: Evaluated, b: Evaluated, depth: number): Evaluated {
+  return withValues([a, b], ([x, y]) => equalsDirectly(query, x as PlainValue, y as PlainValue, depth));
+}
+
 /** Where two members are equal. The server's lists and maps each treat an error here in their own way. */
 function sameMember(query: SmtQuery, a: Evaluated, b: Evaluated, depth: number): SmtTerm {
-  const same = withValues([a, b], ([x, y]) => equalsDirectly(query, x as PlainValue, y as PlainValue, depth + 1));
+  const same = equalResults(query, a, b, depth + 1);
   // An item that cannot be reached is an error too, and is not compared.
   if (same.ok !== TRUE && same.ok !== FALSE) throw new Unsupported();
   return is(same, true);
@@ -128,10 +132,7 @@ function sameObject(query: SmtQuery, a: Input, b: Input, depth: number): Evaluat
   if (odd || irregular || a.schema !== b.schema || depth >= DEEPEST_COMPARED) throw new Unsupported();
   const results = fields.map(([name]) => {
     const [ours, theirs] = [a.field(name), b.field(name)];
-    const both = (): Evaluated =>
-      withValues([fieldValue(ours), fieldValue(theirs)], ([x, y]) =>
-        equalsDirectly(query, x as PlainValue, y as PlainValue, depth + 1),
-      );
+    const both = (): Evaluated => equalResults(query, fieldValue(ours), fieldValue(theirs), depth + 1);
     return branch(and(ours.present, theirs.present), both, () => scalar('bool', not(or(ours.present, theirs.present))));
   });
   const [same, total] = [and(...results.map((one) => is(one, true))), and(...results.map(({ ok }) => ok))];
@@ -149,10 +150,7 @@ function structurally(query: SmtQuery, a: PlainValue, b: PlainValue, depth: numb
   if (a.kind === 'map' && b.kind === 'map') return scalar('bool', sameMap(query, a, b, depth));
   if (a.kind === 'object' && b.kind === 'object') return sameObject(query, a.input, b.input, depth);
   if (a.kind !== 'optional' || b.kind !== 'optional') throw new Unsupported();
-  const contents = (): Evaluated =>
-    withValues([given(a.value), given(b.value)], ([x, y]) =>
-      equalsDirectly(query, x as PlainValue, y as PlainValue, depth),
-    );
+  const contents = (): Evaluated => equalResults(query, given(a.value), given(b.value), depth);
   return branch(and(a.has, b.has), contents, () => scalar('bool', not(or(a.has, b.has))));
 }
 

@@ -1,7 +1,8 @@
 // An RE2 pattern as an SMT-LIB regular expression, from the tree that re2js parses it to.
+import { groupBy } from '../../../model/index.js';
 import { loadRe2 } from '../../cel/index.js';
 import type { SmtQuery } from './query.js';
-import { apply, charTerm, FIRST_STAND_IN, type SmtTerm, Unsupported } from './terms.js';
+import { apply, charTerm, exactlyOr, FIRST_STAND_IN, type SmtTerm, Unsupported } from './terms.js';
 
 /** A node of Go's regexp/syntax. It is private to re2js, whose version is pinned. */
 interface RegexNode {
@@ -55,11 +56,7 @@ function caseVariants(code: number): number[] {
 
 /** One branch for each combination of anchors. */
 function merged(branches: RegexBranch[]): RegexBranch[] {
-  const groups = new Map<string, RegexBranch[]>();
-  for (const branch of branches) {
-    const key = `${!branch.atStart} ${!branch.atEnd}`;
-    groups.set(key, [...(groups.get(key) ?? []), branch]);
-  }
+  const groups = groupBy(branches, ({ atStart, atEnd }) => `${!atStart} ${!atEnd}`);
   return Array.from(groups.values(), (group) => {
     const [first] = group as [RegexBranch];
     if (group.length === 1) return first;
@@ -180,14 +177,12 @@ function dependsOnGoRelease(pattern: string): boolean {
 
 /** Whether the pattern, which must be valid, is found anywhere in `text`. */
 export function matches(query: SmtQuery, text: SmtTerm, pattern: string): SmtTerm {
-  try {
+  const encode = (): SmtTerm => {
     if (pattern.includes('|') && dependsOnGoRelease(pattern)) throw new Unsupported();
     const languages = branchesOf(parseRegex(pattern)).map(({ language, atStart, atEnd }) =>
       apply('re.++', atStart ? EMPTY.language : 're.all', language, atEnd ? EMPTY.language : 're.all'),
     );
     return query.share(apply('str.in_re', text, union(languages)), 'Bool');
-  } catch (error) {
-    if (!(error instanceof Unsupported)) throw error;
-    return query.unknown(`matches ${pattern}`, 'Bool', [{ term: text, sort: 'String' }]);
-  }
+  };
+  return exactlyOr(encode, () => query.unknown(`matches ${pattern}`, 'Bool', [{ term: text, sort: 'String' }]));
 }

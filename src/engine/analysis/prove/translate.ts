@@ -4,6 +4,7 @@ import { stringifyJson } from '../../../model/index.js';
 import {
   BOOL,
   BYTES,
+  isAccess,
   isReal,
   nodesOf,
   numberOf,
@@ -77,10 +78,6 @@ type Locals = readonly Evaluated[];
 const PASS_ON = new Set(['_?_:_', '_[_]', 'orValue', 'value', 'min', 'max']);
 const HASHING = /^(_[=!]=_|_\+_|@in|sets\.\w+|(last)?[iI]ndexOf)$/;
 
-function isAccess(node: Typed): boolean {
-  return node.kind === 'select' || (node.kind === 'call' && (node.name === '_[_]' || node.name === '_[?_]'));
-}
-
 function givesBool(node: Typed): boolean {
   if (node.kind === 'select') return node.testOnly;
   return node.type === BOOL && (node.kind === 'loop' || (node.kind === 'call' && !PASS_ON.has(node.name)));
@@ -138,7 +135,7 @@ class Translator {
     const isRandom = (one: Typed): boolean =>
       this.random.has(one) || (one.kind === 'loop' && this.ordered.has(one) && one.range.type.kind === 'map');
     if (nodesOf(node).some(isRandom)) return arbitraryBool(this.query);
-    try {
+    const asFunction = (): Evaluated => {
       const read = nodesOf(node).filter(
         (one) => one.kind === 'variable' || (one.kind === 'local' && one.slot < locals.length),
       );
@@ -146,10 +143,8 @@ class Translator {
         .map((one) => this.exactly(one, locals))
         .flatMap(({ ok, value }): SmtValue[] => [{ kind: 'bool', term: ok }, value]);
       return unknownCall(this.query, spell(node), operands, BOOL);
-    } catch (error) {
-      if (!(error instanceof Unsupported)) throw error;
-      return arbitraryBool(this.query);
-    }
+    };
+    return exactlyOr(asFunction, () => arbitraryBool(this.query));
   }
 
   private mayPanic(node: Typed): boolean {
