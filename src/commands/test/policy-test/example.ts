@@ -7,6 +7,14 @@ import type { StepSpec, TestSpec } from './schema.js';
 import type { StepInput } from './state.js';
 import type { PolicyTest } from './test.js';
 
+/** The suite that a suggested test would join. */
+export interface HostSuite {
+  file: string;
+  tests: readonly PolicyTest[];
+  /** The tests that one more entry in it would make. */
+  testsOf(spec: TestSpec): PolicyTest[];
+}
+
 function changesBetween(from: unknown, to: unknown): unknown {
   if (Array.isArray(to)) return Array.isArray(from) && to.some(isObject) ? [{ [DIRECTIVE]: 'replace' }, ...to] : to;
   if (!isObject(from) || !isObject(to)) return to ?? null;
@@ -76,15 +84,11 @@ export function testSpecFor(
 }
 
 /** Undefined unless the test, as it will be read once pasted, passes on the subject and fails on the mutant. */
-export function asSuggestion(
-  spec: TestSpec,
-  { subject, mutant }: MutantSearch,
-  file: string,
-  testsOf: (spec: TestSpec) => PolicyTest[],
-): SuggestedTest | undefined {
+export function asSuggestion(spec: TestSpec, target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
+  const { subject, mutant } = target;
   const yaml = stringifyYaml([spec]);
-  const tests = testsOf((parseYaml(yaml) as [TestSpec])[0]);
+  const tests = host.testsOf((parseYaml(yaml) as [TestSpec])[0]);
   const kills =
     tests.every((test) => test.subject === subject && !test.run(subject)) && tests.some((test) => test.run(mutant));
-  return kills ? { suggestion: { file, under: 'spec.tests', yaml }, tests } : undefined;
+  return kills ? { suggestion: { file: host.file, under: 'spec.tests', yaml }, tests } : undefined;
 }

@@ -77,17 +77,18 @@ class SuiteLoader {
   }
 
   suite(): Suite {
-    const { spec, origin, document } = this;
+    const { spec, origin } = this;
+    const { file } = this.document;
     const problems: Diagnostic[] = [];
     const tests = spec.tests.flatMap((test, index) => this.testsOf(test, below(origin, 'tests', index), problems));
     if (problems.length > 0) throw new DiagnosticError(problems);
-    const added = (test: TestSpec): PolicyTest[] => this.testsOf(test, { source: { value: test }, path: [] }, []);
+    const testsOf = (test: TestSpec): PolicyTest[] => this.testsOf(test, { source: { value: test }, path: [] }, []);
     return {
-      file: document.file,
+      file,
       tests,
       marks: (spec.equivalent ?? []).map((mark, index) => ({ ...mark, origin: below(origin, 'equivalent', index) })),
       warnings: this.inputs?.vaps.warnings ?? [],
-      suggest: async (target) => (await import('./suggest.js')).suggestPolicyTest(target, tests, document.file, added),
+      suggest: async (target) => (await import('./suggest.js')).suggestPolicyTest(target, { file, tests, testsOf }),
     };
   }
 

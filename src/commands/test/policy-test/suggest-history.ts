@@ -3,9 +3,9 @@
 import type { Timing } from '../../../engine/policy/index.js';
 import { cloneJson, distinctBy, formatDuration } from '../../../model/index.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
-import { asSuggestion } from './example.js';
+import { asSuggestion, type HostSuite } from './example.js';
 import { differingIds, specOf } from './expectation.js';
-import type { StepSpec, TestSpec } from './schema.js';
+import type { StepSpec } from './schema.js';
 import type { PolicyTest } from './test.js';
 
 /** A test with more writes than this is no help to read. */
@@ -45,12 +45,7 @@ function untilDifference(test: PolicyTest, { subject, mutant }: MutantSearch): S
   return undefined;
 }
 
-export function suggestHistory(
-  target: MutantSearch,
-  tests: readonly PolicyTest[],
-  file: string,
-  testsOf: (spec: TestSpec) => PolicyTest[],
-): SuggestedTest | undefined {
+export function suggestHistory(target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
   const { subject, mutant, site, name } = target;
   const rules = [subject, mutant].flatMap((one) => one.all().find(({ name }) => name === site.policy)?.overTime ?? []);
   const timings = distinctBy(
@@ -58,15 +53,15 @@ export function suggestHistory(
     (timing) => JSON.stringify(timing),
   );
   let effort = target.effort;
-  for (const { spec } of tests) {
+  for (const { spec } of host.tests) {
     const { description: _description, ...setup } = spec;
     for (const candidate of retimed(spec.steps, timings)) {
       effort -= candidate.length;
       if (effort < 0) return undefined;
       try {
-        const [test] = testsOf({ ...setup, steps: candidate });
+        const [test] = host.testsOf({ ...setup, steps: candidate });
         const steps = test && untilDifference(test, target);
-        const suggested = steps && asSuggestion(cloneJson({ ...setup, name, steps }), target, file, testsOf);
+        const suggested = steps && asSuggestion(cloneJson({ ...setup, name, steps }), target, host);
         if (suggested) return suggested;
       } catch {
         // Such as a delete that is repeated.

@@ -9,10 +9,9 @@ import { distinguishingWrite } from '../mutation/crd-search.js';
 import { guidesFor } from '../mutation/guides.js';
 import type { TestSubject } from '../subject.js';
 import type { MutantSearch, SuggestedTest } from '../suite.js';
-import { asSuggestion, testSpecFor } from './example.js';
+import { asSuggestion, type HostSuite, testSpecFor } from './example.js';
 import { differingIds, specOf } from './expectation.js';
 import { judgeStep, type StepOutcome } from './outcome.js';
-import type { TestSpec } from './schema.js';
 import type { StepInput } from './state.js';
 import { suggestHistory } from './suggest-history.js';
 import type { PolicyTest } from './test.js';
@@ -79,16 +78,10 @@ function distinguish(
   }
 }
 
-/** `testsOf` gives the tests that one more entry in the suite would make. */
-export function suggestPolicyTest(
-  target: MutantSearch,
-  all: readonly PolicyTest[],
-  file: string,
-  testsOf: (spec: TestSpec) => PolicyTest[],
-): SuggestedTest | undefined {
+export function suggestPolicyTest(target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
   const { subject, site, name, effort } = target;
-  const tests = all.filter((test) => test.subject === subject);
-  if (site.in.startsWith('overTime.')) return suggestHistory(target, tests, file, testsOf);
+  const tests = host.tests.filter((test) => test.subject === subject);
+  if (site.in.startsWith('overTime.')) return suggestHistory(target, { ...host, tests });
   const like = tests.find(({ builder }) => builder.version === site.inCrd?.version) ?? (tests[0] as PolicyTest);
   const { timed, durations } = timingOf(subject.all());
   const earlier = killers.get(subject) ?? [];
@@ -125,11 +118,11 @@ export function suggestPolicyTest(
     // A suite that runs on several versions gets a test for all of them, if they agree.
     const only = like.builder.version && example.object ? [{ name, versions: [kindOf(example.object).version] }] : [];
     for (const lead of [{}, ...only]) {
-      const suggested = asSuggestion({ ...lead, ...spec }, target, file, testsOf);
+      const suggested = asSuggestion({ ...lead, ...spec }, target, host);
       if (!suggested) continue;
       killers.set(subject, [...earlier, example]);
       return suggested;
     }
   }
-  return suggestHistory(target, tests, file, testsOf);
+  return suggestHistory(target, { ...host, tests });
 }
