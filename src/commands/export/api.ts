@@ -1,6 +1,6 @@
 // statusgate's own CRDs, made from the JSON Schema of its files.
 import published from '../../../schemas/policy.json' with { type: 'json' };
-import type { Schema } from '../../engine/schema/index.js';
+import { ANY_JSON, type Schema } from '../../engine/schema/index.js';
 import { isObject, type KubeObject } from '../../model/index.js';
 
 /** JSON Schema, as far as the file format uses it. */
@@ -23,16 +23,15 @@ const KEPT = [
   'minimum',
   'maximum',
 ] as const;
-const ANYTHING: Schema = { 'x-kubernetes-preserve-unknown-fields': true };
 
 /** A structural schema that takes whatever the format does. What it cannot say, the loader still checks. */
 function structural(given: FormatSchema): Schema {
   // The API server drops a null, which in a file means the same as leaving the key out.
   const options = given.anyOf?.filter(({ type }) => type !== 'null');
   const described = given.description ? { description: given.description } : {};
-  if (options) return { ...(options.length === 1 ? structural(options[0] ?? {}) : ANYTHING), ...described };
+  if (options) return { ...(options.length === 1 ? structural(options[0] ?? {}) : ANY_JSON), ...described };
   if (given.const !== undefined) return { type: typeof given.const, enum: [given.const], ...described };
-  if (!given.type) return { ...ANYTHING, ...described };
+  if (!given.type) return { ...ANY_JSON, ...described };
   const schema: Schema = Object.fromEntries(KEPT.flatMap((key) => (key in given ? [[key, given[key]]] : [])));
   const { items, properties, required, additionalProperties: values } = given;
   if (items) schema.items = structural(items);
@@ -40,7 +39,7 @@ function structural(given: FormatSchema): Schema {
   if (properties)
     schema.properties = Object.fromEntries(Object.entries(properties).map(([name, one]) => [name, structural(one)]));
   // A map of any values keeps its nulls only as unknown fields.
-  else if (isObject(values) && !values.type) Object.assign(schema, ANYTHING);
+  else if (isObject(values) && !values.type) Object.assign(schema, ANY_JSON);
   else if (typeof values === 'object') schema.additionalProperties = structural(values);
   return schema;
 }

@@ -40,7 +40,7 @@ export function readsOldSelf(expression: string): boolean {
   return oldSelfOffset(expression) !== undefined;
 }
 
-export function placeOf({ source, path }: Origin, within?: number): SourceLine {
+export function placeOf({ source, path }: Origin, within?: number | 'key'): SourceLine {
   return { file: source.file ?? '', line: source.locate?.(path, within).line };
 }
 

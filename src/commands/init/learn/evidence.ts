@@ -1,4 +1,5 @@
 // What a run shows for and against each rule that might be learned. Only counts and one example of each are kept.
+import type { ValidationRule } from '../../../engine/schema/index.js';
 import type { JsonObject, KubeObject } from '../../../model/index.js';
 import type { Leaves } from './fields.js';
 
@@ -40,15 +41,11 @@ export interface RuleEvidence {
 /** Evidence that nothing contradicts, and that has an example. */
 export type Support = Required<RuleEvidence>;
 
-export interface RuleText {
+export interface RuleText extends ValidationRule {
   id: string;
   path?: string;
-  optionalOldSelf?: true;
   when?: string;
-  rule: string;
-  fieldPath?: string;
   message: string;
-  messageExpression?: string;
 }
 
 export interface LearnedRule {

@@ -1,6 +1,6 @@
 // The fields that rules may be learned about, and how they are written in CEL, in ids and in tests.
 import { RESERVED_WORDS } from '../../../engine/cel/index.js';
-import { isObject, type JsonObject, type KubeObject, setOwn } from '../../../model/index.js';
+import { cached, isObject, type JsonObject, type KubeObject, setOwn } from '../../../model/index.js';
 
 /** Values by dotted field, such as `status.phase`. */
 export type Leaves = ReadonlyMap<string, unknown>;
@@ -65,7 +65,6 @@ export function standIns(): (value: unknown) => unknown {
   const known = new Map<unknown, string>();
   return (value) => {
     if (typeof value !== 'string' || value === '') return value;
-    if (!known.has(value)) known.set(value, `value-${known.size + 1}`);
-    return known.get(value);
+    return cached(known, value, () => `value-${known.size + 1}`);
   };
 }

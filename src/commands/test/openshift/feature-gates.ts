@@ -1,5 +1,5 @@
 // Which variants of a CRD a suite with feature gates applies to.
-import { isObject, suggest, valueAt } from '../../../model/index.js';
+import { isObject, listAt, suggest, valueAt } from '../../../model/index.js';
 
 const FEATURE_SET = 'release.openshift.io/feature-set';
 const MAJOR_VERSION = 'release.openshift.io/major-version';
@@ -15,8 +15,7 @@ function itemsOf(manifest: unknown, annotation: string): string[] {
 }
 
 function gatesIn(manifest: unknown, state: 'enabled' | 'disabled'): string[] {
-  const gates = valueAt(manifest, ['status', 'featureGates', 0, state]);
-  return Array.isArray(gates) ? gates.map((gate) => String(valueAt(gate, ['name']))) : [];
+  return listAt(manifest, 'status', 'featureGates', 0, state).map((gate) => String(valueAt(gate, ['name'])));
 }
 
 /**

@@ -1,5 +1,5 @@
 import { below, cached, type KubeObject, type Origin, parseTime } from '../../../model/index.js';
-import type { TestObserver, TestSubject } from '../subject.js';
+import { placeOf, type TestObserver, type TestSubject } from '../subject.js';
 import type { Test } from '../suite.js';
 import { tracesOf } from '../traces.js';
 import type { TestFailure } from '../types.js';
@@ -11,10 +11,6 @@ import type { StepBuilder, StepInput, TestState } from './state.js';
 
 const WRITE_KEYS = ['patch', 'replace', 'create', 'delete', 'subresource'] as const;
 const WAIT_KEYS = ['wait', 'name', 'description', 'expect'];
-
-function lineOf({ source, path }: Origin, within?: 'key'): number {
-  return source.locate?.(path, within).line ?? 1;
-}
 
 function checkWait(step: StepSpec, gate: boolean, origin: Origin): void {
   if (gate) throw suiteError(below(origin, 'wait'), 'a gate has no history; move its time with "after"', 'key');
@@ -82,7 +78,7 @@ export class PolicyTest implements Test {
   }
 
   line(): number {
-    return lineOf(this.origin);
+    return placeOf(this.origin).line ?? 1;
   }
 
   written(): KubeObject[] {
@@ -136,7 +132,7 @@ export class PolicyTest implements Test {
     const shown = ids.length > 0 ? ids : ID_SETS.flatMap((set) => outcome.ids[set]);
     return {
       ...failure,
-      line: lineOf(below(this.origin, 'steps', index, 'expect'), 'key'),
+      line: placeOf(below(this.origin, 'steps', index, 'expect'), 'key').line ?? 1,
       summary: `step ${index + 1}${name ? ` (${name})` : ''}: ${failure.summary}`,
       saw: [
         ...tracesOf((observer) => input && judgeStep(this.subject, input, observer), shown, expected.invalid),

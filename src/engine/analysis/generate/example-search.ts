@@ -13,7 +13,6 @@ export interface ExampleSearch<T extends object> {
   guides: readonly Guide[];
   /** Candidates may lack any field below a member, or hold a value of another type. */
   found(candidate: T): boolean;
-  seed?: number;
   /** About how many small candidates to try before giving up. */
   effort?: number;
 }
@@ -40,10 +39,10 @@ function withObservedValues(hints: Hints, examples: readonly object[]): Hints {
 
 /** A small variation of an example for which `found` is true, or undefined if a bounded search meets none. */
 export function searchExamples<T extends object>(options: ExampleSearch<T>): T | undefined {
-  const { examples, guides, found, seed = 1 } = options;
+  const { examples, guides, found } = options;
   const given = examples.find(found);
   if (given) return shrink(given, found);
-  const random = new Random(seed);
+  const random = new Random(1);
   const hints = withObservedValues(hintsFrom(guides), examples);
   const swapped = (examples as JsonObject[]).map(({ object, oldObject }) => ({ object: oldObject, oldObject: object }));
   const mutator = new Mutator(inferSchema([...examples, ...swapped], hints.fields), random);
