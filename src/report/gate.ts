@@ -1,5 +1,5 @@
 import type { GateResult } from '../commands/gate/index.js';
-import { counted } from '../model/index.js';
+import { counted, type Outcome } from '../model/index.js';
 import { exemptionLine, green, type Line, red, violationLine } from './lines.js';
 
 const LABELS = { deny: 'not ready', warn: 'warning', audit: 'audit' };
@@ -9,10 +9,10 @@ function labelOf({ action, terminal, inconclusive }: GateResult['violations'][nu
   return inconclusive && action === 'deny' ? 'unknown' : LABELS[action];
 }
 
-export function gateLines({ ready, terminal, attempts, objects, violations, exemptions }: GateResult): Line[] {
+export function gateLines(result: Outcome<GateResult>['result']): Line[] {
+  const { ready, terminal, attempts, objects, violations, exemptions, incomplete } = result;
   const checked = `${attempts > 1 ? ` after ${attempts} attempts` : ''}: ${counted(objects, 'object')} checked`;
-  const holding = violations.filter(({ action }) => action === 'deny');
-  const isUnknown = holding.length > 0 && holding.every(({ inconclusive }) => inconclusive);
+  const isUnknown = incomplete.length > 0;
   return [
     ...violations.map((one) => violationLine(one, labelOf(one), one.object)),
     ...exemptions.map((use) => exemptionLine(use, use.object)),

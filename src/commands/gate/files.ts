@@ -7,14 +7,13 @@ import {
   distinctBy,
   fieldOf,
   groupBy,
-  inScope,
   type KubeObject,
   kindOf,
   objectName,
   stringifyJson,
 } from '../../model/index.js';
 import { readTypedObjects } from '../../sources/load/index.js';
-import { type GateScope, judgeObjects, selectTargets } from './judge.js';
+import { type GateScope, judgeObjects, selectInScope } from './judge.js';
 import { definedWithoutStatus } from './no-status.js';
 import { type ResourceArgument, resolveAmong } from './targets.js';
 import type { GateResult } from './wait.js';
@@ -60,11 +59,9 @@ function unknownContext({ name, context, rules }: CompiledPolicy, objects: reado
 export function judgeFiles(
   set: PolicySet,
   paths: readonly string[],
-  {
-    scope,
-    resources,
-    context,
-  }: { scope: GateScope; resources: readonly ResourceArgument[]; context: KubeObject[] | undefined },
+  scope: GateScope,
+  resources: readonly ResourceArgument[],
+  context: readonly KubeObject[] | undefined,
 ): GateResult {
   const objects = newestCopies(readTypedObjects(paths, 'an object', { isDump: true }));
   const named = resources.map((resource) => resolveAmong(objects, resource));
@@ -73,8 +70,7 @@ export function judgeFiles(
   const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
   const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
   if (!verdict.ready) return verdict;
-  const scoped = objects.filter((object) => inScope(scope, object));
-  const wanted = targets ? selectTargets(scoped, targets).found : scoped;
+  const wanted = selectInScope(objects, { ...scope, targets }).found;
   const [error] = set.gates.flatMap((gate) => [
     ...inOtherVersions(gate, wanted),
     ...(context ? [] : unknownContext(gate, objects)),

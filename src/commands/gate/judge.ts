@@ -2,6 +2,7 @@ import {
   describeNearMiss,
   type GateVerdict,
   type GateViolation,
+  gateViolation,
   type PolicySet,
   type Snapshot,
 } from '../../engine/policy/index.js';
@@ -23,12 +24,6 @@ export interface GateScope extends ObjectScope {
   targets?: readonly ListTarget[];
 }
 
-/** A reason to wait that comes from the command's flags, and from no rule. */
-export function commandViolation(rule: string, message: string, object = ''): GateViolation {
-  const reason = 'FieldValueRequired';
-  return { policy: 'gate', rule, action: 'deny', field: '', message, reason, object, terminal: false };
-}
-
 /** A named object that no gate matches would pass unjudged. */
 export function requireGateFor({ gates }: PolicySet, target: ListTarget): void {
   const covered = gates.some(({ matches }) =>
@@ -37,22 +32,25 @@ export function requireGateFor({ gates }: PolicySet, target: ListTarget): void {
   if (!covered) throw new Error(`no gate matches ${qualifiedKind(target)}; add --policy ready, which takes any kind`);
 }
 
-export function selectTargets(
-  objects: readonly KubeObject[],
-  targets: readonly ListTarget[],
+export function selectInScope(
+  all: readonly KubeObject[],
+  scope: GateScope,
 ): { found: KubeObject[]; missing: GateViolation[] } {
+  const objects = all.filter((object) => inScope(scope, object));
+  if (!scope.targets) return { found: objects, missing: [] };
   const byKind = groupBy(objects, (object) => qualifiedKind(kindOf(object)));
   const byName = groupBy(objects, (object) => stringAt(object, 'metadata', 'name') ?? '');
   const found = new Set<KubeObject>();
   const missing = new Map<string, GateViolation>();
-  for (const target of targets) {
+  for (const target of scope.targets) {
     const { kind, name, namespace } = target;
     const selected = (name ? byName.get(name) : byKind.get(qualifiedKind(target)))?.filter(
       (object) => qualifiedKind(kindOf(object)) === qualifiedKind(target) && inScope({ namespace }, object),
     );
     for (const object of selected ?? []) found.add(object);
     const label = objectName({ kind, metadata: { namespace, name } });
-    if (!selected?.length) missing.set(label, commandViolation('exists', name ? 'not found' : 'none found', label));
+    if (!selected?.length)
+      missing.set(label, gateViolation('gate', 'exists', name ? 'not found' : 'none found', label));
   }
   return { found: [...found], missing: [...missing.values()] };
 }
@@ -67,14 +65,10 @@ export function judgeObjects(
     const misspelt = describeNearMiss(set.gates, object);
     if (misspelt) throw new Error(`${objectName(object)}: ${misspelt}`);
   }
-  const select = (from: readonly KubeObject[]): ReturnType<typeof selectTargets> => {
-    const scoped = from.filter((object) => inScope(scope, object));
-    return scope.targets ? selectTargets(scoped, scope.targets) : { found: scoped, missing: [] };
-  };
-  const { found, missing } = select(objects);
+  const { found, missing } = selectInScope(objects, scope);
   if (scope.targets) for (const object of found) requireGateFor(set, kindOf(object));
   const whole = given.among;
-  const among = whole && (() => select(whole()).found);
+  const among = whole && (() => selectInScope(whole(), scope).found);
   const verdict = set.judgeSnapshot({ ...given, objects: found, among, now: Date.now() });
   if (among || missing.length === 0) return verdict;
   return { ...verdict, ready: false, violations: [...missing, ...(found.length > 0 ? verdict.violations : [])] };

@@ -18,12 +18,10 @@ export interface GateRunOptions extends Omit<WaitOptions, 'watches'> {
 }
 
 async function lastVerdict(set: PolicySet, options: GateRunOptions): Promise<GateResult> {
-  const { from, scope, resources, context = [] } = options;
-  if ('server' in from) {
-    const gate = new LiveGate(from, set, scope, resources, context);
-    return waitUntilReady((signal) => gate.poll(signal), { ...options, watches: gate }).finally(() => gate.stop());
-  }
-  return judgeFiles(set, from, options);
+  const { from, scope, resources, context } = options;
+  if (!('server' in from)) return judgeFiles(set, from, scope, resources, context);
+  const gate = new LiveGate(from, set, scope, resources, context ?? []);
+  return waitUntilReady((signal) => gate.poll(signal), { ...options, watches: gate }).finally(() => gate.stop());
 }
 
 /** What a gate judges is the set of objects as a whole, so the outcome counts one item: the last snapshot. */

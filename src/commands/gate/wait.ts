@@ -1,9 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { GateVerdict } from '../../engine/policy/index.js';
+import { type GateVerdict, gateViolation } from '../../engine/policy/index.js';
 import type { KubeObject } from '../../model/index.js';
 import { ApiError } from '../../sources/cluster/index.js';
-import { commandViolation } from './judge.js';
 
 /** The verdict on the last snapshot. With `error`, the last attempt got none, and there is no verdict. */
 export interface GateResult extends GateVerdict {
@@ -95,7 +94,7 @@ export async function waitUntilReady(poll: Poll, options: WaitOptions): Promise<
 }
 
 function notYetStable(verdict: GateVerdict, stableForMs: number): GateVerdict {
-  const unstable = commandViolation('stable-for', `ready now, but not yet for ${stableForMs / 1000}s`);
+  const unstable = gateViolation('gate', 'stable-for', `ready now, but not yet for ${stableForMs / 1000}s`);
   return { ...verdict, ready: false, violations: [unstable, ...verdict.violations] };
 }
 

@@ -33,6 +33,7 @@ export { type ItemResult, judgeMoment, type MomentResult } from './evaluate/over
 export { keyText } from './evaluate/pairing.js';
 export { reviewUnread } from './evaluate/review.js';
 export { withoutUnreadSecrets } from './evaluate/secret-pruning.js';
+export { gateViolation } from './evaluate/snapshot.js';
 export { type SkippedRule, type StoredJudge, storedJudge } from './evaluate/stored.js';
 export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './format/schema.js';

@@ -44,18 +44,14 @@ function builtInKindsWithoutStatus(objects: readonly KubeObject[]): string[] {
   return [...kinds].flatMap(([name, kind]) => (builtInKind(kind)?.hasStatus === false ? name : []));
 }
 
+/** A reason to wait that comes from no rule of a gate. */
+export function gateViolation(policy: string, rule: string, message: string, object = ''): GateViolation {
+  return { policy, rule, action: 'deny', field: '', message, reason: 'FieldValueRequired', object, terminal: false };
+}
+
 function emptyViolation({ name, matches }: CompiledPolicy): GateViolation {
   const message = `found no ${matches.map(({ kind }) => kind).join(' or ') || 'matching object'}; an empty set is never ready`;
-  return {
-    policy: name,
-    rule: 'not-empty',
-    action: 'deny',
-    field: '',
-    message,
-    reason: 'FieldValueRequired',
-    object: '',
-    terminal: false,
-  };
+  return gateViolation(name, 'not-empty', message);
 }
 
 function judgeGate(
