@@ -27,7 +27,6 @@ import { errorText, print } from '../output.js';
 import { createLog, exitAfterFlush, logProcessEvents } from '../server-log.js';
 
 interface ServeOptions extends PolicyOptions {
-  context?: string[];
   host?: string;
   port: number;
   certDir?: string;

@@ -55,10 +55,7 @@ export async function fittedToVersions(
 ): Promise<{ policies: CompiledPolicy[]; notes: string[] }> {
   const custom = policies.flatMap((policy) => customMatches(policy, hasMatch));
   const { crds, lack } = crd === undefined ? await fromCluster(cluster, custom) : fromFiles(crd, policies);
-  const models = [
-    ...crds.flatMap((one) => readCrd(one).versions),
-    ...builtInModelsFor(setOf(policies, []), kubeVersion),
-  ];
+  const models = [...crds.flatMap((one) => readCrd(one).versions), ...builtInModelsFor(setOf(policies), kubeVersion)];
   const unknown = custom.filter((match) => !models.some((model) => coversKind({ ...match, version: '*' }, model)));
   const kinds = listed([...new Set(unknown.map(qualifiedKind))]);
   const note = `no CRD was read for ${kinds} (${lack}); if a kind has versions that differ, writes in some of them may not be judged, so give its CRD with --crd`;

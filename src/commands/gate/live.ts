@@ -78,7 +78,7 @@ export class LiveGate implements GateWatches {
     private readonly resources: readonly ResourceArgument[],
     private readonly given: readonly KubeObject[],
   ) {
-    this.set = setOf(set.gates, []);
+    this.set = setOf(set.gates);
     this.withoutStatus = new ServedWithoutStatus(cluster, set.gates);
     this.selectors = this.set.contextSelectors.filter((selector) => !given.some(selector.selects));
   }
@@ -182,7 +182,7 @@ export class LiveGate implements GateWatches {
       return matches.length > 0 ? { ...gate, matches } : gate;
     });
     return {
-      set: setOf(gates, []),
+      set: setOf(gates),
       scope: isNamed ? { ...scope, targets } : scope,
       lists: lists
         .map((list) => ({ ...list, namespace: scope.namespace, labelSelector: scope.selector?.text }))

@@ -8,7 +8,7 @@ export { LeaderElection, type NamespacedName } from './lease.js';
 export { isWildcard, type PlannedList, planLists } from './list-plan.js';
 export { type DiscoveredKind, readCatalog, readSchemaDocument } from './openapi.js';
 export { PackedObjects } from './packed.js';
-export { isWatchForbidden } from './permissions.js';
+export { isWatchForbidden, type WatchPermission } from './permissions.js';
 export { type ApiResource, collectionPath, listPages, type Selection } from './resources.js';
 export { readSecret } from './secret.js';
 export { type ListTarget, listContext, takeSnapshot } from './snapshot.js';

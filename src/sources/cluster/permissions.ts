@@ -1,15 +1,15 @@
+import type { ContextSelector } from '../../engine/policy/index.js';
 import { kindOf } from '../../model/index.js';
 import type { Cluster } from './client.js';
 
-interface Watched {
-  apiVersion: string;
-  resource: string;
-  namespace?: string;
-  name?: string;
-}
+export type WatchPermission = Pick<ContextSelector, 'apiVersion' | 'resource' | 'namespace' | 'name'>;
 
 /** Whether the server says that this client may not list and watch these objects. Any authenticated user may ask. */
-export async function isWatchForbidden(cluster: Cluster, watched: Watched, signal: AbortSignal): Promise<boolean> {
+export async function isWatchForbidden(
+  cluster: Cluster,
+  watched: WatchPermission,
+  signal: AbortSignal,
+): Promise<boolean> {
   const { apiVersion, resource, namespace, name } = watched;
   const { group } = kindOf({ apiVersion });
   const allows = async (verb: string): Promise<boolean> => {

@@ -31,7 +31,7 @@ export class OldFreeRules {
       policies.flatMap(({ rules }) => rules.flatMap(({ ratchet, policy, id }) => (ratchet ? `${policy}/${id}` : []))),
     );
     const reduced = policies.map((policy) => ({ ...policy, rules: oldFreeRules(policy, withRatcheted) }));
-    this.set = setOf(reduced, []);
+    this.set = setOf(reduced);
     this.whole = new Set(
       reduced.flatMap(({ name, rules }, at) =>
         rules.length > 0 && rules.length === policies[at]?.rules.length ? name : [],

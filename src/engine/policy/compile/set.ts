@@ -75,7 +75,7 @@ function indexByKind(policies: readonly CompiledPolicy[]): (kind: GroupKind) => 
   };
 }
 
-export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly Diagnostic[]): PolicySet {
+export function setOf(all: readonly CompiledPolicy[], settingWarnings: readonly Diagnostic[] = []): PolicySet {
   const policies = all.filter(({ kind }) => kind === 'StatusPolicy');
   const gates = all.filter(({ kind }) => kind === 'StatusGate');
   const selectors = all.flatMap(({ context }) => Object.values(context));

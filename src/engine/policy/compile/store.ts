@@ -201,7 +201,7 @@ export class PolicyStore {
     };
     const settings = settingsInForce(definitions, this.settings, {});
     const inputs = { documents: documents.map((document) => this.plain(document)), settings, store };
-    return { set: Object.assign(setOf(policies, []), { inputs }), setAside, incomplete };
+    return { set: Object.assign(setOf(policies), { inputs }), setAside, incomplete };
   }
 
   private entries(): PolicyEntry[] {

@@ -61,10 +61,7 @@ export class StoredWriteJudge {
     private readonly context: Context,
   ) {
     const policies = all.map((policy) => ({ ...policy, rules: watchableRules(policy) }));
-    this.set = setOf(
-      policies.filter(({ rules }) => rules.length > 0),
-      [],
-    );
+    this.set = setOf(policies.filter(({ rules }) => rules.length > 0));
     for (const policy of policies)
       for (const rule of policy.rules)
         this.contextOf.set(`${policy.name}/${rule.id}`, contextSelectorsOf({ ...policy, rules: [rule] }));

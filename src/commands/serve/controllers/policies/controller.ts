@@ -206,12 +206,7 @@ export class PolicyController implements Runnable {
       set.policies.every((policy, at) => policy === before[at]);
     if (!isSame) {
       const known = new Set<CompiledPolicy>(before);
-      this.warn(
-        setOf(
-          set.policies.filter((policy) => !known.has(policy)),
-          [],
-        ).warnings,
-      );
+      this.warn(setOf(set.policies.filter((policy) => !known.has(policy))).warnings);
       for (const { source, reason, served } of setAside) log.error({ source, cause: reason, served }, 'set aside');
       await use(withDefinitionReview(set, () => (this.update ?? update).set.inputs.store as StoreInputs));
       this.served = set;

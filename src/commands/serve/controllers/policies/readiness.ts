@@ -1,6 +1,6 @@
 // The Ready condition of a policy object, and which of the type check's findings keep a version out of force.
 
-import type { CompiledPolicy, ContextSelector, PolicyDocument, Rejection } from '../../../../engine/policy/index.js';
+import type { CompiledPolicy, PolicyDocument, Rejection } from '../../../../engine/policy/index.js';
 import {
   apiVersionOf,
   type Diagnostic,
@@ -10,7 +10,7 @@ import {
   kindOf,
   problemOf,
 } from '../../../../model/index.js';
-import { type Cluster, isWatchForbidden } from '../../../../sources/cluster/index.js';
+import { type Cluster, isWatchForbidden, type WatchPermission } from '../../../../sources/cluster/index.js';
 import { withoutUserRules } from '../monitor/stored-writes.js';
 
 export interface Readiness {
@@ -18,8 +18,6 @@ export interface Readiness {
   reason: string;
   message: string;
 }
-
-type WatchPermission = Pick<ContextSelector, 'apiVersion' | 'resource'> & { namespace?: string; name?: string };
 
 const MISMATCHES = ['crd-match', 'crd-path', 'crd-field', 'crd-type', 'field', 'type'];
 const MOST_SHOWN = 5;
