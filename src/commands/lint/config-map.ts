@@ -1,7 +1,7 @@
 // Policies inside a ConfigMap, which is how the chart delivers them.
 
 import { fieldOf, InputError, isObject, type Position } from '../../model/index.js';
-import { type Document, parseDocuments } from '../../sources/files/index.js';
+import { type Document, isManifest, parseDocuments } from '../../sources/files/index.js';
 import { API_GROUP, classify } from '../../sources/load/index.js';
 
 function parseEntry(map: Document, key: string, text: string): Document[] {
@@ -27,7 +27,7 @@ function parseEntry(map: Document, key: string, text: string): Document[] {
 export function policiesInConfigMap(document: Document): Document[] {
   const data = fieldOf(document.value, 'kind') === 'ConfigMap' && fieldOf(document.value, 'data');
   return Object.entries(isObject(data) ? data : {})
-    .filter(([key, text]) => /\.(?:ya?ml|json)$/i.test(key) && String(text).includes(`${API_GROUP}/v`))
+    .filter(([key, text]) => isManifest(key) && String(text).includes(`${API_GROUP}/v`))
     .flatMap(([key, text]) => parseEntry(document, key, String(text)))
     .filter((inner) => classify(inner) === 'policy');
 }

@@ -3,6 +3,7 @@
 import {
   type CompiledPolicy,
   compilePolicies,
+  isOverride,
   type PolicySet,
   policyName,
   typecheck,
@@ -15,7 +16,6 @@ import {
   groupBy,
   type KubeVersion,
   rangeOf,
-  valueAt,
 } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { builtInModelsFor, builtinNames, readPolicyDocuments } from '../../sources/load/index.js';
@@ -58,7 +58,6 @@ export function lintPolicies(
   targets: readonly RuleTarget[],
   kubeVersion: KubeVersion | undefined,
 ): { diagnostics: LintDiagnostic[]; policies: CompiledPolicy[] } {
-  const isOverride = ({ value }: Document): boolean => valueAt(value, ['kind']) === 'StatusPolicyOverride';
   const policies = documents.filter((document) => !isOverride(document));
   const withOverrides = (name: string, overrides: readonly Document[]): Document[] => {
     const target = policies.findLast((policy) => policyName(policy) === name);

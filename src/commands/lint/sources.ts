@@ -7,6 +7,7 @@ import {
   type Document,
   findFiles,
   GitRevision,
+  isManifest,
   isTemplate,
   parseDocuments,
   readDocuments,
@@ -17,7 +18,6 @@ import { nameOf } from './diagnostic.js';
 import { withoutPatches } from './kustomize.js';
 import type { Base } from './run.js';
 
-const MANIFEST = /\.(?:ya?ml|json)$/i;
 /** A text with none of these holds nothing that lint looks at. */
 const LINTED = /CustomResourceDefinition|statusgate\.dev|argoproj\.io|ValidatingAdmissionPolicy|\bJob\b/;
 const PASSED_OVER = /(?:^|[\\/])(?:\.[^\\/.]|node_modules[\\/])/;
@@ -99,14 +99,14 @@ function fromGit(
   const files = places.flatMap((place) =>
     revision.filesAt(place).filter((file) => {
       const below = resolve(file).slice(resolve(place).length);
-      return below === '' || (MANIFEST.test(below) && !PASSED_OVER.test(below));
+      return below === '' || (isManifest(below) && !PASSED_OVER.test(below));
     }),
   );
   const expected = [...withoutPatches(read([...new Set(files)]))];
   // A CRD may have moved, or be coming from standard input.
   const had = crdNames(expected);
   const lacking = new Set([...crdNames(current)].filter((name) => !had.has(name)));
-  const elsewhere = revision.filesWith([...lacking]).filter((file) => MANIFEST.test(file) && !files.includes(file));
+  const elsewhere = revision.filesWith([...lacking]).filter((file) => isManifest(file) && !files.includes(file));
   const moved = [...withoutPatches(read(elsewhere))].filter(
     (document) => isCrd(document.value) && lacking.has(nameOf(document)),
   );

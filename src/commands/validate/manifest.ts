@@ -1,4 +1,5 @@
 // The outcome for one document, which may be kept in a form that is not yet the one that is applied.
+import { MAX_REQUEST_BYTES } from '../../engine/schema/index.js';
 import {
   InputError,
   isObject,
@@ -25,8 +26,6 @@ import {
 import { type KustomizeRole, mayCure } from './kustomize.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
-/** The most that a client may send to an API server. */
-const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 const IN_ARRAY = 'kubectl takes no array of manifests; make them the items of a List, or documents of their own';
 
 export const NOT_AN_OBJECT: SkipReason = { skipped: 'not a Kubernetes object', outOfScope: 'another-kind' };

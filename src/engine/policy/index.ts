@@ -5,6 +5,7 @@ export { overruledIn } from './compile/overruled.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
 export {
   denyingRules,
+  isOverride,
   type PolicyEntry,
   type PolicyGroup,
   policyName,

@@ -22,7 +22,7 @@ import { asResource, asResourceWithBoundedNames, mapValueSchema, propertySchema 
 import type { Schema } from './schema.js';
 
 /** The most that a client may send to an API server, which bounds whatever the schema does not. */
-const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
+export const MAX_REQUEST_BYTES: number = 3 * 1024 * 1024;
 const MAX_CONTENT = MAX_REQUEST_BYTES - 2;
 
 export interface SchemaType extends SizeBounds {

@@ -25,7 +25,7 @@ export {
   schemaRelease,
   type TableField,
 } from './built-in.js';
-export { convertedType, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
+export { convertedType, MAX_REQUEST_BYTES, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';
 export { goNativeType } from './go-types.js';
 export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin } from './node.js';

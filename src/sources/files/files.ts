@@ -80,7 +80,7 @@ export function isManifestOrGzipped(name: string): boolean {
   return isManifest(name.replace(/\.gz$/i, ''));
 }
 
-function isManifest(name: string): boolean {
+export function isManifest(name: string): boolean {
   return /\.(?:ya?ml|json)$/i.test(name);
 }
 

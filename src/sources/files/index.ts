@@ -2,6 +2,7 @@ export { attempt, DamagedInput, displayName, readChunks } from './bytes.js';
 export { type Document, objectOf, parseDocuments, parseObjects, parseYaml } from './documents.js';
 export {
   findFiles,
+  isManifest,
   isManifestOrGzipped,
   isPipe,
   readable,

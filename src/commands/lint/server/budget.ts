@@ -8,7 +8,6 @@ import {
   LONGEST_NAME,
   maxCardinality,
   memberSchema,
-  pathOf,
   type Schema,
   schemaType,
 } from '../../../engine/schema/index.js';
@@ -76,7 +75,7 @@ class Estimate {
     private readonly rule: AnalyzedRule,
     private readonly expression: CostedExpression,
   ) {
-    const own = pathOf(rule.steps);
+    const own = rule.keyPath;
     this.schema = rule.resourceRoot ? asResource(rule.schema) : rule.schema;
     for (const [index, { kind, parent }] of rule.steps.entries()) {
       // The server charges a messageExpression only once.

@@ -1,6 +1,7 @@
 // What the server fills in, by Go type. It publishes few of its defaults, so test/e2e/validate-built-in.test.ts holds
 // these to a real one.
 import { fieldOf, isObject, type JsonObject, listAt, NAMESPACE_NAME_LABEL } from '../../../model/index.js';
+import { RBAC_GROUP } from '../../vap/index.js';
 import { UNKNOWN } from './unknown.js';
 
 /** The kinds whose defaults are all here. In any other, each absent field is unknown. */
@@ -12,8 +13,6 @@ export const DEFAULTED_KINDS: ReadonlySet<string> = new Set(
 
 /** Within those kinds, the types whose defaults are not here. */
 export const UNDEFAULTED_TYPES: RegExp = /^(?:ISCSI|RBD|AzureDisk|ScaleIO)VolumeSource$/;
-
-const RBAC_GROUP = 'rbac.authorization.k8s.io';
 
 /** Sets the fields that are absent or an empty string. */
 export function fill(struct: JsonObject, defaults: JsonObject): void {

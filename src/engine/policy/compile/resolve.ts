@@ -7,8 +7,8 @@ import {
   diagnosticAt,
   fieldOf,
   formatDiagnostic,
+  stringAt,
   suggestOrList,
-  valueAt,
 } from '../../../model/index.js';
 import { type PolicyDocument, readDefinitions } from '../format/definitions.js';
 import { API_VERSION } from '../format/schema.js';
@@ -55,8 +55,7 @@ export function isOverride({ value }: PolicyDocument): boolean {
 
 /** The policy that a document defines or overrides. */
 export function policyName(document: PolicyDocument): string {
-  const name = valueAt(document.value, isOverride(document) ? ['spec', 'policy'] : ['metadata', 'name']);
-  return typeof name === 'string' ? name : '';
+  return stringAt(document.value, ...(isOverride(document) ? ['spec', 'policy'] : ['metadata', 'name'])) ?? '';
 }
 
 export function isInForce({ current, lastGood }: PolicyEntry, documents: readonly PolicyDocument[]): boolean {
