@@ -80,3 +80,6 @@ export const nameChecks = {
 export function maskTrailingDash(prefix: string): string {
   return prefix.length > 1 && prefix.endsWith('-') ? `${prefix.slice(0, -2)}a` : prefix;
 }
+
+/** The server picks the last five characters at random. A fixed choice keeps verdicts repeatable. */
+export const generatedName = (prefix: string): string => `${prefix.slice(0, 58)}xxxxx`;

@@ -160,3 +160,9 @@ test('request.namespace compiles on 1.30, and selectors on a check only from 1.3
   expect(on('1.31', selecting)).toThrow("undeclared reference to 'labelSelector'");
   expect(on('1.32', selecting)).not.toThrow();
 });
+
+test('a long generateName is cut as the server cuts it, for a kind with no CRD too', () => {
+  const object = { apiVersion: 'other.example.com/v1', kind: 'Note', metadata: { generateName: 'a'.repeat(70) } };
+  const spec = { matchConstraints: everything, validations: [{ expression: 'size(object.metadata.name) == 63' }] };
+  expect(judge(spec, { object })).toMatchObject({ allowed: true, matched: ['p'] });
+});

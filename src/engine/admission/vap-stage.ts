@@ -1,6 +1,15 @@
 // Shows a write to the ValidatingAdmissionPolicies as the API server would, and words their verdict as a policy's.
 
-import { formatTime, isBuiltIn, isObject, type KubeObject, kindOf, oneLine, stringAt } from '../../model/index.js';
+import {
+  formatTime,
+  generatedName,
+  isBuiltIn,
+  isObject,
+  type KubeObject,
+  kindOf,
+  oneLine,
+  stringAt,
+} from '../../model/index.js';
 import type { Cause } from '../crd/index.js';
 import type { Action, Violation } from '../policy/index.js';
 import {
@@ -19,9 +28,8 @@ import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.
 import { reviewForms } from './built-in/review.js';
 import { type CrdRegistry, hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
 
-/** The server makes these at random. A fixed choice keeps verdicts repeatable. */
+/** The server makes it at random. A fixed choice keeps verdicts repeatable. */
 const UID = '00000000-0000-0000-0000-000000000000';
-const NAME_SUFFIX = 'xxxxx';
 
 function requestOf(write: AdmitRequest, crds: CrdRegistry | undefined): VapRequest {
   const { object, oldObject, operation, now } = write;
@@ -29,7 +37,7 @@ function requestOf(write: AdmitRequest, crds: CrdRegistry | undefined): VapReque
   const stated = stringAt(object, 'metadata', 'namespace') || stringAt(oldObject, 'metadata', 'namespace');
   const kind = servedKind(gvk, crds?.(gvk), { plural: write.resource, namespaced: Boolean(stated) });
   const name =
-    stringAt(object, 'metadata', 'name') || `${stringAt(object, 'metadata', 'generateName') ?? ''}${NAME_SUFFIX}`;
+    stringAt(object, 'metadata', 'name') || generatedName(stringAt(object, 'metadata', 'generateName') ?? '');
   const namespace = kind.namespaced ? stated || 'default' : '';
   const creationTimestamp = formatTime(now - (now % 1000));
   // The metadata that every object has by the time that admission sees it.

@@ -1,5 +1,6 @@
 // Holds an object of a built-in kind to its schema, as a create does: first Go's decoding, and then validation.
 import {
+  generatedName,
   isInteger,
   isObject,
   type JsonObject,
@@ -151,7 +152,7 @@ function metadataFaults(object: KubeObject, kind: BuiltInKind, profile: Profile)
   const { names, namespaced } = kind;
   if (names === 'none') return [];
   const { namespace, generation: _setByServer, ...meta }: ObjectMeta = object.metadata ?? {};
-  const name = meta.name || (meta.generateName && `${meta.generateName.slice(0, 58)}xxxxx`);
+  const name = meta.name || (meta.generateName && generatedName(meta.generateName));
   return [
     ...checkMetadata({ ...meta, name, ...(namespaced && { namespace }) }, nameCheckOf(names, profile), profile),
     ...kindMetadataFaults(object, name ?? '', kind),

@@ -1,6 +1,6 @@
 // One write, from the request's body to the stored object.
 
-import { cloneJson, isObject, type JsonObject, sameJson } from '../../../model/index.js';
+import { cloneJson, generatedName, isObject, type JsonObject, sameJson } from '../../../model/index.js';
 import { goQuote } from '../../cel/index.js';
 import type { ScalePaths } from '../definition/definition.js';
 import type { CrdModel, CrdVersion } from '../definition/model.js';
@@ -14,9 +14,6 @@ import { type Coerced, type CustomResource, coerce, Storage } from './storage.js
 import { RULES_NOT_CHECKED, validate } from './validate.js';
 import { deprecationWarnings } from './versions.js';
 
-/** The server picks five characters at random. A fixed choice keeps verdicts repeatable. */
-const NAME_SUFFIX = 'xxxxx';
-const NAME_PREFIX_LENGTH = 58;
 const SET_BY_SERVER = [
   'uid',
   'resourceVersion',
@@ -165,7 +162,7 @@ function placeInNamespace(meta: ObjectMeta, { namespaced }: CrdVersion, fallback
 function forCreate(object: CustomResource, dropStatus: boolean): CustomResource {
   const meta = object.metadata;
   for (const key of SET_BY_SERVER) if (meta[key] !== undefined) delete meta[key];
-  if (meta.generateName) meta.name ??= meta.generateName.slice(0, NAME_PREFIX_LENGTH) + NAME_SUFFIX;
+  if (meta.generateName) meta.name ??= generatedName(meta.generateName);
   meta.generation = 1;
   if (dropStatus) delete object.status;
   return object;
