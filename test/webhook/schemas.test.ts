@@ -1,19 +1,34 @@
 import pino from 'pino';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { until } from '../../scripts/control-plane.js';
+import { WebhookProcess } from '../../scripts/webhook-process.js';
 import { SchemaChecker } from '../../src/commands/serve/controllers/schemas/checker.js';
 import { compile, policyDocument } from '../policy/widgets.js';
+import { scratch } from '../support/cli.js';
 import { fakeApi } from '../support/fake-api.js';
 
-test('a policy is not taken for checked while the schema of its kind may still be published', async () => {
+/** A server that has Widgets, and has published no schema for them. */
+function unpublished(onReading = () => {}) {
   const resources = [{ resource: 'widgets', responseKind: { kind: 'Widget' }, scope: 'Namespaced' }];
   const groups = [{ metadata: { name: 'example.com' }, versions: [{ version: 'v1', resources }] }];
-  let readings = 0;
-  const { cluster } = await fakeApi(({ pathname }) => {
+  return fakeApi(({ pathname }) => {
     if (pathname !== '/openapi/v3') return { items: pathname === '/apis' ? groups : [] };
-    readings++;
+    onReading();
     return { paths: {} };
   });
+}
+
+test('serve starts though the schema of a kind is never published', async () => {
+  const { kubeconfig } = await unpublished();
+  const policy = scratch({ 'p.json': policyDocument({ rules: [{ rule: 'true' }] }) });
+  const webhook = await WebhookProcess.start([`--policy=${policy}`, `--kubeconfig=${kubeconfig}`]);
+  onTestFinished(() => webhook.stop());
+  expect(await webhook.ready()).toBe(true);
+});
+
+test('a policy is not taken for checked while the schema of its kind may still be published', async () => {
+  let readings = 0;
+  const { cluster } = await unpublished(() => void readings++);
   const now = vi.spyOn(performance, 'now').mockReturnValue(0);
   const stopped = new AbortController();
   onTestFinished(() => {

@@ -73,7 +73,8 @@ export class SchemaChecker implements Runnable {
   async check(): Promise<void> {
     await this.loop.runAgain();
     while (this.awaitsSchema) {
-      await sleep(UNPUBLISHED_MS.poll, undefined, { ref: false });
+      // Before the server listens, only this timer keeps the process alive.
+      await sleep(UNPUBLISHED_MS.poll);
       await this.loop.runAgain();
     }
   }
