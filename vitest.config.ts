@@ -19,7 +19,10 @@ export default defineConfig({
         },
       },
       { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], ...slow } },
-      { test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...slow } },
+      // Few of these files start one, and most keep a single core busy.
+      {
+        test: { name: 'corpus', include: ['test/corpus/**/*.test.ts'], ...slow, fileParallelism: true, maxWorkers: 2 },
+      },
       { test: { name: 'pods', include: ['test/pods/**/*.test.ts'], testTimeout: 600_000, hookTimeout: 600_000 } },
     ],
   },
