@@ -2,8 +2,7 @@
 import { fieldOf, groupBy, type KubeObject, type ObjectEvent } from '../../model/index.js';
 import { type CompiledPolicy, judgeMoment, type MomentResult, type Write } from '../policy/index.js';
 import { DeadlineQueue } from './deadlines.js';
-import { keyOf } from './replay/observation.js';
-import { matchesKind } from './replay/versions.js';
+import { keyOf, matchesKind } from './objects.js';
 import { type Clock, isPending, markGapIn, type OpenInterval, TrackedObject } from './tracked-object.js';
 import type { EventDetails, FailureInterval, SavedInterval, TimedViolation, TrackerOptions } from './types.js';
 

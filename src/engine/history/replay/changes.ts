@@ -11,7 +11,7 @@ import {
   SECRET_FIELD,
 } from '../../../model/index.js';
 import { type CompiledPolicy, keyText } from '../../policy/index.js';
-import { matchesKind } from './versions.js';
+import { matchesKind } from '../objects.js';
 
 /** Tried in turn for a list whose keys no policy declares. */
 const COMMON_KEYS = [['type'], ['nodeName'], ['name']];

@@ -9,9 +9,9 @@ import {
   truncate,
 } from '../../../model/index.js';
 import { type CompiledPolicy, type CompiledRule, itemsAt } from '../../policy/index.js';
+import { matchesKind } from '../objects.js';
 import { textAt } from './observation.js';
 import type { LaneSpan, TimelineLane } from './types.js';
-import { matchesKind } from './versions.js';
 
 export type LaneValue = Omit<TimelineLane, 'spans'> & Omit<LaneSpan, 'from' | 'to'>;
 

@@ -1,14 +1,5 @@
-import {
-  fieldOf,
-  isObject,
-  type KubeObject,
-  kindOf,
-  listAt,
-  qualifiedKind,
-  sameJson,
-  stringAt,
-  stringifyJson,
-} from '../../../model/index.js';
+import { fieldOf, isObject, type KubeObject, listAt, sameJson, stringAt, stringifyJson } from '../../../model/index.js';
+import { keyOf } from '../objects.js';
 import type { Observation } from './types.js';
 
 /**
@@ -31,13 +22,6 @@ export function versionOf(holder: unknown): number | bigint | undefined {
   const text = String(fieldOf(holder, 'resourceVersion'));
   if (!/^[1-9]\d*$/.test(text)) return undefined;
   return Number.isSafeInteger(Number(text)) ? Number(text) : BigInt(text);
-}
-
-/** The same for every API version of an object, and for its replacement. */
-export function keyOf(object: KubeObject): string {
-  const { metadata } = object;
-  // Joined, it is one string. A template would keep its parts too.
-  return [qualifiedKind(kindOf(object)), textAt(metadata, 'namespace'), textAt(metadata, 'name')].join('/');
 }
 
 export function identify(object: KubeObject): Pick<Observation, 'key' | 'object' | 'uid' | 'version'> {

@@ -4,10 +4,11 @@ import { formatTime, type KubeObject, objectName } from '../../../model/index.js
 import { type CompiledPolicy, type OverTimeRule, verdictReads } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
 import { type FailureInterval, OverTimeTracker, type TimedViolation } from '../index.js';
+import { matchesKind } from '../objects.js';
 import { missingContext, missingInputsOf } from './lacking.js';
 import type { Tally } from './tally.js';
 import type { Observation, PendingInterval, ReplayStep, ReplayViolation, WriteInfo } from './types.js';
-import { matchesKind, takesAnotherCopy } from './versions.js';
+import { takesAnotherCopy } from './versions.js';
 
 const NO_CLOCK = 'needs the time of each write; record the watch with --show-managed-fields, or with statusgate watch';
 

@@ -9,6 +9,7 @@ import {
   kindOf,
 } from '../../../model/index.js';
 import type { CompiledPolicy, Match } from '../../policy/index.js';
+import { matchesKind } from '../objects.js';
 import type { Observation } from './types.js';
 
 const DEEPEST = 32;
@@ -16,11 +17,6 @@ const DEEPEST = 32;
 interface OtherVersion {
   policy: CompiledPolicy;
   matches: [Match, ...Match[]];
-}
-
-export function matchesKind({ matches }: CompiledPolicy, object: KubeObject): boolean {
-  const kind = kindOf(object);
-  return matches.some((match) => coversKind(match, kind));
 }
 
 /** The policies that match this object's kind, but only in other versions. */

@@ -1,0 +1,15 @@
+// Which object a state belongs to, and which policies follow it.
+import { coversKind, type KubeObject, kindOf, qualifiedKind, stringAt } from '../../model/index.js';
+import type { CompiledPolicy } from '../policy/index.js';
+
+/** The same for every API version of an object, and for its replacement. */
+export function keyOf(object: KubeObject): string {
+  const { metadata } = object;
+  // Joined, it is one string. A template would keep its parts too.
+  return [qualifiedKind(kindOf(object)), stringAt(metadata, 'namespace'), stringAt(metadata, 'name')].join('/');
+}
+
+export function matchesKind({ matches }: CompiledPolicy, object: KubeObject): boolean {
+  const kind = kindOf(object);
+  return matches.some((match) => coversKind(match, kind));
+}
