@@ -87,6 +87,11 @@ test.each([
   ['an older', widget('a', false, { resourceVersion: '4' }), exits(0, '1 object')],
   ['an equal', widget('a', true), exits(0, '1 object')],
   ['a newer', widget('a', false, { resourceVersion: '10' }), exits(1, '1 object')],
+  [
+    'a namesake, not a',
+    { ...widget('a', false), metadata: { name: 'a', uid: 'b', resourceVersion: '4' } },
+    exits(1, 'not ready: Widget/a'),
+  ],
   ['an unversioned', { ...widget('a', false), metadata: { name: 'a' } }, exits(1, 'not ready: Widget/a')],
 ])('with %s copy of an object', async (_what, copy, expected) => {
   expect(await gate(IS_OK, { 'copy.json': copy })).toEqual(expected);

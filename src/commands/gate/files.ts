@@ -1,12 +1,10 @@
 // A gate's verdict on saved objects.
 import { type CompiledPolicy, describeContext, type PolicySet, verdictReads } from '../../engine/policy/index.js';
-import { ContextStore } from '../../engine/store/index.js';
+import { ContextStore, NewestCopies } from '../../engine/store/index.js';
 import {
   coversGroupKind,
   coversKind,
   distinctBy,
-  fieldOf,
-  groupBy,
   type KubeObject,
   kindOf,
   objectName,
@@ -19,18 +17,13 @@ import { type ResourceArgument, resolveAmong } from './targets.js';
 import type { GateResult } from './wait.js';
 
 const keyOf = (object: KubeObject): string => `${kindOf(object).group}/${objectName(object)}`;
-const versionOf = ({ metadata }: KubeObject): number => Number(fieldOf(metadata, 'resourceVersion'));
 
-/** Of the copies of an object, those that no other is known to have replaced. */
 function newestCopies(objects: readonly KubeObject[]): KubeObject[] {
-  return [...groupBy(objects, keyOf).values()].flatMap((copies) => {
-    if (copies.length === 1) return copies;
-    const newest = copies.reduce((most, copy) => Math.max(most, versionOf(copy) || 0), 0);
-    return distinctBy(
-      copies.filter((copy) => !(versionOf(copy) < newest)),
-      (copy) => stringifyJson(copy),
-    );
-  });
+  const newest = new NewestCopies<KubeObject>();
+  for (const object of objects) newest.add(object, object);
+  return [...newest.values()].flatMap((ties) =>
+    ties.length > 1 ? distinctBy(ties, (one) => stringifyJson(one)) : ties,
+  );
 }
 
 /** A server would convert these objects for the gate. */

@@ -1,7 +1,7 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
 import { type CompiledPolicy, describeNearMiss } from '../../engine/policy/index.js';
-import type { ContextStore } from '../../engine/store/index.js';
+import { type ContextStore, NewestCopies } from '../../engine/store/index.js';
 import {
   coversGroupKind,
   fieldOf,
@@ -11,7 +11,6 @@ import {
   type KubeObject,
   kindOf,
   type ObjectScope,
-  objectName,
   stringAt,
 } from '../../model/index.js';
 import {
@@ -77,29 +76,24 @@ export class FileSource implements ObjectSource {
     }
   }
 
-  /** A must-gather holds many objects twice, as do dumps that were joined. The copy with the highest resourceVersion counts. */
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
     const kinds = judges.flatMap((judge) => judge.kinds);
-    const newest = new Map<string, { version: number; judged: JudgedObject | undefined }>();
+    const newest = new NewestCopies<JudgedObject | undefined>();
     for (const document of this.objectsOf(kinds)) {
       this.notes.found();
       const { value } = document;
       const judged = this.judgeDocument(document, judges);
       // A newer copy that is out of scope replaces an older one too.
       if (!judged && !kinds.some((kind) => coversGroupKind(kind, kindOf(value)))) continue;
-      const version = Number(fieldOf(value.metadata, 'resourceVersion'));
       // Manifests that were never stored have no version, so none is a copy of another.
-      if (Number.isNaN(version) && this.files.size === 1) {
-        if (judged) yield [judged];
-        continue;
-      }
-      const key = [kindOf(value).group, objectName(value), stringAt(value.metadata, 'uid')].join('/');
-      const known = newest.get(key);
-      // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
-      const isNewer = !known || version > known.version || (!(version < known.version) && judged?.violations.length);
-      if (isNewer) newest.set(key, { version, judged });
+      if (this.files.size > 1 || fieldOf(value.metadata, 'resourceVersion') !== undefined) newest.add(value, judged);
+      else if (judged) yield [judged];
     }
-    for (const { judged } of newest.values()) if (judged) yield [judged];
+    for (const ties of newest.values()) {
+      // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
+      const judged = ties.find((one) => one?.violations.length) ?? ties.find(Boolean);
+      if (judged) yield [judged];
+    }
   }
 
   private judgeDocument(
