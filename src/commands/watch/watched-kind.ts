@@ -211,7 +211,9 @@ export class WatchedKind {
     const { versions } = this.plan;
     const judged = this.isJudged(object) && !this.awaitsStatus(object);
     if (!judged && !this.isRead(object)) return;
-    if (judged && this.plan.needsStatus) this.hadStatus.add(fieldOf(object.metadata, 'uid'));
+    const uid = fieldOf(object.metadata, 'uid');
+    if (line.type === 'DELETED') this.hadStatus.delete(uid);
+    else if (judged && this.plan.needsStatus) this.hadStatus.add(uid);
     this.hasMissed ||= line.gap === true && judged;
     const marks = { ...(!judged && { contextOnly: true as const }), ...(versions && { versions }) };
     this.listeners.onLine({ ...line, ...marks, object }, this);
