@@ -37,6 +37,12 @@ export function coversKind(pattern: GroupVersionKind, kind: GroupVersionKind): b
   return coversGroupKind(pattern, kind) && (pattern.version === '*' || pattern.version === kind.version);
 }
 
+/** The names of the patterns that cover none of these kinds. A matched kind that was never read earns no pass. */
+export function uncoveredKinds(patterns: readonly GroupKind[], kinds: readonly GroupKind[]): string[] {
+  const uncovered = patterns.filter((pattern) => !kinds.some((kind) => coversGroupKind(pattern, kind)));
+  return [...new Set(uncovered.map(qualifiedKind))];
+}
+
 /** `Kind.group`. */
 export function qualifiedKind({ group, kind }: GroupKind): string {
   return group ? `${kind}.${group}` : kind;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { object, widgetCrd } from '../crd/widget.js';
 import { MATCH } from '../policy/widgets.js';
 import { failure, fakeApi } from '../support/fake-api.js';
 import { policy, scan, widget } from './widgets.js';
@@ -6,7 +7,7 @@ import { policy, scan, widget } from './widgets.js';
 const page = (items, token) => ({ items, metadata: { resourceVersion: '1', continue: token } });
 
 /** Scans a server that has Widgets and Gadgets, and answers their lists with `list(plural, token)`. */
-async function scanOf(list, files = {}) {
+async function scanOf(list, files = {}, ...flags) {
   const { kubeconfig } = await fakeApi(({ pathname, searchParams }) => {
     if (pathname === '/api') return { items: [] };
     if (pathname === '/apis') {
@@ -24,7 +25,7 @@ async function scanOf(list, files = {}) {
     const plural = /^\/apis\/example.com\/v1\/(\w+)$/.exec(pathname)?.[1];
     return plural ? list(plural, searchParams.get('continue')) : failure(404, 'not found');
   });
-  return scan(files, '--kubeconfig', kubeconfig);
+  return scan(files, '--kubeconfig', kubeconfig, ...flags);
 }
 
 test('a list whose snapshot expires goes on from where it was', async () => {
@@ -45,24 +46,39 @@ test.each([500, 410, 401])('a list that fails with %i after its first page is no
   expect(result).toMatchObject({ status: 2, objects: 1, incomplete: [expect.stringContaining('no more')] });
 });
 
-test('a forbidden kind is no pass, one that is not served is a warning, and the others are still judged', async () => {
-  const match = [{ ...MATCH, kind: 'Gadget', resource: 'gadgets' }, { ...MATCH, group: 'absent.io' }, MATCH];
+test('a forbidden kind is no pass, and the others are still judged', async () => {
+  const match = [{ ...MATCH, kind: 'Gadget', resource: 'gadgets' }, MATCH];
   const list = (plural) => (plural === 'gadgets' ? failure(403, 'forbidden') : page([widget('a', 1)]));
-  const { status, objects, warnings, incomplete } = await scanOf(list, { 'p.json': policy({ match }) });
-  expect({ status, objects, incomplete }).toEqual({
+  expect(await scanOf(list, { 'p.json': policy({ match }) })).toMatchObject({
     status: 2,
     objects: 1,
     incomplete: [expect.stringMatching(/Gadget.*403/)],
   });
-  expect(warnings).toContain('the server does not serve Widget.absent.io');
 });
 
+const oneWidget = () => page([widget('a', 1)]);
+
 test.each([
-  [{ kind: 'Gagdet', resource: 'gadgets' }, 2],
-  [{ kind: 'Gadget', resource: 'gadgets', group: 'exmaple.com' }, 2],
-  [{ kind: 'Sprocket', resource: 'sprockets' }, 0],
-])('beside a served kind, %o gives exit status %i', async (other, status) => {
+  [{ kind: 'Gagdet', resource: 'gadgets' }, 'Gagdet.example.com'],
+  [{ kind: 'Sprocket', resource: 'sprockets' }, 'Sprocket.example.com'],
+  [{ group: 'absent.io', kind: '*', resource: '*' }, '*.absent.io'],
+])('a match of %o that is not served is no pass, unless --allow-empty is given', async (other, name) => {
   const files = { 'p.json': policy({ match: [MATCH, { ...MATCH, ...other }] }) };
-  const incomplete = status === 0 ? [] : [expect.stringContaining('did you mean "Gadget.example.com"')];
-  expect(await scanOf(() => page([widget('a', 1)]), files)).toMatchObject({ status, objects: 1, incomplete });
+  const said = [`a policy matches ${name}, which the server does not serve`];
+  expect(await scanOf(oneWidget, files)).toMatchObject({ status: 2, objects: 1, incomplete: said });
+  expect(await scanOf(oneWidget, files, '--allow-empty')).toMatchObject({ status: 0, warnings: said });
+});
+
+test('a CRD that is not installed yet has no stored objects, however close its name is to another', async () => {
+  const installed = widgetCrd({ status: object({ n: { type: 'integer' } }) });
+  const spec = { ...installed.spec, names: { kind: 'Midget', plural: 'midgets' } };
+  const files = {
+    'crds/a.json': installed,
+    'crds/b.json': { ...installed, metadata: { name: 'midgets.example.com' }, spec },
+  };
+  expect(await scanOf(oneWidget, files, '--crd', 'crds')).toMatchObject({
+    status: 0,
+    objects: 1,
+    warnings: ['the server does not serve Midget.example.com'],
+  });
 });

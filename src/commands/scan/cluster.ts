@@ -2,7 +2,7 @@
 
 import { describeContext } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
-import { groupBy, inScope, type ObjectScope, qualifiedKind, suggest } from '../../model/index.js';
+import { groupBy, inScope, type ObjectScope, qualifiedKind, uncoveredKinds } from '../../model/index.js';
 import {
   ApiError,
   type Cluster,
@@ -25,10 +25,13 @@ function isRefusal(error: unknown): error is ApiError {
 }
 
 export class ClusterSource implements ObjectSource {
+  private readonly unserved = new Set<PlannedList<ObjectJudge>>();
+
   constructor(
     private readonly cluster: Cluster,
     private readonly scope: ObjectScope,
     private readonly notes: ScanNotes,
+    private readonly allowEmpty = false,
   ) {}
 
   async readContext(store: ContextStore): Promise<void> {
@@ -55,17 +58,15 @@ export class ClusterSource implements ObjectSource {
         if (error.status !== 405) this.notes.markIncomplete(`cannot list all of ${name}: ${error.message}`);
       }
     }
-  }
-
-  /** A kind that is not served has no stored objects. But its name may be a slip for that of one which has some. */
-  private async noteUnserved(list: PlannedList<ObjectJudge>): Promise<void> {
-    const catalog = await this.cluster.kinds.catalog(LIMITS).catch(() => {});
-    const scanned = new Set(list.readers.flatMap(({ kinds }) => kinds.map(qualifiedKind)));
-    const others = catalog?.kinds.map(qualifiedKind).filter((name) => !scanned.has(name));
-    const hint = suggest(qualifiedKind(list), others ?? [], 1);
-    const message = `the server does not serve ${qualifiedKind(list)}${hint}`;
-    if (hint) this.notes.markIncomplete(message);
-    else this.notes.warn(message);
+    const served = lists.filter((list) => !this.unserved.has(list));
+    for (const { kinds, isCrd } of judges)
+      for (const name of uncoveredKinds(kinds, served)) {
+        const message = `a policy matches ${name}, which the server does not serve`;
+        // A CRD is often scanned before it is installed, and its kind is no guess, as that of a match may be.
+        if (isCrd) this.notes.warn(`the server does not serve ${name}`);
+        else if (this.allowEmpty) this.notes.warn(message);
+        else this.notes.markIncomplete(message);
+      }
   }
 
   private async *judgeList(list: PlannedList<ObjectJudge>, seen?: Set<string>): AsyncGenerator<JudgedObject[]> {
@@ -73,7 +74,7 @@ export class ClusterSource implements ObjectSource {
     const find = (version: string) => cluster.kinds.resourceOf({ ...list, version }, LIMITS).catch(ignoreNotFound);
     const resource = await find(list.version);
     if (!resource) {
-      if (!(await find('*'))) return this.noteUnserved(list);
+      if (!(await find('*'))) return void this.unserved.add(list);
       for (const { name } of list.readers)
         notes.markIncomplete(`${name} did not judge ${qualifiedKind(list)}: the server does not serve ${list.version}`);
       return;

@@ -50,6 +50,7 @@ export function crdJudge(crd: Crd, notes: ScanNotes): ObjectJudge {
   };
   return {
     name,
+    isCrd: true,
     kinds: [...served, anyVersion],
     findingsOn(stored) {
       const object = coversKind(anyVersion, kindOf(stored)) && inServedVersion(stored);

@@ -63,10 +63,10 @@ class Scan {
 
   async run(): Promise<Outcome<ScanSummary>> {
     const { ledger, rows, skipped } = this;
-    const { from, scope, policies, onViolations } = this.options;
+    const { from, scope, policies, allowEmpty, onViolations } = this.options;
     const source =
       'server' in from
-        ? new ClusterSource(from, scope, this.ledger)
+        ? new ClusterSource(from, scope, this.ledger, allowEmpty)
         : new FileSource(from, scope, policies, this.ledger);
     const judges = await this.judgesFor(source);
     try {

@@ -40,6 +40,7 @@ export interface ObjectFindings {
 /** One policy or one CRD. */
 export interface ObjectJudge {
   name: string;
+  isCrd?: true;
   /** Any part may be `*`. Of the versions of one kind, the first that a server has is listed. */
   kinds: readonly (GroupVersionKind & { subresource?: string })[];
   /** Undefined for an object that it does not apply to. */

@@ -1,6 +1,6 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
 import type { CompiledPolicy } from '../../engine/policy/index.js';
-import { coversGroupKind, kindOf, type ObjectScope, qualifiedKind } from '../../model/index.js';
+import { kindOf, type ObjectScope, qualifiedKind, uncoveredKinds } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
 import { BriefCrds } from './brief-crds.js';
 import { whyGapMayHide } from './short-lived.js';
@@ -152,14 +152,15 @@ export class LiveHistory implements HistorySource {
   /** What the policies match, but was not watched at any time in the run. */
   unserved(): string[] {
     const judged = this.kinds.filter(({ plan }) => plan.judged);
-    const unmatched = this.wildcards.filter(
-      (match) => !judged.some(({ plan }) => coversGroupKind(match, kindOf(plan.target))),
+    const unmatched = uncoveredKinds(
+      this.wildcards,
+      judged.map(({ plan }) => kindOf(plan.target)),
     );
     return [
       ...judged
         .filter(({ everListed }) => !everListed)
         .map(({ name, watch }) => `a policy matches ${name}, which was never served: ${watch.error?.message}`),
-      ...unmatched.map((match) => `a policy matches ${qualifiedKind(match)}, and the server never served such a kind`),
+      ...unmatched.map((name) => `a policy matches ${name}, and the server never served such a kind`),
     ];
   }
 
