@@ -57,6 +57,34 @@ test.each([
   expect(result.incomplete).toEqual(incomplete);
 });
 
+const ANY = { group: 'example.com', version: '*', kind: '*', resource: '*', subresource: 'status' };
+
+test.each([
+  [{ kind: 'Widget', resource: 'widgets' }, {}, false],
+  [{}, { group: '*' }, false],
+  [{ version: 'v1' }, {}, false],
+  [{}, { subresource: '' }, false],
+  [{ subresource: '' }, {}, true],
+  [{}, {}, true],
+  [{ group: '*' }, {}, true],
+])('a recording of the match %j covers the wildcard %j: %s', async (recorded, replayed, isCovered) => {
+  const lines = [
+    { ...WHOLE[0], matches: [{ ...ANY, ...recorded }] },
+    { type: 'BOOKMARK', time, object: { apiVersion: 'example.com/*', kind: 'Widget' } },
+    ...WHOLE.slice(1, -1),
+    { ...WHOLE.at(-1), end: 6 },
+  ];
+  const policy = widgetPolicy(policies[0].spec.rules, { match: [{ ...ANY, ...replayed }] });
+  const { incomplete } = await replayOf(lines, { policies: [policy] });
+  expect(incomplete).toEqual(isCovered ? [] : [expect.stringContaining('the recording did not watch all of')]);
+});
+
+test('a recording names the matches of its policies', async () => {
+  const { start, seen } = await cluster({ rules: [rises] });
+  await (await start())();
+  expect(seen.has(({ recording }) => recording).matches).toEqual([{ ...ANY, kind: 'Widget', resource: undefined }]);
+});
+
 test.each([
   [{ name: 'limits' }, undefined, true],
   [{ name: 'limits' }, [{ name: 'limits' }], true],

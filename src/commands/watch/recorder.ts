@@ -27,7 +27,9 @@ export class Recorder implements HistorySink {
 
   open(): void {
     if (this.file !== undefined) this.descriptor = openPrivate(this.file);
-    this.onLine({ type: 'BOOKMARK', time: formatTime(steadyNow()), recording: RECORDING_FORMAT });
+    const all = this.policies.flatMap((policy) => policy.matches);
+    const matches = all.map(({ group, version, kind, subresource }) => ({ group, version, kind, subresource }));
+    this.onLine({ type: 'BOOKMARK', time: formatTime(steadyNow()), recording: RECORDING_FORMAT, matches });
   }
 
   onLine(event: RecordedEvent): void {

@@ -1,6 +1,7 @@
 import type { BlindRequest, LagRecord } from '../../engine/history/index.js';
 import type { KindPart } from '../../engine/store/index.js';
 import type { KubeObject, ObjectEvent } from '../../model/index.js';
+import type { RecordedMatch } from '../../sources/logs/index.js';
 
 /** One line of a recording. docs/watch.md describes the format. */
 export interface RecordedEvent {
@@ -27,6 +28,8 @@ export interface RecordedEvent {
   settled?: true;
   /** On the first line: the version of the format. */
   recording?: number;
+  /** On the first line: what the policies of the run matched. */
+  matches?: RecordedMatch[];
   /** On the last line: how many lines there are. */
   end?: number;
   /** The write, if it came through the proxy of `--lag` with no precondition, from a client that was behind. */

@@ -76,7 +76,7 @@ export class Replay {
     });
     this.vaps = vaps;
     this.server(0);
-    this.pushed = new WatchReader(this.tally);
+    this.pushed = new WatchReader(this.tally, this.recordedKinds);
   }
 
   /** How many violations have been found so far. */
@@ -107,7 +107,7 @@ export class Replay {
     let isLive: boolean | undefined = files.length > 1 ? false : undefined;
     try {
       for (const file of files) {
-        const watch = new WatchReader(tally);
+        const watch = new WatchReader(tally, this.recordedKinds);
         const reading = {
           skip: audit.skip,
           abridge: withoutUpdateBody,
@@ -163,8 +163,7 @@ export class Replay {
     for (const [route, place] of audit.subresources) this.vaps?.noteSubresource(route, place);
     // A watch that waited for a kind in vain has said so itself, and with the cause.
     if (!whyEmpty && audit.events === 0 && tally.counts.incomplete === 0)
-      for (const kind of this.recordedKinds.missing(set.policies))
-        tally.markIncomplete(`a policy matches ${kind}, which the recording did not watch`);
+      for (const cause of this.recordedKinds.missing(set.policies)) tally.markIncomplete(cause);
     const until = end > 0 ? { until: formatTime(end) } : {};
     const result = { ...tally.finish(), ...tally.lag.result(), pending, ...until, ...(refused && { refused }) };
     // The time that `overTime` rules covered is one item, and so is each interval that is still open.

@@ -15,6 +15,7 @@ import {
   stringifyJson,
 } from '../../model/index.js';
 import { lagKeysIn } from './lag.js';
+import type { RecordedKinds } from './recorded-kinds.js';
 import type { StreamRecord } from './records.js';
 
 /** A watch starts, and starts again, with ADDED for what is there already, so ADDED does not show a create. */
@@ -38,7 +39,10 @@ export class WatchReader {
   private open: { place: string; lines: number } | undefined;
   private lastRecorded: Pick<Observation, 'millis' | 'notBefore'> | undefined;
 
-  constructor(private readonly tally: Pick<Tally, 'warn' | 'markIncomplete' | 'lag'>) {}
+  constructor(
+    private readonly tally: Pick<Tally, 'warn' | 'markIncomplete' | 'lag'>,
+    private readonly kinds: RecordedKinds,
+  ) {}
 
   /** Whether the last line read is between the first and the last of a recording. */
   get inRecording(): boolean {
@@ -110,7 +114,7 @@ export class WatchReader {
   }
 
   /** The last line of a recording gives, as `end`, the number of lines. */
-  private readBoundary({ recording, end }: JsonObject, { file, line }: StreamRecord): [] {
+  private readBoundary({ recording, matches, end }: JsonObject, { file, line }: StreamRecord): [] {
     const place = `${file}:${line}`;
     if (recording !== undefined) {
       if (recording !== RECORDING_FORMAT) {
@@ -119,6 +123,7 @@ export class WatchReader {
       }
       if (this.open) this.tally.markIncomplete(`${place}: the recording before this line is cut short`);
       this.open = { place, lines: 1 };
+      for (const match of listAt(matches)) this.kinds.noteMatch(match);
       return [];
     }
     if (!this.open) this.tally.markIncomplete(`${place}: the recording that ends here lacks its start`);
