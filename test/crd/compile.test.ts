@@ -27,6 +27,12 @@ test('a rule that does not compile is an error at once, or when a value reaches 
   expect(() => lazy.admit({ object: widget({ spec: {} }) })).toThrow("undefined field 'nope'");
 });
 
+test('a transition rule that does not compile is an error on a create too', () => {
+  const crd = widgetCrd({ spec: { type: 'integer', ...rules("self == oldSelf + int('x')") } });
+  const lazy = compileCrd(crd, { verify: 'reached' });
+  expect(() => lazy.admit({ object: widget({ spec: 1 }) })).toThrow('program instantiation failed');
+});
+
 test('kubeVersion sets which functions a rule may call', () => {
   const crd = widgetCrd({ spec: { type: 'string', maxLength: 50, ...rules('isIP(self)') } });
   expect(compileCrd(crd).admit({ object: widget({ spec: '::1' }) }).allowed).toBe(true);

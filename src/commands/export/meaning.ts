@@ -1,17 +1,16 @@
 // Where the same CEL gives another result in a CRD, which types values by their schema, than in a policy, which
 // reads plain JSON. The check follows each value from `self` and `oldSelf` to the operations that use it.
 import {
-  compile,
   DURATION,
   isAccess,
   operandsOf,
-  optionalOf,
   TIMESTAMP,
   type Typed,
   type TypedOf,
   unescapeName,
 } from '../../engine/cel/index.js';
-import { asResource, convertedType, isResourceField, SchemaNode, schemaType } from '../../engine/schema/index.js';
+import { compilerFor } from '../../engine/crd/index.js';
+import { asResource, convertedType, isResourceField, SchemaNode } from '../../engine/schema/index.js';
 import { pathText } from '../../model/index.js';
 
 /** A place in the object that a value may come from, or be inside `depth` lists or maps that the rule built. */
@@ -208,13 +207,9 @@ function itemsOf(sources: readonly ValueSource[]): ValueSource[] {
 
 /** Why `source` would not mean at `node` what it means in a policy. Whether the server compiles it is not asked here. */
 export function changeOfMeaning(source: string, node: SchemaNode, optionalOldSelf = false): string | undefined {
-  const type = schemaType(node.schema, node.resourceRoot)?.type;
-  if (!type) return undefined;
-  const read = (): null => null;
-  const variables = { self: { type, read }, oldSelf: { type: optionalOldSelf ? optionalOf(type) : type, read } };
-  const compiled = compile(source, { variables, kubeVersion: node.origin.kubeVersion });
-  if (!compiled.ok) return undefined;
-  const { checked, uses } = compiled.program;
+  const program = compilerFor(node, node.schema)?.expression(source, 'rule', optionalOldSelf).program;
+  if (!program) return undefined;
+  const { checked, uses } = program;
   try {
     new SourceTracker(node, optionalOldSelf, !uses.has('oldSelf') && node.parent !== undefined).visit(checked, []);
     return undefined;

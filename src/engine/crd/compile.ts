@@ -1,11 +1,11 @@
 import type { CrdRule, SchemaNode } from '../schema/index.js';
 import { analyzeCrd } from './accept/analyze.js';
 import type { CrdModel } from './definition/model.js';
-import { compilerFor } from './expression/expressions.js';
+import { compilerFor, type PreparedRule } from './expression/expressions.js';
 import { typeOnWrite } from './expression/self-type.js';
 import { causeText } from './faults.js';
 import type { Crd, CrdAnalysis, CrdCause, CrdOptions } from './types.js';
-import { type PreparedRule, prepareRule, RuleRun } from './write/rules.js';
+import { RuleRun } from './write/rules.js';
 import { WriteHandler } from './write/write.js';
 
 /** The server would refuse to create the CRD. */
@@ -56,9 +56,11 @@ export function compileCrd(crd: unknown, options: CrdOptions = {}): Crd {
     withRule(rule, text) {
       const node = ruleNodes().get(rule);
       if (node === undefined) throw new Error("withRule takes one of this CRD's own rules()");
-      const compiler = compilerFor(node, typeOnWrite(node) ?? node.schema);
-      const replacement = compiler && prepareRule(rule, { ...rule.entry, rule: text }, compiler);
-      return replacement?.expression.program && variant(new Map(replacements).set(rule, replacement));
+      const replacement = compilerFor(node, typeOnWrite(node) ?? node.schema)?.rule(rule, {
+        ...rule.entry,
+        rule: text,
+      });
+      return replacement?.program && variant(new Map(replacements).set(rule, replacement));
     },
   });
   return variant();

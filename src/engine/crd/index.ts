@@ -13,7 +13,7 @@ export {
   versionNames,
   withOnlyVersion,
 } from './definition/model.js';
-export { oldSelfOffset } from './expression/expressions.js';
+export { compilerFor, oldSelfOffset, type RunnableRule } from './expression/expressions.js';
 export { parseFieldPath } from './expression/field-path.js';
 export {
   at as faultAt,
@@ -30,4 +30,4 @@ export type * from './types.js';
 export { checkMetadata, type NameCheck, type ObjectMeta, pathSegmentName } from './write/metadata.js';
 export { fitsFormat, numericFormatOf, truncate as wholeBound } from './write/numbers.js';
 export { checkSchema } from './write/openapi.js';
-export { OBJECT_COST_BUDGET, type RunnableRule, rulesRunAt } from './write/rules.js';
+export { OBJECT_COST_BUDGET, rulesRunAt } from './write/rules.js';

@@ -11,7 +11,6 @@ export {
   NO_PLACE,
   type RuleClause,
   readsOld,
-  type Transition,
   transitionOf,
   variablesFor,
   verdictOf,

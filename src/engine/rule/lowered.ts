@@ -48,20 +48,21 @@ export function findOldSelf(node: Expr): Expr | undefined {
   return isOldSelf ? node : children(node).map(findOldSelf).find(Boolean);
 }
 
-export type Transition = Pick<LoweredRule, 'optionalOldSelf' | 'needsOld' | 'ratchet'>;
-
 /** What the old value means to a CRD's rule, and by default to a policy's. */
-export function transitionOf(usesOldSelf: boolean, optionalOldSelf = false): Transition {
+export function transitionOf(
+  usesOldSelf: boolean,
+  optionalOldSelf = false,
+): Pick<LoweredRule, 'optionalOldSelf' | 'needsOld' | 'ratchet'> {
   return { optionalOldSelf, needsOld: usesOldSelf && !optionalOldSelf, ratchet: !usesOldSelf };
 }
 
-export function lowerCrdRule(
-  program: RuleClause['program'],
+export function lowerCrdRule<C extends RuleClause>(
+  condition: C,
   { keyPath, schemas }: Pick<LoweredRule, 'keyPath' | 'schemas'>,
   optionalOldSelf?: boolean,
-): LoweredRule {
-  const transition = transitionOf(findOldSelf(program.ast) !== undefined, optionalOldSelf);
-  return { keyPath, schemas, guards: [], condition: { program }, exemptions: [], definitions: [], ...transition };
+): LoweredRule<C> {
+  const transition = transitionOf(findOldSelf(condition.program.ast) !== undefined, optionalOldSelf);
+  return { keyPath, schemas, guards: [], condition, exemptions: [], definitions: [], ...transition };
 }
 
 /** A policy's rule or a VAP's, as it applies to the kind that has this schema. */

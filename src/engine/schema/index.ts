@@ -28,7 +28,7 @@ export {
 export { convertedType, MAX_REQUEST_BYTES, maxCardinality, type SchemaType, schemaType } from './cel-types.js';
 export { nodeValue, schemaValue } from './cel-values.js';
 export { goNativeType } from './go-types.js';
-export { type CrdRule, pathOf, SchemaNode, type SchemaOrigin } from './node.js';
+export { type CrdRule, SchemaNode, type SchemaOrigin } from './node.js';
 export { schemasOfKinds } from './openapi.js';
 export type { ResourceModel } from './resource.js';
 export type { Schema, ValidationRule } from './schema.js';

@@ -1,5 +1,5 @@
 // One place in a schema. Nodes are made as data reaches them, and keep whatever is compiled for that place.
-import { cloneJson, EACH, type KeyPath, type KubeVersion } from '../../model/index.js';
+import { cloneJson, EACH, type KeyPath, type KubeVersion, pathText } from '../../model/index.js';
 import { itemSchema, mapValueSchema, propertySchema } from './access.js';
 import type { Schema, ValidationRule } from './schema.js';
 
@@ -8,10 +8,6 @@ export type SchemaStep =
   | { kind: 'property'; name: string; parent: Schema }
   | { kind: 'item'; parent: Schema }
   | { kind: 'value'; parent: Schema };
-
-export function pathOf(steps: readonly SchemaStep[]): KeyPath {
-  return steps.map((step) => (step.kind === 'property' ? step.name : EACH));
-}
 
 /** A rule and its place in a CRD. A compiled CRD has one such object for each rule, so it can key a Map. */
 export interface CrdRule {
@@ -25,6 +21,9 @@ export interface CrdRule {
   resourceRoot: boolean;
   /** From the root of the version's schema to that node. */
   steps: readonly SchemaStep[];
+  keyPath: KeyPath;
+  /** The schema of the root, and then of each step. */
+  schemas: readonly Schema[];
   /** The steps as text, such as `spec.ports[*].name`; empty at the root. */
   field: string;
 }
@@ -151,7 +150,7 @@ export class SchemaNode {
 
   /** Leads to this node's values in an object. */
   get path(): KeyPath {
-    return pathOf(this.steps);
+    return this.steps.map((step) => (step.kind === 'property' ? step.name : EACH));
   }
 
   /** Leads to this node in its document. */
@@ -184,17 +183,17 @@ export class SchemaNode {
   }
 
   private listRules(): CrdRule[] {
-    const { steps, keys, resourceRoot, origin } = this;
-    let field = '';
-    for (const step of steps) field += step.kind === 'property' ? `${field && '.'}${step.name}` : '[*]';
-    return (this.schema['x-kubernetes-validations'] ?? []).map((entry, index) => ({
+    const { schema, steps, path, keys, resourceRoot, origin } = this;
+    return (schema['x-kubernetes-validations'] ?? []).map((entry, index) => ({
       entry,
       keys: [...keys, 'x-kubernetes-validations', index],
       version: origin.version,
-      schema: this.schema,
+      schema,
       resourceRoot,
       steps,
-      field,
+      keyPath: path,
+      schemas: [...steps.map(({ parent }) => parent), schema],
+      field: pathText(path),
     }));
   }
 

@@ -3,7 +3,7 @@
 import { asStored, type ValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
 import { type CrdVersion, type RunnableRule, rulesRunAt } from '../../../engine/crd/index.js';
-import { fieldsOf, lowerCrdRule } from '../../../engine/rule/index.js';
+import { fieldsOf } from '../../../engine/rule/index.js';
 import { convertedType, propertySchema, RESOURCE_FIELDS, type Schema } from '../../../engine/schema/index.js';
 import { canonicalJson, EACH, type KeyPath, sameJson } from '../../../model/index.js';
 import { meaningOf, RULES } from './harmless.js';
@@ -70,8 +70,8 @@ function keepsEquality({ entry }: RunnableRule, { kind, schema }: Shift): boolea
   );
 }
 
-function reads(rule: RunnableRule, at: KeyPath, shift: Shift): boolean {
-  return fieldsOf(lowerCrdRule(rule.program, { keyPath: at, schemas: [] }), true).some(
+function reads(rule: RunnableRule, shift: Shift): boolean {
+  return fieldsOf(rule, true).some(
     ({ path, whole }) => overlaps(path, shift.path) && (whole || path.length >= shift.path.length),
   );
 }
@@ -109,7 +109,7 @@ function isWithin(shift: Shift, path: KeyPath): boolean {
 function ruleSees(rule: RunnableRule, path: KeyPath, shift: Shift): boolean {
   // No rule runs on a null.
   if (shift.kind === 'kept' && shift.path.length === path.length) return false;
-  return reads(rule, path, shift) && !keepsEquality(rule, shift);
+  return reads(rule, shift) && !keepsEquality(rule, shift);
 }
 
 function keywordsSee(keywords: Schema, path: KeyPath, shift: Shift): boolean {

@@ -1,7 +1,6 @@
 // The places in a subject that can be mutated: expressions of policies, VAPs and CRDs, and keywords of schemas.
 import { CrdError, compileCrd } from '../../../engine/crd/index.js';
 import type { CompiledPolicy, ExpressionInfo, PolicySet } from '../../../engine/policy/index.js';
-import { pathOf } from '../../../engine/schema/index.js';
 import type { Vap, VapExpression, VapSet } from '../../../engine/vap/index.js';
 import { cached, DiagnosticError, type KeyPath, parseJson, pathText, stringifyJson } from '../../../model/index.js';
 import { applyJsonPatch } from '../openshift/json-patch.js';
@@ -103,7 +102,7 @@ function ruleSites(subject: TestSubject, crd: CrdUnderTest): MutationSite[] {
       ...expressionSite(rule.entry.rule, false),
       key: point.key,
       in: `crd${rule.field && `.${rule.field}`}`,
-      inCrd: { version: rule.version, path: pathOf(rule.steps) },
+      inCrd: { version: rule.version, path: rule.keyPath },
       point,
       place: (offset) => placeOf({ source: crd.document, path: [...rule.keys, 'rule'] }, offset),
       replace: (text) => {

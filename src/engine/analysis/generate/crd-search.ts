@@ -23,7 +23,7 @@ export interface CrdSearch {
   version: string;
   /** Adjusts the schema that objects are generated from. */
   shape?(schema: Schema): Schema;
-  /** The field that the search is about. For a rule, `pathOf(rule.steps)`. */
+  /** The field that the search is about. For a rule, its `keyPath`. */
   path: KeyPath;
   /** A place that the objects to start from must have. The default is `path`. */
   reach?: KeyPath | undefined;

@@ -100,9 +100,8 @@ export function oldSelfOf({ exists, input }: OldValue, optional: boolean | undef
   return given({ kind: 'optional', has: exists, value: withoutSchema(value) });
 }
 
-export function ruleResult({ program, entry }: RunnableRule, self: Input, old: OldValue): Evaluated {
-  const variable = (name: string): Evaluated =>
-    name === 'self' ? self.nonNull() : oldSelfOf(old, entry.optionalOldSelf);
+export function ruleResult({ program, optionalOldSelf }: RunnableRule, self: Input, old: OldValue): Evaluated {
+  const variable = (name: string): Evaluated => (name === 'self' ? self.nonNull() : oldSelfOf(old, optionalOldSelf));
   return translateTest(program.checked, { query: self.query, variable, mayPanic: mayPanic(self.schema) });
 }
 

@@ -1,16 +1,8 @@
 // The checks on a node's x-kubernetes-validations when the CRD is created.
 
 import { saturate, trimSpace } from '../../cel/index.js';
-import { lowerCrdRule } from '../../rule/index.js';
-import {
-  type CrdRule,
-  maxCardinality,
-  pathOf,
-  type Schema,
-  type SchemaNode,
-  type ValidationRule,
-} from '../../schema/index.js';
-import { compilerFor, oldSelfOffset, type RuleCompiler, type RuleFailure } from '../expression/expressions.js';
+import { maxCardinality, type Schema, type SchemaNode, type ValidationRule } from '../../schema/index.js';
+import { compilerFor, oldSelfOffset, type PreparedRule, type RuleFailure } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
 import { typeOnCreation } from '../expression/self-type.js';
 import { type Fault, internalError, invalid, required, Struct, unsupported } from '../faults.js';
@@ -92,40 +84,33 @@ export class RuleCheck {
     }
     const cardinality = boundedCardinality(node) ?? BigInt(maxCardinality(compiler.self.minSerializedSize));
     for (const [index, rule] of node.rules.entries()) {
-      this.rule(rule, list.item(index), compiler, cardinality, unpaired);
+      this.rule(compiler.rule(rule), list.item(index), cardinality, unpaired);
     }
   }
 
-  private rule(rule: CrdRule, place: CrdPlace, compiler: RuleCompiler, cardinality: bigint, unpaired?: CrdPlace): void {
-    const { entry } = rule;
+  private rule(rule: PreparedRule, place: CrdPlace, cardinality: bigint, unpaired?: CrdPlace): void {
+    const { entry, usesOldSelf } = rule;
     const where = place.child('rule');
-    const expression = compiler.expression(entry.rule, 'rule', entry.optionalOldSelf);
-    if (expression.failure) {
-      const { failure } = expression;
-      this.causes.push(where.cause(RULE_FAILURE_KINDS[failure.stage], notCompiled(entry, failure)));
+    if (rule.failure) {
+      this.causes.push(where.cause(RULE_FAILURE_KINDS[rule.failure.stage], notCompiled(entry, rule.failure)));
     } else {
-      const cost = expression.cost();
+      const cost = rule.cost();
       const totalCost = saturate(cost * cardinality);
       this.charge(where, 'rule-cost', 'estimated rule cost', totalCost);
-      const { program } = expression;
-      const path = { keyPath: pathOf(rule.steps), schemas: [...rule.steps.map(({ parent }) => parent), rule.schema] };
-      const lowered = lowerCrdRule(program, path, entry.optionalOldSelf);
-      const analyzed: AnalyzedRule = Object.assign(rule, lowered, { program, cost, cardinality, totalCost });
-      const message = this.message(entry, place.child('messageExpression'), compiler);
-      if (message) analyzed.messageExpression = message;
-      this.rules.push(analyzed);
+      const messageExpression = this.message(rule, place.child('messageExpression'));
+      this.rules.push({ ...rule, cost, cardinality, totalCost, messageExpression });
     }
-    if (expression.usesOldSelf && unpaired) {
+    if (usesOldSelf && unpaired) {
       const detail = `oldSelf cannot be used on the uncorrelatable portion of the schema within ${unpaired.field}`;
       this.causes.push(where.cause('old-self', { ...invalid(entry.rule, detail), offset: oldSelfOffset(entry.rule) }));
-    } else if (!expression.usesOldSelf && entry.optionalOldSelf !== undefined) {
+    } else if (!usesOldSelf && entry.optionalOldSelf !== undefined) {
       const fault = invalid(entry.optionalOldSelf, 'may not be set if oldSelf is not used in rule');
       this.causes.push(place.child('optionalOldSelf').cause('optional-old-self', fault));
     }
   }
 
   /** A messageExpression is charged once, however many values its rule runs on. */
-  private message(entry: ValidationRule, place: CrdPlace, compiler: RuleCompiler): CostedExpression | undefined {
+  private message({ entry, compiler }: PreparedRule, place: CrdPlace): CostedExpression | undefined {
     if (entry.messageExpression === undefined) return undefined;
     const expression = compiler.expression(entry.messageExpression, 'messageExpression', entry.optionalOldSelf);
     if (expression.failure) {

@@ -2,8 +2,8 @@
 
 import { cached, type KubeVersion } from '../../../model/index.js';
 import { compile, estimateCost, optionalOf, type Program, parse, typeName } from '../../cel/index.js';
-import { findOldSelf } from '../../rule/index.js';
-import { type Schema, type SchemaNode, type SchemaType, schemaType } from '../../schema/index.js';
+import { findOldSelf, type LoweredRule, lowerCrdRule } from '../../rule/index.js';
+import { type CrdRule, type Schema, type SchemaNode, type SchemaType, schemaType } from '../../schema/index.js';
 import type { Fault } from '../faults.js';
 import type { RuleScope } from '../types.js';
 import { shapeId } from './shape-id.js';
@@ -13,10 +13,14 @@ export interface RuleFailure extends Pick<Fault, 'detail' | 'summary' | 'offset'
   stage: 'parse' | 'check' | 'result' | 'instantiate';
 }
 
-export type RuleExpression = { usesOldSelf: boolean } & (
-  | { program: Program<RuleScope>; cost(): bigint; failure?: undefined }
-  | { program?: undefined; failure: RuleFailure }
-);
+type Compiled = { usesOldSelf: boolean; program: Program<RuleScope>; cost(): bigint; failure?: undefined };
+type NotCompiled = { usesOldSelf: boolean; program?: undefined; failure: RuleFailure };
+type RuleExpression = Compiled | NotCompiled;
+
+/** `declared` is the CRD's own rule, which has another `entry` if the text was replaced. */
+type CompiledAt = CrdRule & { declared: CrdRule; compiler: RuleCompiler };
+export type RunnableRule = CompiledAt & Compiled & LoweredRule<Compiled>;
+export type PreparedRule = RunnableRule | (CompiledAt & NotCompiled);
 
 const WORDING = {
   rule: {
@@ -33,7 +37,7 @@ const WORDING = {
   },
 };
 
-export type Role = keyof typeof WORDING;
+type Role = keyof typeof WORDING;
 
 /** Where an expression first names `oldSelf`. Undefined if it does not, or does not parse. */
 export function oldSelfOffset(source: string): number | undefined {
@@ -49,6 +53,14 @@ export class RuleCompiler {
     readonly self: SchemaType,
     private readonly kubeVersion: KubeVersion | undefined,
   ) {}
+
+  /** The lowered form, which is what is run, costed and analyzed. */
+  rule(declared: CrdRule, entry = declared.entry): PreparedRule {
+    const expression = this.expression(entry.rule, 'rule', entry.optionalOldSelf);
+    const rule = { ...declared, entry, declared, compiler: this };
+    if (expression.failure) return { ...rule, ...expression };
+    return { ...rule, ...expression, ...lowerCrdRule(expression, rule, entry.optionalOldSelf) };
+  }
 
   expression(source: string, role: Role, optionalOldSelf: boolean | undefined): RuleExpression {
     const key = `${role} ${optionalOldSelf === true} ${source}`;

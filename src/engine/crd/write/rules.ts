@@ -11,9 +11,9 @@ import {
   trimSpace,
   type Value,
 } from '../../cel/index.js';
-import { type Transition, transitionOf, usableMessage } from '../../rule/index.js';
+import { usableMessage } from '../../rule/index.js';
 import { type CrdRule, nodeValue, type SchemaNode, type ValidationRule } from '../../schema/index.js';
-import { compilerFor, type RuleCompiler, type RuleExpression, type RuleFailure } from '../expression/expressions.js';
+import { compilerFor, type PreparedRule, type RuleFailure, type RunnableRule } from '../expression/expressions.js';
 import { parseFieldPath } from '../expression/field-path.js';
 import { failsForWantOfType, NO_DECLARED_TYPE, typeOnWrite } from '../expression/self-type.js';
 import {
@@ -37,22 +37,7 @@ const NO_FURTHER = 'no further validation rules will be run';
 const OUT_OF_BUDGET = `failed due to running out of cost budget, ${NO_FURTHER}`;
 const NO_OLD_SELF = new Failure('no such attribute(s): oldSelf');
 
-export type RunnableRule = CrdRule & Transition & Extract<RuleExpression, { failure?: undefined }>;
-
-export interface PreparedRule extends Transition {
-  rule: CrdRule;
-  /** Differs from `rule.entry` for a rule whose text was replaced. */
-  entry: ValidationRule;
-  expression: RuleExpression;
-  compiler: RuleCompiler;
-}
-
 const preparedRules = new WeakMap<SchemaNode, readonly PreparedRule[]>();
-
-export function prepareRule(rule: CrdRule, entry: ValidationRule, compiler: RuleCompiler): PreparedRule {
-  const expression = compiler.expression(entry.rule, 'rule', entry.optionalOldSelf);
-  return { rule, entry, compiler, expression, ...transitionOf(expression.usesOldSelf, entry.optionalOldSelf) };
-}
 
 /** A node's rules, compiled on first use. There are none where the server would skip them. */
 function prepare(node: SchemaNode): readonly PreparedRule[] {
@@ -60,7 +45,7 @@ function prepare(node: SchemaNode): readonly PreparedRule[] {
   if (prepared === undefined) {
     const compiler = compilerFor(node, typeOnWrite(node));
     const written = node.rules.filter(({ entry }) => trimSpace(entry.rule) !== '');
-    prepared = compiler ? written.map((rule) => prepareRule(rule, rule.entry, compiler)) : [];
+    prepared = compiler ? written.map((rule) => compiler.rule(rule)) : [];
     preparedRules.set(node, prepared);
   }
   return prepared;
@@ -68,9 +53,7 @@ function prepare(node: SchemaNode): readonly PreparedRule[] {
 
 /** The rules that a write runs at a node, and that compile. */
 export function rulesRunAt(node: SchemaNode): RunnableRule[] {
-  return prepare(node).flatMap(({ rule, expression, entry: _, compiler: _compiler, ...transition }) =>
-    expression.failure ? [] : { ...rule, ...transition, ...expression },
-  );
+  return prepare(node).filter((rule) => rule.failure === undefined);
 }
 
 export interface RunOptions {
@@ -181,7 +164,7 @@ export class RuleRun {
 
   private runAt(value: unknown, old: unknown, node: SchemaNode, path: string, anchor: Pair | undefined): void {
     const { replacements, observe } = this.options;
-    const rules = replacements ? prepare(node).map((one) => replacements.get(one.rule) ?? one) : prepare(node);
+    const rules = replacements ? prepare(node).map((one) => replacements.get(one.declared) ?? one) : prepare(node);
     const { type = '' } = node.keywords;
     if (rules.length === 0) {
       const detail = `rule compiler initialization error: ${NO_DECLARED_TYPE}`;
@@ -189,7 +172,7 @@ export class RuleRun {
       return;
     }
     // A messageExpression sees `oldSelf` only if some rule of the node names it.
-    const seesOld = old !== undefined && rules.some(({ expression }) => expression.usesOldSelf);
+    const seesOld = old !== undefined && rules.some(({ usesOldSelf }) => usesOldSelf);
     const self = nodeValue(value, node);
     const oldSelf = seesOld ? nodeValue(old, node) : NO_OLD_SELF;
     const site: Site = {
@@ -202,14 +185,14 @@ export class RuleRun {
       scope: { self, oldSelf },
     };
     if (this.budget === 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
-    for (const prepared of rules) {
+    for (const rule of rules) {
       if (this.budget < 0) return;
-      if (old === undefined && prepared.needsOld) continue;
+      if (!rule.failure && rule.needsOld && old === undefined) continue;
       const warned = this.warnings.length;
-      const outcome = this.run(prepared, site);
+      const outcome = this.run(rule, site);
       const ratcheted = this.warnings.length > warned;
       observe?.({
-        rule: prepared.rule,
+        rule: rule.declared,
         outcome,
         ratcheted,
         self: value,
@@ -229,39 +212,39 @@ export class RuleRun {
     this.budget = -1;
   }
 
-  private run(prepared: PreparedRule, site: Site): RuleEvaluation['outcome'] {
-    const { rule, entry, expression } = prepared;
-    if (expression.failure) {
-      const fault = this.invalid(site, `${COMPILE_ERROR}: ${expression.failure.detail}`);
+  private run(rule: PreparedRule, site: Site): RuleEvaluation['outcome'] {
+    if (rule.failure) {
+      const fault = this.invalid(site, `${COMPILE_ERROR}: ${rule.failure.detail}`);
       this.faults.push(fault);
-      this.broken.push({ rule, failure: expression.failure, fault });
+      this.broken.push({ rule, failure: rule.failure, fault });
       return 'errored';
     }
     const meter = new Meter();
-    const result = expression.program.run(prepared.optionalOldSelf ? withOptionalOld(site) : site.scope, meter);
+    const result = rule.condition.program.run(rule.optionalOldSelf ? withOptionalOld(site) : site.scope, meter);
     this.budget -= meter.cost;
     if (this.budget < 0) this.stop(site, `validation ${OUT_OF_BUDGET}`);
     else if (result instanceof Failure) {
       const summary = errorText(result);
-      this.faults.push({ ...this.invalid(site, summary + describe(entry)), code: 'rule-error', summary });
+      this.faults.push({ ...this.invalid(site, summary + describe(rule.entry)), code: 'rule-error', summary });
       if (result === COST_EXCEEDED) this.budget = -1;
     } else if (result === true) return 'passed';
-    else return this.fail(prepared, site);
+    else return this.fail(rule, site);
     return 'errored';
   }
 
-  private fail(prepared: PreparedRule, site: Site): 'failed' {
-    const { entry, rule, ratchet } = prepared;
+  private fail(rule: RunnableRule, site: Site): 'failed' {
+    const { entry, ratchet } = rule;
     const suffix = entry.fieldPath === undefined ? undefined : parseFieldPath(entry.fieldPath, rule.schema);
     // The path is joined as one name, so a map key comes out as `spec.ports.[http]`.
     const field = suffix?.ok ? childPath(site.path, suffix.text) : site.path;
-    const fault = at(field, this.explain(prepared, site), [...this.keys, ...(suffix?.ok ? suffix.names : [])]);
+    const fault = at(field, this.explain(rule, site), [...this.keys, ...(suffix?.ok ? suffix.names : [])]);
     if (ratchet && site.anchor?.unchanged) this.warnings.push(causeText(fault));
     else this.faults.push(fault);
     return 'failed';
   }
 
-  private explain({ rule, entry, compiler }: PreparedRule, site: Site): Fault {
+  private explain(rule: RunnableRule, site: Site): Fault {
+    const { entry, compiler } = rule;
     const { type, scope } = site;
     const fallback = entry.message === undefined ? `failed rule: ${describe(entry)}` : describe(entry);
     const source = entry.messageExpression;

@@ -15,7 +15,7 @@ function crdRulesAround({ keyPath, schemas }: LoweredRule): LoweredRule[] {
     (schema['x-kubernetes-validations'] ?? []).flatMap(({ rule, optionalOldSelf }) => {
       const result = compile(rule, { variables: { self: UNTYPED, oldSelf: UNTYPED } });
       const place = { keyPath: keyPath.slice(0, depth), schemas: schemas.slice(0, depth + 1) };
-      return result.ok ? lowerCrdRule(result.program, place, optionalOldSelf) : [];
+      return result.ok ? lowerCrdRule(result, place, optionalOldSelf) : [];
     }),
   );
 }

@@ -2,7 +2,7 @@ import { fieldsRead } from '../../../../engine/analysis/index.js';
 import { canonical } from '../../../../engine/cel/index.js';
 import { type CrdVersion, oldSelfOffset } from '../../../../engine/crd/index.js';
 import { startsWith } from '../../../../engine/rule/index.js';
-import { type CrdRule, pathOf } from '../../../../engine/schema/index.js';
+import type { CrdRule } from '../../../../engine/schema/index.js';
 import { type KeyPath, oneLine } from '../../../../model/index.js';
 import { type LintCheck, withRule } from '../../check.js';
 import { nodeAt } from '../../compat/members.js';
@@ -21,8 +21,8 @@ function without(rules: readonly CrdRule[], others: readonly CrdRule[]): CrdRule
 }
 
 /** The fields that a rule reads, from the root, without those that are only the way to another. */
-function fieldsOf({ steps, entry }: CrdRule): KeyPath[] {
-  const paths = [[], ...fieldsRead(entry.rule).map(({ path }) => path)].map((path) => [...pathOf(steps), ...path]);
+function fieldsOf({ keyPath, entry }: CrdRule): KeyPath[] {
+  const paths = [[], ...fieldsRead(entry.rule).map(({ path }) => path)].map((path) => [...keyPath, ...path]);
   return paths.filter((path) => !paths.some((other) => other.length > path.length && startsWith(other, path)));
 }
 
@@ -40,7 +40,7 @@ export const immutabilityRemoved: LintCheck = {
     const [before, after] = [transitionRules(base), transitionRules(next)];
     const stillGuarded = without(after, before).flatMap(fieldsOf);
     return without(before, after).flatMap((rule) => {
-      const node = nodeAt(next, pathOf(rule.steps));
+      const node = nodeAt(next, rule.keyPath);
       // A field that is gone is another check's to report.
       const fields = fieldsOf(rule).filter((path) => nodeAt(next, path) || !nodeAt(base, path));
       if (!node || fields.length === 0 || fields.some((path) => stillGuarded.some((other) => overlap(path, other))))
