@@ -1,5 +1,5 @@
 // A gate's verdict on saved objects.
-import { type CompiledPolicy, describeContext, type PolicySet, verdictReads } from '../../engine/policy/index.js';
+import { type CompiledPolicy, needsContext, type PolicySet } from '../../engine/policy/index.js';
 import { ContextStore, NewestCopies } from '../../engine/store/index.js';
 import {
   coversGroupKind,
@@ -38,15 +38,13 @@ function inOtherVersions({ name, matches }: CompiledPolicy, objects: readonly Ku
   });
 }
 
-/** Files that show no object of a kind do not say that there is none. */
-function unknownContext({ name, context, rules }: CompiledPolicy, objects: readonly KubeObject[]): string[] {
-  const store = new ContextStore(Object.values(context));
-  for (const object of objects) store.markListed(object);
-  return Object.entries(context).flatMap(([entry, selector]) => {
-    const rule =
-      !store.knows(selector) && rules.find((one) => one.action === 'deny' && verdictReads(one)(`context.${entry}`));
-    return rule ? `${name}/${rule.id} needs the context ${describeContext(selector)}; give it with --context` : [];
-  });
+function unknownContext(gate: CompiledPolicy, objects: readonly KubeObject[]): string[] {
+  const store = new ContextStore(Object.values(gate.context), objects);
+  return gate.rules
+    .filter(({ action }) => action === 'deny')
+    .flatMap((rule) =>
+      store.unknownTo(gate, rule).map(([, selector]) => `${gate.name}/${rule.id} ${needsContext(selector)}`),
+    );
 }
 
 export function judgeFiles(
@@ -54,19 +52,16 @@ export function judgeFiles(
   paths: readonly string[],
   scope: GateScope,
   resources: readonly ResourceArgument[],
-  context: readonly KubeObject[] | undefined,
+  context: readonly KubeObject[],
 ): GateResult {
   const objects = newestCopies(readTypedObjects(paths, 'an object', { isDump: true }));
   const named = resources.map((resource) => resolveAmong(objects, resource));
   const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
-  const all = [...objects, ...(context ?? [])];
+  const all = [...objects, ...context];
   const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
   const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
   if (!verdict.ready) return verdict;
   const wanted = selectInScope(objects, { ...scope, targets }).found;
-  const [error] = set.gates.flatMap((gate) => [
-    ...inOtherVersions(gate, wanted),
-    ...(context ? [] : unknownContext(gate, objects)),
-  ]);
+  const [error] = set.gates.flatMap((gate) => [...inOtherVersions(gate, wanted), ...unknownContext(gate, all)]);
   return error === undefined ? verdict : { ...verdict, ready: false, error };
 }

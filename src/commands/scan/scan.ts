@@ -3,12 +3,11 @@
 import { type Crd, oldSelfOffset } from '../../engine/crd/index.js';
 import {
   type CompiledPolicy,
-  type ContextSelector,
   contextSelectorsOf,
   describeContext,
+  needsContext,
   type SkippedRule,
   storedJudge,
-  verdictReads,
 } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import {
@@ -33,8 +32,8 @@ export interface ScanOptions extends LedgerOptions {
   /** A cluster, or files and folders. */
   from: Cluster | readonly string[];
   scope: ObjectScope;
-  /** Objects that rules read, over those of `from`. Even with none, it says what there is. */
-  context?: readonly KubeObject[] | undefined;
+  /** Objects that rules read, over those of `from`. */
+  context?: readonly KubeObject[];
   /** Milliseconds since the epoch. */
   now: number;
   /** Gets the violations as soon as they are certain, and how many objects have been judged so far. */
@@ -90,7 +89,7 @@ class Scan {
   }
 
   private async judgesFor(source: ObjectSource): Promise<ObjectJudge[]> {
-    const { policies, crds, context: given, now } = this.options;
+    const { policies, crds, context: given = [], now } = this.options;
     const stored = storedJudge(policies);
     const overTime = policies.flatMap((policy) => policy.overTime);
     this.skipped.push(
@@ -101,32 +100,27 @@ class Scan {
     const selectors = distinctBy(stored.policies.flatMap(contextSelectorsOf), ({ key }) => key);
     const context = new ContextStore(selectors);
     await source.readContext(context);
-    for (const selector of given ? selectors : []) context.markListed({ ...selector });
-    for (const object of given ?? []) context.set(object);
-    // Context that is not served is absent, as in the webhook, and a rule may allow for that.
-    const isSettled = (selector: ContextSelector): boolean =>
-      context.knows(selector) || context.unserved.has(selector.key);
+    context.give(given);
     for (const selector of selectors)
-      if (!isSettled(selector))
+      if (!context.knows(selector) && !context.unserved.has(selector.key))
         this.ledger.warn(`the context ${describeContext(selector)} is not known; give it with --context`);
     return [
       ...stored.policies
-        .map((policy) => this.withKnownContext(policy, isSettled))
+        .map((policy) => this.withKnownContext(policy, context))
         .flatMap((policy) => (policy.rules.length > 0 ? policyJudge(policy, context, now, this.ledger) : [])),
       ...crds.map((crd) => crdJudge(crd, this.ledger)),
     ];
   }
 
   /** The policy without the rules whose verdict needs context that is not known. */
-  private withKnownContext(policy: CompiledPolicy, isKnown: (selector: ContextSelector) => boolean): CompiledPolicy {
+  private withKnownContext(policy: CompiledPolicy, context: ContextStore): CompiledPolicy {
     const rules = policy.rules.filter((rule) => {
-      const reads = verdictReads(rule);
-      const [, selector] =
-        Object.entries(policy.context).find(([name, one]) => !isKnown(one) && reads(`context.${name}`)) ?? [];
+      // Context that is not served is absent, as in the webhook, and a rule may allow for that.
+      const [, selector] = context.unknownTo(policy, rule).find(([, { key }]) => !context.unserved.has(key)) ?? [];
       if (!selector) return true;
       const reason = `needs the context ${describeContext(selector)}`;
       this.skipped.push({ policy: policy.name, rule: rule.id, reason });
-      this.ledger.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${reason}`);
+      this.ledger.markIncomplete(`${policy.name}/${rule.id} was not judged: it ${needsContext(selector)}`);
       return false;
     });
     return { ...policy, rules };

@@ -3,7 +3,16 @@
 
 import { type KubeObject, kindOf } from '../../model/index.js';
 import type { Cause, CrdVerdict, RuleObserver } from '../crd/index.js';
-import type { ExemptionUse, JudgeOptions, PolicySet, Violation, Write } from '../policy/index.js';
+import {
+  type ContextSelector,
+  type ExemptionUse,
+  type JudgeOptions,
+  needsContext,
+  objectsFor,
+  type PolicySet,
+  type Violation,
+  type Write,
+} from '../policy/index.js';
 import type { VapSet } from '../vap/index.js';
 import { type CrdRegistry, hasStatusSubresource } from './served-kind.js';
 import { withVaps } from './vap-stage.js';
@@ -34,6 +43,8 @@ export interface AdmitOptions extends JudgeOptions {
   everyAction?: boolean;
   /** The answer to each `authorizer` check. Without one, the RBAC objects in the input decide. */
   authorizer?: 'allow' | 'deny' | undefined;
+  /** The context that the input does not show. A rule whose verdict depends on it is not judged. */
+  unknownContext?: readonly ContextSelector[];
 }
 
 /** The verdict on one write, as `check --format json` prints it and the library returns it. */
@@ -50,7 +61,7 @@ export interface CheckResult {
   warnings?: string[];
   /** Why policies passed the write over. */
   skipped?: string[];
-  /** The ValidatingAdmissionPolicies that might deny the write, but need more input. The write is then not `allowed`. */
+  /** The rules and ValidatingAdmissionPolicies that might deny the write, but need more input. The write is then not `allowed`. */
   unjudged?: string[];
   /** Limits of the verdict, such as that a built-in kind was judged without its defaults. */
   notes?: string[];
@@ -98,11 +109,21 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
   return { result, crd, write };
 }
 
-function policyStage(set: PolicySet | undefined, write: Write, options: AdmitOptions): CheckResult {
+function policyStage(set: PolicySet | undefined, sent: Write, options: AdmitOptions): CheckResult {
   if (!set) return { allowed: true, violations: [], exemptions: [], causes: [], matched: [] };
-  const { allowed, violations, exemptions, matched } = set.review(write, options);
-  const refusal = allowed ? undefined : ({ refusedBy: 'policy' } as const);
+  const { unknownContext: unknown } = options;
+  const write: Write = unknown
+    ? { ...sent, context: (selector) => (unknown.includes(selector) ? 'unlisted' : objectsFor(selector, sent.context)) }
+    : sent;
+  const { allowed, violations, exemptions, unjudged, matched } = set.review(write, options);
+  const refusal = violations.some(({ action }) => action === 'deny') ? ({ refusedBy: 'policy' } as const) : undefined;
   const result: CheckResult = { allowed, violations, exemptions, causes: [], ...refusal, matched };
+  for (const { policy, rule, action } of unknown ? unjudged : []) {
+    const context = set.policies.find(({ name }) => name === policy)?.context ?? {};
+    const lacked = Object.values(context).filter((selector) => unknown?.includes(selector));
+    const key = action === 'deny' ? 'unjudged' : 'notes';
+    result[key] = [...(result[key] ?? []), `${policy}/${rule} was not judged: it ${needsContext(...lacked)}`];
+  }
   if (options.explainSkips || matched.length === 0)
     result.skipped = set.policies.length === 0 && set.gates.length > 0 ? [ONLY_GATES] : set.explainSkips(write);
   return result;

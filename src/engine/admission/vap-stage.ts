@@ -121,10 +121,14 @@ export function withVaps(
   const forms = write.forms?.map((object) => requestOf({ ...write, object }, crds));
   const verdict = forms ? reviewForms(vaps, forms, cluster) : reviewVaps(vaps, request, cluster, observe && observer);
   const violations = [...verdict.failures.flatMap((failure) => violationsOf(failure, explain)), ...result.violations];
-  const unjudged = new Set(verdict.unjudged.flatMap(({ message, mayDeny }) => (mayDeny || everyAction ? message : [])));
+  const unjudged = new Set([
+    ...verdict.unjudged.flatMap(({ message, mayDeny }) => (mayDeny || everyAction ? message : [])),
+    ...(result.unjudged ?? []),
+  ]);
   const notes = new Set([
     ...verdict.unjudged.flatMap(({ message, mayDeny }) => (mayDeny ? [] : message)),
     ...verdict.ignored,
+    ...(result.notes ?? []),
   ]);
   const { kind } = request;
   if (verdict.matched.length > 0 && !forms && !crds?.(kind)) {

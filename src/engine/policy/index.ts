@@ -1,5 +1,6 @@
 export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export type * from './compile/compiled.js';
+export { NAMESPACES, objectsFor } from './compile/context.js';
 export { guardedStatus, isApproval, mainMayWriteStatus } from './compile/guarded-status.js';
 export { overruledIn } from './compile/overruled.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
@@ -26,7 +27,14 @@ export {
 export { changesOnlyItself, prunedSelectors } from './evaluate/context-pruning.js';
 export { moreLikeIt } from './evaluate/findings.js';
 export { allowsUpdate, alwaysDenies, guaranteeHolds, reviewSelected } from './evaluate/guarantee.js';
-export { contextSelectorsOf, describeContext, type Reads, readsOf, verdictReads } from './evaluate/inputs.js';
+export {
+  contextSelectorsOf,
+  describeContext,
+  needsContext,
+  type Reads,
+  readsOf,
+  verdictReads,
+} from './evaluate/inputs.js';
 export { itemsAt } from './evaluate/items.js';
 export { describeViolation } from './evaluate/judge.js';
 export { describeNearMiss } from './evaluate/near-miss.js';

@@ -1,5 +1,11 @@
 import { cached, type KubeObject, kindOf, namespacedName, ObjectCache } from '../../model/index.js';
-import { type CompiledPolicy, type ContextSelector, type Violation, verdictReads } from '../policy/index.js';
+import {
+  type CompiledPolicy,
+  type CompiledRule,
+  type ContextSelector,
+  type Violation,
+  verdictReads,
+} from '../policy/index.js';
 
 const NARROWED_BY = ['namespace', 'name', 'labelSelector'] as const;
 
@@ -20,7 +26,21 @@ export class ContextStore {
     readonly selectors: readonly ContextSelector[],
     given: readonly KubeObject[] = [],
   ) {
-    for (const object of given) this.set(object);
+    this.give(given);
+  }
+
+  /**
+   * Takes the objects of the user's files. Those that show no object of a kind do not say that there is none. An empty
+   * list does: a `JobList` of the Jobs, and a `List`, which names no kind, of them all.
+   */
+  give(objects: readonly KubeObject[]): void {
+    for (const object of objects) {
+      const listed = Array.isArray(object.items) && /^(.*)List$/.exec(String(object.kind));
+      if (!listed) this.markListed(object);
+      else if (listed[1]) this.markListed({ ...object, kind: listed[1] });
+      else for (const selector of this.selectors) this.markListed({ ...selector });
+      this.set(object);
+    }
   }
 
   readonly lookup = (selector: ContextSelector): readonly KubeObject[] | undefined => {
@@ -41,6 +61,11 @@ export class ContextStore {
 
   knows(selector: ContextSelector): boolean {
     return this.cacheOf(selector).state !== 'unknown';
+  }
+
+  /** The entries that decide a rule's verdict, and are not known. */
+  unknownTo({ context }: CompiledPolicy, rule: CompiledRule): [name: string, selector: ContextSelector][] {
+    return Object.entries(context).filter(([name, one]) => !this.knows(one) && verdictReads(rule)(`context.${name}`));
   }
 
   /** Every object of this kind, or `only` of some parts, has been shown or is about to be, so one that is absent does not exist. */
@@ -79,10 +104,9 @@ export class ContextStore {
   /** If a rule ended in an error and reads context that is not served, it gave no verdict. This says why. */
   whyUnjudged(policy: CompiledPolicy, violation: Violation): string | undefined {
     const rule = violation.error !== undefined && policy.rules.find(({ id }) => id === violation.rule);
-    for (const [name, selector] of rule ? Object.entries(policy.context) : []) {
-      const cause = !this.knows(selector) && this.unserved.get(selector.key);
-      if (cause && rule && verdictReads(rule)(`context.${name}`))
-        return `${policy.name}/${rule.id} was not judged: it reads context.${name}, and ${cause}`;
+    for (const [name, { key }] of rule ? this.unknownTo(policy, rule) : []) {
+      const cause = this.unserved.get(key);
+      if (cause) return `${policy.name}/${violation.rule} was not judged: it reads context.${name}, and ${cause}`;
     }
     return undefined;
   }

@@ -5,7 +5,7 @@ import {
   type CompiledPolicy,
   type CompiledRule,
   type ContextSelector,
-  describeContext,
+  needsContext,
   readsOf,
   type SkippedRule,
   verdictReads,
@@ -91,8 +91,6 @@ export function missingContext(
   isMissing: (selector: ContextSelector) => boolean,
 ): MissingInput[] {
   return Object.entries(context).flatMap(([name, selector]): MissingInput[] =>
-    isMissing(selector)
-      ? [[`context.${name}`, `needs the context ${describeContext(selector)}; give it with --context`]]
-      : [],
+    isMissing(selector) ? [[`context.${name}`, needsContext(selector)]] : [],
   );
 }

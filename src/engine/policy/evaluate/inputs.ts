@@ -30,3 +30,8 @@ export function contextSelectorsOf(policy: CompiledPolicy): ContextSelector[] {
 export function describeContext({ kind, namespace, name }: ContextSelector): string {
   return [kind, namespace, name].filter(Boolean).join('/');
 }
+
+/** Why a rule cannot be judged on files that do not show this context. */
+export function needsContext(...selectors: ContextSelector[]): string {
+  return `needs the context ${selectors.map(describeContext).join(' or ')}; give it with --context, or an empty List if there is none`;
+}

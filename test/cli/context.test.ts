@@ -1,0 +1,94 @@
+// Every command that reads --context tells a list that no file shows from one that is empty.
+import { describe, expect, test } from 'vitest';
+import { policyDocument } from '../policy/widgets.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { audited, jsonLines, stored } from '../support/history.js';
+import { widget } from '../support/reviews.js';
+import { binding, rule, vap } from '../vap/cluster.js';
+
+const JOB = { apiVersion: 'batch/v1', kind: 'Job' };
+const job = (labels) => ({ ...JOB, metadata: { name: 'j', namespace: 'a', labels } });
+const OTHER = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'other' } };
+const list = (apiVersion, kind, items = []) => ({ apiVersion, kind, items });
+const context = { jobs: { ...JOB, labelSelector: 'busy' } };
+const IDLE = { id: 'idle', rule: 'size(context.jobs) == 0' };
+const STATES = [1, 2].map((n) => stored(widget({ n }), n));
+const COMMANDS = {
+  check: ['new.json', '--old', 'old.json'],
+  scan: ['--from', 'new.json'],
+  gate: ['--from', 'new.json'],
+  replay: ['audit.log'],
+};
+
+async function run(command, given, spec = {}, more = {}) {
+  const kind = command === 'gate' ? 'StatusGate' : 'StatusPolicy';
+  const cwd = scratch({
+    'policies/p.json': policyDocument({ context, rules: [IDLE], ...spec }, { kind }),
+    'old.json': STATES[0],
+    'new.json': STATES[1],
+    'audit.log': jsonLines(STATES.map((state) => audited(state))),
+    ...Object.fromEntries(given.map((one, at) => [`${at}.json`, one])),
+    ...more,
+  });
+  const flags = given.flatMap((_, at) => ['--context', `${at}.json`]);
+  const args = [command, ...COMMANDS[command], '--policy', 'policies', '--format', 'json', ...flags];
+  const { status, stdout } = await statusgate(args, { cwd });
+  return { status, ...JSON.parse(stdout) };
+}
+
+describe.each(Object.keys(COMMANDS))('%s', (command) => {
+  test.each([
+    ['no file', []],
+    ['an object of another kind', [OTHER]],
+    ['a List of another kind', [list('v1', 'List', [OTHER])]],
+    ['an empty list of another kind', [list('v1', 'PodList')]],
+  ])('does not know a list from %s', async (_what, given) => {
+    const incomplete = [expect.stringContaining('needs the context Job')];
+    expect(await run(command, given)).toMatchObject({ status: 2, incomplete: expect.arrayContaining(incomplete) });
+  });
+
+  test.each([
+    ['an empty List', [OTHER, list('v1', 'List')], 0],
+    ['an empty JobList', [list('batch/v1', 'JobList')], 0],
+    ['a Job that it does not select', [job({})], 0],
+    ['a Job that it selects, beside an empty List', [job({ busy: '' }), list('v1', 'List')], 1],
+  ])('knows a list from %s', async (_what, given, status) => {
+    expect(await run(command, given)).toMatchObject({ status, incomplete: [] });
+  });
+});
+
+test('a long List of another kind is not taken for an empty one', async () => {
+  const items = Array.from({ length: 5000 }, (_, at) => ({ ...OTHER, metadata: { name: `${at}` } }));
+  expect((await run('check', [list('v1', 'List', items)])).status).toBe(2);
+});
+
+describe('check, with a list that is not known,', () => {
+  const excuse = { id: 'e', rules: ['no'], reason: 'idle', when: IDLE.rule };
+  const NO = { id: 'no', rule: 'false' };
+
+  test.each([
+    [
+      'passes a write whose verdict does not depend on it',
+      { rules: [{ rule: `self.status.n > 0 || ${IDLE.rule}` }] },
+      0,
+    ],
+    ['refuses a write that breaks another rule', { rules: [IDLE, NO] }, 1],
+    ['grants no exemption that reads it', { rules: [NO], exemptions: [excuse] }, 2],
+  ])('%s', async (_what, spec, status) => {
+    expect(await run('check', [], spec)).toMatchObject({ status, allowed: status === 0, exemptions: [] });
+  });
+
+  test('only notes a rule that cannot deny', async () => {
+    const notes = [expect.stringContaining('idle was not judged')];
+    expect(await run('check', [], { action: 'warn' })).toMatchObject({ status: 0, notes });
+  });
+
+  test('gives no verdict beside an admission policy that allows the write', async () => {
+    const spec = {
+      matchConstraints: { resourceRules: [rule({ apiGroups: ['*'] })] },
+      validations: [{ expression: 'true' }],
+    };
+    const allows = { 'policies/vap.json': list('v1', 'List', [vap('v', spec), binding('v')]) };
+    expect(await run('check', [], {}, allows)).toMatchObject({ status: 2, allowed: false });
+  });
+});
