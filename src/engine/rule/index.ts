@@ -8,7 +8,6 @@ export {
   hasExpired,
   type LoweredRule,
   lowerCrdRule,
-  NO_PLACE,
   type RuleClause,
   readsOld,
   transitionOf,

@@ -23,7 +23,10 @@ export interface LoweredRule<C extends RuleClause = RuleClause> {
   keyPath: KeyPath;
   /** The schema of the root, and then of each step of `keyPath`. Empty if they are not known. */
   schemas: readonly Schema[];
-  /** Tested in order. If one is false the rule passes, and if one ends in an error it fails. */
+  /**
+   * Tested in order. If one is false the rule passes, and if one ends in an error it fails. The server tests all of a
+   * VAP's, and there a false one outweighs an error.
+   */
   guards: readonly C[];
   condition: C;
   /** One that holds lifts a failure. With no `when` it always holds. */
@@ -38,9 +41,6 @@ export interface LoweredRule<C extends RuleClause = RuleClause> {
   /** It passes where the write leaves its value unchanged. */
   ratchet: boolean;
 }
-
-/** For a rule on the whole object, which runs on every write. */
-export const NO_PLACE = { keyPath: [], schemas: [], optionalOldSelf: false, needsOld: false, ratchet: false } as const;
 
 /** The server looks only for the name, so a loop variable called `oldSelf` also makes a transition rule. */
 export function findOldSelf(node: Expr): Expr | undefined {

@@ -40,8 +40,8 @@ export interface VapBinding {
   origin: Origin;
 }
 
-/** A compiled ValidatingAdmissionPolicy. */
-export interface Vap {
+/** A compiled ValidatingAdmissionPolicy. Its validations share its match conditions and its variables. */
+export interface Vap extends Pick<VapValidation, 'guards' | 'definitions'> {
   name: string;
   /** The StatusPolicy that `export vap` made it from. */
   exportOf: string | undefined;
@@ -49,8 +49,6 @@ export interface Vap {
   failsClosed: boolean;
   paramKind: GroupVersionKind | undefined;
   match: MatchResources;
-  matchConditions: readonly VapExpression[];
-  variables: ReadonlyMap<string, VapExpression>;
   validations: readonly VapValidation[];
   auditAnnotations: readonly VapExpression[];
   origin: Origin;

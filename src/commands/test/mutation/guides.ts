@@ -45,12 +45,8 @@ export function guidesFor({ subject, site, text }: MutantSearch): Guide[] {
     return Array.from(texts, (expression) => ({ expression, roots, definitions }));
   };
   if (site.inVap) {
-    const { matchConditions, validations, variables } = site.inVap;
-    return guides(
-      VAP_ROOTS,
-      [...matchConditions, ...validations.map(({ condition }) => condition)],
-      [...variables.values()],
-    );
+    const { guards, validations, definitions } = site.inVap;
+    return guides(VAP_ROOTS, [...guards, ...validations.map(({ condition }) => condition)], definitions);
   }
   const policy = subject.all().find(({ name }) => name === site.policy);
   if (!policy || !site.inPolicy) {

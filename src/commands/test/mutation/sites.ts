@@ -88,8 +88,8 @@ function vapSites(subject: TestSubject, vaps: VapSet): MutationSite[] {
     };
   };
   return vaps.policies.flatMap((vap) =>
-    [...vap.matchConditions, ...vap.variables.values(), ...vap.validations.map(({ condition }) => condition)].map(
-      (expression) => siteOf(vap, expression),
+    [...vap.guards, ...vap.definitions, ...vap.validations.map(({ condition }) => condition)].map((expression) =>
+      siteOf(vap, expression),
     ),
   );
 }

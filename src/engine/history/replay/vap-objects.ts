@@ -15,13 +15,11 @@ type BoundParamRef = NonNullable<VapBinding['paramRef']>;
 
 const RBAC_ROLES = ['Role', 'ClusterRole'].map((kind) => ({ group: RBAC_GROUP, kind }));
 
-function namesUsedBy({ matchConditions, variables, validations, auditAnnotations }: Vap): string[] {
+function namesUsedBy({ guards, definitions, validations, auditAnnotations }: Vap): string[] {
   const validating = validations.flatMap(({ condition, messageExpression }) =>
     [condition, messageExpression ?? []].flat(),
   );
-  return [...matchConditions, ...variables.values(), ...validating, ...auditAnnotations].flatMap(({ program }) => [
-    ...program.uses,
-  ]);
+  return [...guards, ...definitions, ...validating, ...auditAnnotations].flatMap(({ program }) => [...program.uses]);
 }
 
 function kindsReadBy({ bound, bindings, objects }: VapSet): GroupKind[] {

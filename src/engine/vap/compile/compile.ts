@@ -4,6 +4,7 @@ import {
   below,
   type Diagnostic,
   diagnosticAt,
+  distinctBy,
   type KubeVersion,
   kindOf,
   type LabelSelector,
@@ -14,7 +15,6 @@ import {
   type SourceDocument,
 } from '../../../model/index.js';
 import { compile, DYN, RESERVED_WORDS, type Type, typeName } from '../../cel/index.js';
-import { NO_PLACE } from '../../rule/index.js';
 import { readShape } from '../format/read.js';
 import { bindingSchema, type MatchResourcesSpec, vapSchema } from '../format/schema.js';
 import type { MatchResources, Vap, VapBinding, VapExpression } from '../types.js';
@@ -30,6 +30,16 @@ export interface VapCompileOptions {
   /** Other text for one expression. */
   replacement?: { origin: Origin; text: string };
 }
+
+/** A validation is a rule on the whole object, which no write is spared. */
+const EVERY_WRITE = {
+  keyPath: [],
+  schemas: [],
+  exemptions: [],
+  optionalOldSelf: false,
+  needsOld: false,
+  ratchet: false,
+};
 
 const RESULT_TYPES: Record<VapExpression['role'], string[]> = {
   validation: ['bool'],
@@ -95,21 +105,20 @@ export function compileVap(
     return { role, name, program: result.ok ? result.program : undefined, origin } as VapExpression;
   };
 
-  const matchConditions = (spec.matchConditions ?? []).map((entry, index) =>
+  const guards = (spec.matchConditions ?? []).map((entry, index) =>
     expression('matchCondition', entry.name, entry.expression, below(at, 'matchConditions', index, 'expression')),
   );
-  const variables = new Map<string, VapExpression>();
-  for (const [index, { name, expression: text }] of (spec.variables ?? []).entries()) {
+  const variables = (spec.variables ?? []).map(({ name, expression: text }, index) => {
     const origin = below(at, 'variables', index);
     if (!/^[A-Za-z_]\w*$/.test(name) || RESERVED_WORDS.has(name))
       problems.push(diagnosticAt('shape', below(origin, 'name'), 'must be a CEL identifier, and not a reserved word'));
     const variable = expression('variable', name, text, below(origin, 'expression'));
-    variables.set(name, variable);
     variableTypes.set(name, declaredType(variable.program?.type ?? DYN));
-  }
+    return variable;
+  });
   const exported = metadata.annotations?.[EXPORT_ANNOTATIONS.rules]?.split(',');
   const ids = exported?.length === spec.validations?.length ? exported : undefined;
-  const shared = { ...NO_PLACE, guards: matchConditions, exemptions: [], definitions: [...variables.values()] };
+  const shared = { guards, definitions: distinctBy(variables, ({ name }) => name) };
   const validations = (spec.validations ?? []).map((entry, index) => {
     const id = ids?.[index] ?? String(index);
     const origin = below(at, 'validations', index);
@@ -118,7 +127,7 @@ export function compileVap(
       ? expression('messageExpression', id, entry.messageExpression, below(origin, 'messageExpression'))
       : undefined;
     const message = entry.message?.trim() || `failed expression: ${entry.expression.trim()}`;
-    return { ...shared, id, condition, message, messageExpression, reason: entry.reason ?? 'Invalid' };
+    return { ...EVERY_WRITE, ...shared, id, condition, message, messageExpression, reason: entry.reason ?? 'Invalid' };
   });
   const auditAnnotations = (spec.auditAnnotations ?? []).map(({ key, valueExpression }, index) =>
     expression('auditAnnotation', key, valueExpression, below(at, 'auditAnnotations', index, 'valueExpression')),
@@ -130,8 +139,7 @@ export function compileVap(
     failsClosed: spec.failurePolicy !== 'Ignore',
     paramKind: spec.paramKind && kindOf(spec.paramKind),
     match: matchOf(spec.matchConstraints),
-    matchConditions,
-    variables,
+    ...shared,
     validations,
     auditAnnotations,
     origin: { source, path: [] },

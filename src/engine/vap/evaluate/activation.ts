@@ -79,7 +79,7 @@ export class VapActivation {
   /** What an expression read that the input does not state. An error is then no verdict. */
   needs: string | undefined;
   readonly variables: Value = new LazyMap(
-    () => [...this.input.vap.variables.keys()],
+    () => this.input.vap.definitions.map(({ name }) => name),
     (name) => this.variable(name),
   );
   private readonly computed = new Map<string, Result>();
@@ -163,8 +163,8 @@ export class VapActivation {
   }
 
   private variable(name: string): Result | undefined {
-    const expression = this.input.vap.variables.get(name);
-    if (!expression || this.computed.has(name)) return this.computed.get(name);
+    const expression = !this.computed.has(name) && this.input.vap.definitions.find((one) => one.name === name);
+    if (!expression) return this.computed.get(name);
     const result = this.evaluate(expression);
     const value =
       result instanceof Failure

@@ -15,14 +15,13 @@ export function readsSecret(expression: VapExpression, input: VapInput): boolean
   const roots = secretRoots(input);
   if (roots.length === 0) return false;
   const secret = new FieldTree();
-  const variables = variablesFor({ definitions: [...input.vap.variables.values()] }, [expression]);
-  readFields([expression], variables, new Map(roots.map((root) => [root, [secret]])));
+  readFields([expression], variablesFor(input.vap, [expression]), new Map(roots.map((root) => [root, [secret]])));
   return SECRET_PATHS.some((path) => secret.readsValue(path));
 }
 
 /** Whether what these names lead to may hold a value of a Secret. */
 export function holdsSecret([root = '', ...fields]: readonly string[], input: VapInput): boolean {
-  const variable = root === 'variables' && input.vap.variables.get(fields[0] ?? '');
+  const variable = root === 'variables' && input.vap.definitions.find(({ name }) => name === fields[0]);
   if (variable) return readsSecret(variable, input);
   return (
     secretRoots(input).includes(root) &&

@@ -42,14 +42,14 @@ function onlyError(rule: string, message: string): VapRunResult {
 
 /** Undefined if every condition holds. A false one outweighs an error in another. */
 function checkConditions(input: VapInput): VapRunResult | undefined {
-  const { matchConditions } = input.vap;
+  const { guards } = input.vap;
   const activation = new VapActivation(input, 'matchCondition');
-  const results = evaluateAll(matchConditions, activation, MATCH_BUDGET);
+  const results = evaluateAll(guards, activation, MATCH_BUDGET);
   if (!results) return onlyError('matchConditions', OUT_OF_BUDGET);
-  const unmet = matchConditions[results.indexOf(false)];
+  const unmet = guards[results.indexOf(false)];
   if (unmet) return { decisions: [], skippedBy: unmet.name };
   const errors = new Set(
-    matchConditions.flatMap((one, at) => (results[at] instanceof Failure ? errorText(one, results[at]) : [])),
+    guards.flatMap((one, at) => (results[at] instanceof Failure ? errorText(one, results[at]) : [])),
   );
   if (errors.size === 0) return undefined;
   if (activation.needs) return { decisions: [], needs: activation.needs };

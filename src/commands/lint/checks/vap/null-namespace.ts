@@ -3,7 +3,7 @@ import { type LintCheck, type Report, vapExample } from '../../check.js';
 import type { VapContext } from '../../vaps.js';
 
 function readsOfNamespace({ vap }: VapContext): Report[] {
-  return (vap?.matchConditions ?? []).flatMap(({ name, program, origin }) => {
+  return (vap?.guards ?? []).flatMap(({ name, program, origin }) => {
     const read = nodesOf(program.checked).find((node) => node.kind === 'variable' && node.name === 'namespaceObject');
     if (!read) return [];
     const outcome = vap?.failsClosed ? 'denies the request' : 'skips the policy';
