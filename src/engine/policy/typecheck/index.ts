@@ -7,7 +7,6 @@ import { checkContext } from './context-absent.js';
 import type { JsonType } from './json-type.js';
 import { checkKinds, type KnownSchemas } from './kinds.js';
 import { checkScale } from './scale.js';
-import { checkStatusVersions } from './status-version.js';
 import { checkTriggers } from './triggers.js';
 import { checkTypes, isForAnyKind } from './types.js';
 import { checkUnsetBypass } from './unset-bypass.js';
@@ -49,7 +48,6 @@ export function typecheckPolicy(
   if (policy.kind === 'StatusPolicy')
     found.push(
       ...checkVersions(policy, known),
-      ...checkStatusVersions(policy, known),
       ...checkTriggers(policy),
       ...checkScale(policy, known),
       ...checkContext(policy),

@@ -40,6 +40,7 @@ export function versionGaps(policy: CompiledPolicy, fits: readonly VersionFit[])
       fitting: { '': fitting, status: onStatus },
       converted: [],
     });
-    return [...unfit.map((one) => gapOf(one, false)), ...unconverted.map((one) => gapOf(one, true))];
+    // A version may be in both lists. The first gap that takes a write counts, and an unnamed one takes only /status.
+    return [...unconverted.map((one) => gapOf(one, true)), ...unfit.map((one) => gapOf(one, false))];
   });
 }

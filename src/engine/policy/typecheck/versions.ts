@@ -55,16 +55,15 @@ function unconvertedOf(
   versions: readonly ResourceModel[],
   known: KnownSchemas,
 ): VersionMistakes[] {
-  const named = versions.find((model) =>
-    policy.matches.some((match) => match.subresource === 'status' && coversKind(match, model)),
-  );
-  if (!named || versions.some(({ hasStatus }) => hasStatus)) return [];
-  return known.models
-    .filter((model) => model.served !== false && model.hasStatus && coversGroupKind(named, model))
-    .map((model) => ({
-      version: model.version,
-      mistakes: shapeMistakes(mistakesByVersion(policy, [model, named], known)[0]),
-    }));
+  const isOnStatus = (model: ResourceModel): boolean =>
+    policy.matches.some((match) => match.subresource === 'status' && coversKind(match, model));
+  const named = versions.find(isOnStatus);
+  if (!named) return [];
+  const withStatus = known.models.filter((one) => one.served !== false && one.hasStatus && coversGroupKind(named, one));
+  return (withStatus.some(isOnStatus) ? [] : withStatus).map((model) => ({
+    version: model.version,
+    mistakes: shapeMistakes(mistakesByVersion(policy, [model, named], known)[0]),
+  }));
 }
 
 function fitOf(policy: CompiledPolicy, versions: readonly ResourceModel[], known: KnownSchemas): VersionFit {
@@ -99,21 +98,42 @@ export function versionFits(policy: CompiledPolicy, known: KnownSchemas): Versio
   return [...groupBy(distinct, qualifiedKind).values()].map((same) => fitOf(policy, same, known));
 }
 
+function unfitVersions(
+  { matches, definition }: CompiledPolicy,
+  { fitting: [fitting], unfit, ...kind }: VersionFit,
+): Diagnostic[] {
+  return unfit.map(({ version, mistakes }) => {
+    const index = matches.findIndex((match) => match.kind !== '*' && coversKind(match, { ...kind, version }));
+    const causes = listed([...new Set(mistakes.map(({ message }) => message))].slice(0, 3));
+    const message = `the policy does not fit ${version} of ${qualifiedKind(kind)}, which is served: ${causes}`;
+    return {
+      ...diagnosticAt('crd-version', below(definition.match.origin, index), message),
+      notes: [`a rule cannot judge an object in ${version} by a field that only another version has`],
+      help: [
+        fitting
+          ? `match only "version: ${fitting}"; the API server then converts each write to it`
+          : 'write a policy for each version, with "version" in its match; the API server then converts each write for each',
+      ],
+    };
+  });
+}
+
+function unconvertedVersions({ matches, definition }: CompiledPolicy, fit: VersionFit): Diagnostic[] {
+  const versions = [...new Set(fit.unconverted.map(({ version }) => version))];
+  return matches.flatMap((match, index) => {
+    if (versions.length === 0 || match.subresource !== 'status' || !coversGroupKind(fit, match)) return [];
+    const message = `writes to /status in ${listed(versions)} of ${qualifiedKind(fit)} never reach the policy: ${match.version} has no status subresource`;
+    return {
+      ...diagnosticAt('crd-version', below(definition.match.origin, index, 'version'), message),
+      notes: ['the API server converts a write to /status only to a version that has the subresource too'],
+      help: [`write the policy for "version: ${versions[0]}", or give ${match.version} a status subresource`],
+    };
+  });
+}
+
 export function checkVersions(policy: CompiledPolicy, known: KnownSchemas): Diagnostic[] {
-  return versionFits(policy, known).flatMap(({ fitting: [fitting], unfit, ...kind }) =>
-    unfit.map(({ version, mistakes }) => {
-      const index = policy.matches.findIndex((match) => match.kind !== '*' && coversKind(match, { ...kind, version }));
-      const causes = listed([...new Set(mistakes.map(({ message }) => message))].slice(0, 3));
-      const message = `the policy does not fit ${version} of ${qualifiedKind(kind)}, which is served: ${causes}`;
-      return {
-        ...diagnosticAt('crd-version', below(policy.definition.match.origin, index), message),
-        notes: [`a rule cannot judge an object in ${version} by a field that only another version has`],
-        help: [
-          fitting
-            ? `match only "version: ${fitting}"; the API server then converts each write to it`
-            : 'write a policy for each version, with "version" in its match; the API server then converts each write for each',
-        ],
-      };
-    }),
-  );
+  return versionFits(policy, known).flatMap((fit) => [
+    ...unfitVersions(policy, fit),
+    ...unconvertedVersions(policy, fit),
+  ]);
 }
