@@ -4,10 +4,11 @@
 export type KeyPath = readonly (string | number)[];
 export const EACH = '*';
 
-/** Such as `spec.ports[0].name` or `spec.ports[*].name`. */
-export function pathText(path: KeyPath): string {
+/** Such as `spec.ports[0].name` or `spec.ports[*].name`. In a path into a `value`, `*` is a key like any other. */
+export function pathText(path: KeyPath, into: 'schema' | 'value' = 'schema'): string {
+  const each = into === 'schema' && EACH;
   return path
-    .map((key, index) => (typeof key === 'number' || key === EACH ? `[${key}]` : index > 0 ? `.${key}` : key))
+    .map((key, index) => (typeof key === 'number' || key === each ? `[${key}]` : index > 0 ? `.${key}` : key))
     .join('');
 }
 

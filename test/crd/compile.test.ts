@@ -33,6 +33,11 @@ test('a transition rule that does not compile is an error on a create too', () =
   expect(() => lazy.admit({ object: widget({ spec: 1 }) })).toThrow('program instantiation failed');
 });
 
+test.each(['*', ''])('an unknown field below the key %j is named as the server names it', (key) => {
+  const { warnings } = compileCrd(widgetCrd({ [key]: object({}) })).admit({ object: widget({ [key]: { '*': 1 } }) });
+  expect(warnings).toEqual([`unknown field "${key}.*"`]);
+});
+
 test('kubeVersion sets which functions a rule may call', () => {
   const crd = widgetCrd({ spec: { type: 'string', maxLength: 50, ...rules('isIP(self)') } });
   expect(compileCrd(crd).admit({ object: widget({ spec: '::1' }) }).allowed).toBe(true);

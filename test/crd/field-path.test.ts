@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseFieldPath } from '../../src/engine/crd/index.js';
+import { parseFieldPath } from '../../src/engine/crd/expression/field-path.js';
 import { array, object } from './widget.js';
 
 const int = { type: 'integer' };
@@ -27,8 +27,4 @@ test.each([
   ["['\\q']", 'invalid string literal: invalid escape char \\q'],
 ])('%s does not', (source, message) => {
   expect(parseFieldPath(source, schema)).toEqual({ ok: false, message });
-});
-
-test('without a schema any names will do', () => {
-  expect(parseFieldPath(".a['b c']")).toMatchObject({ ok: true, names: ['a', 'b c'] });
 });

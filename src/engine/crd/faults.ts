@@ -123,21 +123,19 @@ export function badRequest(message: string, keys: KeyPath = [], detail = message
   return { reason: 'BadRequest', field: pathText(keys), message, keys, detail };
 }
 
-function dotted(keys: KeyPath): string {
-  return keys.reduce<string>(
-    (path, key) => (typeof key === 'number' ? `${path}[${key}]` : path ? `${path}.${key}` : key),
-    '',
-  );
-}
-
 /** A warning, or a refusal if the client asks the server to be strict. */
-export function unknownField(keys: KeyPath, field: string = dotted(keys)): FieldFault {
+export function unknownField(keys: KeyPath, field: string = pathText(keys, 'value')): FieldFault {
   return { ...badRequest(`unknown field "${field}"`, keys), field };
 }
 
 /** Places a fault. The root's path is empty, and prints as `<nil>`. `keys` must be given unless the path is only plain names. */
 export function at(path: string, fault: Fault, keys: KeyPath = path.split('.').filter(Boolean)): FieldFault {
   return { ...fault, field: path || '<nil>', keys };
+}
+
+/** Places a fault by its keys alone. */
+export function faultAt(keys: KeyPath, fault: Fault): FieldFault {
+  return at(pathText(keys, 'value'), fault, keys);
 }
 
 export function childPath(path: string, name: string): string {

@@ -14,12 +14,11 @@ export {
   withOnlyVersion,
 } from './definition/model.js';
 export { compilerFor, oldSelfOffset, type RunnableRule } from './expression/expressions.js';
-export { parseFieldPath } from './expression/field-path.js';
 export {
-  at as faultAt,
   badRequest,
   causeText,
   type FieldFault,
+  faultAt,
   inEveryWording,
   invalid as invalidValue,
   required as requiredValue,

@@ -117,7 +117,7 @@ class BuiltInDecoder {
     }
     // An empty string is one that is not set.
     if (schema.closed && given !== '' && !schema.enum?.includes(given))
-      this.invalid.push(faultAt(pathText(keys), unsupportedValue(given, schema.enum as string[]), keys));
+      this.invalid.push(faultAt(keys, unsupportedValue(given, schema.enum as string[])));
     return given;
   }
 
@@ -133,7 +133,7 @@ class BuiltInDecoder {
       const value = own(given, key) ?? undefined;
       const isUnset = value === undefined || (isZero(value) && (schema.items || value === schema.default));
       const isMissing = isUnset && required.includes(key);
-      if (isMissing) this.invalid.push(faultAt(pathText([...keys, key]), requiredValue(), [...keys, key]));
+      if (isMissing) this.invalid.push(faultAt([...keys, key], requiredValue()));
       const held = value ?? (isMissing ? undefined : schema.default);
       if (held !== undefined) struct[key] = this.value(held, schema, [...keys, key]);
     }

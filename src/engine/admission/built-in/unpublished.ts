@@ -5,7 +5,6 @@ import {
   type KubeObject,
   listAt,
   type Profile,
-  pathText,
   stringAt,
   valueAt,
 } from '../../../model/index.js';
@@ -35,12 +34,8 @@ const STRICT_FINALIZER_GROUPS = ['', 'apps', 'batch', 'networking.k8s.io', 'rbac
 
 function templateFaults({ labels, annotations }: ObjectMeta, keys: KeyPath, profile: Profile): FieldFault[] {
   return Object.entries({ labels, annotations }).flatMap(([key, map]) => {
-    const place = [...keys, 'metadata', key];
-    return checkMetadata({ name: 'template', [key]: map }, () => [], profile).map((fault) => ({
-      ...fault,
-      field: pathText(place),
-      keys: place,
-    }));
+    const faults = checkMetadata({ name: 'template', [key]: map }, () => [], profile);
+    return faults.map((fault) => faultAt([...keys, 'metadata', key], fault));
   });
 }
 
@@ -52,12 +47,12 @@ export function structFaults(struct: JsonObject, schema: BuiltInSchema, keys: Ke
   const needs = (...path: string[]): FieldFault[] => {
     const value = valueAt(struct, path);
     const isSet = Array.isArray(value) ? value.length > 0 : value !== undefined && value !== '';
-    return isSet ? [] : [faultAt(pathText([...keys, ...path]), requiredValue(), [...keys, ...path])];
+    return isSet ? [] : [faultAt([...keys, ...path], requiredValue())];
   };
   const oneOf = (key: string, words: string[]): FieldFault[] => {
     const word = stringAt(struct, key);
     if (!word || words.includes(word) || !schema.required?.includes(key)) return [];
-    return [faultAt(pathText([...keys, key]), unsupportedValue(word, words), [...keys, key])];
+    return [faultAt([...keys, key], unsupportedValue(word, words))];
   };
   switch (schema.title) {
     case 'Container':
@@ -80,7 +75,7 @@ export function structFaults(struct: JsonObject, schema: BuiltInSchema, keys: Ke
       return (MICRO_TIMES[schema.title ?? ''] ?? []).flatMap((key) => {
         const time = stringAt(struct, key);
         if (!time || /[.,]\d{6}\D/.test(time)) return [];
-        return [faultAt(pathText([...keys, key]), invalidValue(time, 'must have six decimals'), [...keys, key])];
+        return [faultAt([...keys, key], invalidValue(time, 'must have six decimals'))];
       });
   }
 }
@@ -95,7 +90,7 @@ function longestName(object: KubeObject, { group, kind }: BuiltInKind): number {
 export function kindMetadataFaults(object: KubeObject, name: string, kind: BuiltInKind): FieldFault[] {
   const faults: FieldFault[] = [];
   const add = (keys: KeyPath, value: string, detail: string): number =>
-    faults.push(faultAt(pathText(keys), invalidValue(value, detail), keys));
+    faults.push(faultAt(keys, invalidValue(value, detail)));
   const longest = longestName(object, kind);
   if (name.length > longest) add(['metadata', 'name'], name, `must be no more than ${longest} characters`);
   if (!STRICT_FINALIZER_GROUPS.includes(kind.group) || kind.kind === 'Event') return faults;

@@ -78,7 +78,7 @@ export function checkSelectableFields(
     else if (!path.ok) add(invalid(jsonPath, `is an invalid path: ${path.message}`));
     else {
       if (path.names[0] === 'metadata') add(invalid(jsonPath, 'must not point to fields in metadata'));
-      if (!['string', 'boolean', 'integer'].includes(path.schema?.type ?? '')) {
+      if (!['string', 'boolean', 'integer'].includes(path.schema.type ?? '')) {
         const detail =
           'must point to a field of type string, boolean or integer. Enum string fields and strings with formats are allowed.';
         add(invalid(jsonPath, detail));

@@ -1,7 +1,6 @@
 // The small path language of a rule's `fieldPath` and a selectable field's `jsonPath`.
 
-import { own } from '../../../model/index.js';
-import { mapValueSchema, type Schema } from '../../schema/index.js';
+import { mapValueSchema, propertySchema, type Schema } from '../../schema/index.js';
 import { childPath } from '../faults.js';
 
 export type FieldPath =
@@ -10,8 +9,8 @@ export type FieldPath =
       names: string[];
       /** As the server prints it in a cause: `a.b[key]`. */
       text: string;
-      /** The schema at the end of the path, if one was given for its start. */
-      schema: Schema | undefined;
+      /** At the end of the path. */
+      schema: Schema;
     }
   | { ok: false; message: string };
 
@@ -25,12 +24,12 @@ function failed(message: string): FieldPath {
   return { ok: false, message };
 }
 
-/** Reads `.a['b.c']`. With a schema, each name must be a property or a map key there. */
-export function parseFieldPath(source: string, schema?: Schema, allowBrackets = true): FieldPath {
+/** Reads `.a['b.c']`. Each name must be a property or a map key in the schema. */
+export function parseFieldPath(source: string, schema: Schema, allowBrackets = true): FieldPath {
   const tokens = [...(source.match(TOKEN) ?? [])].reverse();
   const names: string[] = [];
   let text = '';
-  let node = schema as Schema | undefined;
+  let node = schema;
   for (let opener = tokens.pop(); opener !== undefined; opener = tokens.pop()) {
     if (opener !== '.' && opener !== '[') return failed(`expected [ or . but got: ${opener}`);
     if (opener === '[' && !allowBrackets) return failed('array notation is not allowed');
@@ -48,15 +47,11 @@ export function parseFieldPath(source: string, schema?: Schema, allowBrackets = 
       if (closer !== ']') return failed(closer === undefined ? CUT_SHORT : `expected ] but got ${closer}`);
     }
     names.push(name);
-    if (node !== undefined && node.properties === undefined && node.additionalProperties !== undefined) {
-      text += `[${name}]`;
-      node = mapValueSchema(node) ?? {};
-      continue;
-    }
-    text = childPath(text, name);
-    if (node === undefined) continue;
-    node = own(node.properties, name);
-    if (node === undefined) return failed('does not refer to a valid field');
+    const isKey = node.properties === undefined && node.additionalProperties !== undefined;
+    const next = isKey ? (mapValueSchema(node) ?? {}) : propertySchema(node, name);
+    if (next === undefined) return failed('does not refer to a valid field');
+    text = isKey ? `${text}[${name}]` : childPath(text, name);
+    node = next;
   }
   return { ok: true, names, text, schema: node };
 }

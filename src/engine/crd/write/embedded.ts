@@ -35,7 +35,9 @@ export function coerceEmbedded(value: unknown, node: SchemaNode, pruned: FieldFa
     const { value: meta, mismatches, unknownFields } = decode(resource.metadata, OBJECT_META);
     if (mismatches[0]) faults.push(at('metadata', invalid(resource.metadata, mismatches[0].message)));
     for (const below of unknownFields) {
-      pruned.push(unknownField([...keys, 'metadata', ...below], childPath(where, `metadata.${pathText(below)}`)));
+      pruned.push(
+        unknownField([...keys, 'metadata', ...below], childPath(where, `metadata.${pathText(below, 'value')}`)),
+      );
     }
     resource.metadata = meta;
   });

@@ -1,13 +1,11 @@
 // What a policy reads that no CRD describes: `request`, and the `metadata` of every object.
-import type { Schema } from '../../schema/index.js';
+import { type Schema, TEXT, TEXTS } from '../../schema/index.js';
 
-const text: Schema = { type: 'string' };
 const integer: Schema = { type: 'integer' };
 const boolean: Schema = { type: 'boolean' };
 const object = (properties: Record<string, Schema>): Schema => ({ type: 'object', properties });
 const list = (items: Schema): Schema => ({ type: 'array', items });
-const map = (values: Schema): Schema => ({ type: 'object', additionalProperties: values });
-const texts = (...names: string[]): Record<string, Schema> => Object.fromEntries(names.map((name) => [name, text]));
+const texts = (...names: string[]): Record<string, Schema> => Object.fromEntries(names.map((name) => [name, TEXT]));
 
 export const REQUEST: Schema = object({
   operation: { type: 'string', enum: ['CREATE', 'UPDATE'] },
@@ -15,7 +13,11 @@ export const REQUEST: Schema = object({
   resource: object(texts('group', 'version', 'resource')),
   subResource: { type: 'string', enum: ['', 'status', 'approval'] },
   ...texts('name', 'namespace'),
-  userInfo: object({ ...texts('username', 'uid'), groups: list(text), extra: map(list(text)) }),
+  userInfo: object({
+    ...texts('username', 'uid'),
+    groups: list(TEXT),
+    extra: { type: 'object', additionalProperties: list(TEXT) },
+  }),
   dryRun: boolean,
 });
 
@@ -27,9 +29,9 @@ export const RESOURCE_FIELDS: Readonly<Record<string, Schema>> = {
     ...texts('creationTimestamp', 'deletionTimestamp'),
     generation: integer,
     deletionGracePeriodSeconds: integer,
-    labels: map(text),
-    annotations: map(text),
-    finalizers: list(text),
+    labels: TEXTS,
+    annotations: TEXTS,
+    finalizers: list(TEXT),
     ownerReferences: list(
       object({ ...texts('apiVersion', 'kind', 'name', 'uid'), controller: boolean, blockOwnerDeletion: boolean }),
     ),

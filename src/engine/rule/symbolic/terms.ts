@@ -2,7 +2,15 @@
 
 import { EACH, isObject, type JsonObject, type KeyPath } from '../../../model/index.js';
 import type { Expr } from '../../cel/index.js';
-import { convertedType, mapValueSchema, mayLack, propertySchema, type Schema } from '../../schema/index.js';
+import {
+  convertedType,
+  mapValueSchema,
+  mayLack,
+  propertySchema,
+  type Schema,
+  TEXT,
+  TEXTS,
+} from '../../schema/index.js';
 import type { RuleClause } from '../lowered.js';
 import type { Domain, Literal, PathCondition } from './path-condition.js';
 
@@ -70,8 +78,6 @@ export function keyAt(side: string, path: KeyPath): string {
   return [side, ...path].join('\0');
 }
 
-const TEXT: Schema = { type: 'string' };
-const TEXTS: Schema = { type: 'object', additionalProperties: TEXT };
 /** A CRD's rule that reads labels or annotations does not compile, but a policy or a VAP may read them. */
 const METADATA: Schema = {
   type: 'object',
