@@ -24,16 +24,26 @@ export class FieldTree {
     return path.reduce<FieldTree>((tree, key) => (key === EACH ? tree.items() : tree.field(String(key))), this);
   }
 
-  /** Whether more is read of the value at a path than that it is there. */
-  readsValue([name, ...rest]: readonly string[]): boolean {
-    if (this.whole) return true;
-    if (name === undefined) return this.each !== undefined || this.named.size > 0;
-    return [this.named.get(name), this.each].some((child) => child?.readsValue(rest));
-  }
-
   toJSON(): unknown {
     return this.whole || [[...this.named].sort(([a], [b]) => (a < b ? -1 : 1)), this.each];
   }
+}
+
+/** What the trees read of the field `key`, or with no key, of a list's items. */
+export function readBelow(trees: readonly FieldTree[], key?: string): FieldTree[] {
+  const found: FieldTree[] = [];
+  for (const tree of trees) {
+    const named = key === undefined ? undefined : tree.named.get(key);
+    if (tree.whole) return [tree];
+    if (named) found.push(named);
+    if (tree.each) found.push(tree.each);
+  }
+  return found;
+}
+
+/** Whether more is read of the value at a path than that it is there. */
+export function readsValue(trees: readonly FieldTree[], path: readonly string[]): boolean {
+  return path.reduce(readBelow, trees).some(({ whole, each, named }) => whole || each || named.size > 0);
 }
 
 /** The fields that an expression's value may be. */

@@ -1,5 +1,5 @@
 export { bypassHoles } from './bypass.js';
-export { FieldTree, fieldNamesIn, fieldsOf, readFields, startsWith } from './fields.js';
+export { FieldTree, fieldNamesIn, fieldsOf, readBelow, readFields, readsValue, startsWith } from './fields.js';
 export {
   clausesOf,
   findOldSelf,

@@ -1,6 +1,6 @@
 // Which expressions can read a Secret. What they give is never shown, be it a message, a value or an error.
 import { type GroupVersionKind, isSecret, type KubeObject } from '../../../model/index.js';
-import { FieldTree, readFields } from '../../rule/index.js';
+import { FieldTree, readBelow, readFields } from '../../rule/index.js';
 import type { Expression } from './compiled.js';
 
 export const OF_THE_OBJECT: readonly string[] = ['self', 'oldSelf', 'object', 'oldObject'];
@@ -14,7 +14,7 @@ export function readsEntry(expression: Expression, entries: readonly string[]): 
   if (entries.length === 0) return false;
   const context = new FieldTree();
   readFields([expression], [], new Map([['context', [context]]]));
-  return context.whole || context.each !== undefined || entries.some((name) => context.named.has(name));
+  return entries.some((name) => readBelow([context], name).length > 0);
 }
 
 export function readsObject({ reads }: Expression): boolean {

@@ -1,5 +1,5 @@
 import { cached, fieldOf, isObject, type KubeObject, sameJson } from '../../../model/index.js';
-import { clausesOf, FieldTree, readFields } from '../../rule/index.js';
+import { clausesOf, FieldTree, readBelow, readFields } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { NAMESPACES } from '../compile/context.js';
 import type { ContextSelector } from '../types.js';
@@ -15,28 +15,16 @@ export interface PrunedSelector extends ContextSelector {
 /** Far enough to share `status.images` when only `status.conditions` changed. */
 const SHARED_DEPTH = 2;
 
-/** What the trees read of the field `key`, or with no key, of a list's items. */
-function below(trees: readonly FieldTree[], key?: string): FieldTree[] {
-  const found: FieldTree[] = [];
-  for (const tree of trees) {
-    const named = key === undefined ? undefined : tree.named.get(key);
-    if (tree.whole) return [tree];
-    if (named) found.push(named);
-    if (tree.each) found.push(tree.each);
-  }
-  return found;
-}
-
 function pick(value: unknown, trees: readonly FieldTree[]): unknown {
   if (trees.some(({ whole }) => whole)) return value;
   if (Array.isArray(value)) {
-    const items = below(trees);
+    const items = readBelow(trees);
     return items.length > 0 ? value.map((item) => pick(item, items)) : [];
   }
   if (!isObject(value)) return value;
   const entries: [string, unknown][] = [];
   for (const key of Object.keys(value)) {
-    const read = below(trees, key);
+    const read = readBelow(trees, key);
     if (read.length > 0) entries.push([key, pick(value[key], read)]);
   }
   return Object.fromEntries(entries);
@@ -73,7 +61,7 @@ export function fieldsUnder(name: 'context' | 'objects', policy: CompiledPolicy)
 export function changesOnlyItself(gates: readonly CompiledPolicy[]): (old: KubeObject, object: KubeObject) => boolean {
   const labels = new FieldTree();
   labels.field('metadata').field('labels').whole = true;
-  const trees = [labels, ...below(gates.map((gate) => fieldsUnder('objects', gate)))];
+  const trees = [labels, ...readBelow(gates.map((gate) => fieldsUnder('objects', gate)))];
   return (old, object) => sameJson(pick(old, trees), pick(object, trees));
 }
 
@@ -87,7 +75,7 @@ export function prunedSelectors(policies: readonly CompiledPolicy[]): PrunedSele
       if (selector.name !== undefined) continue;
       context ??= fieldsUnder('context', policy);
       if (name === NAMESPACES) context.field(name).items().field('metadata').field('labels').whole = true;
-      entry.trees.push(...below(below([context], name)));
+      entry.trees.push(...readBelow(readBelow([context], name)));
     }
   }
   return [...byKey.values()].map(({ selector, trees }) => ({

@@ -1,6 +1,6 @@
 // Which values of a Secret the rules read, so that a recording need hold no others.
 import { coversKind, isSecret, type KubeObject, kindOf, withoutSecretValues } from '../../../model/index.js';
-import { clausesOf, FieldTree, readFields } from '../../rule/index.js';
+import { clausesOf, FieldTree, readBelow, readFields, readsValue } from '../../rule/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import { fieldsUnder } from './context-pruning.js';
 
@@ -21,8 +21,8 @@ function objectFields({ rules, overTime, triggers }: CompiledPolicy): FieldTree 
 function readOf(policy: CompiledPolicy, secret: KubeObject): FieldTree[] {
   const context = fieldsUnder('context', policy);
   const asContext = Object.entries(policy.context).flatMap(([name, selector]) => {
-    const entries = selector.selects(secret) ? [context.whole ? context : context.field(name), context.items()] : [];
-    return entries.map((entry) => (entry.whole || selector.name !== undefined ? entry : entry.items()));
+    const entry = selector.selects(secret) ? readBelow([context], name) : [];
+    return selector.name === undefined ? readBelow(entry) : entry;
   });
   const isJudged = policy.matches.some((match) => coversKind(match, kindOf(secret)));
   return isJudged ? [...asContext, objectFields(policy)] : asContext;
@@ -32,5 +32,5 @@ function readOf(policy: CompiledPolicy, secret: KubeObject): FieldTree[] {
 export function withoutUnreadSecrets(object: KubeObject, policies: readonly CompiledPolicy[]): KubeObject {
   if (!isSecret(object)) return object;
   const trees = policies.flatMap((policy) => readOf(policy, object));
-  return withoutSecretValues(object, (path) => trees.some((tree) => tree.readsValue(path)));
+  return withoutSecretValues(object, (path) => readsValue(trees, path));
 }

@@ -1,6 +1,6 @@
 // What an admission policy reads of a Secret's values is never shown, be it a message, a value or an error.
 import { isSecret, SECRET_PATHS } from '../../../model/index.js';
-import { FieldTree, readFields, startsWith, variablesFor } from '../../rule/index.js';
+import { FieldTree, readFields, readsValue, startsWith, variablesFor } from '../../rule/index.js';
 import type { VapExpression } from '../types.js';
 import type { VapInput } from './activation.js';
 
@@ -16,7 +16,7 @@ export function readsSecret(expression: VapExpression, input: VapInput): boolean
   if (roots.length === 0) return false;
   const secret = new FieldTree();
   readFields([expression], variablesFor(input.vap, [expression]), new Map(roots.map((root) => [root, [secret]])));
-  return SECRET_PATHS.some((path) => secret.readsValue(path));
+  return SECRET_PATHS.some((path) => readsValue([secret], path));
 }
 
 /** Whether what these names lead to may hold a value of a Secret. */
