@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
 import { describeViolation } from '../../src/engine/policy/index.js';
+import { parseJson } from '../../src/model/index.js';
 import { keyedBy, object } from '../crd/widget.js';
 import { rulesNamed, sampleCrd, statuses, WIDE_POLICY } from '../export/sample.js';
 import { expectSingleNodeRoute } from '../export/single-node.js';
@@ -163,6 +164,32 @@ it('an admission policy fails a value of the wrong shape for its path, unless it
     const { warnings, body: object } = await succeeds(write(status));
     const offline = rulesOf(compile([policy]).review({ object, oldObject, now: NOW }));
     expect([rulesNamed(warnings), offline], JSON.stringify(status)).toEqual([broken, broken]);
+  }
+});
+
+it('an admission policy judges a change from an integer to the float that CEL calls equal', async () => {
+  const group = 'numbers.example.com';
+  const things = await plane.installCrd(smallCrd(group, 'Thing'));
+  await succeeds(plane.api('POST', things, { apiVersion: `${group}/v1`, kind: 'Thing', metadata: { name: 'one' } }));
+  // The patch is text, since JavaScript has one kind of number.
+  const write = (status, query = '?dryRun=All') =>
+    plane.api('PATCH', `${things}/one/status${query}`, `{"status": ${status}}`, MERGE);
+  const all = (n) => `{"n": ${n}, "list": [${n}, 1], "map": {"a": {"b": ${n}}}}`;
+  const oldObject = parseJson((await succeeds(write(all('9007199254740993'), ''))).text);
+  const rules = ['n', 'list[*]', 'map[*]'].map((path) => ({ path: `status.${path}`, rule: 'false' }));
+  const policy = policyDocument({ match: [{ group, kind: 'Thing', resource: 'things' }], triggers: ['status'], rules });
+  onTestFinished(await applyExport(plane, ['vap', '--policy', '-', '--action', 'warn'], policy));
+  await until('the policy warns', async () => (await write('{"n": 1}')).warnings.length > 0);
+
+  for (const [status, broken] of [
+    [all('9007199254740992.0'), ['r0', 'r1', 'r2']],
+    ['{"n": 9007199254740992.0}', ['r0']],
+    ['{"other": 1}', []],
+  ]) {
+    const { warnings } = await succeeds(write(status));
+    const object = { ...oldObject, status: { ...oldObject.status, ...parseJson(status) } };
+    const offline = new Set(rulesOf(compile([policy]).review({ object, oldObject, now: NOW })));
+    expect([rulesNamed(warnings), [...offline]], status).toEqual([broken, broken]);
   }
 });
 

@@ -1,7 +1,7 @@
 // One rule as the CEL of a ValidatingAdmissionPolicy. Such a policy sees only `object` and `oldObject`, so the walk
 // along the rule's path and the pairing of items are written out as loops. Null stands for an absent value.
 
-import type { CompiledRule, Expression } from '../../engine/policy/index.js';
+import { type CompiledRule, type Expression, sameExactly } from '../../engine/policy/index.js';
 import { clausesOf } from '../../engine/rule/index.js';
 import type { ListKey, PathStep } from '../../model/index.js';
 import { conditionOf, literal, optionalField, plainMessage, tidy } from './inline.js';
@@ -143,7 +143,7 @@ function descend(
     value: `${entry}[0]`,
     old: `${entry}[1]`,
     field: `string(${entry}[2])`,
-    unchanged: [...from.unchanged, `${place.value} == ${place.old}`],
+    unchanged: [...from.unchanged, share(sameExactly(place.value, place.old))],
   };
   const body = walk(steps.slice(index + 1), item, fold, (expression) => expression, leaf);
   return fold.each(share(entries), entry, body);
@@ -182,7 +182,7 @@ function leafOf(
   misshapen = false,
 ): string {
   const { value, old } = place;
-  const unchanged = rule.ratchet || misshapen ? [`${value} == ${old}`, ...place.unchanged] : [];
+  const unchanged = rule.ratchet || misshapen ? [sameExactly(value, old), ...place.unchanged] : [];
   const failing: ExpressionWriter = (expression) => (expression === rule.condition ? 'false' : text(expression));
   const passes = [...unchanged, conditionOf(rule, misshapen ? failing : text)].join(' || ');
   const result = fold.leaf(passes, misshapen ? place.field : named(place.field, rule.fieldPath), misshapen);

@@ -48,7 +48,7 @@ export { isPolicyDocument, type PolicyDocument } from './format/definitions.js';
 export { ACTIONS, API_VERSION, described, gateSchema, listOf, overrideSchema, policySchema } from './format/schema.js';
 export type { SettingPlace } from './format/settings.js';
 export { settingsInForce } from './format/settings.js';
-export { triggerCondition } from './registration/conditions.js';
+export { sameExactly, triggerCondition } from './registration/conditions.js';
 export {
   ADDED_WEBHOOK,
   namedRegistrations,

@@ -19,6 +19,7 @@ type ChangeTest = (paths: CompiledPolicy['triggers']) => string;
 /** The API server parses no expression longer than 100,000 characters. */
 const LONGEST_CONDITION = 90_000;
 
+const LONG_DOUBLE = '"[0-9]{16}[.]"';
 const SUBRESOURCE = 'request.?subResource.orValue("")';
 const NODE_CREATE = 'request.resource.group == "" && request.resource.resource == "nodes" && oldObject == null';
 const MAIN_TESTS = {
@@ -48,7 +49,13 @@ function anyChanged(paths: CompiledPolicy['triggers']): string {
 function anyRounded(paths: CompiledPolicy['triggers']): string {
   const values = [...new Set(paths.map((fields) => `dyn(${lookup('o', fields)}.orValue(0))`))].join(', ');
   const texts = `[object, oldObject].map(o, [${values}]).map(v, "%s".format([v]))`;
-  return `[${texts}].exists(t, t[0] != t[1] && t.exists(s, s.matches("[0-9]{16}[.]")))`;
+  return `[${texts}].exists(t, t[0] != t[1] && t.exists(s, s.matches(${LONG_DOUBLE})))`;
+}
+
+/** CEL that is true if two values are the same, where `==` would round as above. */
+export function sameExactly(a: string, b: string): string {
+  const text = (values: string): string => `"%s".format([[${values}]])`;
+  return `(${a} == ${b} && (${text(a)} == ${text(b)} || !${text(`${a}, ${b}`)}.matches(${LONG_DOUBLE})))`;
 }
 
 function resourceTests({ group, resource }: Pick<Match, 'group' | 'resource'>): string[] {
@@ -103,25 +110,19 @@ function clausesOf(target: Target, triggersOf: TriggersOf, changed: ChangeTest):
 }
 
 /**
- * With too many triggers to list, the policies are taken to have none, and the webhook applies them. The `exact` targets
- * are also tested for rounding. That comes last, so that its cost cannot end the search for a plain change.
+ * With too many triggers to list, the policies are taken to have none, and the webhook applies them. The test for rounding
+ * comes last, so that its cost cannot end the search for a plain change. The numbers in a built-in kind have one type
+ * each, so none of them changes from an int to a double.
  */
-function conditionOf(targets: readonly Target[], exact: readonly Target[] = []): string {
+export function conditionOf(targets: readonly Target[]): string {
+  const custom = targets.filter(({ group }) => !BUILT_IN_GROUPS.has(group));
   const condition = (triggersOf: TriggersOf): string =>
     [
       ...targets.flatMap((target) => clausesOf(target, triggersOf, anyChanged)),
-      ...exact.flatMap((target) => clausesOf(target, triggersOf, anyRounded)),
+      ...custom.flatMap((target) => clausesOf(target, triggersOf, anyRounded)),
     ].join(' || ');
   const whole = condition(({ triggers }) => triggers);
   return whole.length > LONGEST_CONDITION ? condition(() => []) : whole;
-}
-
-/** The numbers in a built-in kind have one type each, so none of them changes from an int to a double. */
-export function webhookCondition(targets: readonly Target[]): string {
-  return conditionOf(
-    targets,
-    targets.filter(({ group }) => !BUILT_IN_GROUPS.has(group)),
-  );
 }
 
 /** True for the writes, among those that `resourceRules` take, that one policy judges. */

@@ -2,7 +2,7 @@
 import { canonicalJson, groupBy, type LabelSelector, sameJson } from '../../../model/index.js';
 import type { CompiledPolicy } from '../compile/compiled.js';
 import type { MatchSelector } from '../types.js';
-import { type MatchCondition, notOwnWorkload, WORKLOAD_GROUPS, webhookCondition } from './conditions.js';
+import { conditionOf, type MatchCondition, notOwnWorkload, WORKLOAD_GROUPS } from './conditions.js';
 import { type ResourceRule, rulesOf } from './rules.js';
 import { type Target, targetsOf } from './targets.js';
 
@@ -50,7 +50,7 @@ function entryOf(key: string, index: number, targets: readonly Target[]): Regist
     name: `${hash.slice(0, 8)}-${index}${ADDED_WEBHOOK}`,
     rules: targets.flatMap(rulesOf),
     ...selectorsOf(targets[0] as Target),
-    matchConditions: [{ name: 'triggers', expression: webhookCondition(targets) }],
+    matchConditions: [{ name: 'triggers', expression: conditionOf(targets) }],
   };
 }
 
