@@ -1,6 +1,6 @@
 import { canonical } from '../../engine/cel/index.js';
 import { analyzeCrd, type CrdCause, readCrd } from '../../engine/crd/index.js';
-import type { CompiledPolicy, CompiledRule } from '../../engine/policy/index.js';
+import { type CompiledPolicy, type CompiledRule, isForKind } from '../../engine/policy/index.js';
 import type { CrdRule, Schema, SchemaNode } from '../../engine/schema/index.js';
 import { cloneJson, coversKind, type KubeObject, type KubeVersion, suggestOrList, valueAt } from '../../model/index.js';
 import { missingName, type PlacedRule, placeRule } from './crd-rule.js';
@@ -42,7 +42,7 @@ export function exportCrd(
   const notes = new Set<string>();
   const shared = new Set<CompiledRule>();
   const removed = new Set<CrdRule>();
-  const applies = ({ kinds }: { kinds: readonly string[] | undefined }): boolean => kinds?.includes(kind) ?? true;
+  const applies = (rule: CompiledRule): boolean => isForKind(rule, kind);
   const write = (policy: CompiledPolicy, rule: CompiledRule, root: SchemaNode): void => {
     const left = rule.exemptions.filter(({ info }) => leaveToWebhook.some((name) => isNamed(info, name)));
     const own = { ...rule, exemptions: rule.exemptions.filter((exemption) => !left.includes(exemption)) };

@@ -1,5 +1,5 @@
 import type { CompiledPolicy, CompiledRule, Expression } from '../../engine/policy/index.js';
-import { type Diagnostic, DiagnosticError, diagnosticAt, suggestOrList } from '../../model/index.js';
+import { type Diagnostic, DiagnosticError, diagnosticAt, stringAt, suggestOrList } from '../../model/index.js';
 
 /** A policy's annotation that lists the ids to leave out, and not to refuse, where a target cannot express them. */
 const OPTIONAL = 'statusgate.dev/optional-in-export';
@@ -26,8 +26,11 @@ export function isNamed({ policy, id }: PolicyPart, name: string): boolean {
 
 function isOptional(policies: readonly CompiledPolicy[], { policy, id }: PolicyPart): boolean {
   const document = policies.find(({ name }) => name === policy)?.origin.source.value;
-  const { annotations } = (document as { metadata: { annotations?: Record<string, string> | null } }).metadata;
-  return annotations?.[OPTIONAL]?.split(/[\s,]+/).includes(id) ?? false;
+  return (
+    stringAt(document, 'metadata', 'annotations', OPTIONAL)
+      ?.split(/[\s,]+/)
+      .includes(id) ?? false
+  );
 }
 
 /**

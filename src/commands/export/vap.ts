@@ -1,6 +1,6 @@
 import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../../engine/policy/index.js';
 import { passesWithout, resourceRules, triggerCondition } from '../../engine/policy/index.js';
-import { clausesOf } from '../../engine/rule/index.js';
+import { clausesOf, withVariables } from '../../engine/rule/index.js';
 import { EXPORT_ANNOTATIONS } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
@@ -121,10 +121,7 @@ function selectorsOf({ namespaceSelector, objectSelector }: Partial<Match> = {})
 }
 
 function contextNames(policy: CompiledPolicy, rule: CompiledRule, expression: Expression): string[] {
-  const through = [...policy.variables, ...rule.variables].filter(({ name }) =>
-    expression.reads.has(`variables.${name}`),
-  );
-  return [expression, ...through]
+  return withVariables(rule, [expression])
     .flatMap(({ references }) => references.filter(({ names }) => names[0] === 'context'))
     .flatMap(({ names }) => names[1] ?? Object.keys(policy.definition.spec.context ?? {}));
 }

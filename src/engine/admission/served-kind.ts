@@ -46,13 +46,13 @@ export function servedKind(
     const versions = isBuiltIn(kind) ? builtIn : undefined;
     return { ...kind, plural: hints.plural ?? pluralOf(kind.kind), namespaced, versions, convert: () => undefined };
   }
-  const { names, conversion } = crd.model.definition.spec;
+  const { definition, versions, convertsByWebhook } = crd.model;
   return {
     ...kind,
-    plural: names.plural,
+    plural: definition.spec.names.plural,
     namespaced,
-    versions: crd.model.versions.map(({ version }) => version),
+    versions: versions.map(({ version }) => version),
     convert: (object, version) =>
-      conversion?.strategy === 'Webhook' ? undefined : { ...object, apiVersion: apiVersionOf({ ...kind, version }) },
+      convertsByWebhook ? undefined : { ...object, apiVersion: apiVersionOf({ ...kind, version }) },
   };
 }

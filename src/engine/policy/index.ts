@@ -2,6 +2,7 @@ export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel
 export type * from './compile/compiled.js';
 export { NAMESPACES, objectsFor } from './compile/context.js';
 export { guardedStatus, isApproval, mainMayWriteStatus } from './compile/guarded-status.js';
+export { isForKind } from './compile/match.js';
 export { overruledIn } from './compile/overruled.js';
 export { isOwnKind, OWN_KINDS } from './compile/own-kinds.js';
 export {

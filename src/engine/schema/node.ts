@@ -1,5 +1,5 @@
 // One place in a schema. Nodes are made as data reaches them, and keep whatever is compiled for that place.
-import { cloneJson, EACH, type KeyPath, type KubeVersion, pathText } from '../../model/index.js';
+import { cached, cloneJson, EACH, type KeyPath, type KubeVersion, pathText } from '../../model/index.js';
 import { itemSchema, mapValueSchema, propertySchema } from './access.js';
 import type { Schema, ValidationRule } from './schema.js';
 
@@ -84,12 +84,7 @@ export class SchemaNode {
 
   /** The node for a schema whose place does not matter. The schema must not change afterwards. */
   static of(schema: Schema): SchemaNode {
-    let node = detached.get(schema);
-    if (!node) {
-      node = new SchemaNode(schema, NOWHERE);
-      detached.set(schema, node);
-    }
-    return node;
+    return cached(detached, schema, () => new SchemaNode(schema, NOWHERE));
   }
 
   /** The keywords that values are held to. V8 reads this one shape several times faster than the many of parsed schemas. */

@@ -80,21 +80,13 @@ class Dispatch {
   }
 
   private record(vap: Vap, binding: VapBinding, decision: VapDecision): undefined {
-    const { rule, message, reason = 'Invalid', errored, alwaysDenies, values = () => ({}) } = decision;
+    const { alwaysDenies, reason = 'Invalid', values = () => ({}), ...stated } = decision;
     const actions = alwaysDenies ? (['Deny'] as const) : binding.actions;
-    if (errored && !vap.failsClosed) this.verdict.ignored.push(`${vap.name} ignores an error: ${message}`);
     // Missing params pass through the failurePolicy, but to deny then is the binding's choice and no error.
-    else
-      this.verdict.failures.push({
-        vap,
-        binding,
-        rule,
-        actions,
-        message,
-        reason,
-        errored: errored && rule !== 'paramRef',
-        values,
-      });
+    const errored = stated.errored && stated.rule !== 'paramRef';
+    if (stated.errored && !vap.failsClosed)
+      this.verdict.ignored.push(`${vap.name} ignores an error: ${stated.message}`);
+    else this.verdict.failures.push({ ...stated, vap, binding, actions, reason, errored, values });
   }
 
   private unjudged(vap: Vap, { actions }: VapBinding, needs: string): undefined {
