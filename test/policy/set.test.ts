@@ -106,6 +106,15 @@ describe('settings and overrides', () => {
   const override = (spec) => policyDocument({ policy: 'p', ...spec }, { kind: 'StatusPolicyOverride' });
   const actions = (documents, settings?) => compile(documents, settings).policies[0].rules.map(({ action }) => action);
 
+  it('keeps every digit of an integer in a param, at any depth', () => {
+    const given = { n: '9007199254740993', ports: '[9007199254740993]', any: '{"a": -9007199254740993}' };
+    expect(compile([base], { params: given }).policies[0].params).toMatchObject({
+      n: 9007199254740993n,
+      ports: [9007199254740993n],
+      any: { a: -9007199254740993n },
+    });
+  });
+
   it('reads a param as the type of its default', () => {
     const given = { n: '2', text: '010', on: 'true', names: 'b, 7', 'p/ports': '[80,443]', any: 'x' };
     expect(compile([base], { params: given }).policies[0].params).toEqual({

@@ -1,4 +1,4 @@
-import { type Diagnostic, suggestOrList } from '../../../model/index.js';
+import { type Diagnostic, parseJson, suggestOrList } from '../../../model/index.js';
 import { parseMatch } from '../compile/match.js';
 import type { Action, Settings } from '../types.js';
 import { type Definition, paramMistake, setRuleAction, sharedAction } from './definitions.js';
@@ -111,8 +111,7 @@ function readAs(text: string, example: unknown): unknown {
 
 function readJson(text: string): unknown {
   try {
-    const value: unknown = JSON.parse(text);
-    return /^-?\d{16,19}$/.test(text) && !Number.isSafeInteger(value) ? BigInt(text) : value;
+    return parseJson(text);
   } catch {
     return text;
   }
