@@ -82,7 +82,7 @@ test.each(UNPUBLISHED_RULES)('a rule that no published schema has %#: %s', async
 });
 
 test.each(FILE_FORMS)('a file passes only in a form that kubectl takes: %j', async (text, fault) => {
-  expect(await validate({ 'a.yaml': text })).toEqual(fault ? says(fault.includes('array') ? 1 : 2, fault) : says(0));
+  expect(await validate({ 'a.yaml': text })).toEqual(fault ? says(/array|object/.test(fault) ? 1 : 2, fault) : says(0));
 });
 
 test('those forms count in a file of any length, and only against manifests', async () => {
@@ -95,6 +95,10 @@ test('those forms count in a file of any length, and only against manifests', as
     expect(await validate({ 'a.yaml': text })).toEqual(says(0));
   expect(await validate({ 'a.yaml': `${list}---\n...\n` })).toEqual(says(2, 'without a document'));
   expect(await validate({ 'a.json': MAP, 'play.yaml': '%YAML 1.2\n---\n- hosts: all\n' })).toEqual(says(0));
+  expect(await validate({ 'a.json': MAP, 'b.yaml': 'a: b\n---\n[]\n---\nstray\n' })).toEqual(says(0));
+  expect(await validate({ 'a.yaml': `${list}---#note\n${list}---#note\nstray\n` })).toEqual(
+    says(1, 'not a Kubernetes'),
+  );
 });
 
 test('a List whose items are under another key does not pass as an empty one', async () => {

@@ -97,9 +97,14 @@ test.each([
 });
 
 test('the formats for CI', async () => {
-  const files = { 'a.yaml': documents(GOOD, BAD.replace('colour', '"x\\e[31m\\n::error"'), 'replicas: 3\n') };
+  const files = {
+    'a.yaml': documents(GOOD, BAD.replace('colour', '"x\\e[31m\\n::error"')),
+    'values.yaml': 'replicas: 3\n',
+  };
   const [sarif, github, junit] = await Promise.all(
-    ['sarif', 'github', 'junit'].map((format) => run(['a.yaml', '--crd', 'crd.yaml', '--format', format], files)),
+    ['sarif', 'github', 'junit'].map((format) =>
+      run([...Object.keys(files), '--crd', 'crd.yaml', '--format', format], files),
+    ),
   );
   expect([sarif.status, github.status, junit.status]).toEqual([1, 1, 1]);
   const { results } = JSON.parse(sarif.stdout).runs[0];

@@ -27,6 +27,7 @@ import { type KustomizeRole, mayCure } from './kustomize.js';
 import type { LocatedCause, ManifestOutcome, ManifestResult } from './types.js';
 
 const IN_ARRAY = 'kubectl takes no array of manifests; make them the items of a List, or documents of their own';
+const STRAY = 'this document is not a Kubernetes object, so kubectl refuses the file';
 
 export const NOT_AN_OBJECT: SkipReason = { skipped: 'not a Kubernetes object', outOfScope: 'another-kind' };
 export const KUSTOMIZE_INPUT: SkipReason = {
@@ -85,6 +86,8 @@ interface ManifestOrigin {
   role: KustomizeRole | undefined;
   /** Why kubectl would not read the file as it is read here. */
   fault: InputError | undefined;
+  /** A file with none, such as a chart's values, is not meant for kubectl. */
+  holdsManifest(): boolean;
 }
 
 export class ManifestJudge {
@@ -111,9 +114,9 @@ export class ManifestJudge {
     ];
     let found: ManifestFindings | SkipReason;
     try {
-      found =
-        leftOut(document, origin.role, this.options) ??
-        (document.inArray ? refusal(IN_ARRAY) : this.findings(value as KubeObject, origin));
+      const reason = leftOut(document, origin.role, this.options);
+      if (reason === NOT_AN_OBJECT && origin.holdsManifest()) found = refusal(STRAY);
+      else found = reason ?? (document.inArray ? refusal(IN_ARRAY) : this.findings(value as KubeObject, origin));
     } catch (error) {
       return unjudged(error);
     }

@@ -5,6 +5,7 @@ import { isMutationDocument, isNamespaced } from '../../engine/admission/index.j
 import { isNamespace, isVapDocument } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
+  fieldOf,
   InputError,
   isBuiltIn,
   isObject,
@@ -139,7 +140,9 @@ class ValidationRun {
       });
     for (const input of this.files) {
       try {
-        for (const part of input.file.parts()) {
+        let known: boolean | undefined;
+        const holdsManifest = (): boolean => (known ??= this.holdsManifest(input));
+        for (const part of input.file.parts({ keepsEmptyArrays: true })) {
           let documents: Document[] = [];
           try {
             documents = part.documents();
@@ -150,7 +153,13 @@ class ValidationRun {
             options.onFound?.();
             if (this.connect && !leftOut(document, input.role, options))
               await this.askCluster(document.value, this.connect);
-            const origin = { file: document.file, text: part.text, role: input.role, fault: input.fault };
+            const origin = {
+              file: document.file,
+              text: part.text,
+              role: input.role,
+              fault: input.fault,
+              holdsManifest,
+            };
             for (const outcome of judge.validate(document, origin)) yield outcome;
           }
         }
@@ -158,6 +167,14 @@ class ValidationRun {
         yield { error };
       }
     }
+  }
+
+  private holdsManifest({ file, role }: InputFile): boolean {
+    const isManifest = (document: Document): boolean =>
+      isObject(fieldOf(document.value, 'metadata')) && !leftOut(document, role, {});
+    for (const part of readable(() => file.parts()))
+      if (part.text.includes('metadata') && documentsOf(part).some(isManifest)) return true;
+    return false;
   }
 
   /** The parts that may be applied, in order. */

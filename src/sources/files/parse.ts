@@ -27,13 +27,23 @@ const OPENS_JSON = /\s*[{[]/y;
 
 /** Every document, empty or not. The items of one list are parsed apart, and share their `anchors`. */
 export function parseSource(source: Source, text: string, anchors?: Map<string, unknown>): Document[] {
-  return jsonDocuments(source, text) ?? yamlDocuments(withoutMarks(source), text, anchors);
+  return jsonDocuments(source, text) ?? yamlDocuments(withPlainSeparators(withoutMarks(source)), text, anchors);
 }
 
 /** Where files were joined, a byte order mark may follow a `---`. A space before the line break keeps the offsets. */
 function withoutMarks(source: Source): Source {
   if (!source.text.includes('\ufeff')) return source;
   const text = source.text.replace(/^(---.*)(\r?\n)\ufeff/gm, '$1 $2');
+  return new Source(text, source.file, { source, offset: (at) => at });
+}
+
+/**
+ * To kubectl, `---#note` ends a document, though YAML wants a space before the comment. It does not where there is
+ * nothing to end: at the start, after another such line, or after a first value that was read as JSON.
+ */
+function withPlainSeparators(source: Source): Source {
+  if (!source.text.includes('\n---#') || /^\s*\{/.test(source.text)) return source;
+  const text = source.text.replace(/^(?=---#)(?<=\n)(?<!^---.*\r?\n).*/gm, (line) => '---'.padEnd(line.length));
   return new Source(text, source.file, { source, offset: (at) => at });
 }
 

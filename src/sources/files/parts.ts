@@ -1,5 +1,5 @@
 // The one splitter: cuts a text of any length into its documents, and a long list into its items, to be parsed apart.
-import { endOfString, fieldOf, InputError, isObject, type Position } from '../../model/index.js';
+import { endOfString, fieldOf, InputError, isObject, type Position, sameJson } from '../../model/index.js';
 import { requireMemoryLeft } from './limits.js';
 import { type Document, endOfValue, flatten, isList, itemDocuments, parseSource } from './parse.js';
 import { Source } from './source.js';
@@ -27,6 +27,8 @@ export interface SplitOptions {
   batchKeys?: readonly string[] | undefined;
   /** Says that a program wrote the text, so what starts as JSON must be JSON. With bytes lost, it is often still YAML. */
   isDump?: boolean;
+  /** Gives `[]` as a document. Otherwise it is a list with no items, and gives nothing. */
+  keepsEmptyArrays?: boolean;
   /** Told of each document that is a list, when it is parsed. That of a long list has no items. */
   onList?: ((list: Document) => void) | undefined;
   /** Told of all the text, in order, even of that which is in no part. */
@@ -38,7 +40,10 @@ type Steps<Result = void> = Generator<TextPart | undefined, Result>;
 
 /** A longer document is cut into its items, if it is a list. */
 const LONG_DOCUMENT = 1 << 18;
-const DOCUMENT_END = /[\r\n](?:(?=---\s)|\.\.\.[ \t]*\r?\n)/;
+/** What `---#` means depends on the line before it, so it stays with that line. */
+const DOCUMENT_END = /[\r\n](?:(?=---\s)|(?:\.\.\.[ \t]*|---#.*)\r?\n)/;
+/** The same, right after the last item of a list. */
+const ITEMS_END = /^(?:(?=(?:---|\.\.\.)\s)|---#.*\r?\n)/;
 /** A line that is not blank, a comment or a directive. */
 const CONTENT = /^[ \t]*[^\s#%]/m;
 const OPENS_JSON = /^\s*(?:\{\s*"|\[\s*\{)/;
@@ -204,7 +209,7 @@ export class Splitter {
 
   private itemsOf(document: Document): Document[] {
     if (isList(document.value)) this.options.onList?.(document);
-    return flatten(document);
+    return this.options.keepsEmptyArrays && sameJson(document.value, []) ? [document] : flatten(document);
   }
 
   private item(document: Document, item: unknown, header: unknown, ...keys: number[]): Document[] {
@@ -222,11 +227,11 @@ export class Splitter {
     if (!mayBeList(header)) return false;
     const head = this.take(start);
     const dash = `${found[1]}-\\s`;
-    const [opensItem, itemEnd] = [new RegExp(`^${dash}`), new RegExp(`\\n(?=${dash}|[^\\s#-]|---\\s)`)];
+    const [opensItem, itemEnd] = [new RegExp(`^${dash}`), new RegExp(`\\n(?=${dash}|[^\\s#-]|---[\\s#])`)];
     const open = (document: Document): Document[] => this.item(document, (document.value as unknown[])[0], header, 0);
     this.inList = this.itemsAreTyped = true;
     while (opensItem.test(this.text)) yield this.part(this.take(yield* this.seek(endOf(itemEnd))), open, anchors);
-    const rest = yield* this.seek((text) => (/^(?:---|\.\.\.)\s/.test(text) ? 0 : endOf(DOCUMENT_END)(text)));
+    const rest = yield* this.seek((text) => endOf(ITEMS_END)(text) ?? endOf(DOCUMENT_END)(text));
     yield this.wrapper(head, this.take(rest), header, anchors);
     return true;
   }
