@@ -22,7 +22,7 @@ const policy = {
 };
 const gadgets = {
   match: [{ group: 'gadgets.example.com', kind: '*', resource: '*' }],
-  overTime: [{ ...policy.overTime[0], within: '1s' }],
+  overTime: [{ ...policy.overTime[0], rule: `${phase} == 'Fine'`, within: '1s' }],
 };
 const values = { customPolicies: { widgets: policy, gadgets }, shutdownDelaySeconds: 0 };
 
@@ -168,9 +168,18 @@ test('a leader that stops hands the Lease on, and a policy that goes takes its r
     plane.api('POST', path, { apiVersion: 'gadgets.example.com/v1', kind: 'Gadget', metadata: { name: 'gadget' } }),
   );
   await succeeds(plane.api('PATCH', `${path}/gadget/status`, { status: { phase: 'Stuck' } }, MERGE));
+  const plain = namespacedCrd('gadgets.example.com', 'Gizmo');
+  delete plain.spec.versions[0].subresources;
+  const gizmos = await plane.installCrd(plain);
+  for (const [name, status] of [['blank'], ['gizmo', { phase: 'Stuck' }]])
+    await succeeds(
+      plane.api('POST', gizmos, { apiVersion: 'gadgets.example.com/v1', kind: 'Gizmo', metadata: { name }, status }),
+    );
   await release.upgrade({ ...values, customPolicies: { gadgets } });
   await hasNoReport('odd', REPORTS);
   await until('a kind that a wildcard has come to cover is followed', () => reportOn('gadget', REPORTS));
+  await until('so is one with no status subresource', () => reportOn('gizmo', REPORTS));
+  expect(await reportOn('blank', REPORTS)).toBeUndefined();
 });
 
 test('a single node has no disruption budget, and an uninstall leaves no report and no policy in force', async () => {

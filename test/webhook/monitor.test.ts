@@ -29,7 +29,7 @@ describe('one kind', () => {
     const server = { events: [], streams: new Set(), isDown: false, isStalled: false, oldest: 0, put: undefined };
     server.put = (phase, name = 'one') => {
       const metadata = { name, namespace: 'team', uid: name, resourceVersion: String(server.events.length + 1) };
-      const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata, status: { phase } };
+      const object = { apiVersion: 'example.com/v1', kind: 'Widget', metadata, status: phase && { phase } };
       server.events.push({ type: 'MODIFIED', object });
       for (const stream of server.isStalled ? [] : server.streams)
         stream.write(`${JSON.stringify(server.events.at(-1))}\n`);
@@ -100,6 +100,17 @@ describe('one kind', () => {
     await Promise.all([passed, isCurrent()]);
     await pass(1000);
     expect([announced, broken(), kind.findings().pending]).toEqual([[], [], []]);
+  });
+
+  test('where only a wildcard covers the kind, an object counts once it has had a status', async () => {
+    const rules = [{ id: 'has-status', action: 'warn', rule: 'has(self.status)' }];
+    const { kind, policies, isCurrent, write, broken } = await following({ rules }, undefined);
+    expect(broken()).toEqual(['has-status']);
+    kind.setPolicies(policies, true);
+    await isCurrent();
+    expect(broken()).toEqual([]);
+    await write('Fine', undefined);
+    expect(broken()).toEqual(['has-status']);
   });
 
   test('an object that healed while the connection was stalled is no violation', async () => {

@@ -45,7 +45,7 @@ export class ClusterSource implements ObjectSource {
 
   async *judgeAll(judges: readonly ObjectJudge[]): AsyncGenerator<JudgedObject[]> {
     const readers = judges.map((judge) => ({ ...judge, matches: judge.kinds }));
-    const { lists, incomplete } = await planLists(this.cluster, readers, LIMITS, { anyStatus: true });
+    const { lists, incomplete } = await planLists(this.cluster, readers, LIMITS);
     for (const message of incomplete) this.notes.markIncomplete(message);
     for (const [name, versions] of groupBy(lists, qualifiedKind)) {
       // Only a kind that is listed in two versions needs its objects remembered.

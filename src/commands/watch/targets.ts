@@ -60,7 +60,7 @@ export async function planWatches(
   scope: ObjectScope,
   limits: { signal: AbortSignal },
 ): Promise<WatchPlan[]> {
-  const { lists, incomplete } = await planLists(cluster, policies, limits, { anyStatus: true });
+  const { lists, incomplete } = await planLists(cluster, policies, limits);
   if (incomplete[0]) throw new Error(incomplete[0]);
   const wanted: Wanted[] = [
     ...lists.map((kind) => ({ ...kind, namespace: scope.namespace })),

@@ -40,14 +40,13 @@ function listsFor<Reader>(uses: readonly KindUse<Reader>[]): PlannedList<Reader>
 
 /**
  * A wildcard stands for the kinds that the server has now, and `incomplete` says where those could not be learnt. A
- * kind that is named gets a list even if it is not served, since the caller may wait for it. With `anyStatus`, a
- * wildcard on `/status` also stands for the custom kinds that have no such subresource, whose status any write may set.
+ * kind that is named gets a list even if it is not served, since the caller may wait for it. A wildcard on
+ * `/status` also stands for the custom kinds that have no such subresource, whose status any write may set.
  */
 export async function planLists<Reader extends ListReader>(
   cluster: Cluster,
   readers: readonly Reader[],
   limits: CallLimits,
-  { anyStatus = false } = {},
 ): Promise<{ lists: PlannedList<Reader>[]; incomplete: string[] }> {
   const catalog = readers.some(({ matches }) => matches.some(isWildcard)) && (await cluster.kinds.catalog(limits));
   const incomplete = new Set<string>();
@@ -60,7 +59,7 @@ export async function planLists<Reader extends ListReader>(
       return catalog.kinds
         .filter((one) => coversKind(match, one) && one.canList)
         .map((one) => ({ ...one, version: match.version, reader, needsStatus: !one.hasStatus && !!match.subresource }))
-        .filter((one) => !one.needsStatus || (anyStatus && one.canWatch && !isBuiltIn(one)));
+        .filter((one) => !one.needsStatus || (one.canWatch && !isBuiltIn(one)));
     }),
   );
   const firstServed = async (uses: KindUse<Reader>[]): Promise<KindUse<Reader> | undefined> => {

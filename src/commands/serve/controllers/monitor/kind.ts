@@ -64,6 +64,8 @@ export class KindTracker {
   changed = true;
   private readonly watch: Watch;
   private policies: readonly CompiledPolicy[] = [];
+  /** Set if only the objects that have had a status are judged. It holds their uids. */
+  private hadStatus: Set<string> | undefined;
   private tracker: OverTimeTracker;
   private stored: StoredJudge = storedJudge([]);
   private writes: StoredWriteJudge = new StoredWriteJudge([], []);
@@ -139,7 +141,12 @@ export class KindTracker {
     return this.policies;
   }
 
-  setPolicies(policies: readonly CompiledPolicy[]): void {
+  get needsStatus(): boolean {
+    return this.hadStatus !== undefined;
+  }
+
+  setPolicies(policies: readonly CompiledPolicy[], needsStatus = false): void {
+    this.hadStatus = needsStatus ? (this.hadStatus ?? new Set()) : undefined;
     const before = new Set(this.policies.map(fingerprintOf));
     const edited = new Set(
       policies.flatMap((one) => (before.size === 0 || before.has(fingerprintOf(one)) ? [] : one.name)),
@@ -227,8 +234,8 @@ export class KindTracker {
     this.changed = true;
     this.enqueueAll();
     if (!this.watch.objects) return;
-    for (const known of [this.scanned, this.announced])
-      for (const uid of known.keys()) if (!this.queue.has(uid)) known.delete(uid);
+    for (const known of [this.scanned, this.announced, this.hadStatus])
+      for (const uid of known?.keys() ?? []) if (!this.queue.has(uid)) known?.delete(uid);
     this.missed.keepOnly(({ object }) => this.queue.has(object.uid ?? ''));
   }
 
@@ -262,6 +269,11 @@ export class KindTracker {
     const uid = uidOf(event.object);
     const gap = this.queue.delete(uid) && this.catchUp?.gap;
     const object = this.packed.unpack(event.object);
+    if (object.status !== undefined) this.hadStatus?.add(uid);
+    if (this.hadStatus?.has(uid) === false) {
+      if (this.rulesBrokenBy(uid).length > 0) this.forget(uid);
+      return;
+    }
     const isTimed = this.tracker.follows(object);
     const oldObject =
       event.oldObject && (isTimed || !this.writes.isIdle) ? this.packed.unpack(event.oldObject) : undefined;
@@ -275,7 +287,7 @@ export class KindTracker {
   }
 
   private forget(uid: string): void {
-    for (const known of [this.scanned, this.announced]) known.delete(uid);
+    for (const known of [this.scanned, this.announced, this.hadStatus]) known?.delete(uid);
     this.missed.forget(uid);
     this.changed = true;
   }

@@ -204,7 +204,7 @@ export class Leader {
         });
       this.kinds.set(key, kind);
       const isSame = readers.length === kind.readers.length && readers.every((one) => kind.readers.includes(one));
-      if (!isSame) kind.setPolicies(readers);
+      if (!isSame || kind.needsStatus !== list.needsStatus) kind.setPolicies(readers, list.needsStatus);
     }
     return true;
   }
