@@ -17,7 +17,7 @@ const ORDER = {
   engine: [['cel'], ['schema'], ['rule'], ['crd', 'policy', 'vap'], ['admission', 'store'], ['history', 'analysis']],
   sources: [
     ['files', 'certs'],
-    ['load', 'cluster', 'logs'],
+    ['load', 'cluster', 'logs', 'kustomize'],
   ],
   front: [['report'], ['cli', 'library']],
 };

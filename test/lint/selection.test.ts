@@ -115,6 +115,16 @@ it('takes no kustomize patch for a CRD', async () => {
   expect(await statusgate(['lint', '.'], { cwd })).toMatchObject({ status: 0, stdout: 'no findings in 1 document\n' });
 });
 
+it('finds the kustomization of a patch at any height, as validate does', async () => {
+  const { apiVersion, kind, metadata } = crdWith(int);
+  const patch = { apiVersion, kind, metadata: { name: `other-${metadata.name}` }, spec: { scope: 'Cluster' } };
+  const lint = async (kustomization) => {
+    const files = { 'kustomization.yaml': kustomization, 'crd.yaml': crdWith(int), 'a/b/scope.yaml': patch };
+    return (await statusgate(['lint', '.'], { cwd: scratch(files) })).status;
+  };
+  expect([await lint({ patches: [{ path: 'a/b/scope.yaml' }] }), await lint({ patches: [] })]).toEqual([0, 1]);
+});
+
 it('holds a gate for any kind to no one schema', async () => {
   const { stdout } = await statusgate(['lint', 'policies/ready', scratch({ 'crd.json': crdWith(int) })]);
   expect(stdout).toBe('no findings in 2 documents\n');

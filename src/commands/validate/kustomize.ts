@@ -1,11 +1,10 @@
 // What the kustomizations of a repository say of its other files.
 import { existsSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
-import { fieldOf, InputError, listAt, valueAt } from '../../model/index.js';
-import { readDocuments } from '../../sources/files/index.js';
+import { join, resolve, sep } from 'node:path';
+import { fieldOf, listAt, valueAt } from '../../model/index.js';
+import type { Document } from '../../sources/files/index.js';
+import { foldersAbove, isRepository, kustomizationIn, pathsAt } from '../../sources/kustomize/index.js';
 import type { KeyedCause } from './findings.js';
-
-const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
 /** The keys whose files kustomize reads but does not apply. */
 const INPUT_KEYS = [
@@ -58,18 +57,6 @@ export function mayCure(keys: ReadonlySet<string>, { reason, field, isDenial }: 
   );
 }
 
-/** The folders above a file, from the nearest to the root of its git repository. */
-function* foldersAbove(file: string): Generator<string> {
-  for (let folder = dirname(resolve(file)); ; folder = dirname(folder)) {
-    yield folder;
-    if (folder === dirname(folder) || isRepository(folder)) return;
-  }
-}
-
-function isRepository(folder: string): boolean {
-  return existsSync(join(folder, '.git'));
-}
-
 /** The folder that a Flux Kustomization in this file builds. With a path of `./`, its source is likely another repository. */
 export function fluxFolder(file: string, path: string): string | undefined {
   const folders = [...foldersAbove(file)];
@@ -78,14 +65,8 @@ export function fluxFolder(file: string, path: string): string | undefined {
   return folder === root ? undefined : folder;
 }
 
-/** An entry is a path, or a map that has one. */
-function pathsAt(kustomization: unknown, key: string): string[] {
-  const entries = listAt(kustomization, key).map((entry) => fieldOf(entry, 'path') ?? entry);
-  return entries.filter((entry) => typeof entry === 'string');
-}
-
 export class Kustomizations {
-  private readonly byFolder = new Map<string, unknown>();
+  private readonly byFolder = new Map<string, Document | undefined>();
   private readonly inputs = new Set<string>();
   private readonly resources = new Set<string>();
   private readonly changes = new Map<string, Set<string>>();
@@ -118,22 +99,18 @@ export class Kustomizations {
     return this.builds(join(folder, next), file);
   }
 
-  private read(folder: string): unknown {
+  private read(folder: string): Document | undefined {
     if (this.byFolder.has(folder)) return this.byFolder.get(folder);
-    const file = FILE_NAMES.map((name) => join(folder, name)).find(existsSync);
-    const kustomization = file && firstDocument(file);
-    // Flux has a kind of that name too, and its objects are often saved under it.
-    const isKustomize =
-      file && /^(?:kustomize\.config\.|undefined$)/.test(String(fieldOf(kustomization, 'apiVersion')));
-    this.byFolder.set(folder, isKustomize ? kustomization : undefined);
-    if (!isKustomize) return undefined;
+    const kustomization = kustomizationIn(folder);
+    this.byFolder.set(folder, kustomization);
+    if (!kustomization) return undefined;
+    const { file, value } = kustomization;
     const generated = ['configMapGenerator', 'secretGenerator']
-      .flatMap((key) => listAt(kustomization, key).flatMap((generator) => pathsAt(generator, 'files')))
-      .map((entry) => entry.slice(entry.indexOf('=') + 1));
-    const inputs = [basename(file), ...generated, ...INPUT_KEYS.flatMap((key) => pathsAt(kustomization, key))];
-    for (const path of inputs) this.inputs.add(resolve(folder, path));
-    for (const path of pathsAt(kustomization, 'resources')) this.resources.add(resolve(folder, path));
-    const keys = CHANGING_KEYS.filter((key) => fieldOf(kustomization, key));
+      .flatMap((key) => listAt(value, key).flatMap((generator) => listAt(generator, 'files').map(String)))
+      .map((entry) => resolve(folder, entry.slice(entry.indexOf('=') + 1)));
+    for (const path of [file, ...generated, ...pathsAt(kustomization, ...INPUT_KEYS)]) this.inputs.add(path);
+    for (const path of pathsAt(kustomization, 'resources')) this.resources.add(path);
+    const keys = CHANGING_KEYS.filter((key) => fieldOf(value, key));
     for (const path of keys.length > 0 ? this.treeOf(folder) : [])
       this.changes.set(path, new Set([...(this.changes.get(path) ?? []), ...keys]));
     return kustomization;
@@ -145,20 +122,10 @@ export class Kustomizations {
     if (this.trees.has(top)) return tree;
     for (const path of tree) {
       const kustomization = this.read(path);
-      for (const key of ['resources', 'bases', 'components'])
-        for (const entry of pathsAt(kustomization, key)) tree.add(resolve(path, entry));
+      for (const taken of kustomization ? pathsAt(kustomization, 'resources', 'bases', 'components') : [])
+        tree.add(taken);
     }
     this.trees.set(top, tree);
     return tree;
-  }
-}
-
-/** A mistake in the file is reported if it is among the inputs. */
-function firstDocument(file: string): unknown {
-  try {
-    return readDocuments(file)[0]?.value;
-  } catch (error) {
-    if (error instanceof InputError) return undefined;
-    throw error;
   }
 }
