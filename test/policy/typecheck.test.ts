@@ -135,6 +135,9 @@ it.each([
   [{ group: 'app', kind: 'Deployment', resource: 'deployments' }, 'did you mean the group "apps"?'],
   [{ group: 'batch', kind: 'Deployment', resource: 'deployments' }, 'did you mean the group "apps"?'],
   [{ group: 'apps', kind: 'Deployment', resource: 'deployment' }, 'is "deployments"'],
+  [{ group: 'rbac.authorization.k8s.io', kind: 'Rol', resource: 'rols' }, 'did you mean "Role"?'],
+  [{ group: 'resource.k8s.io', kind: 'ResourceClaim', resource: 'claims' }, 'is "resourceclaims"'],
+  [{ group: 'resource.k8s.io', version: 'v9', kind: 'ResourceClaim', resource: 'resourceclaims' }, undefined],
   [{ group: 'serving.knative.dev', kind: 'Service', resource: 'services' }, undefined],
 ])('judges the match %j', (match, message) => {
   expect(problems({}, { match: [match] })).toEqual(message ? [expect.stringContaining(message)] : []);

@@ -11,18 +11,13 @@ import {
   qualifiedKind,
   suggest,
 } from '../../../model/index.js';
+import { builtInKind } from '../../schema/index.js';
 import type { MatchSpec } from '../format/schema.js';
 import type { Match, MatchSelector } from '../types.js';
 import type { CompiledRule } from './compiled.js';
 import { namesOwnKind } from './own-kinds.js';
 
 const SELECTORS = ['namespaceSelector', 'objectSelector'] as const;
-
-/** Only for these may `group` be left out. For any other kind, that would match nothing, and silently. */
-export const CORE_KINDS: ReadonlySet<string> = new Set(
-  `ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod PodTemplate
-  ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/),
-);
 
 /** Undefined for one that `checkSelector` refuses. */
 export function selectorOf(spec: LabelSelector): MatchSelector | undefined {
@@ -52,7 +47,9 @@ export function isForKind({ kinds }: CompiledRule, kind: string): boolean {
 
 /** The key at fault and what is wrong with it. */
 function mistakeIn({ group, kind, resource }: MatchSpec): [key: string, message: string] | undefined {
-  if (group === undefined && !CORE_KINDS.has(kind)) return ['kind', `"group" is required: ${kind} is not a core kind`];
+  // For any other kind, a match with no group would match nothing, and silently.
+  if (group === undefined && !builtInKind({ group: '', kind }))
+    return ['kind', `"group" is required: ${kind} is not a core kind`];
   if (group !== undefined && !/^(?:\*|[a-z0-9.-]*)$/.test(group)) {
     return ['group', `"${group}" is not an API group, such as operator.openshift.io; a version goes in "version"`];
   }

@@ -1,5 +1,6 @@
 // Checks the kinds that a policy matches or reads as context: their group, version, name and plural.
 import {
+  BUILT_IN_GROUPS,
   below,
   coversKind,
   type Diagnostic,
@@ -9,14 +10,12 @@ import {
   kindOf,
   listed,
   type Origin,
-  pluralOf,
   qualifiedKind,
   suggest,
 } from '../../../model/index.js';
 import { alwaysPasses } from '../../rule/index.js';
-import type { ResourceModel } from '../../schema/index.js';
+import { builtInKinds, type ResourceModel } from '../../schema/index.js';
 import type { CompiledPolicy, CompiledRule } from '../compile/compiled.js';
-import { CORE_KINDS } from '../compile/match.js';
 import type { Match } from '../types.js';
 
 export type KindName = GroupVersionKind & { plural: string };
@@ -27,20 +26,14 @@ export interface KnownSchemas {
   server?: { kinds: readonly KindName[]; unavailable: ReadonlySet<string> };
 }
 
-const BUILTIN_KINDS: readonly KindName[] = Object.entries({
-  '': [...CORE_KINDS].join(' '),
-  'apiextensions.k8s.io': 'CustomResourceDefinition',
-  apps: 'ControllerRevision DaemonSet Deployment ReplicaSet StatefulSet',
-  autoscaling: 'HorizontalPodAutoscaler',
-  batch: 'CronJob Job',
-  'certificates.k8s.io': 'CertificateSigningRequest',
-  'coordination.k8s.io': 'Lease',
-  'discovery.k8s.io': 'EndpointSlice',
-  'events.k8s.io': 'Event',
-  'networking.k8s.io': 'Ingress IngressClass NetworkPolicy',
-  policy: 'PodDisruptionBudget',
-  'storage.k8s.io': 'CSIDriver CSINode StorageClass VolumeAttachment',
-}).flatMap(([group, kinds]) => kinds.split(' ').map((kind) => ({ group, version: '*', kind, plural: pluralOf(kind) })));
+/** How many edits a misspelt group may be from the one that is meant. */
+const GROUP_EDITS = 3;
+
+/** A later release may add a version, so these stand for any. The table is not read for a group that is like none of its own. */
+function builtInKindsNear(group: string): KindName[] {
+  if (!BUILT_IN_GROUPS.has(group) && !suggest(group, BUILT_IN_GROUPS, GROUP_EDITS)) return [];
+  return builtInKinds().map(({ group, kind, plural }) => ({ group, version: '*', kind, plural }));
+}
 
 type KindMistake = [key: 'group' | 'version' | 'kind' | 'resource', message: string];
 
@@ -49,7 +42,7 @@ function misspelling(wanted: KindName, { models, server }: KnownSchemas): KindMi
   const { group, version, kind, plural } = wanted;
   if (group === '*' || server?.unavailable.has(group)) return undefined;
   const fromServer = server?.kinds;
-  const all = fromServer ?? [...models, ...BUILTIN_KINDS];
+  const all = fromServer ?? [...models, ...builtInKindsNear(group)];
   const inGroup = all.filter((other) => other.group === group);
   const versions = inGroup.filter(
     (other) => other.kind === kind || (kind === '*' && [other.plural, '*'].includes(plural)),
@@ -77,9 +70,10 @@ function misspelling(wanted: KindName, { models, server }: KnownSchemas): KindMi
   if (near) return ['kind', missing + near];
   // Many projects have a kind named Service or Job.
   const homes = all.filter((other) => other.kind === kind && other.plural === plural);
-  const home = homes.find((other) => suggest(group, [other.group], 3) || (fromServer ?? models).includes(other));
-  const inBuiltInGroup = BUILTIN_KINDS.some((other) => other.group === group);
-  const meant = inBuiltInGroup ? (home ?? homes[0]) : (fromServer || inGroup.length === 0) && home;
+  const home = homes.find(
+    (other) => suggest(group, [other.group], GROUP_EDITS) || (fromServer ?? models).includes(other),
+  );
+  const meant = isBuiltIn(wanted) ? (home ?? homes[0]) : (fromServer || inGroup.length === 0) && home;
   if (meant) return ['group', `${missing} (did you mean the group "${meant.group}"?)`];
   return fromServer && ['kind', missing];
 }
