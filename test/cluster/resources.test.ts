@@ -21,6 +21,15 @@ test('finds the resource of a kind, not its subresource, and says when there is 
   await expect(cluster.kinds.resourceOf(kind('farm', 'Mouse'))).rejects.toMatchObject(missing);
 });
 
+test.each([
+  ['..', 'v1'],
+  ['zoo?', '*'],
+  ['zoo', 'x/../v1'],
+])('the server is not asked about the group %j and the version %j', async (group, version) => {
+  const { cluster } = await fakeApi(() => failure(500, 'was asked'));
+  await expect(cluster.kinds.discover({ group, version, kind: 'Mouse' })).rejects.toMatchObject({ status: 404 });
+});
+
 test('a kind is looked up once, and again after its list is not found', async () => {
   let asked = 0;
   const resources = [{ name: 'mice', kind: 'Mouse', namespaced: true }];

@@ -61,6 +61,7 @@ test.each([
   ['a made-up uid', { uid: 'forged' }, STORED, POLICY],
   ['a kind that is not served', { kind: { group: 'example.com', version: 'v1', kind: 'Forged' } }, FORBIDDEN, POLICY],
   ['a path as the version', { kind: { group: 'example.com', version: 'x/../v1', kind: 'Widget' } }, STORED, POLICY],
+  ['a wildcard as the version', { kind: { group: 'example.com', version: '*', kind: 'Widget' } }, STORED, POLICY],
   ['a path as the namespace', { namespace: '..' }, STORED, POLICY],
   ['no namespace', { namespace: '' }, STORED, POLICY],
   ['a server in trouble', {}, failure(500, 'down'), POLICY],
@@ -70,6 +71,7 @@ test.each([
 ])('where the Event goes for %s', async (_what, review, list, target) => {
   let posted: unknown;
   const { cluster } = await fakeApi(({ pathname }, response, request) => {
+    if (pathname === '/apis/example.com') return { versions: [{ version: 'v1' }] };
     if (pathname === '/apis/example.com/v1')
       return { resources: [{ name: 'widgets', kind: 'Widget', namespaced: true }] };
     if (request.method === 'GET') return list;

@@ -2,6 +2,7 @@
 
 import { type Crd, type CrdOptions, crdKindOf, isCrd } from '../../engine/crd/index.js';
 import {
+  apiVersionOf,
   fieldOf,
   type GroupKind,
   type GroupVersionKind,
@@ -84,11 +85,9 @@ export class CrdCatalog {
   async fetch(kind: GroupVersionKind, connecting: Promise<Cluster>): Promise<void> {
     try {
       const cluster = await connecting;
-      const [{ readCrdOf }, { serves }] = await Promise.all([
-        import('../../sources/cluster/index.js'),
-        import('./cluster.js'),
-      ]);
-      this.served.set(keyOf(kind), await serves(cluster, kind));
+      const { ignoreNotFound, readCrdOf } = await import('../../sources/cluster/index.js');
+      const resource = await cluster.kinds.resourceOf(kind).catch(ignoreNotFound);
+      this.served.set(keyOf(kind), resource?.apiVersion === apiVersionOf(kind));
       if (isBuiltIn(kind) || this.compiled.get(qualifiedKind(kind))) return;
       const crd = await readCrdOf(cluster, kind);
       const [document] = crd ? parseDocuments(stringifyJson(crd), `${cluster.server} ${crd.metadata.name}`) : [];

@@ -6,7 +6,6 @@ import {
   KUBE_VERSIONS,
   type KubeObject,
   type KubeVersion,
-  nameChecks,
   parseKubeVersion,
   qualifiedKind,
   stringifyJson,
@@ -26,13 +25,6 @@ export async function versionOf(cluster: Cluster, warn: (message: string) => voi
   const nearest = KUBE_VERSIONS.at(`1.${number}` < KUBE_VERSIONS[0] ? 0 : -1) as KubeVersion;
   warn(`the cluster runs Kubernetes 1.${number}, which is judged as ${nearest}`);
   return nearest;
-}
-
-export async function serves(cluster: Cluster, kind: GroupVersionKind): Promise<boolean> {
-  // The version comes from a manifest, and goes into a URL.
-  if (nameChecks.dns1035Label(kind.version).length > 0) return false;
-  if (kind.group !== '' && nameChecks.dns1123Subdomain(kind.group).length > 0) return false;
-  return Boolean(await cluster.kinds.resourceOf(kind).catch(ignoreNotFound));
 }
 
 /** None if the kind is not served. */

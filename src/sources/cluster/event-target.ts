@@ -1,12 +1,9 @@
 // Checks an object reference that came from a caller who could be anyone, before an Event repeats it.
-import { kindOf } from '../../model/index.js';
+import { kindOf, nameChecks } from '../../model/index.js';
 import { type ApiObject, type CallLimits, type Cluster, hasStatus } from './client.js';
 import type { ObjectReference } from './events.js';
 import { collectionPath, selectorQuery } from './resources.js';
 
-const LABEL = '[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?';
-const NAMESPACE = new RegExp(`^${LABEL}$`);
-const API_VERSION = new RegExp(`^(?:${LABEL}(?:\\.${LABEL})*/)?${LABEL}$`);
 const NAME = /^[a-z0-9][a-z0-9.-]{0,252}$/;
 const UID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 const METADATA_ONLY = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
@@ -20,10 +17,10 @@ export async function confirmTarget(
   { apiVersion, kind, name, namespace, uid }: ObjectReference,
   limits: CallLimits,
 ): Promise<ObjectReference | undefined> {
-  // These go into URLs.
-  if (!name || !API_VERSION.test(apiVersion) || (namespace && !NAMESPACE.test(namespace))) return undefined;
+  // The namespace goes into a URL.
+  if (!name || (namespace && nameChecks.dns1123Label(namespace).length > 0)) return undefined;
   const resource = await cluster.kinds.discover(kindOf({ apiVersion, kind }), limits).catch(() => undefined);
-  if (resource?.namespaced !== Boolean(namespace)) return undefined;
+  if (resource?.apiVersion !== apiVersion || resource.namespaced !== Boolean(namespace)) return undefined;
   const target = { apiVersion, kind, name, namespace, uid };
   try {
     const { items } = await cluster.request<{ items: ApiObject[] | null }>('GET', collectionPath(resource, namespace), {

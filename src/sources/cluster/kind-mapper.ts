@@ -1,5 +1,5 @@
 // What an API server serves, from its discovery documents.
-import { apiVersionOf, type GroupVersionKind, suggest } from '../../model/index.js';
+import { apiVersionOf, type GroupVersionKind, nameChecks, suggest } from '../../model/index.js';
 import { ApiError, type CallLimits, type Cluster } from './client.js';
 import { type ApiResource, apiRoot } from './resources.js';
 
@@ -66,6 +66,12 @@ export class KindMapper {
   async discover({ group, version, kind }: GroupVersionKind, limits: CallLimits = {}): Promise<ApiResource> {
     type Listing = { resources: { name: string; kind: string; namespaced: boolean }[] | null };
     const wanted = apiVersionOf({ group, version });
+    const where = version === '*' ? group || 'v1' : wanted;
+    const missing = (): ApiError =>
+      new ApiError(404, `the server does not serve ${kind} in ${where}: is its CRD installed?`);
+    // These may come from a manifest or a request, and go into a URL.
+    if (group && nameChecks.dns1123Subdomain(group).length > 0) throw missing();
+    if (version !== '*' && nameChecks.dns1123Label(version).length > 0) throw missing();
     let versions = [{ version: version === '*' ? 'v1' : version }];
     if (version === '*' && group)
       versions = (await this.cluster.find<{ versions: typeof versions }>(`/apis/${group}`, limits))?.versions ?? [];
@@ -78,8 +84,7 @@ export class KindMapper {
       this.resources.set(`${wanted}/${kind}`, resource).set(`${apiVersion}/${kind}`, resource);
       return resource;
     }
-    const where = version === '*' ? group || 'v1' : wanted;
-    throw new ApiError(404, `the server does not serve ${kind} in ${where}: is its CRD installed?`);
+    throw missing();
   }
 
   /** Every kind that the server has now. Any authenticated user may read this. */
