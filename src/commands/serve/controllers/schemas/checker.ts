@@ -113,11 +113,12 @@ export class SchemaChecker implements Runnable {
       const basis = JSON.stringify([served, named.map(({ group }) => catalog.unavailable.has(group))]);
       return this.results.get(policy)?.basis === basis ? [] : { policy, served, basis };
     });
+    if (due.length === 0) return 'done';
     const schemas = await this.readSchemas(
       due.flatMap(({ served }) => served),
       signal,
     );
-    const knownOf = knownFrom({ catalog, schemas });
+    const knownOf = knownFrom({ catalog, schemas }, servedOf);
     const ready = due.filter(({ served }) => served.filter((kind) => this.isAwaited(kind, schemas)).length === 0);
     for (const { policy, basis } of ready) {
       const known = knownOf(policy);

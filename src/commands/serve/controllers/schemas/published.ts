@@ -27,8 +27,10 @@ export function servedAmong({
 }
 
 /** Gives a function that tells what is known of a policy's kinds. A kind with no schema may hold anything. */
-export function knownFrom({ catalog, schemas }: PublishedSchemas): (policy: CompiledPolicy) => KnownSchemas {
-  const served = servedAmong(catalog);
+export function knownFrom(
+  { catalog, schemas }: PublishedSchemas,
+  served = servedAmong(catalog),
+): (policy: CompiledPolicy) => KnownSchemas {
   const models = new Map<DiscoveredKind, ResourceModel>();
   const modelOf = (kind: DiscoveredKind): ResourceModel =>
     cached(models, kind, () => {
