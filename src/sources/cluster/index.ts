@@ -14,4 +14,4 @@ export { readSecret } from './secret.js';
 export { type ListTarget, listContext, takeSnapshot } from './snapshot.js';
 export { steadyNow } from './steady-clock.js';
 export { Watch, type WatchGap, type WatchHandlers, type WatchTarget, type WatchTiming } from './watch.js';
-export { readWebhookConfiguration, WEBHOOK_CONFIGURATION, webhookConfigurationPath } from './webhook-configuration.js';
+export { injectCaBundle, WEBHOOK_CONFIGURATION, webhookConfigurationPath } from './webhook-configuration.js';

@@ -1,12 +1,14 @@
 import type { Logger } from 'pino';
 import { certificatesIn, type KeyPair } from '../../../sources/certs/index.js';
 import {
+  type ApiObject,
   type Cluster,
   hasStatus,
+  injectCaBundle,
   readSecret,
-  readWebhookConfiguration,
   Watch,
   WEBHOOK_CONFIGURATION,
+  webhookConfigurationPath,
 } from '../../../sources/cluster/index.js';
 import type { Runnable } from '../controllers/manager.js';
 import { WorkLoop } from '../controllers/work-loop.js';
@@ -43,7 +45,6 @@ export class SelfManagedCertificate implements Runnable {
   readonly first: Promise<void>;
   private onServed: (() => void) | undefined;
   private readonly loop = new WorkLoop((signal) => this.poll(signal));
-  private again = false;
   private lastError = '';
   private serving: SecretEntries | undefined;
   private trusted: { bundle: string; since: number } | undefined;
@@ -74,38 +75,35 @@ export class SelfManagedCertificate implements Runnable {
   }
 
   private async poll(signal: AbortSignal): Promise<number> {
-    this.again = true;
-    if (!(await this.reconcileUntilStable(signal))) return RETRY_MS;
-    const rotating = certificatesIn(this.serving?.['ca.crt']).length > 1;
-    return rotating ? Math.min(RECHECK_MS, Math.max(this.settings.overlapMs / 4, 250)) : RECHECK_MS;
-  }
-
-  private async reconcileUntilStable(signal: AbortSignal): Promise<boolean> {
-    for (let round = 0; round < ROUNDS && this.again; round++) {
-      this.again = false;
+    for (let round = 0; round < ROUNDS; round++) {
       try {
-        await this.reconcile(signal);
+        const wrote = await this.reconcile(signal);
         this.lastError = '';
+        if (wrote) continue;
+        const rotating = certificatesIn(this.serving?.['ca.crt']).length > 1;
+        return rotating ? Math.min(RECHECK_MS, Math.max(this.settings.overlapMs / 4, 250)) : RECHECK_MS;
       } catch (error) {
-        if (hasStatus(error, 409)) this.again = true;
-        else return !signal.aborted && this.fail(error as Error);
+        if (hasStatus(error, 409)) continue;
+        if (!signal.aborted) this.fail(error as Error);
+        break;
       }
     }
-    return !this.again;
+    return RETRY_MS;
   }
 
-  private fail({ message }: Error): false {
+  private fail({ message }: Error): void {
     this.listeners.onError();
     if (message !== this.lastError) this.listeners.log.error({ cause: message }, 'cannot maintain the certificate');
     this.lastError = message;
-    return false;
   }
 
-  private async reconcile(signal: AbortSignal): Promise<void> {
+  /** Tells whether it wrote to the Secret, which must then be read again. */
+  private async reconcile(signal: AbortSignal): Promise<boolean> {
     const { names, overlapMs } = this.settings;
     const { log } = this.listeners;
+    const path = webhookConfigurationPath(this.settings.configuration);
     // Read in this order, a bundle from an older Secret can never overwrite one from a newer.
-    const configuration = await readWebhookConfiguration(this.cluster, this.settings.configuration, signal);
+    const configuration = await this.cluster.find<ApiObject>(path, { signal });
     const secret = await readSecret(this.cluster, this.settings.secret, signal);
     const restored = this.restore(secret.entries);
     const stored: SecretEntries = { ...secret.entries, ...restored };
@@ -113,7 +111,8 @@ export class SelfManagedCertificate implements Runnable {
 
     if (workingLeaf(stored, names, Date.now())) {
       try {
-        if (await configuration?.injectCaBundle(bundle)) {
+        // A missing configuration is never created: deleting it is how an operator switches the webhook off.
+        if (configuration && (await injectCaBundle(this.cluster, configuration, bundle, signal))) {
           log.info({ configuration: this.settings.configuration }, 'injected the caBundle');
           this.trusted = undefined;
         }
@@ -127,10 +126,10 @@ export class SelfManagedCertificate implements Runnable {
     const now = Date.now();
     const trustedSince = this.trusted?.bundle === bundle ? this.trusted.since : now;
     const step = await nextStep(stored, { names, now, overlapMs, trustedSince });
-    if (!step) return;
+    if (!step) return false;
     await secret.update({ ...restored, ...step.entries } as Record<string, string>);
     log.info({ secret: this.settings.secret.name }, step.what);
-    this.again = true;
+    return true;
   }
 
   /** A deleted or emptied Secret is refilled with what is being served, so that it rotates with no gap. */
