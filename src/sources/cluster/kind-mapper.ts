@@ -62,7 +62,10 @@ export class KindMapper {
     for (const [key, resource] of this.resources) if (resource.kind === kind) this.resources.delete(key);
   }
 
-  /** Asks the server how it serves a kind. The version `*` is the one that it prefers. Throws a 404 if there is none. */
+  /**
+   * Asks the server how it serves a kind. The version `*` is the one that it prefers. Throws a 404 if there is none.
+   * It does not read `catalog`, which grows with every CRD: a watch asks at each attempt.
+   */
   async discover({ group, version, kind }: GroupVersionKind, limits: CallLimits = {}): Promise<ApiResource> {
     type Listing = { resources: { name: string; kind: string; namespaced: boolean }[] | null };
     const wanted = apiVersionOf({ group, version });
