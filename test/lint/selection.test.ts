@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { convertsByWebhook } from '../../src/commands/lint/kustomize.js';
+import { readCrd } from '../../src/engine/crd/index.js';
 import { object, rules, widgetCrd } from '../crd/widget.js';
 import { scratch, statusgate } from '../support/cli.js';
 
@@ -113,6 +116,19 @@ it('takes no kustomize patch for a CRD', async () => {
     'patches/webhook.yaml': { apiVersion, kind, metadata, spec: { conversion: { strategy: 'Webhook' } } },
   });
   expect(await statusgate(['lint', '.'], { cwd })).toMatchObject({ status: 0, stdout: 'no findings in 1 document\n' });
+});
+
+it('reads a conversion webhook from a patch, in a file or in the kustomization', () => {
+  const crd = crdWith(int);
+  const { apiVersion, kind, metadata } = crd;
+  const patch = JSON.stringify({ apiVersion, kind, metadata, spec: { conversion: { strategy: 'Webhook' } } }, null, 2);
+  const converts = (kustomization) => {
+    const dir = scratch({ 'kustomization.yaml': kustomization, 'bases/crd.yaml': crd, 'webhook.yaml': patch });
+    return convertsByWebhook(readCrd(crd), join(dir, 'bases/crd.yaml'));
+  };
+  for (const entry of [{ path: 'webhook.yaml' }, { patch }]) expect(converts({ patches: [entry] })).toBe(true);
+  for (const entry of ['webhook.yaml', patch]) expect(converts({ patchesStrategicMerge: [entry] })).toBe(true);
+  expect(converts({ patches: [{ path: 'missing.yaml' }, { patch: '[' }] })).toBe(false);
 });
 
 it('finds the kustomization of a patch at any height, as validate does', async () => {
