@@ -1,5 +1,5 @@
 // Each check's examples do what they say.
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { EXAMPLE_CRD, EXAMPLE_POLICY } from '../../scripts/reference/lint-checks.js';
@@ -47,11 +47,13 @@ function found({ code, base }, example) {
   return lintDocuments(documentsOf(example), options).diagnostics;
 }
 
-test('each file of a check is listed, under the code that its name spells', () => {
-  const files = readdirSync(join(ROOT, 'src/commands/lint/checks'), { recursive: true, encoding: 'utf8' });
-  const ours = (code) => code.includes('/') && !code.startsWith('server/');
-  const named = files.map((file) => file.replace(/\.ts$/, '').replaceAll('\\', '/'));
-  expect([...CHECKS.keys()].filter(ours).sort()).toEqual(named.filter(ours).sort());
+test('each check in the source is listed, once', () => {
+  const folder = join(ROOT, 'src/commands/lint/checks');
+  const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+  const written = files.flatMap(
+    (file) => readFileSync(join(folder, file), 'utf8').match(/(?<=code: ')\w+\/[\w-]+/g) ?? [],
+  );
+  expect([...CHECKS.keys()].filter((code) => !code.startsWith('server/')).sort()).toEqual(written.sort());
 });
 
 test.each(checks)('$code reports its bad example, and nothing else does', (check) => {

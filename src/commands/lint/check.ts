@@ -1,4 +1,4 @@
-// What a check is. Each is a file in checks/, listed in checks/index.ts.
+// What a check is. They are in checks/, and listed in checks/index.ts.
 import type { CrdCause, CrdVersion } from '../../engine/crd/index.js';
 import type { KeyPath, Severity, SourceDocument } from '../../model/index.js';
 import type { ArgoManifest } from './argocd/manifest.js';
@@ -72,21 +72,4 @@ export function withVersionsOf(schemas: Record<string, string>, stored = 'v1'): 
 /** For examples: a schema with one rule. */
 export function withRule(schema: string, rule: string, more = 'message: is not allowed'): string {
   return `{${schema}, x-kubernetes-validations: [{rule: "${rule}", ${more}}]}`;
-}
-
-/** For examples: a ValidatingAdmissionPolicy with one validation. */
-export function vapExample(expression: string, resource = 'widgets'): string {
-  return `apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: sizes}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [${resource}]}]
-  validations: [{expression: "${expression}", message: is too large}]`;
-}
-
-/** For examples: a policy that promises a size of at most 10, and has one rule on the size. */
-export function withGuarantee(rule: string): string {
-  const rules = `[{id: limit, path: spec.size, rule: "${rule}", message: is too large}]`;
-  return `{rules: ${rules}, guarantees: [{id: small, holds: "self.?spec.?size.orValue(0) <= 10"}]}`;
 }

@@ -12,7 +12,6 @@ import { type Crd, type CrdModel, readCrd } from '../../engine/crd/index.js';
 import { allowsUpdate, type CompiledPolicy, guaranteeHolds, type Match } from '../../engine/policy/index.js';
 import { below, coversKind, groupBy, type KeyPath, type SourceDocument, stringifyJson } from '../../model/index.js';
 import { runChecks } from './checks/index.js';
-import { guaranteeUnproved } from './checks/policy/guarantee-unproved.js';
 import type { CompareOptions } from './compat/compare.js';
 import type { Witness } from './diagnostic.js';
 import { joined, type Proven, proofRecord } from './proofs.js';
@@ -160,7 +159,7 @@ function checkGuarantee(
 ): Proven[] {
   const [{ policy, guarantee }] = forms as [GuaranteeQuestion];
   const at = below(guarantee.origin, 'holds');
-  const about = { code: guaranteeUnproved.code, at, path: `${policy.name}/${guarantee.id}` };
+  const about = { code: 'policy/guarantee-unproved', at, path: `${policy.name}/${guarantee.id}` };
   const report = (evidence: GuaranteeEvidence, on?: { crd: string; version: string }): Proven => {
     const subject = `the guarantee ${guarantee.id}${on ? ` on ${on.crd} ${on.version}` : ''}`;
     const found = runChecks(at.source, (check) => check.guarantee?.({ keys: at.path, subject, ...evidence }));

@@ -5,20 +5,7 @@ import type { Document } from '../../../sources/files/index.js';
 import type { Report } from '../check.js';
 import { type Application, applicationOf, optionsOf, ownersOf, SYNC_OPTIONS } from './applications.js';
 
-export const REPLACE = 'Replace=true';
-export const FORCE = 'Force=true';
-export const OUT_OF_SYNC_ONLY = 'ApplyOutOfSyncOnly=true';
-export const SERVER_SIDE = 'ServerSideApply=true';
-export const USE_SERVER_SIDE = `set the annotation argocd.argoproj.io/sync-options: ${SERVER_SIDE}, or use kubectl apply --server-side`;
 const HOOKS = ['argocd.argoproj.io/hook', 'helm.sh/hook'];
-
-/** For examples. */
-export const withOptions = (options: string): string =>
-  `metadata: {annotations: {${SYNC_OPTIONS.at(-1)}: "${options}"}}`;
-export const jobWith = (value: string, annotation = 'sync-options', name = 'migrate'): string =>
-  `{apiVersion: batch/v1, kind: Job, metadata: {name: ${name}, annotations: {argocd.argoproj.io/${annotation}: "${value}"}}}`;
-export const applicationWith = (option: string): string =>
-  `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: {syncPolicy: {syncOptions: [${option}]}}}`;
 
 function isJob(value: unknown): boolean {
   return stringAt(value, 'kind') === 'Job' && stringAt(value, 'apiVersion')?.startsWith('batch/') === true;

@@ -1,44 +1,18 @@
 // Every check, and how they are run.
+
 import type { KeyPath, SourceDocument } from '../../../model/index.js';
 import type { LintCheck, Report, Reports } from '../check.js';
 import type { LintDiagnostic } from '../diagnostic.js';
 import { keysText } from '../wording.js';
-import { crdForcedReplace } from './argocd/crd-forced-replace.js';
-import { crdNeedsServerSideApply } from './argocd/crd-needs-server-side-apply.js';
-import { forcedJobReruns } from './argocd/forced-job-reruns.js';
-import { gateJobNotHook } from './argocd/gate-job-not-hook.js';
-import { jobReplaceNeedsForce } from './argocd/job-replace-needs-force.js';
-import { optionMisplaced } from './argocd/option-misplaced.js';
-import { boundNarrowed } from './compat/bound-narrowed.js';
-import { crdRemoved } from './compat/crd-removed.js';
+import { argoChecks } from './argocd.js';
 import { defaultChanged } from './compat/default-changed.js';
-import { enumNarrowed } from './compat/enum-narrowed.js';
-import { fieldRemoved } from './compat/field-removed.js';
-import { formatNarrowed } from './compat/format-narrowed.js';
-import { immutabilityRemoved } from './compat/immutability-removed.js';
-import { listTypeChanged } from './compat/list-type-changed.js';
-import { namesChanged } from './compat/names-changed.js';
+import { definitionChanges } from './compat/definition.js';
+import { fieldChanges } from './compat/fields.js';
+import { limitChanges } from './compat/limits.js';
 import { notJudged } from './compat/not-judged.js';
-import { requiredAdded } from './compat/required-added.js';
-import { ruleAdded } from './compat/rule-added.js';
-import { ruleChanged } from './compat/rule-changed.js';
-import { selectableFieldRemoved } from './compat/selectable-field-removed.js';
-import { storageDropsData } from './compat/storage-drops-data.js';
+import { ruleChanges } from './compat/rules.js';
 import { subresourceChanged } from './compat/subresource-changed.js';
-import { typeChanged } from './compat/type-changed.js';
-import { versionRemoved } from './compat/version-removed.js';
-import { contextAbsent } from './policy/context-absent.js';
-import { crdMismatch } from './policy/crd-mismatch.js';
-import { guaranteeBroken } from './policy/guarantee-broken.js';
-import { guaranteeUnproved } from './policy/guarantee-unproved.js';
-import { policyInvalid } from './policy/invalid.js';
-import { riskyMatch } from './policy/risky-match.js';
-import { scaleBypass } from './policy/scale-bypass.js';
-import { secretInMessage } from './policy/secret-in-message.js';
-import { triggerGap } from './policy/trigger-gap.js';
-import { typeError } from './policy/type-error.js';
-import { unknownEnumValue } from './policy/unknown-enum-value.js';
-import { unknownKind } from './policy/unknown-kind.js';
+import { policyChecks } from './policy.js';
 import { constant } from './rule/constant.js';
 import { nearBudget } from './rule/near-budget.js';
 import { noMessage } from './rule/no-message.js';
@@ -53,10 +27,7 @@ import { unsatisfiable } from './schema/unsatisfiable.js';
 import { costChecks } from './server/cost.js';
 import { definitionChecks } from './server/definition.js';
 import { ruleChecks } from './server/rules.js';
-import { vapNeverApplies } from './vap/never-applies.js';
-import { vapNullNamespace } from './vap/null-namespace.js';
-import { vapRefused } from './vap/refused.js';
-import { vapTypeError } from './vap/type-error.js';
+import { vapChecks } from './vap.js';
 import { fieldSkew } from './version/field-skew.js';
 import { ruleSkew } from './version/rule-skew.js';
 
@@ -78,46 +49,16 @@ const ALL: LintCheck[] = [
   runtimeCost,
   ruleSkew,
   fieldSkew,
-  crdRemoved,
-  namesChanged,
-  versionRemoved,
+  ...definitionChanges,
   subresourceChanged,
-  selectableFieldRemoved,
-  storageDropsData,
-  fieldRemoved,
-  typeChanged,
-  requiredAdded,
-  enumNarrowed,
-  boundNarrowed,
-  formatNarrowed,
-  listTypeChanged,
+  ...fieldChanges,
+  ...limitChanges,
   defaultChanged,
-  ruleAdded,
-  ruleChanged,
-  immutabilityRemoved,
+  ...ruleChanges,
   notJudged,
-  policyInvalid,
-  crdMismatch,
-  typeError,
-  unknownKind,
-  unknownEnumValue,
-  triggerGap,
-  scaleBypass,
-  contextAbsent,
-  secretInMessage,
-  riskyMatch,
-  vapRefused,
-  vapTypeError,
-  vapNeverApplies,
-  vapNullNamespace,
-  guaranteeBroken,
-  guaranteeUnproved,
-  jobReplaceNeedsForce,
-  forcedJobReruns,
-  optionMisplaced,
-  gateJobNotHook,
-  crdNeedsServerSideApply,
-  crdForcedReplace,
+  ...policyChecks,
+  ...vapChecks,
+  ...argoChecks,
 ];
 
 export const CHECKS: ReadonlyMap<string, LintCheck> = new Map(ALL.map((check) => [check.code, check]));

@@ -7,11 +7,8 @@ import type { Probe } from '../../compat/pair.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
 import { isRefusedByRule, witnessOf } from '../../writes.js';
-import { boundNarrowed } from '../compat/bound-narrowed.js';
-import { enumNarrowed } from '../compat/enum-narrowed.js';
-import { requiredAdded } from '../compat/required-added.js';
-import { ruleAdded } from '../compat/rule-added.js';
-import { ruleChanged } from '../compat/rule-changed.js';
+import { limitChanges } from '../compat/limits.js';
+import { ruleChanges } from '../compat/rules.js';
 
 const RULE_EFFORT = 600;
 /** A limit that differs can nearly always be got round, though it may take a long list, which is slow to judge. */
@@ -21,11 +18,7 @@ const LIMIT_EFFORT = 4000;
 function stricterParts(loose: CrdVersion, strict: CrdVersion): Report[] {
   return versionPairs(loose, strict)
     .filter(({ isRetyped }) => !isRetyped)
-    .flatMap((pair) =>
-      [ruleAdded, ruleChanged, enumNarrowed, boundNarrowed, requiredAdded].flatMap(
-        (check) => check.schemaChanged?.(pair) || [],
-      ),
-    );
+    .flatMap((pair) => [...ruleChanges, ...limitChanges].flatMap((check) => check.schemaChanged?.(pair) || []));
 }
 
 function sentTo({ apiVersion }: CrdVersion, { object, oldObject, subresource }: GeneratedWrite): GeneratedWrite {
