@@ -303,6 +303,16 @@ describe.each(Object.entries(FORMS))('%s', (_, make) => {
   });
 });
 
+it('finds an unguarded read that only the value of a param leads to', () => {
+  const policy = policyWith([{ path: 'status', rule: 'self.?mode.orValue("") != params.mode || self.low < 5' }], {
+    params: { mode: 'Throttled' },
+  });
+  const { findings } = lint(policy, crdWith([{ mode: { type: 'string' }, low: int }]));
+  expect(findings).toMatchObject([
+    { check: 'rule/unguarded-optional', witness: { new: { status: { mode: 'Throttled' } } } },
+  ]);
+});
+
 describe('a read of metadata or of a null', () => {
   const crd = crdWith([{}]);
   Object.assign(crd.spec.versions[0].schema.openAPIV3Schema, {

@@ -1,9 +1,9 @@
 // The rules of policies and the validations of VAPs, on each kind that they match, for the `rule/` checks.
-import { type GeneratedWrite, type Guide, searchCrd } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, searchCrd, withValueAt } from '../../engine/analysis/index.js';
 import { type AnalyzedRule, type Crd, readCrd } from '../../engine/crd/index.js';
 import { type CompiledPolicy, reviewSelected } from '../../engine/policy/index.js';
 import { clausesOf, type LoweredRule, type RuleClause, withSchema } from '../../engine/rule/index.js';
-import { memberSchema, type ResourceModel, type Schema } from '../../engine/schema/index.js';
+import type { ResourceModel, Schema } from '../../engine/schema/index.js';
 import { runSelected, type Vap } from '../../engine/vap/index.js';
 import {
   coversKind,
@@ -157,15 +157,6 @@ export function rulesOfVap(vap: Vap, known: readonly RuleTarget[]): AdmissionRul
   );
 }
 
-/** What a search for writes should vary. */
-function guidesFor(rule: AdmissionRule): Guide[] {
-  const roots = { self: rule.keyPath, oldSelf: rule.keyPath, object: [], oldObject: [] };
-  const definitions = Object.fromEntries(
-    rule.definitions.map(({ name, program }) => [`variables.${name}`, program.source]),
-  );
-  return clausesOf(rule).map(({ program }) => ({ expression: program.source, roots, definitions }));
-}
-
 /** The write as admission sees it. Undefined if the CRD refuses it first. */
 export function admitted(crd: Crd, write: GeneratedWrite): GeneratedWrite | undefined {
   const { allowed, object } = crd.admit(write);
@@ -181,18 +172,20 @@ export function searchAdmitted(
   { metadata, ...search }: { path: KeyPath; effort: number; metadata?: Record<string, Schema> },
   shows: (write: GeneratedWrite) => boolean,
 ): GeneratedWrite | undefined {
-  const { target } = rule;
-  const shape = (root: Schema): Schema => {
-    const own = memberSchema(root, 'metadata');
-    const extended = { ...own, properties: { ...own.properties, ...metadata } };
-    return { ...root, properties: { ...root.properties, metadata: extended } };
-  };
+  const { target, keyPath } = rule;
+  const roots = { self: keyPath, oldSelf: keyPath, object: [], oldObject: [] };
+  const guides = clausesOf(rule).map(({ program }) => ({ ...rule, roots, expression: program.source }));
+  const shape = (root: Schema): Schema =>
+    withValueAt(root, ['properties', 'metadata', 'properties'], {
+      ...root.properties?.metadata?.properties,
+      ...metadata,
+    });
   return target?.withCompiled?.((compiled) => {
     const found = (write: GeneratedWrite): boolean => {
       const seen = admitted(compiled, write);
       return seen !== undefined && shows(seen);
     };
     const { version } = target.model;
-    return searchCrd({ ...search, shape, compiled, version, expressions: ['oldSelf'], guides: guidesFor(rule), found });
+    return searchCrd({ ...search, shape, compiled, version, expressions: ['oldSelf'], guides, found });
   });
 }

@@ -10,7 +10,7 @@ import {
 } from '../../engine/analysis/index.js';
 import { type Crd, type CrdModel, readCrd } from '../../engine/crd/index.js';
 import { allowsUpdate, type CompiledPolicy, guaranteeHolds, type Match } from '../../engine/policy/index.js';
-import { below, coversKind, groupBy, type KeyPath, type SourceDocument, stringifyJson } from '../../model/index.js';
+import { below, coversKind, groupBy, type KeyPath, type SourceDocument } from '../../model/index.js';
 import { runChecks } from './checks/index.js';
 import type { CompareOptions } from './compat/compare.js';
 import type { Witness } from './diagnostic.js';
@@ -90,12 +90,7 @@ function decideOn(question: GuaranteeQuestion, crd: Crd, solver: Solver, seed: n
   const { policy, guarantee, version } = question;
   const breaks = (write: GuaranteeWrite): boolean => replay(question, crd, write) !== undefined;
   const promising = (write: GuaranteeWrite): boolean => slipsThrough(question, crd, write);
-  const params = Object.entries(policy.params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]);
-  const guide = {
-    expression: guarantee.holds.program.source,
-    roots: { self: [] },
-    definitions: Object.fromEntries(params),
-  };
+  const guide = { expression: guarantee.holds.program.source, roots: { self: [] }, params: policy.params };
   const search = (start?: GuaranteeWrite): Witness | undefined => {
     const found = searchCrd({
       compiled: crd,

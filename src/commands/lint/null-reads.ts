@@ -1,9 +1,9 @@
 // Searches for a request on which a policy or a VAP ends in an error because it reads a null.
-import { type GeneratedWrite, placesOf } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, placesOf, withValueAt } from '../../engine/analysis/index.js';
 import { nodesOf } from '../../engine/cel/index.js';
 import { fieldsOf, withVariables } from '../../engine/rule/index.js';
 import { memberSchema } from '../../engine/schema/index.js';
-import { cloneJson, type JsonObject, type KeyPath, valueAt } from '../../model/index.js';
+import { EACH, type KeyPath } from '../../model/index.js';
 import { type AdmissionRule, searchAdmitted } from './admission-rules.js';
 import type { Report } from './check.js';
 import { aboutClause, named, ruleName } from './wording.js';
@@ -59,14 +59,12 @@ function missingSide(rule: AdmissionRule, name: 'object' | 'oldObject'): Report[
 function nullField(rule: AdmissionRule, path: KeyPath): Report[] {
   const write = searchAdmitted(rule, { path, effort: SEARCH_EFFORT }, (seen) => {
     const { errors, onlyErrors } = rule.trial(seen);
-    if (errors.length === 0 || !onlyErrors) return false;
-    const without = cloneJson(seen);
-    const key = String(path.at(-1));
-    for (const side of [without.object, without.oldObject])
-      for (const place of placesOf(side, path.slice(0, -1))) {
-        const holder = valueAt(side, place) as JsonObject | undefined;
-        if (holder?.[key] === null) delete holder[key];
-      }
+    // A null item is no field, and cannot be left out.
+    if (errors.length === 0 || !onlyErrors || path.at(-1) === EACH) return false;
+    const nulls = ['object', 'oldObject']
+      .flatMap((side) => placesOf(seen, [side, ...path]))
+      .filter(({ value }) => value === null);
+    const without = nulls.reduceRight((rest, place) => withValueAt(rest, place.path, undefined), seen);
     return rule.trial(without).passes;
   });
   if (!write) return [];

@@ -1,9 +1,9 @@
 // Searches for a write on which a rule ends in an error because a field is absent.
-import { type GeneratedWrite, placesOf, searchCrd } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, placesOf, searchCrd, withValueAt } from '../../engine/analysis/index.js';
 import type { AnalyzedRule, Crd, RuleEvaluation } from '../../engine/crd/index.js';
 import { fingerprintOf, type MissingField, startsWith } from '../../engine/rule/index.js';
 import { memberSchema, propertySchema, type Schema, TEXT } from '../../engine/schema/index.js';
-import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn, valueAt } from '../../model/index.js';
+import { cloneJson, EACH, type JsonObject, memberOf, pathText, setOwn } from '../../model/index.js';
 import { type AdmissionRule, type LintedRule, searchAdmitted } from './admission-rules.js';
 import type { CrdContext } from './crd.js';
 import type { Witness } from './diagnostic.js';
@@ -51,8 +51,8 @@ function filledIn<T extends { self: unknown; oldSelf: unknown }>(
   const absent: unknown[] = isNullable(read) ? [undefined, null] : [undefined];
   const lacking = (side: unknown): JsonObject[] =>
     placesOf(side, holder.path.slice(depth))
-      .map((place) => valueAt(side, place) as JsonObject)
-      .filter((one) => one !== undefined && absent.includes(memberOf(one, key)));
+      .map(({ value }) => value as JsonObject)
+      .filter((one) => absent.includes(memberOf(one, key)));
   if (lacking(field.key.startsWith('self') ? values.self : values.oldSelf).length === 0) return undefined;
   for (const one of [values.self, values.oldSelf].flatMap(lacking))
     setOwn(one, key, zeroValue(memberSchema(holder.schema, key)));
@@ -94,9 +94,10 @@ function findWrite(crd: Crd, read: UnguardedRead<AnalyzedRule>, context: CrdCont
     effort: SEARCH_EFFORT,
   });
   // The search varies a name that the rule reads, and leaves it as it ended up.
-  const plain = write && cloneJson(write);
-  for (const object of [plain?.object, plain?.oldObject])
-    if (object) setOwn(object.metadata as JsonObject, 'name', 'example');
+  const plain = ['object', 'oldObject'].reduce(
+    (one, side) => withValueAt(one, [side, 'metadata', 'name'], 'example'),
+    write,
+  );
   const found = plain && shows(plain, true) ? plain : write;
   if (found) writes.set(question, found);
   else failedSearches.add(inSetting);

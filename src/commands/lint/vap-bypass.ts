@@ -1,19 +1,9 @@
 // Searches for an update that a VAP's validation refuses, and allows once it is split in two: unset a field, then set it.
-import type { GeneratedWrite } from '../../engine/analysis/index.js';
+import { type GeneratedWrite, withValueAt } from '../../engine/analysis/index.js';
 import { escapeName } from '../../engine/cel/index.js';
 import { bypassHoles, fieldsOf, readsOld, withSchema } from '../../engine/rule/index.js';
 import { TEXTS } from '../../engine/schema/index.js';
-import {
-  cloneJson,
-  distinctBy,
-  EACH,
-  isObject,
-  type JsonObject,
-  type KeyPath,
-  pathText,
-  setOwn,
-  valueAt,
-} from '../../model/index.js';
+import { distinctBy, EACH, isObject, type JsonObject, type KeyPath, pathText, valueAt } from '../../model/index.js';
 import { type AdmissionRule, admitted, searchAdmitted } from './admission-rules.js';
 import type { Report } from './check.js';
 import type { VapContext } from './vaps.js';
@@ -39,11 +29,9 @@ function holesOf(rule: AdmissionRule, peers: readonly AdmissionRule[]): { path: 
 /** The update that changes only `hole` as `write` does, if the validation refuses that and allows the detour. */
 function escaped(rule: AdmissionRule, hole: KeyPath, write: GeneratedWrite): GeneratedWrite | undefined {
   const update = (oldObject: JsonObject | undefined, value: unknown): GeneratedWrite | undefined => {
-    const object = cloneJson(oldObject);
-    const holder = valueAt(object, hole.slice(0, -1));
-    if (!object || !isObject(holder)) return undefined;
-    setOwn(holder, String(hole.at(-1)), value);
-    return rule.target?.withCompiled?.((crd) => admitted(crd, { ...write, object: cloneJson(object), oldObject }));
+    if (!oldObject || !isObject(valueAt(oldObject, hole.slice(0, -1)))) return undefined;
+    const object = withValueAt(oldObject, hole, value);
+    return rule.target?.withCompiled?.((crd) => admitted(crd, { ...write, object, oldObject }));
   };
   const [before, after] = [write.oldObject, write.object].map((side) => valueAt(side, hole));
   const direct = before === undefined || after === undefined ? undefined : update(write.oldObject, after);

@@ -47,6 +47,10 @@ export function listedValues({ type, nullable, enum: choices }: Schema): unknown
   return type === 'string' ? choices?.filter((choice) => choice !== null) : undefined;
 }
 
+export function branchesOf({ allOf = [], anyOf = [], oneOf = [], not }: Schema): Schema[] {
+  return [...allOf, ...anyOf, ...oneOf, ...(not ? [not] : [])];
+}
+
 type Comparison = (base: Schema, next: Schema, kubeVersion: KubeVersion | undefined) => boolean;
 
 function bound(side: BoundSide): Comparison {

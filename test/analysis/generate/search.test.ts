@@ -100,7 +100,7 @@ describe('searchExamples', () => {
   const guide = {
     expression: 'variables.current >= oldSelf.current || self.?reason.orValue("") == "Rollback"',
     roots: { self: nodes('object'), oldSelf: nodes('oldObject') },
-    definitions: { 'variables.current': 'self.current' },
+    definitions: [{ name: 'current', program: { source: 'self.current' } }],
   };
 
   it('adds a field that only an expression knows of, and drops the rest', () => {

@@ -108,7 +108,7 @@ export function withServerLimits({ root, apiVersion, kind }: CrdVersion): Schema
   return { ...schema, properties, required: [...(schema.required ?? []), 'apiVersion', 'kind', 'metadata'] };
 }
 
-export function nodeAt({ root }: CrdVersion, path: KeyPath): SchemaNode | undefined {
+export function nodeAt(root: SchemaNode, path: KeyPath): SchemaNode | undefined {
   return path.reduce<SchemaNode | undefined>(
     (above, step) => (step === EACH ? (above?.items ?? above?.values) : above?.member(String(step))),
     root,

@@ -1,6 +1,6 @@
 // Where the same request gives the new CRD another value than it gave the base. A rule or a limit that has not changed may
 // then refuse what it used to accept.
-import { asStored, type ValueKeyword } from '../../../engine/analysis/index.js';
+import { asStored, branchesOf, type ValueKeyword } from '../../../engine/analysis/index.js';
 import { canonical } from '../../../engine/cel/index.js';
 import { type CrdVersion, type RunnableRule, rulesRunAt } from '../../../engine/crd/index.js';
 import { fieldsOf } from '../../../engine/rule/index.js';
@@ -89,10 +89,6 @@ function notices(branch: Schema, [step, ...rest]: KeyPath): boolean {
   );
 }
 
-export function branchesOf({ allOf = [], anyOf = [], oneOf = [], not }: Schema): Schema[] {
-  return [...allOf, ...anyOf, ...oneOf, ...(not ? [not] : [])];
-}
-
 /** A schema node, with the rules and keywords in it that have no finding of their own and that see a shift. */
 export interface Onlookers {
   pair: SchemaPair;
@@ -125,7 +121,7 @@ export function shiftsSeen(
 ): Shift[] {
   const { path } = probe;
   const here = shifts.filter((one) => isWithin(one, path));
-  const node = here.length > 0 && nodeAt(version, path);
+  const node = here.length > 0 && nodeAt(version.root, path);
   if (!node) return [];
   if ('rule' in probe) {
     const rule = rulesRunAt(node).find(({ keys }) => sameJson(keys, probe.rule));
@@ -137,7 +133,7 @@ export function shiftsSeen(
 
 function onlookersAt(pair: SchemaPair, version: CrdVersion, shifts: readonly Shift[]): Onlookers {
   const { base, next, path } = pair;
-  const node = nodeAt(version, path);
+  const node = nodeAt(version.root, path);
   const had = base[RULES]?.map(meaningOf);
   const rules = (node?.hasRules ? rulesRunAt(node) : []).flatMap((rule) => {
     const shift = shifts.find((one) => ruleSees(rule, path, one));

@@ -3,7 +3,7 @@
 import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../../engine/analysis/index.js';
 import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.js';
 import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
-import { EACH, type JsonObject, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
+import { EACH, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
 import type { Witness } from '../diagnostic.js';
 import { canStore, exampleWith, isRefusedByRule, witnessOf } from '../writes.js';
 import type { Probe } from './pair.js';
@@ -37,6 +37,20 @@ function withNewlyRequired(base: Schema, next: Schema | undefined): Schema {
   return filled;
 }
 
+/** Whether the part of the CRD that a probe is about objects to the write. */
+export function objectsTo(crd: Crd, probe: Probe, write: GeneratedWrite): boolean {
+  if ('rule' in probe) return isRefusedByRule(crd, write, probe.rule);
+  const { faultAt, needsDefaults } = probe;
+  if (faultAt)
+    return crd
+      .verdictOn(write)
+      .faults.some(({ keys }) => faultAt.every((step, at) => step === EACH || step === keys[at]));
+  // Ratcheting forgives what the old object already had.
+  return placesOf(needsDefaults ? crd.admit(write).object : write.object, probe.path).some(
+    ({ path, value }) => probe.breaks(value) && !sameJson(valueAt(write.object, path), valueAt(write.oldObject, path)),
+  );
+}
+
 export class WitnessSearch {
   private readonly base: Crd;
   private readonly next: Crd;
@@ -57,7 +71,7 @@ export class WitnessSearch {
     const { version, path, expressions } = probe;
     const isTransition = 'rule' in probe && oldSelfOffset(expressions[0] ?? '') !== undefined;
     const next = this.next.model.versions.find((one) => one.version === version);
-    const promising = (write: GeneratedWrite): boolean => this.shows(probe, write);
+    const promising = (write: GeneratedWrite): boolean => objectsTo(this.next, probe, write);
     // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
     let patience = model ? 0 : PATIENCE;
     const from = (model || brief) && {
@@ -88,21 +102,6 @@ export class WitnessSearch {
     if (!write) return undefined;
     const witness = witnessOf(this.next, write, write, this.base.admit(write).object);
     return { witness, isTransition: isTransition && write.oldObject !== undefined };
-  }
-
-  private shows(probe: Probe, write: GeneratedWrite): boolean {
-    if ('rule' in probe) return isRefusedByRule(this.next, write, probe.rule);
-    // Ratcheting forgives what the old object already had.
-    const breaksIn = (object: JsonObject): boolean =>
-      placesOf(object, probe.path).some(
-        (place) =>
-          probe.breaks(valueAt(object, place)) &&
-          !sameJson(valueAt(write.object, place), valueAt(write.oldObject, place)),
-      );
-    const { faultAt, needsDefaults } = probe;
-    if (!faultAt) return breaksIn(needsDefaults ? this.next.admit(write).object : write.object);
-    const { faults } = this.next.verdictOn(write);
-    return faults.some(({ keys }) => faultAt.every((step, at) => step === EACH || step === keys[at]));
   }
 
   /** The old object may have been stored under either CRD, and so hold the defaults of either. */

@@ -1,6 +1,6 @@
 // Which list, map or string makes an expression expensive, and what bound would make it fit.
 
-import { fieldsRead } from '../../../engine/analysis/index.js';
+import { fieldsRead, withValueAt } from '../../../engine/analysis/index.js';
 import { estimateCost } from '../../../engine/cel/index.js';
 import type { AnalyzedRule, CostedExpression } from '../../../engine/crd/index.js';
 import {
@@ -9,10 +9,12 @@ import {
   maxCardinality,
   memberSchema,
   type Schema,
+  SchemaNode,
   schemaType,
 } from '../../../engine/schema/index.js';
 import { EACH, type KeyPath, listed, pathText } from '../../../model/index.js';
 import type { Report } from '../check.js';
+import { nodeAt } from '../compat/members.js';
 import { grouped, named } from '../wording.js';
 
 type Keyword = 'maxItems' | 'maxProperties' | 'maxLength';
@@ -43,14 +45,6 @@ function keywordOf(schema: Schema): Keyword | undefined {
   if (schema.type === 'object') return schema.additionalProperties ? 'maxProperties' : undefined;
   const sized = !['date', 'date-time', 'duration'].includes(schema.format ?? '') && !schema.enum?.length;
   return (schema.type === 'string' && sized) || schema['x-kubernetes-int-or-string'] ? 'maxLength' : undefined;
-}
-
-function withBound(schema: Schema, path: KeyPath, keyword: Keyword, bound: number): Schema {
-  const [step, ...rest] = path;
-  if (step === undefined) return { ...schema, [keyword]: bound };
-  const below = withBound(memberSchema(schema, step), rest, keyword, bound);
-  if (step !== EACH) return { ...schema, properties: { ...schema.properties, [step]: below } };
-  return { ...schema, [schema.type === 'array' ? 'items' : 'additionalProperties']: below };
 }
 
 /** The largest `n` from 1 to `most` that fits, or 0. */
@@ -100,7 +94,8 @@ class Estimate {
     const { rule, expression, outer } = this;
     let { schema } = this;
     for (const [size, bound] of bounds) {
-      if (!outer.includes(size)) schema = withBound(schema, size.path.slice(rule.steps.length), size.keyword, bound);
+      const node = !outer.includes(size) && nodeAt(SchemaNode.of(this.schema), size.path.slice(rule.steps.length));
+      if (node) schema = withValueAt(schema, [...node.keys, size.keyword], bound);
     }
     const type = schemaType(schema, rule.resourceRoot);
     if (type === undefined) return expression.cost;

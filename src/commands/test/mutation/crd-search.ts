@@ -3,7 +3,6 @@ import type { Admission, Crd } from '../../../engine/crd/index.js';
 import { cached } from '../../../model/index.js';
 import type { TestSubject } from '../subject.js';
 import type { MutantSearch } from '../suite.js';
-import { withoutKeyword } from './keywords.js';
 
 /** Cached by mutant, since every suite of a CRD would repeat the same search. */
 const answers = new WeakMap<TestSubject, GeneratedWrite | undefined>();
@@ -17,8 +16,7 @@ function search({ subject, mutant, site, text, effort }: MutantSearch): Generate
   return searchCrd({
     compiled,
     ...site.inCrd,
-    shape: (schema) => (site.keyword ? withoutKeyword(schema, site.inCrd?.path ?? [], site.keyword) : schema),
-    expressions: [site.text, text].map((one) => site.asCel?.(one) ?? one),
+    expressions: [site.text, text].flatMap(site.inCrd.asCel),
     found: differIn(({ allowed }) => allowed),
     promising: differIn(({ causes }) => causes.length),
     effort,

@@ -1,8 +1,8 @@
 // Tells the generator which fields of an example a mutated expression depends on.
 import type { Guide } from '../../../engine/analysis/index.js';
 import type { CompiledPolicy, CompiledRule } from '../../../engine/policy/index.js';
-import type { LoweredRule, RuleClause } from '../../../engine/rule/index.js';
-import { EACH, type KeyPath, stringifyJson } from '../../../model/index.js';
+import type { RuleClause } from '../../../engine/rule/index.js';
+import { EACH, type KeyPath } from '../../../model/index.js';
 import type { MutantSearch } from '../suite.js';
 
 function rootsOf(policy: CompiledPolicy, { keyPath: path }: CompiledRule): Record<string, KeyPath> {
@@ -31,33 +31,19 @@ const VAP_ROOTS = {
 };
 
 export function guidesFor({ subject, site, text }: MutantSearch): Guide[] {
-  const guides = (
-    roots: Guide['roots'],
-    clauses: RuleClause[],
-    variables: LoweredRule['definitions'],
-    params = {},
-  ): Guide[] => {
-    const definitions = Object.fromEntries([
-      ...Object.entries(params).map(([name, value]) => [`params.${name}`, stringifyJson(value)]),
-      ...variables.map(({ name, program }) => [`variables.${name}`, program.source]),
-    ]);
-    const texts = new Set([site.text, text, ...clauses.map(({ program }) => program.source)]);
-    return Array.from(texts, (expression) => ({ expression, roots, definitions }));
+  const { inCrd, inVap, inPolicy } = site;
+  const guides = (scope: Omit<Guide, 'expression'>, clauses: RuleClause[] = []): Guide[] => {
+    const changed = [site.text, text].flatMap((one) => inCrd?.asCel(one) ?? one);
+    const texts = new Set([...changed, ...clauses.map(({ program }) => program.source)]);
+    return Array.from(texts, (expression) => ({ ...scope, expression }));
   };
-  if (site.inVap) {
-    const { guards, validations, definitions } = site.inVap;
-    return guides(VAP_ROOTS, [...guards, ...validations.map(({ condition }) => condition)], definitions);
+  if (inCrd) return guides({ roots: { self: ['object', ...inCrd.path], oldSelf: ['oldObject', ...inCrd.path] } });
+  if (inVap) {
+    const clauses = [...inVap.guards, ...inVap.validations.map(({ condition }) => condition)];
+    return guides({ roots: VAP_ROOTS, definitions: inVap.definitions }, clauses);
   }
-  const policy = subject.all().find(({ name }) => name === site.policy);
-  if (!policy || !site.inPolicy) {
-    const path = site.inCrd?.path ?? [];
-    const roots = { self: ['object', ...path], oldSelf: ['oldObject', ...path] };
-    return [site.text, text].map((one) => ({ expression: site.asCel?.(one) ?? one, roots }));
-  }
-  const { rule: owner, exemption } = site.inPolicy;
-  const lifted = policy.exemptions.find(({ id }) => id === exemption)?.rules;
-  const rules = policy.rules.filter(({ id }) => (lifted ? lifted.includes(id) : (owner ?? id) === id));
-  return rules.flatMap((rule) =>
-    guides(rootsOf(policy, rule), [...rule.guards, rule.condition], rule.definitions, policy.params),
-  );
+  const policy = subject.all().find(({ name }) => name === site.policy) as CompiledPolicy;
+  const lifted = policy.exemptions.find(({ id }) => id === inPolicy?.exemption)?.rules;
+  const rules = policy.rules.filter(({ id }) => (lifted ? lifted.includes(id) : (inPolicy?.rule ?? id) === id));
+  return rules.flatMap((rule) => guides({ ...rule, roots: rootsOf(policy, rule) }, [...rule.guards, rule.condition]));
 }

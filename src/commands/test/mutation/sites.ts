@@ -1,13 +1,13 @@
 // The places in a subject that can be mutated: expressions of policies, VAPs and CRDs, and keywords of schemas.
+import { type CrdSearch, keywordsAsCel, withValueAt } from '../../../engine/analysis/index.js';
 import { CrdError, compileCrd } from '../../../engine/crd/index.js';
 import type { CompiledPolicy, ExpressionInfo, PolicySet } from '../../../engine/policy/index.js';
 import type { Vap, VapExpression, VapSet } from '../../../engine/vap/index.js';
-import { cached, DiagnosticError, type KeyPath, parseJson, pathText, stringifyJson } from '../../../model/index.js';
-import { applyJsonPatch } from '../openshift/json-patch.js';
+import { cached, DiagnosticError, parseJson, pathText, stringifyJson } from '../../../model/index.js';
 import { type CoveragePoint, type CrdUnderTest, keyOf, ownerName, placeOf, type TestSubject } from '../subject.js';
 import type { SourceLine } from '../types.js';
 import { changesTo, type Mutation } from './changes.js';
-import { changedValues, keywordAsCel, keywordsUnder, type SchemaKeyword } from './keywords.js';
+import { changedValues, keywordsUnder } from './keywords.js';
 import { thresholdSites } from './thresholds.js';
 
 /** An expression, or a schema keyword or a threshold as `name: value`. Its `key` is the same in every suite. */
@@ -19,14 +19,11 @@ export interface MutationSite {
   role: 'condition' | 'variable' | 'keyword' | 'threshold';
   /** The rule or exemption that it belongs to. Without one, any test may evaluate it. */
   point?: CoveragePoint | undefined;
-  /** One of these three is set, but for a threshold. */
-  inCrd?: { version: string; path: KeyPath };
+  /** One of these three is set, but for a threshold. `asCel` gives the text, or a change to it, as CEL about `self`. */
+  inCrd?: Pick<CrdSearch, 'version' | 'path' | 'shape'> & { asCel(text: string): string[] };
   inPolicy?: ExpressionInfo;
   inVap?: Vap;
-  keyword?: SchemaKeyword;
   changes(): Mutation[];
-  /** For a keyword: its text, or a change to it, as CEL about `self`. */
-  asCel?(text: string): string;
   place(offset: number): SourceLine;
   /** Undefined if the text does not compile. */
   replace(text: string): TestSubject | undefined;
@@ -102,7 +99,7 @@ function ruleSites(subject: TestSubject, crd: CrdUnderTest): MutationSite[] {
       ...expressionSite(rule.entry.rule, false),
       key: point.key,
       in: `crd${rule.field && `.${rule.field}`}`,
-      inCrd: { version: rule.version, path: rule.keyPath },
+      inCrd: { version: rule.version, path: rule.keyPath, asCel: (text) => [text] },
       point,
       place: (offset) => placeOf({ source: crd.document, path: [...rule.keys, 'rule'] }, offset),
       replace: (text) => {
@@ -125,22 +122,25 @@ function keywordSites(subject: TestSubject, crd: CrdUnderTest): MutationSite[] {
       const textOf = (value: unknown): string => `${keyword}: ${stringifyJson(value)}`;
       const valueIn = (changed: string): unknown => parseJson(changed.slice(keyword.length + 1));
       const text = textOf(schema[keyword]);
-      const pointer = keys.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
       return {
         key: [crd.family, version, pathText(path), text].join('\n'),
         in: pathText(['crd', ...path]),
         text,
         role: 'keyword',
-        keyword,
-        inCrd: { version, path },
+        inCrd: {
+          version,
+          path,
+          // Values on both sides of the keyword must be generated.
+          shape: (whole) => withValueAt(whole, keys.slice(node.origin.keys.length), undefined),
+          asCel: (changed) => keywordsAsCel({ [keyword]: valueIn(changed) }),
+        },
         changes: () =>
           changedValues(keyword, schema)
             .map(textOf)
             .map((to) => ({ text: to, offset: 0, from: text, to })),
-        asCel: (changed) => keywordAsCel(keyword, valueIn(changed)),
         place: () => placeOf({ source: crd.document, path: keys }),
         replace: (changed) => {
-          const value = applyJsonPatch(crd.document.value, [{ op: 'replace', path: pointer, value: valueIn(changed) }]);
+          const value = withValueAt(crd.document.value, keys, valueIn(changed));
           const options = { kubeVersion, verify: 'reached' } as const;
           return unlessRefused(() => subject.mutant({ crd: { ...crd, compiled: compileCrd(value, options) } }));
         },

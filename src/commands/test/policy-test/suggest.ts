@@ -1,6 +1,6 @@
 // Finds an input on which a mutant and the original differ, and writes it as a test of a StatusPolicyTest.
 
-import { searchExamples } from '../../../engine/analysis/index.js';
+import { scalarsIn, searchExamples } from '../../../engine/analysis/index.js';
 import { nodesOf, parseSchemaDuration } from '../../../engine/cel/index.js';
 import type { CompiledPolicy } from '../../../engine/policy/index.js';
 import { clausesOf, withVariables } from '../../../engine/rule/index.js';
@@ -20,11 +20,6 @@ const MOST_TIMES = 40;
 /** Examples that killed earlier mutants. They are small, and so are good seeds for the next search. */
 const killers = new WeakMap<TestSubject, StepInput[]>();
 
-function stringsIn(value: unknown): string[] {
-  if (typeof value === 'string') return [value];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(stringsIn) : [];
-}
-
 /** Whether the policies read the clock, and the durations in their params and expressions, in milliseconds. */
 function timingOf(policies: readonly CompiledPolicy[]): { timed: boolean; durations: number[] } {
   const programs = policies
@@ -33,8 +28,9 @@ function timingOf(policies: readonly CompiledPolicy[]): { timed: boolean; durati
     .map(({ program }) => program);
   const literals = programs
     .flatMap(({ checked }) => nodesOf(checked))
-    .flatMap((node) => (node.kind === 'literal' && typeof node.value === 'string' ? node.value : []));
-  const durations = [...policies.flatMap(({ params }) => stringsIn(params)), ...literals]
+    .flatMap((node) => (node.kind === 'literal' ? [node.value] : []));
+  const durations = [...policies.flatMap(({ params }) => scalarsIn(params)), ...literals]
+    .filter((text) => typeof text === 'string')
     .filter((text) => /^(?:[\d.]+[hms])+$/.test(text))
     .map((text) => Number(parseSchemaDuration(text) ?? 0) / 1e6);
   const expires = policies.some(({ exemptions }) => exemptions.some((one) => one.expires !== undefined));

@@ -1,5 +1,5 @@
 // Mutation-based search for data that has no schema, starting from examples.
-import { cached, cloneJson, isObject, type JsonObject, valueAt } from '../../../model/index.js';
+import { cached, cloneJson, isObject, type JsonObject } from '../../../model/index.js';
 import { type Guide, type Hints, hintsFrom } from './hints.js';
 import { inferSchema } from './infer.js';
 import { Mutator } from './mutate.js';
@@ -29,7 +29,7 @@ function withObservedValues(hints: Hints, examples: readonly object[]): Hints {
       const [side = '', ...rest] = field.path;
       const sides = OBJECT_KEYS.includes(String(side)) ? OBJECT_KEYS : [side];
       const seen = examples.flatMap((example) =>
-        sides.flatMap((one) => placesOf(example, [one, ...rest]).map((place) => valueAt(example, place))),
+        sides.flatMap((one) => placesOf(example, [one, ...rest]).map(({ value }) => value)),
       );
       const scalars = new Set(seen.filter((value) => typeof value !== 'object'));
       return { ...field, constants: [...field.constants, ...[...scalars].slice(0, 4)] };

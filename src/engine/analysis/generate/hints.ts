@@ -1,16 +1,16 @@
 // Search hints from CEL expressions: the fields that they read, and the constants that they compare each with.
 
-import { cached, EACH, type KeyPath, memoized } from '../../../model/index.js';
+import { cached, EACH, type KeyPath, memoized, own, stringifyJson } from '../../../model/index.js';
 import { keepsItems, operandsOf, type Typed, type TypedOf, toPlain, untypedTree } from '../../cel/index.js';
+import type { LoweredRule } from '../../rule/index.js';
 import { FUNCTION_SAMPLES } from './samples.js';
 
-export interface Guide {
+/** With the variables and the params of a policy or a VAP, if the expression may read those. */
+export interface Guide extends Partial<Pick<LoweredRule, 'definitions' | 'params'>> {
   /** CEL. One that does not parse gives no hints. */
   expression: string;
   /** Where each name that it reads is, such as `{self: ['spec', 'ports', EACH]}`. A name may have dots. */
   roots: Readonly<Record<string, KeyPath>>;
-  /** Names that stand for other expressions, such as `variables.current`. */
-  definitions?: Readonly<Record<string, string>> | undefined;
 }
 
 export interface Literals {
@@ -21,8 +21,6 @@ export interface Literals {
 
 export interface FieldHint extends Literals {
   path: KeyPath;
-  /** Whether its whole value is compared with another. */
-  compared?: boolean;
 }
 
 export interface Hints extends Literals {
@@ -79,7 +77,7 @@ class HintCollector {
   }
 
   private field(path: KeyPath): FieldHint {
-    return cached(this.fields, JSON.stringify(path), () => ({ path, constants: [], patterns: [], compared: false }));
+    return cached(this.fields, JSON.stringify(path), () => ({ path, constants: [], patterns: [] }));
   }
 
   private below({ is, from, constants }: Provenance, key: string): Provenance {
@@ -94,12 +92,14 @@ class HintCollector {
   }
 
   private named(name: string): Provenance | undefined {
-    const { roots, definitions = {} } = this.guide;
+    const { roots, definitions, params } = this.guide;
     if (Object.hasOwn(roots, name)) return { ...NOTHING, is: [this.field(roots[name] as KeyPath).path] };
-    if (Object.hasOwn(definitions, name) && !this.defined.has(name)) {
+    const param = name.startsWith('params.') ? own(params, name.slice('params.'.length)) : undefined;
+    const variable = definitions?.find((one) => `variables.${one.name}` === name);
+    if ((variable || param !== undefined) && !this.defined.has(name)) {
       // A definition that names itself finds this first.
       this.defined.set(name, NOTHING);
-      this.defined.set(name, this.source(definitions[name] as string));
+      this.defined.set(name, this.source(variable?.program.source ?? stringifyJson(param)));
     }
     return this.defined.get(name);
   }
@@ -148,10 +148,7 @@ class HintCollector {
     }
     const met = this.meet(operands);
     if (ARITHMETIC.has(name)) return { ...met, is: merged(operands).is };
-    if (COMPARISONS.has(name)) {
-      for (const path of merged(operands).is) this.field(path).compared = true;
-      return NOTHING;
-    }
+    if (COMPARISONS.has(name)) return NOTHING;
     for (const path of met.from) addTo(this.field(path).constants, FUNCTION_SAMPLES.get(name) ?? []);
     return KEEPS_VALUE.has(name) ? merged(operands) : met;
   }

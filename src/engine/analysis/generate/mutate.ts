@@ -6,7 +6,7 @@ import { asResource, memberSchema, type Schema } from '../../schema/index.js';
 import type { FieldHint, Hints } from './hints.js';
 import type { Random } from './random.js';
 import { NO_LITERALS, numbersIn } from './scalars.js';
-import { drop, type JsonContainer, keysOf } from './tree.js';
+import { drop, isContainer, type JsonContainer, keysOf } from './tree.js';
 import { hintsBelow, literalsHere, MOST_ITEMS, ValueGenerator } from './values.js';
 
 const PEER_TRIES = 12;
@@ -19,10 +19,6 @@ interface Slot {
   required: boolean;
   /** With paths that start here. */
   hints: readonly FieldHint[];
-}
-
-function isContainer(value: unknown): value is JsonContainer {
-  return typeof value === 'object' && value !== null;
 }
 
 /** An embedded resource has it, declared or not. */

@@ -1,12 +1,13 @@
 // The claim that no update that a policy allows takes an object of a CRD's schema from a guarantee's `holds` to not.
 
-import { isObject, type JsonObject, pathText, sameJson } from '../../../model/index.js';
+import { type JsonObject, pathText, sameJson } from '../../../model/index.js';
 import { nodesOf } from '../../cel/index.js';
 import type { CompiledRule } from '../../policy/index.js';
 import { withVariables } from '../../rule/index.js';
 import { type Schema, TEXT } from '../../schema/index.js';
 import type { GeneratedWrite } from '../generate/crd-search.js';
 import { objectSchema } from '../generate/resource.js';
+import { scalarsIn } from '../generate/tree.js';
 import { BOUND, type Claim, type Decision, decide, neededPremises, unknownResult } from './decide.js';
 import { Input, InputPlace } from './input.js';
 import { readValue } from './model.js';
@@ -109,8 +110,9 @@ function flawOf(question: GuaranteeQuestion): string | undefined {
 }
 
 function numbersIn(value: unknown): number[] {
-  if (Array.isArray(value) || isObject(value)) return Object.values(value).flatMap(numbersIn);
-  return typeof value === 'bigint' || Number.isInteger(value) ? [Number(value)] : [];
+  return scalarsIn(value)
+    .filter((one) => typeof one === 'bigint' || Number.isInteger(one))
+    .map(Number);
 }
 
 /** The list lengths just past each number that the guarantee, the params and the rules name, shortest first. */

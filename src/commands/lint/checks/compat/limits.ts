@@ -3,47 +3,23 @@ import {
   EXCLUSIVE,
   isValueKeyword,
   keywordAlone,
+  keywordsAsCel,
   listedValues,
   meetsKeywords,
+  selecting,
   testsStrings,
   type ValueKeyword,
 } from '../../../../engine/analysis/index.js';
 import { fitsFormat, numericFormatOf } from '../../../../engine/crd/index.js';
 import { mapValueSchema, type Schema } from '../../../../engine/schema/index.js';
-import { canonicalJson, EACH, isObject, type KeyPath } from '../../../../model/index.js';
+import { canonicalJson, EACH, isObject } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { newlyRequired } from '../../compat/harmless.js';
 import type { SchemaPair } from '../../compat/pair.js';
-import { branchesOf, type Shift } from '../../compat/shifts.js';
+import type { Shift } from '../../compat/shifts.js';
 import { named } from '../../wording.js';
 
 const COMBINATIONS: readonly string[] = ['allOf', 'anyOf', 'oneOf', 'not'];
-
-function selecting(path: KeyPath): string {
-  return `self${path.map((step) => `[${step === EACH ? 0 : JSON.stringify(step)}]`).join('')}`;
-}
-
-/** Expressions that name the fields and the constants in some keywords, for the search to try. */
-function hintsIn(schema: Schema, path: KeyPath = []): string[] {
-  const self = selecting(path);
-  const { minLength, maxLength, minItems, maxItems, minProperties, maxProperties, pattern } = schema;
-  // A pattern often limits a length.
-  const repeats = Array.from(pattern?.matchAll(/(\d+)\}/g) ?? [], ([, count]) => count);
-  const sizes = [minLength, maxLength, minItems, maxItems, minProperties, maxProperties, ...repeats];
-  const values = [schema.minimum, schema.maximum, ...(schema.enum ?? []).filter((one) => typeof one !== 'object')];
-  return [
-    ...sizes.flatMap((size) => (size === undefined ? [] : `size(${self}) == ${size}`)),
-    ...values.flatMap((value) => (value === undefined ? [] : `${self} == ${canonicalJson(value)}`)),
-    ...(pattern ? [`${self}.matches(${JSON.stringify(pattern)})`] : []),
-    ...(schema.required ?? []).map((name) => selecting([...path, name])),
-    ...Object.entries(schema.properties ?? {}).flatMap(([name, one]) => [
-      selecting([...path, name]),
-      ...hintsIn(one, [...path, name]),
-    ]),
-    ...(schema.items ? hintsIn(schema.items, [...path, EACH]) : []),
-    ...branchesOf(schema).flatMap((branch) => hintsIn(branch, path)),
-  ];
-}
 
 function describe({ base, next }: SchemaPair, keyword: ValueKeyword): { at: string; what: string } {
   const [before, after] = [base[keyword], next[keyword]];
@@ -69,9 +45,9 @@ function reportLimit(pair: SchemaPair, keyword: ValueKeyword, shift?: Shift): Re
     : describe(pair, keyword);
   const countsFields = keyword === 'maxProperties' || shift !== undefined;
   const expressions = [
-    ...hintsIn(keywords),
+    ...keywordsAsCel(keywords),
     ...(['pattern', 'format', 'multipleOf'].includes(keyword)
-      ? hintsIn({ pattern: base.pattern ?? next.pattern })
+      ? keywordsAsCel({ pattern: base.pattern ?? next.pattern })
       : []),
     ...(countsFields ? Object.keys(base.properties ?? {}).map((name) => selecting([name])) : []),
   ];
@@ -121,7 +97,7 @@ export const limitChanges: LintCheck[] = [
         const index = pair.next.required?.indexOf(name) ?? 0;
         const breaks = (value: unknown): boolean => isObject(value) && !Object.hasOwn(value, name);
         const probe = {
-          ...pair.target([`self[${JSON.stringify(name)}]`], false),
+          ...pair.target([selecting([name])], false),
           breaks,
           keywords: { required: [name] },
         };

@@ -97,9 +97,9 @@ rule reads, such as a new default, a null, or a format that makes a string a dur
       const [before, after] = [transitionRules(base), transitionRules(next)];
       const stillGuarded = without(after, before).flatMap(fieldsOf);
       return without(before, after).flatMap((rule) => {
-        const node = nodeAt(next, rule.keyPath);
+        const node = nodeAt(next.root, rule.keyPath);
         // A field that is gone is another check's to report.
-        const fields = fieldsOf(rule).filter((path) => nodeAt(next, path) || !nodeAt(base, path));
+        const fields = fieldsOf(rule).filter((path) => nodeAt(next.root, path) || !nodeAt(base.root, path));
         if (!node || fields.length === 0 || fields.some((path) => stillGuarded.some((other) => overlap(path, other))))
           return [];
         return {

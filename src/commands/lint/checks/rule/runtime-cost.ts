@@ -1,19 +1,15 @@
-import { fieldsRead, type GeneratedWrite, largestValue, placesOf } from '../../../../engine/analysis/index.js';
+import {
+  fieldsRead,
+  type GeneratedWrite,
+  largestValue,
+  placesOf,
+  withValueAt,
+} from '../../../../engine/analysis/index.js';
 import { COST_EXCEEDED, nodesOf, PER_CALL_LIMIT } from '../../../../engine/cel/index.js';
 import { type AnalyzedRule, type Crd, RULE_COST_LIMIT } from '../../../../engine/crd/index.js';
 import { fieldsOf, startsWith, withVariables } from '../../../../engine/rule/index.js';
 import { memberSchema } from '../../../../engine/schema/index.js';
-import {
-  cloneJson,
-  EACH,
-  groupBy,
-  isObject,
-  type JsonObject,
-  type KeyPath,
-  setOwn,
-  stringifyJson,
-  valueAt,
-} from '../../../../model/index.js';
+import { EACH, groupBy, isObject, type KeyPath, stringifyJson } from '../../../../model/index.js';
 import { type AdmissionRule, admitted, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import type { CrdContext } from '../../crd.js';
@@ -25,12 +21,10 @@ import { admissionWitness, exampleWith, runRule, tryRule, versionServing, witnes
 function writeWith(crd: Crd, version: string | undefined, path: KeyPath, value: unknown): GeneratedWrite | undefined {
   const small = version === undefined ? undefined : exampleWith(crd, version, path, 500);
   if (small === undefined) return undefined;
-  const [place = []] = placesOf(small.object, path);
   const { apiVersion, kind, metadata } = small.object;
-  const object =
-    isObject(value) && place.length === 0 ? { ...value, apiVersion, kind, metadata } : cloneJson(small.object);
-  if (place.length > 0) setOwn(valueAt(object, place.slice(0, -1)) as JsonObject, place.at(-1) ?? '', value);
-  return { ...small, object };
+  const place = placesOf(small.object, path)[0]?.path ?? [];
+  const whole = isObject(value) && place.length === 0 ? { ...value, apiVersion, kind, metadata } : value;
+  return { ...small, object: withValueAt(small.object, place, whole) };
 }
 
 function headline(rule: LintedRule): Report {

@@ -1,12 +1,12 @@
-import { type GeneratedWrite, placesOf, searchCrd } from '../../../../engine/analysis/index.js';
+import { type GeneratedWrite, searchCrd } from '../../../../engine/analysis/index.js';
 import type { Crd, CrdVersion } from '../../../../engine/crd/index.js';
-import { groupBy, valueAt } from '../../../../model/index.js';
+import { groupBy } from '../../../../model/index.js';
 import { type LintCheck, type Report, withRule, withVersionsOf } from '../../check.js';
 import { versionPairs } from '../../compat/dropped.js';
-import type { Probe } from '../../compat/pair.js';
+import { objectsTo } from '../../compat/witness.js';
 import { convertsByWebhook } from '../../kustomize.js';
 import { named } from '../../wording.js';
-import { isRefusedByRule, witnessOf } from '../../writes.js';
+import { witnessOf } from '../../writes.js';
 import { limitChanges } from '../compat/limits.js';
 import { ruleChanges } from '../compat/rules.js';
 
@@ -25,12 +25,6 @@ function sentTo({ apiVersion }: CrdVersion, { object, oldObject, subresource }: 
   return { object: { ...object, apiVersion }, oldObject: oldObject && { ...oldObject, apiVersion }, subresource };
 }
 
-function refusedBy(crd: Crd, probe: Probe, write: GeneratedWrite): boolean {
-  if ('rule' in probe) return isRefusedByRule(crd, write, probe.rule);
-  const values = placesOf(write.object, probe.path).map((place) => valueAt(write.object, place));
-  return values.some((value) => probe.breaks(value)) && !crd.admit(write).allowed;
-}
-
 function report(
   crd: Crd,
   loose: CrdVersion,
@@ -39,8 +33,10 @@ function report(
 ): Report[] {
   // A version on its way out is not made stricter, and its rules are not carried over.
   if (!probe || strict.definition.deprecated || (loose.definition.deprecated && !('rule' in probe))) return [];
-  const promising = (write: GeneratedWrite): boolean =>
-    (!write.subresource || strict.hasStatus) && refusedBy(crd, probe, sentTo(strict, write));
+  const promising = (write: GeneratedWrite): boolean => {
+    const sent = sentTo(strict, write);
+    return (!write.subresource || strict.hasStatus) && objectsTo(crd, probe, sent) && !crd.admit(sent).allowed;
+  };
   const found = (write: GeneratedWrite): boolean => promising(write) && crd.admit(write).allowed;
   const { expressions } = probe;
   const write = searchCrd({
