@@ -43,7 +43,7 @@ export interface MutantSearch {
 
 export interface SuggestedTest {
   suggestion: Suggestion;
-  /** As it would run once added: on each version or variant. */
+  /** As it would be read once pasted, and run: on each version or variant. */
   tests: Test[];
 }
 
@@ -52,8 +52,8 @@ export interface Suite {
   tests: Test[];
   marks: EquivalenceMark[];
   warnings: Diagnostic[];
-  /** A test to add to this suite. The search is loaded on demand, since only survivors need it. */
-  suggest(target: MutantSearch): Promise<SuggestedTest | undefined>;
+  /** Tests that may kill a mutant, the best first. The search is loaded on demand, since only survivors need it. */
+  candidates(target: MutantSearch): Promise<Iterable<SuggestedTest>>;
 }
 
 export function subjectsOf(suites: readonly Suite[]): TestSubject[] {

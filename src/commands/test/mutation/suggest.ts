@@ -50,8 +50,11 @@ async function suggestFor(
     if (!site || !changed) continue;
     // The later places are less likely, and most searches that reach them are for an equivalent mutant.
     const effort = EFFORT / 2 / (index === 0 ? 1 : chosen.length - 1);
-    const suggestion = await suite.suggest({ subject, mutant: changed, site, text: mutant.mutated, name, effort });
-    if (suggestion) return suggestion;
+    const candidates = await suite.candidates({ subject, mutant: changed, site, text: mutant.mutated, name, effort });
+    for (const candidate of candidates) {
+      const passes = candidate.tests.every((test) => !test.run(test.subject));
+      if (passes && candidate.tests.some((test) => test.subject === subject && test.run(changed))) return candidate;
+    }
   }
   return undefined;
 }

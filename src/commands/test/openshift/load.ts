@@ -28,6 +28,6 @@ export function loadOpenshiftSuite(document: Document, variants: Variants): Suit
     tests,
     marks: marks.value.map((mark, index) => ({ ...mark, origin: { source: document, path: [...at, index] } })),
     warnings,
-    suggest: async (target) => (await import('./suggest.js')).suggestEntry(target, tests, document.file),
+    candidates: async (target) => (await import('./suggest.js')).candidateEntries(target, tests, document.file),
   };
 }

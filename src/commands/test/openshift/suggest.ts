@@ -68,25 +68,22 @@ function testSpecFor(write: GeneratedWrite, name: string, variant: Variant): Rec
   };
 }
 
-export function suggestEntry(
+export function* candidateEntries(
   target: MutantSearch,
   tests: readonly OpenshiftTest[],
   file: string,
-): SuggestedTest | undefined {
+): Generator<SuggestedTest> {
   const own = tests.filter(({ subject }) => subject === target.subject);
   const { variant } = own[0] as OpenshiftTest;
   for (const search of [() => distinguishingWrite(target), () => varyExamples(target, own, variant)]) {
     const write = search();
     const test = write && testSpecFor(write, target.name, variant);
     if (!test) continue;
-    // It is checked as it will be read once pasted, and on every variant that the suite selects.
     const yaml = stringifyYaml([test]);
     const phase = write.oldObject ? 'onUpdate' : 'onCreate';
     const document = parseDocuments(yaml)[0] as Document;
     const entry = new TestEntry(phase, new Section(document, [], document.value, TEST_KEYS.onUpdate));
     const added = [...new Set(tests.map((one) => one.variant))].map((on) => new OpenshiftTest(entry, on));
-    if (!new OpenshiftTest(entry, variant).run(target.mutant) || added.some((one) => one.run(one.subject))) continue;
-    return { suggestion: { file, under: `tests.${phase}`, yaml }, tests: added };
+    yield { suggestion: { file, under: `tests.${phase}`, yaml }, tests: added };
   }
-  return undefined;
 }

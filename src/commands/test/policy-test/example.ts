@@ -1,7 +1,7 @@
 // Writes a step's input as a test, with patches as short as they can be.
 import { fieldOf, formatTime, isObject, type KubeObject, sameJson } from '../../../model/index.js';
 import { parseYaml, stringifyYaml } from '../../../sources/files/index.js';
-import type { MutantSearch, SuggestedTest } from '../suite.js';
+import type { SuggestedTest } from '../suite.js';
 import { DIRECTIVE, type ListKeys, patchObject } from './patch.js';
 import type { StepSpec, TestSpec } from './schema.js';
 import type { StepInput } from './state.js';
@@ -83,12 +83,7 @@ export function testSpecFor(
   };
 }
 
-/** Undefined unless the test, as it will be read once pasted, passes on the subject and fails on the mutant. */
-export function asSuggestion(spec: TestSpec, target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
-  const { subject, mutant } = target;
+export function asSuggestion(spec: TestSpec, { file, testsOf }: HostSuite): SuggestedTest {
   const yaml = stringifyYaml([spec]);
-  const tests = host.testsOf((parseYaml(yaml) as [TestSpec])[0]);
-  const kills =
-    tests.every((test) => test.subject === subject && !test.run(subject)) && tests.some((test) => test.run(mutant));
-  return kills ? { suggestion: { file: host.file, under: 'spec.tests', yaml }, tests } : undefined;
+  return { suggestion: { file, under: 'spec.tests', yaml }, tests: testsOf((parseYaml(yaml) as [TestSpec])[0]) };
 }

@@ -88,7 +88,7 @@ class SuiteLoader {
       tests,
       marks: (spec.equivalent ?? []).map((mark, index) => ({ ...mark, origin: below(origin, 'equivalent', index) })),
       warnings: this.inputs?.vaps.warnings ?? [],
-      suggest: async (target) => (await import('./suggest.js')).suggestPolicyTest(target, { file, tests, testsOf }),
+      candidates: async (target) => (await import('./suggest.js')).candidateTests(target, { file, tests, testsOf }),
     };
   }
 

@@ -45,7 +45,7 @@ function untilDifference(test: PolicyTest, { subject, mutant }: MutantSearch): S
   return undefined;
 }
 
-export function suggestHistory(target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
+export function* candidateHistories(target: MutantSearch, host: HostSuite): Generator<SuggestedTest> {
   const { subject, mutant, site, name } = target;
   const rules = [subject, mutant].flatMap((one) => one.all().find(({ name }) => name === site.policy)?.overTime ?? []);
   const timings = distinctBy(
@@ -57,16 +57,14 @@ export function suggestHistory(target: MutantSearch, host: HostSuite): Suggested
     const { description: _description, ...setup } = spec;
     for (const candidate of retimed(spec.steps, timings)) {
       effort -= candidate.length;
-      if (effort < 0) return undefined;
+      if (effort < 0) return;
       try {
         const [test] = host.testsOf({ ...setup, steps: candidate });
         const steps = test && untilDifference(test, target);
-        const suggested = steps && asSuggestion(cloneJson({ ...setup, name, steps }), target, host);
-        if (suggested) return suggested;
+        if (steps) yield asSuggestion(cloneJson({ ...setup, name, steps }), host);
       } catch {
         // Such as a delete that is repeated.
       }
     }
   }
-  return undefined;
 }

@@ -13,7 +13,7 @@ import { asSuggestion, type HostSuite, testSpecFor } from './example.js';
 import { differingIds, specOf } from './expectation.js';
 import { judgeStep, type StepOutcome } from './outcome.js';
 import type { StepInput } from './state.js';
-import { suggestHistory } from './suggest-history.js';
+import { candidateHistories } from './suggest-history.js';
 import type { PolicyTest } from './test.js';
 
 const MOST_TIMES = 40;
@@ -74,10 +74,9 @@ function distinguish(
   }
 }
 
-export function suggestPolicyTest(target: MutantSearch, host: HostSuite): SuggestedTest | undefined {
+function* candidateWrites(target: MutantSearch, host: HostSuite): Generator<SuggestedTest> {
   const { subject, site, name, effort } = target;
-  const tests = host.tests.filter((test) => test.subject === subject);
-  if (site.in.startsWith('overTime.')) return suggestHistory(target, { ...host, tests });
+  const { tests } = host;
   const like = tests.find(({ builder }) => builder.version === site.inCrd?.version) ?? (tests[0] as PolicyTest);
   const { timed, durations } = timingOf(subject.all());
   const earlier = killers.get(subject) ?? [];
@@ -111,14 +110,16 @@ export function suggestPolicyTest(target: MutantSearch, host: HostSuite): Sugges
     };
     const expect = Object.keys(sets).length > 0 ? sets : example.objects ? 'ready' : 'allowed';
     const spec = testSpecFor(example, expect, like, name, timed);
+    killers.set(subject, [...earlier, example]);
     // A suite that runs on several versions gets a test for all of them, if they agree.
-    const only = like.builder.version && example.object ? [{ name, versions: [kindOf(example.object).version] }] : [];
-    for (const lead of [{}, ...only]) {
-      const suggested = asSuggestion({ ...lead, ...spec }, target, host);
-      if (!suggested) continue;
-      killers.set(subject, [...earlier, example]);
-      return suggested;
-    }
+    yield asSuggestion(spec, host);
+    const only = like.builder.version && example.object && { name, versions: [kindOf(example.object).version] };
+    if (only) yield asSuggestion({ ...only, ...spec }, host);
   }
-  return suggestHistory(target, { ...host, tests });
+}
+
+export function* candidateTests(target: MutantSearch, suite: HostSuite): Generator<SuggestedTest> {
+  const host = { ...suite, tests: suite.tests.filter(({ subject }) => subject === target.subject) };
+  if (!target.site.in.startsWith('overTime.')) yield* candidateWrites(target, host);
+  yield* candidateHistories(target, host);
 }
