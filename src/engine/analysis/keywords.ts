@@ -5,6 +5,9 @@ import { stringFormat } from '../cel/index.js';
 import { checkSchema, fitsFormat, INT_OR_STRING, numericFormatOf, wholeBound } from '../crd/index.js';
 import { type Schema, SchemaNode } from '../schema/index.js';
 
+/** etcd's default `--max-request-bytes`, so it stores no larger object. */
+export const MOST_BYTES = 1.5 * 1024 * 1024;
+
 export function meetsKeywords(value: unknown, schema: Schema, kubeVersion?: KubeVersion): boolean {
   return checkSchema(value, SchemaNode.of(schema), '', { profile: profileOf(kubeVersion) }).length === 0;
 }

@@ -1,7 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { samplerFor } from '../../../src/engine/analysis/generate/pattern.js';
 import { FORMAT_SAMPLES } from '../../../src/engine/analysis/generate/samples.js';
-import { fieldsRead, Random, searchCrd, searchExamples, shrink } from '../../../src/engine/analysis/index.js';
+import {
+  fieldsRead,
+  largestValue,
+  Random,
+  searchCrd,
+  searchExamples,
+  shrink,
+} from '../../../src/engine/analysis/index.js';
 import { compileRegex } from '../../../src/engine/cel/index.js';
 import { compileCrd } from '../../../src/engine/crd/index.js';
 import { EACH } from '../../../src/model/index.js';
@@ -42,6 +49,12 @@ it('follows a rule through loops and optionals to its fields and constants', () 
     { path: ['a-b', EACH, 'n'], constants: [0, 7] },
     { path: ['a-b', EACH, 's'], patterns: ['^q'] },
   ]);
+});
+
+it('makes a largest value of up to the 1.5 MiB that etcd stores', () => {
+  const listOf = (maxLength) => largestValue(array({ ...text, maxLength }, { maxItems: 5000 }), [[EACH]], false);
+  expect(listOf(311)).toHaveLength(5000);
+  expect(listOf(312)).toBeUndefined();
 });
 
 describe('searchCrd', () => {

@@ -1,11 +1,10 @@
 // The largest value that a schema's declared bounds allow, in the fields that an expression reads.
-import { cached, EACH, type KeyPath } from '../../../model/index.js';
+
+import { cached, EACH, type KeyPath, stringifyJson } from '../../../model/index.js';
 import { mapValueSchema, type Schema } from '../../schema/index.js';
+import { MOST_BYTES } from '../keywords.js';
 import { fitsBounds } from './constraints.js';
 import { MOST_ITEMS, ValueGenerator } from './values.js';
-
-/** etcd stores no larger object by default. */
-const MOST_BYTES = 1_500_000;
 
 /** Another value much like `sample`. A string keeps its length, and the kind of character that it ends with. */
 function variant(sample: unknown, schema: Schema, serial: number): unknown {
@@ -69,5 +68,6 @@ class LargestValue {
 export function largestValue(schema: Schema, reads: readonly KeyPath[], distinct: boolean): unknown {
   const builder = new LargestValue(distinct);
   const value = builder.make(schema, [[], ...reads], 0);
-  return builder.bytesLeft < 0 ? undefined : value;
+  // The builder leaves keys and commas out of its count, which only stops it early.
+  return builder.bytesLeft < 0 || stringifyJson(value).length > MOST_BYTES ? undefined : value;
 }

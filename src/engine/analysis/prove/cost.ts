@@ -1,5 +1,6 @@
 // A rule that is true still refuses a write if it costs too much to run. The server's own estimate cannot rule that out:
 // it takes a map's keys to be empty, and lets a whole schema cost ten times the budget for one object.
+
 import { cached, EACH, stringifyJson } from '../../../model/index.js';
 import { estimateCost, PER_CALL_LIMIT, type SizeBounds, STRING, unescapeName } from '../../cel/index.js';
 import { type CrdVersion, OBJECT_COST_BUDGET, type RunnableRule, rulesRunAt } from '../../crd/index.js';
@@ -13,10 +14,9 @@ import {
   type SchemaType,
   schemaType,
 } from '../../schema/index.js';
+import { MOST_BYTES } from '../keywords.js';
 import { kept } from './stored.js';
 
-/** etcd stores no larger object by default, so the base accepts none. */
-const MOST_BYTES = 1.5 * 1024 * 1024;
 const NAME: Schema = { type: 'string', maxLength: LONGEST_NAME };
 const METADATA: Schema = { type: 'object', properties: { name: NAME, generateName: NAME } };
 
