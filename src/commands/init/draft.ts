@@ -30,6 +30,7 @@ export function draftForVersion(
   if (!status) return undefined;
   const starters = startersFor(status).filter(({ rule }) => !leftOut.includes(rule.id));
   if (starters.length === 0) return undefined;
+  const rules = [...new Set(starters.map(({ rule }) => rule))];
   const name = kind.toLowerCase();
   const match = { group, ...(hasOthers && { version: version.version }), kind, resource: version.plural };
   const policy = {
@@ -39,7 +40,7 @@ export function draftForVersion(
     spec: {
       match: [version.hasStatus ? match : { ...match, subresource: '' }],
       action: 'warn',
-      rules: starters.map(({ rule }) => rule),
+      rules,
     },
   };
   const metadata = { name: 'example', ...(version.namespaced && { namespace: 'default' }), generation: GENERATION };
@@ -52,17 +53,15 @@ export function draftForVersion(
       // So the tests hold whatever the policy's action, and a refused write leaves the object as it was.
       action: 'deny',
       object: { apiVersion: apiVersionOf(version), kind, metadata },
-      tests: starters.flatMap(({ rule, tests }) =>
-        tests.map(({ name = rule.id, stored, steps }) => ({
-          name,
-          object: { status: stored },
-          steps: steps.map(([step, written, passes]) => ({
-            name: step,
-            patch: { status: written },
-            expect: passes ? 'allowed' : { denied: [rule.id] },
-          })),
+      tests: starters.map(({ rule, name = rule.id, stored, steps }) => ({
+        name,
+        object: { status: stored },
+        steps: steps.map(([step, written, passes]) => ({
+          name: step,
+          patch: { status: written },
+          expect: passes ? 'allowed' : { denied: [rule.id] },
         })),
-      ),
+      })),
     },
   };
   const advice = [
@@ -75,6 +74,6 @@ export function draftForVersion(
       [`${name}.policy.yaml`]: `${advice.join('\n')}\n${stringifyYaml(policy)}`,
       [`${name}.test.yaml`]: stringifyYaml(suite),
     },
-    ruleIds: starters.map(({ rule }) => rule.id),
+    ruleIds: rules.map(({ id }) => id),
   };
 }

@@ -7,10 +7,12 @@ import { DONE, isDeleting, isDone, isFailed, staysFinal } from './phases.js';
 /** A write to the status, and whether it keeps the rule. `null` removes the status. */
 export type StarterStep = [name: string, status: JsonObject | null, passes: boolean];
 
+/** A test that starts from a stored status. Several may be of one rule. */
 export interface Starter {
   rule: { id: string; path?: string; rule: string; message: string };
-  /** Each starts from a stored status. */
-  tests: { name?: string; stored: JsonObject; steps: StarterStep[] }[];
+  name?: string;
+  stored: JsonObject;
+  steps: StarterStep[];
 }
 
 /** Of the object that the tests use. */
@@ -33,15 +35,11 @@ function observedGeneration(status: SchemaNode): Starter[] {
         rule: 'self <= object.metadata.generation',
         message: 'observedGeneration is ahead of metadata.generation',
       },
-      tests: [
-        {
-          stored: at(0),
-          steps: [
-            ['an earlier spec', at(GENERATION - 1), true],
-            ['the present spec', at(GENERATION), true],
-            ['a spec that does not exist', at(GENERATION + 1), false],
-          ],
-        },
+      stored: at(0),
+      steps: [
+        ['an earlier spec', at(GENERATION - 1), true],
+        ['the present spec', at(GENERATION), true],
+        ['a spec that does not exist', at(GENERATION + 1), false],
       ],
     },
     {
@@ -50,15 +48,11 @@ function observedGeneration(status: SchemaNode): Starter[] {
         rule: 'self.?status.?observedGeneration.orValue(0) >= oldSelf.?status.?observedGeneration.orValue(0)',
         message: 'observedGeneration went down; re-read the object before retrying',
       },
-      tests: [
-        {
-          stored: at(GENERATION - 1),
-          steps: [
-            ['the controller catches up', at(GENERATION), true],
-            ['it says so again', at(GENERATION), true],
-            ['a stale write', at(GENERATION - 1), false],
-          ],
-        },
+      stored: at(GENERATION - 1),
+      steps: [
+        ['the controller catches up', at(GENERATION), true],
+        ['it says so again', at(GENERATION), true],
+        ['a stale write', at(GENERATION - 1), false],
       ],
     },
   ];
@@ -80,15 +74,11 @@ function transitionTimes(status: SchemaNode): Starter[] {
         rule: 'self.?status != oldSelf.?status || self.?lastTransitionTime == oldSelf.?lastTransitionTime',
         message: 'lastTransitionTime changed, but the status of the condition did not',
       },
-      tests: [
-        {
-          stored: at('False', EARLIER),
-          steps: [
-            ['the condition changes', at('True', LATER), true],
-            ['it is written again', at('True', LATER), true],
-            ['only its time changes', at('True', EARLIER), false],
-          ],
-        },
+      stored: at('False', EARLIER),
+      steps: [
+        ['the condition changes', at('True', LATER), true],
+        ['it is written again', at('True', LATER), true],
+        ['only its time changes', at('True', EARLIER), false],
       ],
     },
   ];
@@ -105,27 +95,24 @@ function finalPhases(status: SchemaNode): Starter[] {
     // Failed is final only for work that can also end well. A service may recover from it.
     const final = done.length > 0 ? [...done, ...values.filter(isFailed)] : [];
     const open = values.find((value) => value !== '' && !final.includes(value) && !isDeleting(value));
-    if (open === undefined || final.length === 0) return [];
+    if (open === undefined) return [];
     const deleting = values.find(isDeleting) ?? 'Deleting';
-    return [
-      {
-        rule: {
-          id: `${name}-is-final`,
-          rule: staysFinal(`status.${name}`, anyCase ? DONE : final, { anyCase }),
-          message: `status.${name} cannot change once ${anyCase ? 'the work is over' : `it is ${final.join(' or ')}`}`,
-        },
-        tests: final.map((value) => ({
-          name: `${value} is final`,
-          stored: { [name]: open },
-          steps: [
-            [`it becomes ${value}`, { [name]: value }, true],
-            [`it stays ${value}`, { [name]: value }, true],
-            [`it goes back to ${open}`, { [name]: open }, false],
-            [`it becomes ${deleting}`, { [name]: deleting }, true],
-          ],
-        })),
-      },
-    ];
+    const rule = {
+      id: `${name}-is-final`,
+      rule: staysFinal(`status.${name}`, anyCase ? DONE : final, { anyCase }),
+      message: `status.${name} cannot change once ${anyCase ? 'the work is over' : `it is ${final.join(' or ')}`}`,
+    };
+    return final.map((value) => ({
+      rule,
+      name: `${value} is final`,
+      stored: { [name]: open },
+      steps: [
+        [`it becomes ${value}`, { [name]: value }, true],
+        [`it stays ${value}`, { [name]: value }, true],
+        [`it goes back to ${open}`, { [name]: open }, false],
+        [`it becomes ${deleting}`, { [name]: deleting }, true],
+      ],
+    }));
   });
 }
 
@@ -140,15 +127,11 @@ function replicaCounts(status: SchemaNode): Starter[] {
         rule: `self.?${name}.orValue(0) <= self.?replicas.orValue(0)`,
         message: `${name} is more than replicas`,
       },
-      tests: [
-        {
-          stored: { replicas: 2 },
-          steps: [
-            ['some of them', { [name]: 1 }, true],
-            ['all of them', { [name]: 2 }, true],
-            ['more than there are', { [name]: 3 }, false],
-          ],
-        },
+      stored: { replicas: 2 },
+      steps: [
+        ['some of them', { [name]: 1 }, true],
+        ['all of them', { [name]: 2 }, true],
+        ['more than there are', { [name]: 3 }, false],
       ],
     }));
 }
@@ -166,15 +149,11 @@ function endAfterStart(status: SchemaNode): Starter[] {
         rule: `!has(self.${start}) || !has(self.${end}) || timestamp(self.${end}) >= timestamp(self.${start})`,
         message: `${end} is before ${start}`,
       },
-      tests: [
-        {
-          stored: { [start]: EARLIER },
-          steps: [
-            ['it ends at once', { [end]: EARLIER }, true],
-            ['it ends later', { [end]: LATER }, true],
-            ['it ends before it starts', { [start]: LATER, [end]: EARLIER }, false],
-          ],
-        },
+      stored: { [start]: EARLIER },
+      steps: [
+        ['it ends at once', { [end]: EARLIER }, true],
+        ['it ends later', { [end]: LATER }, true],
+        ['it ends before it starts', { [start]: LATER, [end]: EARLIER }, false],
       ],
     },
   ];
@@ -186,14 +165,10 @@ const STATUS_STAYS: Starter = {
     rule: 'has(self.status) || !has(oldSelf.status)',
     message: 'the status was removed; re-read the object before retrying',
   },
-  tests: [
-    {
-      stored: {},
-      steps: [
-        ['it is written again', {}, true],
-        ['it is removed', null, false],
-      ],
-    },
+  stored: {},
+  steps: [
+    ['it is written again', {}, true],
+    ['it is removed', null, false],
   ],
 };
 
