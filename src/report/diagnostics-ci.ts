@@ -2,15 +2,8 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import {
-  cached,
-  type LocatedDiagnostic,
-  printable,
-  rangeOf,
-  type Severity,
-  stringAt,
-  truncate,
-} from '../model/index.js';
+import type { LintCheck } from '../commands/lint/index.js';
+import { cached, type LocatedDiagnostic, printable, rangeOf, stringAt, truncate } from '../model/index.js';
 import { detailLines } from './diagnostics-text.js';
 import { type JunitCase, renderJunit } from './junit.js';
 
@@ -19,17 +12,7 @@ const LONGEST_ANNOTATION = 4096;
 const LONGEST_DESCRIPTION = 1024;
 
 /** What SARIF says of each code. */
-export interface SarifRule {
-  code: string;
-  severity: Severity;
-  summary: string;
-  /** Markdown. */
-  details?: string;
-  /** Examples in YAML. */
-  bad?: string;
-  good?: string;
-  optIn?: boolean;
-}
+export type SarifRule = Pick<LintCheck, 'code' | 'severity' | 'summary'> & Partial<LintCheck>;
 
 function describe(diagnostic: LocatedDiagnostic): string[] {
   return [diagnostic.message, ...detailLines(diagnostic)];

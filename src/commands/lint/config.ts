@@ -32,7 +32,7 @@ const configSchema = v.strictObject({
 /** Its file and folder names are absolute. */
 export type LintConfig = v.InferOutput<typeof configSchema>['lint'];
 
-export const NO_CONFIG: LintConfig = { enable: [], disable: [], accept: [], exclude: [], alphaBreaks: 'error' };
+export const NO_CONFIG: LintConfig = v.parse(configSchema, {}).lint;
 
 export function unknownCheck(id: string): string | undefined {
   return CHECKS.has(id) ? undefined : `there is no check "${id}"${suggest(id, CHECKS.keys())}`;
@@ -42,7 +42,7 @@ export function unknownCheck(id: string): string | undefined {
 export function readConfig(source: Document): LintConfig {
   const shape = checkShape(configSchema, source);
   if (shape.problems) throw new DiagnosticError(shape.problems);
-  const { enable, disable, accept, exclude, alphaBreaks } = shape.value.lint;
+  const { enable, disable, exclude } = shape.value.lint;
   const cannotDisable = (id: string): string | undefined =>
     id.startsWith('server/') ? `${id} cannot be turned off: the API server would still refuse the CRD` : undefined;
   const problems = [
@@ -55,13 +55,8 @@ export function readConfig(source: Document): LintConfig {
   );
   if (problems.length > 0) throw new DiagnosticError(problems);
   const absolute = (name: string): string => resolve(dirname(source.file), name);
-  return {
-    enable,
-    disable: disable.map((entry) => ({ ...entry, files: entry.files?.map(absolute) })),
-    accept,
-    exclude: exclude.map(absolute),
-    alphaBreaks,
-  };
+  const waivers = disable.map((entry) => ({ ...entry, files: entry.files?.map(absolute) }));
+  return { ...shape.value.lint, disable: waivers, exclude: exclude.map(absolute) };
 }
 
 export function isWithin(file: string, places: readonly string[]): boolean {

@@ -43,6 +43,7 @@ test.each([
   ['[]^$+]\\d\\$', ['.\\d\\$', '[]^$+].\\$']],
   ['(?i)(?:a){1,2}', ['(?i)(?:a){2,2}', '(?i)(?:a){0,2}', '(?i)(?:a){1,3}', '(?i)(?:a){1,1}']],
   ['a{1000}', ['a{999}']],
+  ['\\Q^[a]+\\E$', ['\\Q^[a]+\\E']],
   ['\\x{10}a+?', []],
 ])('the pattern %s', (pattern, expected) => {
   expect(changedPatterns(pattern)).toEqual(expected);

@@ -1,7 +1,7 @@
 // The `compat/` findings for one CRD and its base. Each difference ends as harmless, proved, broken or unknown.
 
 import { type ProofResult, proveChange, type Solver } from '../../../engine/analysis/index.js';
-import { analyzeCrd, type CrdAnalysis, CrdError, type CrdVersion } from '../../../engine/crd/index.js';
+import { analyzeCrd, type CrdAnalysis, CrdError, type CrdVersion, oldSelfOffset } from '../../../engine/crd/index.js';
 import {
   canonicalJson,
   EACH,
@@ -14,13 +14,13 @@ import {
 import type { LintCheck, Reports } from '../check.js';
 import { notJudged, unjudged } from '../checks/compat/not-judged.js';
 import { runChecks } from '../checks/index.js';
-import type { LintDiagnostic } from '../diagnostic.js';
+import type { LintDiagnostic, Witness } from '../diagnostic.js';
 import { type ProofRecord, type Proven, proofRecord } from '../proofs.js';
 import { crdFields, named } from '../wording.js';
 import { type CrdPair, type Probe, SchemaPair } from './pair.js';
 import { onlookersOf, shiftsAt, shiftsSeen } from './shifts.js';
 import { defaultsIn, storedShifts } from './storage.js';
-import { type Sought, WitnessSearch } from './witness.js';
+import { WitnessSearch } from './witness.js';
 
 export interface CompareOptions {
   kubeVersion?: KubeVersion | undefined;
@@ -31,20 +31,21 @@ export interface CompareOptions {
 
 /** A change has a witness, or else perhaps an answer from the solver. */
 interface ChangeEvidence {
-  sought?: Sought | undefined;
+  witness?: Witness | undefined;
   proof?: ProofResult;
   /** Set if the server would refuse either CRD. */
   isRefused?: boolean;
 }
 
-function ratchetingNote({ witness, isTransition }: Sought, { path }: Probe): string {
+function ratchetingNote(witness: Witness, probe: Probe): string {
   if (!witness.ratcheted) {
     return 'ratcheting does not protect objects that are already stored like this: any update to one is refused';
   }
-  if (isTransition) {
+  // An old object may also be merely something to write a status to.
+  if (witness.old && 'rule' in probe && oldSelfOffset(probe.expressions[0] ?? '') !== undefined) {
     return 'ratcheting does not apply to a transition rule: objects that are already stored cannot make this update';
   }
-  const part = path.includes(EACH) ? 'this value, and any list around it that has no keys,' : 'this value';
+  const part = probe.path.includes(EACH) ? 'this value, and any list around it that has no keys,' : 'this value';
   return `ratcheting protects objects that are already stored like this, for as long as ${part} is left unchanged`;
 }
 
@@ -57,22 +58,22 @@ function weigh(
   proved: Set<string>,
 ): ChangeEvidence {
   if ('rule' in probe && probe.doubt)
-    return { sought: search.find(probe), proof: { result: 'unknown', reason: probe.doubt } };
+    return { witness: search.find(probe), proof: { result: 'unknown', reason: probe.doubt } };
   const constraint = 'rule' in probe ? probe : probe.keywords && { ...probe, keywords: probe.keywords };
-  if (!constraint) return { sought: search.find(probe) };
+  if (!constraint) return { witness: search.find(probe) };
   const change = canonicalJson([probe.expressions, 'rule' in probe || probe.keywords]);
   const folded = proveChange(solver, crds, constraint, { onlyFold: true });
   if (folded.result === 'proved') return { proof: folded };
   // Most breaks are found sooner than the solver starts.
   const early = proved.has(change) ? undefined : search.find(probe, { brief: true });
-  if (early) return { sought: early };
+  if (early) return { witness: early };
   const decision = folded.isTrue ? folded : proveChange(solver, crds, constraint);
   const { counterexample: model, isTrue, ...proof } = decision;
   if (proof.result === 'proved' || isTrue) {
     proved.add(change);
     return { proof };
   }
-  return { sought: (model && search.find(probe, { model })) ?? search.find(probe), proof };
+  return { witness: (model && search.find(probe, { model })) ?? search.find(probe), proof };
 }
 
 function doubtOf({ proof, isRefused }: ChangeEvidence, solver: Solver): string[] {
@@ -85,9 +86,9 @@ function doubtOf({ proof, isRefused }: ChangeEvidence, solver: Solver): string[]
 }
 
 function reported(change: LintDiagnostic, probe: Probe, evidence: ChangeEvidence, solver: Solver): LintDiagnostic[] {
-  const { sought, proof } = evidence;
+  const { witness, proof } = evidence;
   const { notes = [] } = change;
-  if (sought) return [{ ...change, witness: sought.witness, notes: [...notes, ratchetingNote(sought, probe)] }];
+  if (witness) return [{ ...change, witness, notes: [...notes, ratchetingNote(witness, probe)] }];
   if (proof?.result === 'proved') return [];
   if (!probe.needsWitness && proof?.result !== 'bounded') return [change];
   const help = ['check by other means that it accepts all that the base did'];
@@ -179,7 +180,7 @@ export function compareCrds(
   const diagnostics = found.flatMap(({ probe, judges: _judges, ...change }) => {
     if (probe === undefined) return change;
     const evidence = evidenceFor(probe);
-    if (evidence.proof && !evidence.sought) {
+    if (evidence.proof && !evidence.witness) {
       proofs.push(proofRecord(change, { crd: crds.next.name, version: probe.version }, evidence.proof));
     }
     return reported(change, probe, evidence, solver);

@@ -1,18 +1,12 @@
 // The search for a write that the base CRD accepts and the new one refuses because of one change.
 
 import { type GeneratedWrite, type ModelWrite, placesOf, searchCrd } from '../../../engine/analysis/index.js';
-import { type Crd, compileCrd, oldSelfOffset } from '../../../engine/crd/index.js';
+import { type Crd, compileCrd } from '../../../engine/crd/index.js';
 import { mapValueSchema, propertySchema, type Schema } from '../../../engine/schema/index.js';
 import { EACH, type KubeVersion, sameJson, valueAt } from '../../../model/index.js';
 import type { Witness } from '../diagnostic.js';
 import { canStore, exampleWith, isRefusedByRule, witnessOf } from '../writes.js';
 import type { Probe } from './pair.js';
-
-export interface Sought {
-  witness: Witness;
-  /** Whether the old object is a state that the refusal turns on, and not merely something to write a status to. */
-  isTransition: boolean;
-}
 
 const PATIENCE = 10;
 /** Enough to repair a solver's counterexample, or to find an object to build it on. */
@@ -67,9 +61,8 @@ export class WitnessSearch {
   }
 
   /** With a `model`, the search starts from the solver's counterexample. That one is `brief` too. */
-  find(probe: Probe, { model, brief }: { model?: ModelWrite; brief?: boolean } = {}): Sought | undefined {
+  find(probe: Probe, { model, brief }: { model?: ModelWrite; brief?: boolean } = {}): Witness | undefined {
     const { version, path, expressions } = probe;
-    const isTransition = 'rule' in probe && oldSelfOffset(expressions[0] ?? '') !== undefined;
     const next = this.next.model.versions.find((one) => one.version === version);
     const promising = (write: GeneratedWrite): boolean => objectsTo(this.next, probe, write);
     // The clearest witness starts from an object that both CRDs accept, so the first few others are passed over.
@@ -99,9 +92,7 @@ export class WitnessSearch {
       patience = 0;
       write = search();
     }
-    if (!write) return undefined;
-    const witness = witnessOf(this.next, write, write, this.base.admit(write).object);
-    return { witness, isTransition: isTransition && write.oldObject !== undefined };
+    return write && witnessOf(this.next, write, write, this.base.admit(write).object);
   }
 
   /** The old object may have been stored under either CRD, and so hold the defaults of either. */

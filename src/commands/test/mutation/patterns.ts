@@ -1,9 +1,7 @@
 // Small changes to a regular expression: each makes it take a little more, or a little less.
+import { patternTokens } from '../../../engine/analysis/index.js';
 import { compileRegex, Failure } from '../../../engine/cel/index.js';
 
-/** An escape, a character class, the opening of a group with flags or a name, a count, or any other character. */
-const TOKEN =
-  /\\[pPx]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*\]|\(\?[^:)>]*[:)>]|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gs;
 const REPLACEMENTS: Record<string, string[]> = { '^': [''], $: [''], '+': ['*'], '*': ['+'], '?': [''] };
 
 function replacementsFor(token: string): string[] {
@@ -18,7 +16,7 @@ function replacementsFor(token: string): string[] {
 
 /** Drops an anchor, widens a class to any character, or changes how often something repeats. */
 export function changedPatterns(pattern: string): string[] {
-  const tokens: string[] = pattern.match(TOKEN) ?? [];
+  const tokens = patternTokens(pattern);
   return tokens
     .flatMap((token, index) => replacementsFor(token).map((other) => tokens.with(index, other).join('')))
     .filter((changed) => !(compileRegex(changed) instanceof Failure));

@@ -4,6 +4,7 @@ export { searchExamples } from './example-search.js';
 export { fieldsRead, type Guide } from './hints.js';
 export { keywordsAsCel, selecting } from './keyword-hints.js';
 export { largestValue } from './largest.js';
+export { patternTokens } from './pattern.js';
 export { Random } from './random.js';
 export { shrink } from './shrink.js';
 export { placesOf, scalarsIn, withValueAt } from './tree.js';

@@ -109,3 +109,11 @@ export function samplerFor(pattern: string): PatternSampler | undefined {
     return new PatternSampler(inst, start);
   });
 }
+
+/** Quoted text, an escape, a class, the opening of a group with flags or a name, a count, or any other character. */
+const TOKEN =
+  /\\Q.*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]\\])*\]|\(\?[^:)>]*[:)>]|\{\d+(?:,\d*)?\}\??|[*+?]\??|./gs;
+
+export function patternTokens(pattern: string): string[] {
+  return pattern.match(TOKEN) ?? [];
+}

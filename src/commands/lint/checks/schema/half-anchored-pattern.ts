@@ -1,11 +1,9 @@
-import { fitsBounds, ValueGenerator } from '../../../../engine/analysis/index.js';
+import { fitsBounds, patternTokens, ValueGenerator } from '../../../../engine/analysis/index.js';
 import type { SchemaNode } from '../../../../engine/schema/index.js';
 import { pathText } from '../../../../model/index.js';
 import type { LintCheck, Report } from '../../check.js';
 import { named, spanOf } from '../../wording.js';
 
-/** Quoted text, an escape, a class, or any one character. */
-const TOKEN = /\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]])*\]|./gs;
 const STARTS_ANCHORED = /^(?:\((?:\?[a-zA-Z-]*:)?)*(?:\^|\\A)/;
 const ENDS_ANCHORED = /(?:(?<!\\)\$|\\z)\)*$/;
 
@@ -13,8 +11,8 @@ const ENDS_ANCHORED = /(?:(?<!\\)\$|\\z)\)*$/;
 function branchesOf(pattern: string): string[] {
   const branches = [''];
   let depth = 0;
-  for (const [token] of pattern.matchAll(TOKEN)) {
-    depth += Number(token === '(') - Number(token === ')');
+  for (const token of patternTokens(pattern)) {
+    depth += Number(token.startsWith('(') && !token.endsWith(')')) - Number(token === ')');
     if (token === '|' && depth === 0) branches.push('');
     else branches[branches.length - 1] += token;
   }
