@@ -1,7 +1,7 @@
 // The rules of policies and the validations of VAPs, on each kind that they match, for the `rule/` checks.
 import { type GeneratedWrite, searchCrd, withValueAt } from '../../engine/analysis/index.js';
 import { type AnalyzedRule, type Crd, readCrd } from '../../engine/crd/index.js';
-import { type CompiledPolicy, reviewSelected } from '../../engine/policy/index.js';
+import { type CompiledPolicy, isForKind, reviewSelected } from '../../engine/policy/index.js';
 import { clausesOf, type LoweredRule, type RuleClause, withSchema } from '../../engine/rule/index.js';
 import type { ResourceModel, Schema } from '../../engine/schema/index.js';
 import { runSelected, type Vap } from '../../engine/vap/index.js';
@@ -81,7 +81,7 @@ export function rulesOfPolicy(policy: CompiledPolicy, known: readonly RuleTarget
   });
   return [...new Set(targets.length > 0 ? targets : [undefined])].flatMap((target) =>
     policy.rules
-      .filter(({ kinds }) => !target || (kinds?.includes(target.model.kind) ?? true))
+      .filter((rule) => !target || isForKind(rule, target.model.kind))
       .map((rule): AdmissionRule => {
         const trial = (sent: GeneratedWrite): AdmissionTrial => {
           const write = {

@@ -8,6 +8,7 @@ import {
   type CompiledPolicy,
   type CompiledRule,
   guardedStatus,
+  isForKind,
 } from '../../policy/index.js';
 import { clausesOf, FieldTree, hasExpired, readFields, variablesFor } from '../../rule/index.js';
 import { mayLack, memberSchema, PROSE, type Schema } from '../../schema/index.js';
@@ -48,7 +49,7 @@ const WHOLE = Object.assign(new FieldTree(), { whole: true });
 
 function denyingRules({ policy, version, now }: GuaranteeQuestion): CompiledRule[] {
   return policy.rules
-    .filter((rule) => alwaysDenies(rule) && (rule.kinds?.includes(version.kind) ?? true))
+    .filter((rule) => alwaysDenies(rule) && isForKind(rule, version.kind))
     .map((rule) => ({ ...rule, exemptions: rule.exemptions.filter((one) => !hasExpired(one, now)) }));
 }
 

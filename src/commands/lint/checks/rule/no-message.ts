@@ -1,10 +1,10 @@
 import { distinctBy } from '../../../../model/index.js';
-import type { AdmissionRule, LintedRule } from '../../admission-rules.js';
+import { type AdmissionRule, isAdmissionRule, type LintedRule } from '../../admission-rules.js';
 import { type LintCheck, type Report, withRule } from '../../check.js';
 import { aboutRule, ruleName } from '../../wording.js';
 
 function describe(rule: LintedRule): Report {
-  const prefix = 'owner' in rule && rule.owner === 'vap' ? 'failed expression:' : 'failed rule:';
+  const prefix = isAdmissionRule(rule) && rule.owner === 'vap' ? 'failed expression:' : 'failed rule:';
   return {
     message: `${ruleName(rule)} has no message`,
     ...aboutRule(rule),
