@@ -1,3 +1,4 @@
+export { parseApiPath } from './api-path.js';
 export { readBaseline } from './baseline.js';
 export { findLogs } from './files.js';
 export type { RecordedMatch } from './recorded-kinds.js';
