@@ -116,6 +116,19 @@ test('context comes from anywhere in the input, and a rule whose context is unkn
   });
 });
 
+test.each([
+  ['has another value', { labels: { on: '' } }],
+  ['is no longer selected', {}],
+])('the newest copy of a context object counts, if it %s', async (_what, metadata) => {
+  const type = { apiVersion: 'v1', kind: 'ConfigMap' };
+  const copy = (n, more) => ({ ...type, metadata: { name: 'limit', resourceVersion: n, ...more }, data: { n } });
+  const context = { limits: { ...type, labelSelector: 'on' } };
+  const rules = [{ id: 'limited', rule: 'context.limits.exists(one, one.data.n == "1")' }];
+  const items = [widget('a', 1), copy('2', metadata), copy('1', { labels: { on: '' } })];
+  const files = { 'p.json': policy({ context, rules }), 'all.yaml': yamlList(items) };
+  expect((await scan(files, '--from', 'all.yaml')).found).toEqual(['limited Widget/a/a']);
+});
+
 test('--crd judges status too, forgives nothing, and tells what it would drop and what it skipped', async () => {
   const n = {
     type: 'integer',

@@ -70,10 +70,13 @@ export class FileSource implements ObjectSource {
 
   /** Files that show no object of a kind do not say that there is none. */
   async readContext(store: ContextStore): Promise<void> {
+    const newest = new NewestCopies<KubeObject | undefined>();
     for (const { value } of store.selectors.length > 0 ? this.objectsOf(store.selectors) : []) {
       store.markListed(value);
-      if (store.selectors.some((selector) => selector.selects(value))) store.set(value);
+      if (store.wants(value))
+        newest.add(value, store.selectors.some(({ selects }) => selects(value)) ? value : undefined);
     }
+    for (const ties of newest.values()) for (const object of ties) if (object) store.set(object);
   }
 
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
