@@ -1,22 +1,13 @@
 // A gate's verdict on saved objects.
+import { inOtherVersions, keyOf, matchesKind } from '../../engine/history/index.js';
 import { type CompiledPolicy, needsContext, type PolicySet } from '../../engine/policy/index.js';
 import { ContextStore, NewestCopies } from '../../engine/store/index.js';
-import {
-  coversGroupKind,
-  coversKind,
-  distinctBy,
-  type KubeObject,
-  kindOf,
-  objectName,
-  stringifyJson,
-} from '../../model/index.js';
+import { distinctBy, type KubeObject, kindOf, objectName, stringifyJson } from '../../model/index.js';
 import { readTypedObjects } from '../../sources/load/index.js';
 import { type GateScope, judgeObjects, selectInScope } from './judge.js';
 import { definedWithoutStatus } from './no-status.js';
 import { type ResourceArgument, resolveAmong } from './targets.js';
 import type { GateResult } from './wait.js';
-
-const keyOf = (object: KubeObject): string => `${kindOf(object).group}/${objectName(object)}`;
 
 function newestCopies(objects: readonly KubeObject[]): KubeObject[] {
   const newest = new NewestCopies<KubeObject>();
@@ -27,15 +18,14 @@ function newestCopies(objects: readonly KubeObject[]): KubeObject[] {
 }
 
 /** A server would convert these objects for the gate. */
-function inOtherVersions({ name, matches }: CompiledPolicy, objects: readonly KubeObject[]): string[] {
-  const isMatched = (object: KubeObject): boolean => matches.some((match) => coversKind(match, kindOf(object)));
-  const matched = new Set(objects.filter(isMatched).map(keyOf));
-  return objects.flatMap((object) => {
-    const match = !matched.has(keyOf(object)) && matches.find((one) => coversGroupKind(one, kindOf(object)));
-    return match
-      ? `${name} did not judge ${objectName(object)} in version ${kindOf(object).version}: it matches ${match.version}`
-      : [];
-  });
+function unconverted(gate: CompiledPolicy, objects: readonly KubeObject[]): string[] {
+  const matched = new Set(objects.filter((object) => matchesKind(gate, object)).map(keyOf));
+  return objects.flatMap((object) =>
+    (matched.has(keyOf(object)) ? [] : inOtherVersions([gate], object)).map(
+      ({ matches }) =>
+        `${gate.name} did not judge ${objectName(object)} in version ${kindOf(object).version}: it matches ${matches[0].version}`,
+    ),
+  );
 }
 
 function unknownContext(gate: CompiledPolicy, objects: readonly KubeObject[]): string[] {
@@ -62,6 +52,6 @@ export function judgeFiles(
   const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
   if (!verdict.ready) return verdict;
   const wanted = selectInScope(objects, { ...scope, targets }).found;
-  const [error] = set.gates.flatMap((gate) => [...inOtherVersions(gate, wanted), ...unknownContext(gate, all)]);
+  const [error] = set.gates.flatMap((gate) => [...unconverted(gate, wanted), ...unknownContext(gate, all)]);
   return error === undefined ? verdict : { ...verdict, ready: false, error };
 }

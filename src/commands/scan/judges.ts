@@ -1,8 +1,9 @@
 // Policies and CRDs as judges of a stored object.
 import type { Crd } from '../../engine/crd/index.js';
+import { inOtherVersions, matchesKind } from '../../engine/history/index.js';
 import { type CompiledPolicy, type Reason, storedJudge, type Violation } from '../../engine/policy/index.js';
 import type { ContextStore } from '../../engine/store/index.js';
-import { coversGroupKind, coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
+import { coversKind, type KubeObject, kindOf, objectName, qualifiedKind } from '../../model/index.js';
 import type { JudgedObject, ObjectJudge, ScanNotes } from './types.js';
 
 export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: number, notes: ScanNotes): ObjectJudge {
@@ -12,14 +13,12 @@ export function policyJudge(policy: CompiledPolicy, context: ContextStore, now: 
     name,
     kinds: matches,
     findingsOn(object) {
-      const kind = kindOf(object);
-      const ofKind = matches.filter((match) => coversGroupKind(match, kind));
-      if (ofKind.length === 0) return undefined;
       // A server would convert the object for the policy.
-      if (!ofKind.some((match) => coversKind(match, kind)))
+      for (const other of inOtherVersions([policy], object))
         notes.markIncomplete(
-          `${name} did not judge ${qualifiedKind(kind)} in version ${kind.version}: it matches ${ofKind[0]?.version}`,
+          `${name} did not judge ${qualifiedKind(kindOf(object))} in version ${kindOf(object).version}: it matches ${other.matches[0].version}`,
         );
+      if (!matchesKind(policy, object)) return undefined;
       const { matched, violations, exemptions } = stored.judgeStored(object, { context: context.lookup, now });
       const judged = violations.filter((violation) => {
         const cause = context.whyUnjudged(policy, violation);

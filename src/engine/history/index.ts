@@ -1,5 +1,6 @@
 export { shapesOfWrite } from './lag/stale-overwrite.js';
 export type * from './lag/types.js';
+export { inOtherVersions, keyOf, matchesKind } from './objects.js';
 export { scopeOf } from './replay/gaps.js';
 export { History } from './replay/history.js';
 export { missingContext } from './replay/lacking.js';

@@ -11,6 +11,7 @@ import {
 } from '../../../model/index.js';
 import { describeNearMiss, type PolicySet, REPLICAS, rulesReading } from '../../policy/index.js';
 import type { ContextStore } from '../../store/index.js';
+import { inOtherVersions } from '../objects.js';
 import { changedFields } from './changes.js';
 import { appliedAfter, followsMissingWrite, wasOnlyMarkedDeleted, whyNotSuccessor } from './gaps.js';
 import { MainWrites } from './main-writes.js';
@@ -21,7 +22,7 @@ import { LatestStates } from './states.js';
 import type { Fate, Tally } from './tally.js';
 import type { Observation, ReplayStep, WriteInfo } from './types.js';
 import type { HistoryVaps } from './vaps.js';
-import { inOtherVersions, isSecondCopy, keepsFields, relabelled, takesAnotherCopy } from './versions.js';
+import { isSecondCopy, keepsFields, relabelled, takesAnotherCopy } from './versions.js';
 import { judgedAs, WriteJudge } from './writes.js';
 
 /** Follows each object from state to state. The policies judge each write, and their `overTime` rules each state. */

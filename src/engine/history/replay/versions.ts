@@ -1,33 +1,9 @@
 // A server converts a write to the version that a policy names. A log has it only in the version that the client used.
-import {
-  apiVersionOf,
-  coversGroupKind,
-  coversKind,
-  fieldOf,
-  isObject,
-  type KubeObject,
-  kindOf,
-} from '../../../model/index.js';
+import { apiVersionOf, coversKind, fieldOf, isObject, type KubeObject, kindOf } from '../../../model/index.js';
 import type { CompiledPolicy, Match } from '../../policy/index.js';
-import { matchesKind } from '../objects.js';
 import type { Observation } from './types.js';
 
 const DEEPEST = 32;
-
-interface OtherVersion {
-  policy: CompiledPolicy;
-  matches: [Match, ...Match[]];
-}
-
-/** The policies that match this object's kind, but only in other versions. */
-export function inOtherVersions(policies: readonly CompiledPolicy[], object: KubeObject): OtherVersion[] {
-  const kind = kindOf(object);
-  return policies.flatMap((policy) => {
-    if (matchesKind(policy, object)) return [];
-    const [first, ...rest] = policy.matches.filter((match) => coversGroupKind(match, kind));
-    return first ? { policy, matches: [first, ...rest] } : [];
-  });
-}
 
 /** A watch may follow a kind in several versions. Each policy then takes the first of them that it matches. */
 export function takesAnotherCopy({ matches }: CompiledPolicy, { object, versions }: Observation): boolean {
