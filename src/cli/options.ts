@@ -129,5 +129,5 @@ export function pipelineFrom(
 }
 
 export function contextFrom({ context = [] }: PolicyOptions): KubeObject[] {
-  return readTypedObjects(context, 'a context object', { withLists: true });
+  return readTypedObjects(context, 'a context object');
 }

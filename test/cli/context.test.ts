@@ -1,4 +1,4 @@
-// Every command that reads --context tells a list that no file shows from one that is empty.
+// Every command that reads --context tells a list that was not given from one that is empty.
 import { describe, expect, test } from 'vitest';
 import { policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
@@ -36,30 +36,26 @@ async function run(command, given, spec = {}, more = {}) {
   return { status, ...JSON.parse(stdout) };
 }
 
-describe.each(Object.keys(COMMANDS))('%s', (command) => {
-  test.each([
-    ['no file', []],
-    ['an object of another kind', [OTHER]],
-    ['a List of another kind', [list('v1', 'List', [OTHER])]],
-    ['an empty list of another kind', [list('v1', 'PodList')]],
-  ])('does not know a list from %s', async (_what, given) => {
-    const incomplete = [expect.stringContaining('needs the context Job')];
-    expect(await run(command, given)).toMatchObject({ status: 2, incomplete: expect.arrayContaining(incomplete) });
-  });
+test.each(Object.keys(COMMANDS))('%s does not know a list with no --context', async (command) => {
+  const incomplete = [expect.stringContaining('needs the context Job')];
+  expect(await run(command, [])).toMatchObject({ status: 2, incomplete: expect.arrayContaining(incomplete) });
+});
 
+test('replay does not take a list as empty before the log shows its kind', async () => {
+  expect((await run('replay', [OTHER])).status).toBe(2);
+  expect((await run('replay', [job({})])).status).toBe(0);
+});
+
+describe.each(['check', 'scan', 'gate'])('%s', (command) => {
   test.each([
-    ['an empty List', [OTHER, list('v1', 'List')], 0],
+    ['an empty List', [list('v1', 'List')], 0],
     ['an empty JobList', [list('batch/v1', 'JobList')], 0],
+    ['a List that has only another kind', [list('v1', 'List', [OTHER])], 0],
     ['a Job that it does not select', [job({})], 0],
     ['a Job that it selects, beside an empty List', [job({ busy: '' }), list('v1', 'List')], 1],
   ])('knows a list from %s', async (_what, given, status) => {
     expect(await run(command, given)).toMatchObject({ status, incomplete: [] });
   });
-});
-
-test('a long List of another kind is not taken for an empty one', async () => {
-  const items = Array.from({ length: 5000 }, (_, at) => ({ ...OTHER, metadata: { name: `${at}` } }));
-  expect((await run('check', [list('v1', 'List', items)])).status).toBe(2);
 });
 
 describe('check, with a list that is not known,', () => {

@@ -48,9 +48,7 @@ describe('a rule that needs what the input lacks', () => {
 
   test('is judged where the input has it, or where --context says what there is', async () => {
     expect((await judge(log, isOperator)).incomplete).toEqual([]);
-    expect(
-      (await judge(log, '!has(context.limits)', { context }, { context: [{ kind: 'List', items: [] }] })).incomplete,
-    ).toEqual([]);
+    expect((await judge(log, '!has(context.limits)', { context }, { context: [] })).incomplete).toEqual([]);
   });
 });
 

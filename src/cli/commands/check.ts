@@ -65,7 +65,7 @@ async function run(path: string, flags: CheckFlags): Promise<Outcome> {
       ...pipelineFrom(flags),
       isDefaultPolicy: !flags.policy,
       userInfo: userFrom(flags.user, flags.group),
-      context: contextFrom(flags),
+      context: flags.context && contextFrom(flags),
       now: flags.now ?? Date.now(),
       onWarnings: (warnings) => warnings.forEach(printWarning),
       onNote: printNote,

@@ -76,7 +76,7 @@ async function run(flags: ScanFlags): Promise<Outcome> {
   const outcome = await runScan({
     policies,
     crds: crdsFrom(flags),
-    context: contextFrom(flags),
+    context: flags.context && contextFrom(flags),
     from: flags.from ?? (await clusterFrom(flags)),
     scope: scopeFrom(flags),
     now: flags.now ?? Date.now(),

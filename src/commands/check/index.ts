@@ -10,9 +10,8 @@ import {
   vapsCover,
 } from '../../engine/admission/index.js';
 import type { Crd } from '../../engine/crd/index.js';
-import { type ContextSelector, NAMESPACES, type PolicySet } from '../../engine/policy/index.js';
+import type { PolicySet } from '../../engine/policy/index.js';
 import { builtInKind } from '../../engine/schema/index.js';
-import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
@@ -39,7 +38,8 @@ import {
 } from '../../sources/load/index.js';
 
 export interface CheckCommandOptions extends Pick<AdmitRequest, 'userInfo' | 'now'> {
-  context: readonly KubeObject[];
+  /** Even with no object, it says what there is. */
+  context: readonly KubeObject[] | undefined;
   policies: PolicySet;
   vaps: VapSet;
   /** Whether the user named no policy, so that `policies` is the default one. */
@@ -87,7 +87,7 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
   };
   const ledger = new Ledger();
   ledger.found();
-  const how = { explain: true, explainSkips: true, authorizer, unknownContext: unknownLists(options) };
+  const how = { explain: true, explainSkips: true, authorizer, lacksLists: !context };
   const { result, crd, write: seen } = admit(pipeline, write, how);
   if (!crd && result.matched.length === 0 && !vapsCover(pipeline, object)) {
     const reasons = (result.skipped ?? []).map(printable);
@@ -111,15 +111,6 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
   return ledger.close(onlyCrd ? { ...result, skipped: [] } : result);
 }
 
-/** A named object that is not given is absent, which rules allow for. A list would pass for an empty one. */
-function unknownLists({ policies: { policies }, context }: CheckCommandOptions): ContextSelector[] {
-  const lists = policies
-    .flatMap((policy) => Object.entries(policy.context))
-    .flatMap(([entry, selector]) => (entry !== NAMESPACES && selector.name === undefined ? selector : []));
-  const store = new ContextStore(lists, context);
-  return lists.filter((selector) => !store.knows(selector));
-}
-
 /** What a new object of a built-in kind becomes. One that does not fit its schema is a sketch, and is judged as written. */
 function formsOf(object: KubeObject, { kubeVersion, context }: CheckCommandOptions): KubeObject[] | undefined {
   const kind = builtInKind(kindOf(object), kubeVersion);
@@ -127,7 +118,7 @@ function formsOf(object: KubeObject, { kubeVersion, context }: CheckCommandOptio
   const profile = profileOf(kubeVersion);
   const decoded = checkBuiltIn(object, kind, profile);
   if (decoded.faults.length + decoded.pruned.length > 0) return undefined;
-  const limitRanges = context.some((one) => one.kind === 'LimitRange');
+  const limitRanges = (context ?? []).some((one) => one.kind === 'LimitRange');
   return admittedForms(decoded.object, kind, profile, limitRanges);
 }
 

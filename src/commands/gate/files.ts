@@ -28,8 +28,10 @@ function unconverted(gate: CompiledPolicy, objects: readonly KubeObject[]): stri
   );
 }
 
+/** Files that show no object of a kind do not say that there is none. */
 function unknownContext(gate: CompiledPolicy, objects: readonly KubeObject[]): string[] {
-  const store = new ContextStore(Object.values(gate.context), objects);
+  const store = new ContextStore(Object.values(gate.context));
+  for (const object of objects) store.markListed(object);
   return gate.rules
     .filter(({ action }) => action === 'deny')
     .flatMap((rule) =>
@@ -42,16 +44,19 @@ export function judgeFiles(
   paths: readonly string[],
   scope: GateScope,
   resources: readonly ResourceArgument[],
-  context: readonly KubeObject[],
+  context: readonly KubeObject[] | undefined,
 ): GateResult {
   const objects = newestCopies(readTypedObjects(paths, 'an object', { isDump: true }));
   const named = resources.map((resource) => resolveAmong(objects, resource));
   const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
-  const all = [...objects, ...context];
+  const all = [...objects, ...(context ?? [])];
   const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
   const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
   if (!verdict.ready) return verdict;
   const wanted = selectInScope(objects, { ...scope, targets }).found;
-  const [error] = set.gates.flatMap((gate) => [...unconverted(gate, wanted), ...unknownContext(gate, all)]);
+  const [error] = set.gates.flatMap((gate) => [
+    ...unconverted(gate, wanted),
+    ...(context ? [] : unknownContext(gate, objects)),
+  ]);
   return error === undefined ? verdict : { ...verdict, ready: false, error };
 }

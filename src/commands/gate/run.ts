@@ -13,14 +13,14 @@ export interface GateRunOptions extends Omit<WaitOptions, 'watches'> {
   from: Cluster | readonly string[];
   scope: GateScope;
   resources: readonly ResourceArgument[];
-  /** Objects that rules read. */
-  context: KubeObject[];
+  /** Objects that rules read. Beside files, even with none, it says what there is. */
+  context: KubeObject[] | undefined;
 }
 
 async function lastVerdict(set: PolicySet, options: GateRunOptions): Promise<GateResult> {
   const { from, scope, resources, context } = options;
   if (!('server' in from)) return judgeFiles(set, from, scope, resources, context);
-  const gate = new LiveGate(from, set, scope, resources, context);
+  const gate = new LiveGate(from, set, scope, resources, context ?? []);
   return waitUntilReady((signal) => gate.poll(signal), { ...options, watches: gate }).finally(() => gate.stop());
 }
 

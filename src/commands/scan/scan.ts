@@ -32,8 +32,8 @@ export interface ScanOptions extends LedgerOptions {
   /** A cluster, or files and folders. */
   from: Cluster | readonly string[];
   scope: ObjectScope;
-  /** Objects that rules read, over those of `from`. */
-  context?: readonly KubeObject[];
+  /** Objects that rules read, over those of `from`. Even with none, it says what there is. */
+  context?: readonly KubeObject[] | undefined;
   /** Milliseconds since the epoch. */
   now: number;
   /** Gets the violations as soon as they are certain, and how many objects have been judged so far. */
@@ -89,7 +89,7 @@ class Scan {
   }
 
   private async judgesFor(source: ObjectSource): Promise<ObjectJudge[]> {
-    const { policies, crds, context: given = [], now } = this.options;
+    const { policies, crds, context: given, now } = this.options;
     const stored = storedJudge(policies);
     const overTime = policies.flatMap((policy) => policy.overTime);
     this.skipped.push(
@@ -100,7 +100,7 @@ class Scan {
     const selectors = distinctBy(stored.policies.flatMap(contextSelectorsOf), ({ key }) => key);
     const context = new ContextStore(selectors);
     await source.readContext(context);
-    context.give(given);
+    if (given) context.give(given);
     for (const selector of selectors)
       if (!context.knows(selector) && !context.unserved.has(selector.key))
         this.ledger.warn(`the context ${describeContext(selector)} is not known; give it with --context`);

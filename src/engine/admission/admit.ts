@@ -4,11 +4,12 @@
 import { type KubeObject, kindOf } from '../../model/index.js';
 import type { Cause, CrdVerdict, RuleObserver } from '../crd/index.js';
 import {
+  type CompiledPolicy,
   type ContextSelector,
   type ExemptionUse,
   type JudgeOptions,
+  NAMESPACES,
   needsContext,
-  objectsFor,
   type PolicySet,
   type Violation,
   type Write,
@@ -43,8 +44,8 @@ export interface AdmitOptions extends JudgeOptions {
   everyAction?: boolean;
   /** The answer to each `authorizer` check. Without one, the RBAC objects in the input decide. */
   authorizer?: 'allow' | 'deny' | undefined;
-  /** The context that the input does not show. A rule whose verdict depends on it is not judged. */
-  unknownContext?: readonly ContextSelector[];
+  /** Whether no context was given. A named object is then absent, but a rule whose verdict depends on a list is not judged. */
+  lacksLists?: boolean;
 }
 
 /** The verdict on one write, as `check --format json` prints it and the library returns it. */
@@ -111,16 +112,15 @@ function admitWrite({ crds, policies }: Pipeline, sent: Write, options: AdmitOpt
 
 function policyStage(set: PolicySet | undefined, sent: Write, options: AdmitOptions): CheckResult {
   if (!set) return { allowed: true, violations: [], exemptions: [], causes: [], matched: [] };
-  const { unknownContext: unknown } = options;
-  const write: Write = unknown
-    ? { ...sent, context: (selector) => (unknown.includes(selector) ? 'unlisted' : objectsFor(selector, sent.context)) }
-    : sent;
+  const listsOf = ({ context }: CompiledPolicy): ContextSelector[] =>
+    Object.entries(context).flatMap(([entry, one]) => (entry !== NAMESPACES && one.name === undefined ? one : []));
+  const unknown = options.lacksLists && set.policies.flatMap(listsOf);
+  const write: Write = unknown ? { ...sent, context: (one) => (unknown.includes(one) ? 'unlisted' : []) } : sent;
   const { allowed, violations, exemptions, unjudged, matched } = set.review(write, options);
   const refusal = violations.some(({ action }) => action === 'deny') ? ({ refusedBy: 'policy' } as const) : undefined;
   const result: CheckResult = { allowed, violations, exemptions, causes: [], ...refusal, matched };
   for (const { policy, rule, action } of unknown ? unjudged : []) {
-    const context = set.policies.find(({ name }) => name === policy)?.context ?? {};
-    const lacked = Object.values(context).filter((selector) => unknown?.includes(selector));
+    const lacked = set.policies.filter(({ name }) => name === policy).flatMap(listsOf);
     const key = action === 'deny' ? 'unjudged' : 'notes';
     result[key] = [...(result[key] ?? []), `${policy}/${rule} was not judged: it ${needsContext(...lacked)}`];
   }

@@ -1,6 +1,6 @@
 export { chargeWork, InlineBudget, loadRe2, resetAfterTermination } from '../cel/index.js';
 export type * from './compile/compiled.js';
-export { NAMESPACES, objectsFor } from './compile/context.js';
+export { NAMESPACES } from './compile/context.js';
 export { guardedStatus, isApproval, mainMayWriteStatus } from './compile/guarded-status.js';
 export { isForKind } from './compile/match.js';
 export { overruledIn } from './compile/overruled.js';

@@ -26,21 +26,13 @@ export class ContextStore {
     readonly selectors: readonly ContextSelector[],
     given: readonly KubeObject[] = [],
   ) {
-    this.give(given);
+    for (const object of given) this.set(object);
   }
 
-  /**
-   * Takes the objects of the user's files. Those that show no object of a kind do not say that there is none. An empty
-   * list does: a `JobList` of the Jobs, and a `List`, which names no kind, of them all.
-   */
+  /** The user's `--context` files say what there is: of any kind that they do not show, there is nothing more. */
   give(objects: readonly KubeObject[]): void {
-    for (const object of objects) {
-      const listed = Array.isArray(object.items) && /^(.*)List$/.exec(String(object.kind));
-      if (!listed) this.markListed(object);
-      else if (listed[1]) this.markListed({ ...object, kind: listed[1] });
-      else for (const selector of this.selectors) this.markListed({ ...selector });
-      this.set(object);
-    }
+    for (const selector of this.selectors) this.markListed({ ...selector });
+    for (const object of objects) this.set(object);
   }
 
   readonly lookup = (selector: ContextSelector): readonly KubeObject[] | undefined => {

@@ -19,25 +19,12 @@ export function typedObjectOf(document: Document, what: string): KubeObject {
   throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
 }
 
-/**
- * A list that lacks its last page is an error, since an object that is left out would be taken as absent. `withLists`
- * adds an empty list for each that says what there is: one that names its kind, or a `List` in a file with no object.
- */
-export function readTypedObjects(
-  paths: readonly string[],
-  what: string,
-  { isDump = false, withLists = false } = {},
-): KubeObject[] {
+/** A list that lacks its last page is an error, since an object that is left out would be taken as absent. */
+export function readTypedObjects(paths: readonly string[], what: string, { isDump = false } = {}): KubeObject[] {
   const pages = new ListPages([{ kind: '*' }]);
   const objects: KubeObject[] = [];
-  for (const file of findFiles(paths, isManifestOrGzipped)) {
-    const [before, lists]: [number, KubeObject[]] = [objects.length, []];
-    const onList = (list: Document): void => {
-      pages.note(list);
-      const { apiVersion, kind } = objectOf(list);
-      if (withLists) lists.push({ apiVersion, kind, items: [] });
-    };
-    for (const part of new StreamedFile(file).parts({ isDump, onList })) {
+  for (const file of findFiles(paths, isManifestOrGzipped))
+    for (const part of new StreamedFile(file).parts({ isDump, onList: (list) => pages.note(list) })) {
       requireMemoryLeft(displayName(file));
       for (const document of part.documents()) {
         const failure = savedFailure(document);
@@ -45,8 +32,6 @@ export function readTypedObjects(
         objects.push(typedObjectOf(document, what));
       }
     }
-    objects.push(...lists.filter(({ kind }) => kind !== 'List' || objects.length === before));
-  }
   const [unfinished] = pages.unfinished();
   if (unfinished) throw new Error(unfinished);
   return objects;

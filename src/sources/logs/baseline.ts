@@ -22,8 +22,7 @@ export async function readBaseline(
     if (state) latest.set(key, { metadata: { uid: uidOf(state) }, status: state.status });
   };
   try {
-    // No shape depends on context, so none is asked for.
-    const replay = new Replay(set, { onStep, context: [{ apiVersion: 'v1', kind: 'List', items: [] }] });
+    const replay = new Replay(set, { onStep, context: [] });
     await replay.read(findLogs([path]));
     const { lag, incomplete } = replay.finish().result;
     if (lag) throw new Error('it was recorded with --lag, so it may hold the very writes that are looked for');

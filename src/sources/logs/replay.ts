@@ -21,7 +21,7 @@ import { readRecords, type StreamRecord } from './records.js';
 import { WatchReader } from './watch.js';
 
 export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refused'> {
-  /** Context objects that hold until the input shows their own history. */
+  /** Context objects that hold until the input shows their own history. Even with none, it says what there is. */
   context?: readonly KubeObject[] | undefined;
   /** When the history ends, in milliseconds since the epoch. The default is the input's last event. */
   until?: number | undefined;
@@ -180,7 +180,7 @@ export class Replay {
     const { set, tally } = this;
     return cached(this.servers, number, () => {
       const selectors = set.policies.flatMap((policy) => Object.values(policy.context));
-      const context = new ContextStore(selectors, this.options.context);
+      const context = new ContextStore(selectors, this.options.context ?? []);
       const overTime = new OverTime(set.policies, context, tally);
       return { context, overTime, history: new History(set, context, overTime, tally, this.vaps) };
     });
@@ -229,7 +229,7 @@ export class Replay {
         `rules ran without the context ${describeContext(selector)}, which the input had not shown; give it with --context`,
       );
     // A policy may allow for some absent context, but with none at all its rules had nothing to go on.
-    for (const policy of this.set.policies) {
+    for (const policy of this.options.context ? [] : this.set.policies) {
       if (
         !Object.values(policy.context).every((selector) => context.missed.has(selector.key) && !context.knows(selector))
       )

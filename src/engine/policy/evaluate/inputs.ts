@@ -33,5 +33,5 @@ export function describeContext({ kind, namespace, name }: ContextSelector): str
 
 /** Why a rule cannot be judged on files that do not show this context. */
 export function needsContext(...selectors: ContextSelector[]): string {
-  return `needs the context ${selectors.map(describeContext).join(' or ')}; give it with --context, or an empty List if there is none`;
+  return `needs the context ${selectors.map(describeContext).join(' or ')}; give it with --context`;
 }
