@@ -67,16 +67,13 @@ const OTHER_RESOURCES = ['pods', 'leases', 'configmaps', 'secrets', 'events', 'e
 
 function event(index: number, verb: string, objectRef: Record<string, string>, body?: object): string {
   const time = new Date(START + index * 5).toISOString().replace('Z', '000Z');
-  const { apiGroup, apiVersion = 'v1', namespace, resource, name, subresource } = objectRef;
-  const root = apiGroup ? `apis/${apiGroup}` : 'api';
-  const path = [root, apiVersion, namespace && `namespaces/${namespace}`, resource, name, subresource];
   return JSON.stringify({
     kind: 'Event',
     apiVersion: 'audit.k8s.io/v1',
     level: body ? 'RequestResponse' : 'Metadata',
     auditID: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
     stage: 'ResponseComplete',
-    requestURI: `/${path.filter(Boolean).join('/')}?timeout=10s`,
+    requestURI: `/apis/${Object.values(objectRef).join('/')}?timeout=10s`,
     verb,
     user: {
       username: 'system:serviceaccount:openshift-infra:controller',

@@ -173,49 +173,6 @@ test.each([
   );
 });
 
-describe.each([
-  ['Pod', 'v1'],
-  ['Widget', 'example.com/v1'],
-])('an event on a %s', (kind, apiVersion) => {
-  const resource = `${kind.toLowerCase()}s`;
-  const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-  const eventOn = (namespace, name, more = {}) => {
-    const object = stored({ apiVersion, kind, metadata: { name, namespace }, status: { n: 1 } }, 3);
-    const requestURI = `${root}/namespaces/${namespace}/${resource}/${name}/status`;
-    return JSON.stringify(audited(object, { requestURI, stageTimestamp: other(3).stageTimestamp, ...more }));
-  };
-  const causesAround = async (line) => {
-    const log = `${jsonLines([audited(STATES[0])])}${line}\n${jsonLines([audited(STATES[1])])}`;
-    return (await runReplay(set, findLogs([scratch({ 'a.log': log })]))).result.incomplete;
-  };
-  const first = eventOn('a', 'web-1');
-
-  test.each([
-    ['"verb"', eventOn('a', 'web-10'), 'the name web-1, but its objectRef has web-10'],
-    ['"verb"', eventOn('b', 'web-1'), 'the namespace a, but its objectRef has b'],
-    [
-      '"verb"',
-      eventOn('a', 'web-1').replaceAll(resource, 'jobs'),
-      `the resource ${resource}, but its objectRef has jobs`,
-    ],
-    ['"responseStatus"', eventOn('a', 'web-10'), 'the name web-1, but its responseObject has web-10'],
-    ['"metadata"', eventOn('a', 'db'), 'the name web-1, but its responseObject has db'],
-  ])('that is joined at %s to another is no pass (case %#)', async (key, second, cause) => {
-    const line = first.slice(0, first.indexOf(key)) + second.slice(second.indexOf(key));
-    expect(await causesAround(line)).toEqual([expect.stringMatching(`a.log:2: two events are joined.*${cause}$`)]);
-  });
-
-  test.each([
-    ['a plain path', {}],
-    ['an escaped name', { requestURI: `${root}/namespaces/a/${resource}/web%2D1/status` }],
-    ['an empty segment', { requestURI: `${root}/namespaces//${resource}/web-1` }],
-    ['a watch by its old path', { requestURI: `${root}/watch/namespaces/a/${resource}/web-1`, verb: 'watch' }],
-    ['a create', { requestURI: `${root}/namespaces/a/${resource}?fieldManager=a/b`, verb: 'create' }],
-  ])('is whole with %s', async (_what, more) => {
-    expect(await causesAround(eventOn('a', 'web-1', more))).toEqual([]);
-  });
-});
-
 describe('an event on another resource', () => {
   const reader = new AuditReader(
     [MATCH].map((match) => ({ ...match, resource: 'widgets' })),

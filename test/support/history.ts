@@ -28,7 +28,7 @@ export function audited(object, more = {}, ref = {}) {
     level: 'RequestResponse',
     auditID: `id-${resourceVersion}`,
     stage: 'ResponseComplete',
-    requestURI: `/${apiGroup ? 'apis' : 'api'}/${object.apiVersion}/${resource}/${name}/status?fieldManager=installer`,
+    requestURI: `/apis/${object.apiVersion}/${resource}/${name}/status?fieldManager=installer`,
     verb: 'patch',
     user: { username: 'operator' },
     objectRef: { resource, namespace, name, apiGroup, apiVersion, subresource: 'status', ...ref },

@@ -14,7 +14,6 @@ import {
   objectName,
   valueAt,
 } from '../../model/index.js';
-import { parseApiPath } from './api-path.js';
 import { endOfMatch, endOfWellFormed, nested, STRING } from './json-syntax.js';
 import type { StreamRecord } from './records.js';
 import { refusalOf } from './refused.js';
@@ -34,9 +33,6 @@ const TIMES = new RegExp(
   'y',
 );
 const CLOSING = new RegExp(String.raw`"${optional(nested(1), 'annotations')}\}`, 'y');
-const USUAL_ROOT = String.raw`/(?:api|apis/[\w.-]+)/v\d`;
-/** Only such a path is sure to be read by the server as it is written. */
-const PLAIN_PATH = new RegExp(String.raw`^${USUAL_ROOT}(?:/?[^/?%])*(?:\?|$)`);
 const FAILED = /"responseStatus":\{.*"code":[45]/;
 const CRDS = 'customresourcedefinitions';
 const OWN_ROUTES = ['', 'status'];
@@ -51,51 +47,19 @@ export interface AuditOptions {
   until: number;
 }
 
-/**
- * An event on any resource but these, as far as its bodies, whose `objectRef` agrees with its path. A server writes each
- * field at most once, and in this order. The groups are the path's namespace, resource and name, and the verb of a change.
- */
+/** An event on any resource but these, as far as its bodies. A server writes each field at most once, and in this order. */
 function headOfOther(resources: readonly string[]): RegExp {
   const names = resources.map((name) => name.replace(/\W/g, '\\$&')).join('|');
-  // The path is read once, and in only one way. The parser takes any that is under a usual root but not of this form.
-  const word = String.raw`([\w.:@-]+)`;
-  const path = String.raw`"${USUAL_ROOT}\w*/(?:namespaces/${word}/)?${word}(?:/${word}(?=[/?"])|(?=[?"]))`;
-  // The string that a group took, or any if it took nothing.
-  const same = (group: number): string => `(?:"\\${group}"|(?=\\${group}")${STRING})`;
-  const ref = [
-    String.raw`\{"resource":(?="(?!(?:${names})")[\w.-]*")${same(2)}`,
-    optional(same(1), 'namespace'),
-    optional(same(3), 'name'),
-    optional(STRING, 'uid', 'apiGroup', 'apiVersion', 'resourceVersion', 'subresource'),
-    String.raw`\}`,
-  ];
+  const ref = ['namespace', 'name', 'uid', 'apiGroup', 'apiVersion', 'resourceVersion', 'subresource'];
   const fields = [
-    optional(STRING, 'level', 'auditID', 'stage'),
-    optional(String.raw`(?:${path}${STRING.slice(1)}|(?!"${USUAL_ROOT}\w*/)${STRING})`, 'requestURI'),
-    optional(`(?:"(update|patch)"|${STRING})`, 'verb'),
+    optional(STRING, 'level', 'auditID', 'stage', 'requestURI', 'verb'),
     optional(nested(3), 'user', 'impersonatedUser'),
     optional(nested(1), 'authenticationMetadata', 'sourceIPs'),
     optional(STRING, 'userAgent'),
-    optional(ref.join(''), 'objectRef'),
+    optional(String.raw`\{"resource":"(?!(?:${names})")[\w.-]*"${optional(STRING, ...ref)}\}`, 'objectRef'),
     optional(nested(2), 'responseStatus'),
   ];
   return new RegExp(OPENING + fields.join(''), 'y');
-}
-
-/** A loss that joins two events may leave valid JSON, whose parts then name different objects. This says which. */
-export function whySpliced({ requestURI, verb, objectRef, responseObject }: KubeObject): string | undefined {
-  const path = typeof requestURI === 'string' && PLAIN_PATH.test(requestURI) && parseApiPath(requestURI);
-  if (!path) return undefined;
-  // Admission may rename a new object, and a read may ask for an alias.
-  const hasOwnBody = (verb === 'update' || verb === 'patch') && OWN_ROUTES.includes(path.subresource);
-  const metadata = hasOwnBody ? fieldOf(responseObject, 'metadata') : undefined;
-  for (const key of ['resource', 'namespace', 'name'] as const) {
-    const [inRef, inBody] = [textAt(objectRef, key), textAt(metadata, key)];
-    const [part, other] = inRef && inRef !== path[key] ? ['objectRef', inRef] : ['responseObject', inBody];
-    if (path[key] && other && other !== path[key])
-      return `its requestURI has the ${key} ${path[key]}, but its ${part} has ${other}`;
-  }
-  return undefined;
 }
 
 /** Where the last event in a line starts, or -1. A server that dies in the middle of a line appends to it when it is back. */
@@ -150,16 +114,8 @@ export class AuditReader {
    */
   readonly skip = (text: string, start: number, end: number): boolean => {
     let at = this.otherHead ? endOfMatch(this.otherHead, text, start) : -1;
-    // The name that an update or a patch went to. `exec` would make a string of each group, for every event.
-    const name = at > 0 && RegExp.$4 && RegExp.$3;
     if (at < 0 || (this.options.refused === 'all' && FAILED.test(text.slice(start, at)))) return false;
-    const [request, response] = BODIES;
-    if (text.startsWith(request, at)) at = endOfWellFormed(text, at + request.length);
-    if (at > 0 && text.startsWith(response, at)) {
-      const from = at + response.length;
-      at = endOfWellFormed(text, from);
-      if (name && !text.slice(from, at).includes(`name":"${name}"`)) return false;
-    }
+    for (const key of BODIES) if (at > 0 && text.startsWith(key, at)) at = endOfWellFormed(text, at + key.length);
     at = endOfMatch(TIMES, text, at);
     if (endOfMatch(CLOSING, text, at) !== end) return false;
     const time = text.slice(at - TIME_WIDTH, at);

@@ -1,4 +1,3 @@
-export { parseApiPath } from './api-path.js';
 export { readBaseline } from './baseline.js';
 export { findLogs } from './files.js';
 export type { RecordedMatch } from './recorded-kinds.js';

@@ -13,7 +13,7 @@ import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { cached, formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
 import { type DamagedInput, isPipe } from '../files/index.js';
-import { type AuditOptions, AuditReader, lastEventIn, whySpliced, withoutUpdateBody } from './audit.js';
+import { type AuditOptions, AuditReader, lastEventIn, withoutUpdateBody } from './audit.js';
 import { auditEventsIn } from './cloud.js';
 import { type OrderLimits, StoredOrder } from './order.js';
 import { RecordedKinds } from './recorded-kinds.js';
@@ -212,10 +212,6 @@ export class Replay {
       if (!(error instanceof SyntaxError)) throw error;
       return [{ unjudged: `${record.file}:${record.line}: an entry is cut short or damaged: ${error.message}` }];
     }
-    for (const why of events?.flatMap((event) => whySpliced(event) ?? []) ?? [])
-      this.tally.markIncomplete(
-        `${record.file}:${record.line}: two events are joined, and what lay between them is lost: ${why}`,
-      );
     const readings =
       events?.map((event) => this.audit.read(event, record)) ??
       watch.read(record).map((one) => (one.millis > this.until ? 'left-out-by-user' : [one]));

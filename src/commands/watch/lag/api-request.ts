@@ -1,7 +1,6 @@
 // What a request to an API server asks for, told from its method and URL as the server tells it.
 
 import { unescape as unescapePath } from 'node:querystring';
-import { parseApiPath } from '../../../sources/logs/index.js';
 
 /** A resource, as in `deployments` of the group `apps`. */
 export interface GroupResource {
@@ -24,14 +23,20 @@ export interface ApiRequest extends GroupResource {
   startsWithState: boolean;
 }
 
+/** These follow a Namespace's name in a path, where any other word is a resource in that namespace. */
+const NAMESPACE_SUBRESOURCES = ['status', 'finalize'];
+
 /** Undefined for a path that names no resource, such as those of discovery. */
 export function parseApiRequest(method: string, url: string): ApiRequest | undefined {
   const [, path = '', search] = /^([^?]*)(.*)$/.exec(url) ?? [];
-  const parts = parseApiPath(path);
-  if (!parts) return undefined;
-  const { group, resource, subresource } = parts;
-  const [namespace, name] = [unescapePath(parts.namespace), unescapePath(parts.name)];
-  const hasWatchPrefix = parts.verb === 'watch';
+  const [, group = '', rest] = /^\/(?:api|apis\/([^/]+))\/[^/]+\/(.+?)\/?$/.exec(path) ?? [];
+  if (rest === undefined) return undefined;
+  const parts = rest.split('/').map((part) => unescapePath(part));
+  const hasWatchPrefix = parts[0] === 'watch' && parts.shift() !== undefined;
+  const isNamespaced =
+    parts[0] === 'namespaces' && parts.length > 2 && !NAMESPACE_SUBRESOURCES.includes(parts[2] ?? '');
+  const [, namespace = ''] = isNamespaced ? parts.splice(0, 2) : [];
+  const [resource = '', name = '', subresource] = parts;
   const query = new URLSearchParams(search);
   const isOn = (flag: string): boolean => !['false', '0'].includes(query.get(flag)?.toLowerCase() ?? '0');
 
