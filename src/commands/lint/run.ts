@@ -1,4 +1,5 @@
 // Lints a set of documents together, and against those of a base.
+
 import { resolve } from 'node:path';
 import { Solver } from '../../engine/analysis/index.js';
 import {
@@ -8,6 +9,7 @@ import {
   RULE_COST_LIMIT,
   SCHEMA_COST_LIMIT,
 } from '../../engine/crd/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
 import { Ledger, rangeOf, type SourceDocument } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { classify } from '../../sources/load/index.js';
@@ -78,10 +80,10 @@ function lintArgo(documents: readonly Document[]): LintDiagnostic[] {
 function review(
   source: Iterable<Document>,
   options: LintOptions,
-  { solver, memory, analyses }: { solver: Solver; memory: LintMemory; analyses: Map<SourceDocument, CrdAnalysis> },
+  { memory, analyses }: { memory: LintMemory; analyses: Map<SourceDocument, CrdAnalysis> },
   wanted: (check: LintCheck) => boolean,
   own?: (document: Document, rules: AnalyzedRule[]) => void,
-): { documents: Document[]; found: LintDiagnostic[]; proofs: ProofRecord[] } {
+): { documents: Document[]; found: LintDiagnostic[]; policies: CompiledPolicy[] } {
   const { kubeVersion } = options;
   const documents: Document[] = [];
   const found: LintDiagnostic[] = [];
@@ -102,20 +104,8 @@ function review(
   const vaps = documents.filter((document) => classify(document) === 'vap');
   const targets = policies.length + vaps.length > 0 ? crdTargets(crds, kubeVersion) : [];
   const loaded = lintPolicies(policies, targets, kubeVersion);
-  // A guarantee that is not proved is no pass, whatever the base had.
-  const promising = own ? loaded.policies : [];
-  const { diagnostics, proofs } = checkGuarantees(promising, crds, solver, options);
-  return {
-    documents,
-    found: [
-      ...found,
-      ...loaded.diagnostics,
-      ...diagnostics,
-      ...lintVaps(vaps, targets, kubeVersion),
-      ...lintArgo(documents),
-    ],
-    proofs,
-  };
+  found.push(...loaded.diagnostics, ...lintVaps(vaps, targets, kubeVersion), ...lintArgo(documents));
+  return { documents, found, policies: loaded.policies };
 }
 
 function costsOf(document: Document, rules: readonly AnalyzedRule[]): RuleCost[] {
@@ -171,15 +161,15 @@ function breakingChanges(
 function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptions, ledger: Ledger): LintResult {
   const { config = NO_CONFIG } = options;
   const costs: RuleCost[] = [];
-  const shared = { solver, memory: new LintMemory(), analyses: new Map<SourceDocument, CrdAnalysis>() };
+  const shared = { memory: new LintMemory(), analyses: new Map<SourceDocument, CrdAnalysis>() };
   const isWanted = ({ code }: { code: string }): boolean => isOn(code, config);
-  const {
-    documents,
-    found: own,
-    proofs,
-  } = review(source, options, shared, isWanted, (document, rules) => {
+  const { documents, found, policies } = review(source, options, shared, isWanted, (document, rules) => {
     if (options.costs) costs.push(...costsOf(document, rules));
   });
+  const crds = documents.filter(({ value }) => isCrd(value));
+  // A guarantee that is not proved is no pass, whatever the base had.
+  const guarantees = checkGuarantees(policies, crds, solver, options);
+  const own = [...found, ...guarantees.diagnostics];
   const base = options.base?.(documents);
   const linted = documents.filter((one) => !['suite', 'other'].includes(classify(one)) || isArgoManifest(one.value));
   ledger.found(documents.length);
@@ -191,7 +181,6 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
   const malformed = new Set(
     [...own, ...before].filter(({ code }) => code === 'server/malformed').map(({ at }) => at.source),
   );
-  const crds = documents.filter(({ value }) => isCrd(value));
   const comparing = { ...options, analyses: shared.analyses };
   const changes = base ? breakingChanges(crds, base, malformed, solver, comparing, ledger) : joined([]);
   const { diagnostics, ...leftOut } = select(
@@ -216,7 +205,7 @@ function lintWith(solver: Solver, source: Iterable<Document>, options: LintOptio
     linted,
     ...leftOut,
     costs,
-    proofs: [...proofs, ...changes.proofs],
+    proofs: [...guarantees.proofs, ...changes.proofs],
     lacksSolver: solver.isMissing,
   };
 }
