@@ -28,7 +28,9 @@ export const HISTORY_POLICY_HELP =
   'a built-in policy, a file or a folder (default: conditions and controller-health with --match, else static-pod-rollout)';
 
 /** The user of `--user` and `--group`, with the groups that the server adds for kubectl's `--as`. */
-export function userFrom(username = '', given: readonly string[] = []): { username: string; groups: string[] } {
+export function userFrom({ user, group }: { user?: string; group?: string[] }): KubeObject | undefined {
+  if (user === undefined && !group) return undefined;
+  const [username, given] = [user ?? '', group ?? []];
   const namespace = given.length === 0 && /^system:serviceaccount:([^:]+):[^:]+$/.exec(username)?.[1];
   const groups = new Set(namespace ? ['system:serviceaccounts', `system:serviceaccounts:${namespace}`] : given);
   if (username === 'system:anonymous') groups.add('system:unauthenticated');

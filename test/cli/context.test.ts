@@ -1,4 +1,4 @@
-// Every command that reads --context tells a list that was not given from one that is empty.
+// Every command that reads --context tells a list that was not given from one that is empty. So does check of a user.
 import { describe, expect, test } from 'vitest';
 import { policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
@@ -56,6 +56,18 @@ describe.each(['check', 'scan', 'gate'])('%s', (command) => {
   ])('knows a list from %s', async (_what, given, status) => {
     expect(await run(command, given)).toMatchObject({ status, incomplete: [] });
   });
+});
+
+test('check gives no verdict on an admission policy that reads the user, unless one is given', async () => {
+  const spec = {
+    matchConstraints: { resourceRules: [rule({ apiGroups: ['*'] })] },
+    validations: [{ expression: 'request.userInfo.username != "admin"' }],
+  };
+  const cwd = scratch({ 'vap.json': list('v1', 'List', [vap('v', spec), binding('v')]), 'new.json': STATES[1] });
+  const check = (...flags) => statusgate(['check', 'new.json', '--policy', 'vap.json', ...flags], { cwd });
+  expect(await check()).toMatchObject({ status: 2, stdout: expect.stringContaining('the user') });
+  expect((await check('--user', 'admin')).status).toBe(1);
+  expect((await check('--user', 'other')).status).toBe(0);
 });
 
 describe('check, with a list that is not known,', () => {

@@ -64,7 +64,7 @@ async function run(path: string, flags: CheckFlags): Promise<Outcome> {
       ...flags,
       ...pipelineFrom(flags),
       isDefaultPolicy: !flags.policy,
-      userInfo: userFrom(flags.user, flags.group),
+      userInfo: userFrom(flags),
       context: flags.context && contextFrom(flags),
       now: flags.now ?? Date.now(),
       onWarnings: (warnings) => warnings.forEach(printWarning),

@@ -138,7 +138,7 @@ export function configure(command: Command): void {
 async function run(paths: string[], flags: ValidateFlags, command: Command): Promise<Outcome> {
   // The cluster's own version counts for more than the configuration file's.
   if (flags.cluster && command.getOptionValueSource('kubeVersion') === 'config') delete flags.kubeVersion;
-  const { crd = [], user, group, allowEmpty = false } = flags;
+  const { crd = [], allowEmpty = false } = flags;
   const asksCluster = flags.cluster || !(allowEmpty || flags.ignoreMissingSchemas);
   async function connect(): Promise<Cluster> {
     const cluster = await (await import('../cluster-options.js')).clusterFrom(flags);
@@ -152,7 +152,7 @@ async function run(paths: string[], flags: ValidateFlags, command: Command): Pro
     crds: crd,
     repositoryCrds: allowEmpty,
     anyFiles: allowEmpty,
-    userInfo: user === undefined && !group ? undefined : userFrom(user, group),
+    userInfo: userFrom(flags),
     cluster: asksCluster ? { connect, use: flags.cluster ? 'always' : 'ifNoneGiven' } : undefined,
     warn: printWarning,
     describe: errorText,
