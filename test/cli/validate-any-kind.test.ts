@@ -91,7 +91,7 @@ test('those forms count in a file of any length, and only against manifests', as
   const list = `apiVersion: v1\nkind: List\nitems:\n${items}`;
   for (const text of [items, JSON.stringify(many)])
     expect(await validate({ 'a.yaml': text })).toEqual(says(1, 'no array'));
-  for (const text of [list, JSON.stringify({ kind: 'List', items: many })])
+  for (const text of [list, JSON.stringify({ apiVersion: 'v1', kind: 'List', items: many })])
     expect(await validate({ 'a.yaml': text })).toEqual(says(0));
   expect(await validate({ 'a.yaml': `${list}---\n...\n` })).toEqual(says(2, 'without a document'));
   expect(await validate({ 'a.json': MAP, 'play.yaml': '%YAML 1.2\n---\n- hosts: all\n' })).toEqual(says(0));

@@ -31,4 +31,7 @@ export const FILE_FORMS: [text: string, fault?: string][] = [
   [`${A}---\n---#note\n${B}`, 'not a Kubernetes object'],
   [`${A}---#note\n---#note\n${B}`, 'document separator'],
   [`${JSON_A}\n---#note\n${B}`, 'document separator'],
+  [`${JSON_A}\n${JSON_A.replace('"a"', '"c"')}\n---\n${B}`, 'another JSON value'],
+  [`{"kind": "List", "items": [${JSON_A}]}`, 'without an apiVersion'],
+  [`{"apiVersion": "v1", "kind": "List", "items": [${JSON_A}, null]}`, 'not a Kubernetes object'],
 ];

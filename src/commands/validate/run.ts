@@ -67,6 +67,11 @@ function* crdParts(files: readonly string[]): Generator<TextPart> {
   }
 }
 
+function requireApiVersion({ value, file, locate }: Document): void {
+  if (stringAt(value, 'kind') === 'List' && !stringAt(value, 'apiVersion'))
+    throw new InputError('kubectl takes no List without an apiVersion; add "apiVersion: v1"', file, locate([]));
+}
+
 function isBrokenTemplate(part: TextPart): boolean {
   return isTemplate(part.text) && documentsOf(part).length === 0;
 }
@@ -142,7 +147,7 @@ class ValidationRun {
       try {
         let known: boolean | undefined;
         const holdsManifest = (): boolean => (known ??= this.holdsManifest(input));
-        for (const part of input.file.parts({ keepsEmptyArrays: true })) {
+        for (const part of input.file.parts({ keepsEmptyArrays: true, onList: requireApiVersion })) {
           let documents: Document[] = [];
           try {
             documents = part.documents();

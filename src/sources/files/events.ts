@@ -1,5 +1,6 @@
 import { EVENT_ID, type Event, parseEvents, SCALAR_STYLE, YAMLException } from './js-yaml.js';
 import { MAX_DEPTH, requireMemoryFor, TOO_DEEP } from './limits.js';
+import { isQuoted } from './locate.js';
 import { lineStartsOf, type Source } from './source.js';
 
 /** The events of a YAML stream, with the text that their offsets refer to. */
@@ -16,13 +17,29 @@ const REPAIR_BUDGET = 30_000_000;
 const COLON_IN_WORD = /:(?=[,\]}])(?<=[^\s"'\\,[\]{}]:)/g;
 /** To kubectl, `*name:` is an alias used as a key. To YAML 1.2 the colon is part of the name. */
 const ALIAS_AS_KEY = /\*(?=[\w-]+:(?:\s|$))(?<![^\s,[{]\*)/g;
+/** To kubectl these end a line, and so a comment. To YAML 1.2 they are text. */
+const OLD_BREAKS = /[\u0085\u2028\u2029]/g;
+
+/** The text with a plain line break for each of those that is not between quotes. */
+function withPlainBreaks(text: string, events: readonly Event[]): string {
+  const plain = (start: number, end?: number): string => text.slice(start, end).replace(OLD_BREAKS, '\n');
+  let [result, at] = ['', 0];
+  for (const event of events) {
+    if (event.type !== EVENT_ID.SCALAR || !isQuoted(event)) continue;
+    result += plain(at, event.valueStart) + text.slice(event.valueStart, event.valueEnd);
+    at = event.valueEnd;
+  }
+  return result + plain(at);
+}
 
 /** Events hold only offsets. So the parser is shown a text in which these marks are letters, and values are cut from the real one. */
 function parseAsKubectl(text: string): Event[] {
   const masked = text.replace(COLON_IN_WORD, 'x');
   const shown = masked.replace(ALIAS_AS_KEY, 'x');
   // js-yaml counts a scalar as a level, and one more for a block's first key.
-  const events = parseEvents(shown, { maxDepth: MAX_DEPTH + 2 });
+  const options = { maxDepth: MAX_DEPTH + 2 };
+  let events = parseEvents(shown, options);
+  if (shown.search(OLD_BREAKS) >= 0) events = parseEvents(withPlainBreaks(shown, events), options);
   if (shown === masked) return events;
   return events.map((event) =>
     event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && text[event.valueStart] === '*'

@@ -11,8 +11,11 @@ export function startOf(event: Event): number {
   if (event.type === ALIAS) return event.anchorStart - 1;
   if (event.type === SEQUENCE || event.type === MAPPING) return event.start;
   if (event.type !== SCALAR) return -1;
-  const quoted = event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED;
-  return event.valueStart - (quoted ? 1 : 0);
+  return event.valueStart - (isQuoted(event) ? 1 : 0);
+}
+
+export function isQuoted({ style }: ScalarEvent): boolean {
+  return style === SCALAR_STYLE.SINGLE_QUOTED || style === SCALAR_STYLE.DOUBLE_QUOTED;
 }
 
 /** Finds where the value at a path of keys is written. Nodes are named by the index of their event. */

@@ -130,7 +130,9 @@ export function itemDocuments(document: Document, item: unknown, list: unknown, 
   const lacksType = isObject(item) && item.kind === undefined && isList(list) && list.kind !== 'List';
   const value = lacksType ? { apiVersion: list.apiVersion, kind: list.kind.slice(0, -'List'.length), ...item } : item;
   const locate: Document['locate'] = (path, within) => document.locate([...keys, ...path], within);
-  return flatten({ ...document, value, locate, ...(!isObject(list) && { inArray: true }) });
+  const own: Document = { ...document, value, locate, ...(!isObject(list) && { inArray: true }) };
+  // An empty document is nothing, but an empty item is a mistake.
+  return value === null ? [own] : flatten(own);
 }
 
 /** A List may leave out `items`, unless it has another key, which may be `items` misspelt. */

@@ -136,7 +136,14 @@ export class Splitter {
       if (end === undefined && OPENS_JSON.test(this.text)) yield* this.jsonValues();
       else if (end !== undefined || !(yield* this.yamlItems())) {
         const source = this.take(end ?? (yield* this.seek(endOf(DOCUMENT_END))));
-        if (CONTENT.test(source.text)) yield this.part(source, (document) => this.itemsOf(document));
+        const endsAtMarker = this.text.startsWith('---');
+        const open = (document: Document, index: number): Document[] => {
+          // After two JSON values, kubectl no longer tries YAML.
+          if (index > 0 && endsAtMarker && !document.isYaml)
+            throw source.error('expected another JSON value', source.text.length);
+          return this.itemsOf(document);
+        };
+        if (CONTENT.test(source.text)) yield this.part(source, open);
       }
     }
   }
@@ -172,7 +179,11 @@ export class Splitter {
     return documents;
   }
 
-  private part(source: Source, open: (document: Document) => Document[], anchors?: Map<string, unknown>): TextPart {
+  private part(
+    source: Source,
+    open: (document: Document, index: number) => Document[],
+    anchors?: Map<string, unknown>,
+  ): TextPart {
     const { text, start = { line: 1, column: 1 } } = source;
     const shared = anchors !== undefined && /[&*]/.test(text);
     return { text, start, shared, inList: this.inList, documents: () => this.parse(source, anchors).flatMap(open) };
