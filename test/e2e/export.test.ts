@@ -2,10 +2,19 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { ControlPlane, until } from '../../scripts/control-plane.js';
+import { exportCrd } from '../../src/commands/export/index.js';
 import { describeViolation } from '../../src/engine/policy/index.js';
 import { parseJson } from '../../src/model/index.js';
 import { keyedBy, object } from '../crd/widget.js';
-import { rulesNamed, sampleCrd, statuses, WIDE_POLICY } from '../export/sample.js';
+import {
+  LIST_STATUSES,
+  LISTS,
+  REPAIRED_RULES,
+  rulesNamed,
+  sampleCrd,
+  statuses,
+  WIDE_POLICY,
+} from '../export/sample.js';
 import { expectSingleNodeRoute } from '../export/single-node.js';
 import { CHANGED, KEPT, TYPED_CRD, typedRule, typedStatuses } from '../export/typed-sample.js';
 import { compile, NOW, policyDocument, rulesOf, withStatus } from '../policy/widgets.js';
@@ -165,6 +174,57 @@ it('an admission policy fails a value of the wrong shape for its path, unless it
     const offline = rulesOf(compile([policy]).review({ object, oldObject, now: NOW }));
     expect([rulesNamed(warnings), offline], JSON.stringify(status)).toEqual([broken, broken]);
   }
+});
+
+it('an admission policy judges the values at keys with dots and dashes', async () => {
+  const group = 'keys.example.com';
+  const things = await plane.installCrd(smallCrd(group, 'Thing'));
+  await succeeds(plane.api('POST', things, { apiVersion: `${group}/v1`, kind: 'Thing', metadata: { name: 'one' } }));
+  const write = (m) => plane.api('PATCH', `${things}/one/status?dryRun=All`, { status: { m } }, MERGE);
+  const rules = ["['a.b/c']", "['a-b'][*]", ".l[k]['a-b']"].map((path) => ({
+    path: `status.m${path}`,
+    rule: "self != 'x'",
+  }));
+  const policy = policyDocument({ match: [{ group, kind: 'Thing', resource: 'things' }], rules });
+  onTestFinished(await applyExport(plane, ['vap', '--policy', '-', '--action', 'warn'], policy));
+  const all = (value) => ({ 'a.b/c': value, 'a-b': [value], l: [{ k: 'a', 'a-b': value }] });
+  await until('the policy warns', async () => (await write(all('x'))).warnings.length > 0);
+
+  const { warnings, body: object } = await succeeds(write(all('x')));
+  const { violations } = compile([policy]).review({ object, oldObject: { ...object, status: {} }, now: NOW });
+  expect(rulesNamed(warnings)).toEqual(['r0', 'r1', 'r2']);
+  const texts = warnings.map((warning) => JSON.parse(warning.slice('299 - '.length))).join('\n');
+  for (const violation of violations) expect(texts).toContain(describeViolation(violation));
+  expect((await succeeds(write(all('y')))).warnings).toEqual([]);
+});
+
+it('an exported CRD ratchets list items as the policy does', async () => {
+  const group = 'lists.example.com';
+  const crd = smallCrd(group, 'Thing', LISTS);
+  const things = await plane.installCrd(crd);
+  const stored = [];
+  for (const [index, status] of LIST_STATUSES.entries()) {
+    const thing = { apiVersion: `${group}/v1`, kind: 'Thing', metadata: { name: `t${index}` } };
+    const { body } = await succeeds(plane.api('POST', things, thing));
+    stored.push((await succeeds(plane.api('PUT', `${things}/t${index}/status`, { ...body, status }))).body);
+  }
+  const policy = policyDocument({ match: [{ group, kind: 'Thing', resource: 'things' }], rules: REPAIRED_RULES });
+  const set = compile([policy]);
+  const exported = exportCrd(set.policies, crd, { omit: [], replace: [] }).crd;
+  await succeeds(plane.run('kubectl', ['replace', '-f', '-'], JSON.stringify(exported)));
+  const write = (object) => plane.api('PUT', `${things}/${object.metadata.name}/status?dryRun=All`, object);
+  await until('the CRD refuses', async () => !(await write({ ...stored[0], status: LIST_STATUSES[1] })).ok);
+
+  for (const oldObject of stored)
+    for (const status of LIST_STATUSES) {
+      const object = { ...oldObject, status };
+      const { ok, text } = await write(object);
+      const broken = [...new Set(rulesOf(set.review({ object, oldObject, now: NOW })))];
+      expect([ok, rulesNamed([text])], JSON.stringify([oldObject.status, status])).toEqual([
+        broken.length === 0,
+        broken,
+      ]);
+    }
 });
 
 it('an admission policy judges a change from an integer to the float that CEL calls equal', async () => {

@@ -5,7 +5,7 @@ import { renderLines } from '../../src/report/lines.js';
 import { parseYaml, stringifyYaml } from '../../src/sources/files/index.js';
 import { array, keyedBy, object, rules, widgetCrd } from '../crd/widget.js';
 import { compile, NOW, policyDocument, rulesOf, withStatus } from '../policy/widgets.js';
-import { LOCAL_POLICY, rulesNamed, sampleCrd, statuses } from './sample.js';
+import { LIST_STATUSES, LISTS, LOCAL_POLICY, REPAIRED_RULES, rulesNamed, sampleCrd, statuses } from './sample.js';
 
 const run = (document, crd, options = {}) =>
   exportCrd(compile([document]).policies, crd, { omit: [], replace: [], ...options });
@@ -28,6 +28,53 @@ it('changes nothing when run again, and says which messages it simplified', () =
   const first = run(LOCAL_POLICY, sampleCrd());
   expect(run(LOCAL_POLICY, first.crd).crd).toEqual(first.crd);
   expect(first.notes).toEqual([expect.stringContaining('p/grows has its plain message')]);
+});
+
+it.each(REPAIRED_RULES)('ratchets $path as the policy does, though the schema pairs otherwise', (rule) => {
+  const policy = policyDocument({ rules: [rule] });
+  const set = compile([policy]);
+  const exported = run(policy, widgetCrd({ status: LISTS }, { version: { subresources: { status: {} } } }));
+  expect(exported.notes).toEqual([expect.stringContaining('is written on the list')]);
+  const crd = compileCrd(exported.crd);
+  for (const old of LIST_STATUSES)
+    for (const status of LIST_STATUSES) {
+      const write = { object: withStatus(status), oldObject: withStatus(old), subresource: 'status', now: NOW };
+      expect(crd.admit(write).allowed, JSON.stringify({ old, status })).toBe(set.review(write).allowed);
+    }
+});
+
+it.each([
+  ['keyed[k].atomic[*]', /^$/],
+  ['keyed[k,j?]', /^$/],
+  ['atomic[*].keyed[*]', /^$/],
+  ['keyed[k].atomic[k]', /is written on the list/],
+  ['keyed[*].atomic[k]', /forgives some unchanged values .* status.keyed by \[k\]/],
+  ['keyed[j]', /forgives some unchanged values/],
+  ['keyed[k,j].at', /forgives some unchanged values/],
+  ['keyed[j].at', /cannot express .* would refuse an unchanged value/],
+  ['atomic[k].keyed[k]', /cannot express .* status.atomic by nothing, so it would refuse an unchanged value/],
+  ['atomic[k]', /cannot express .* by nothing, and in a rule on the list .* has format date-time/],
+])('says how the ratcheting of %s differs', (path, expected) => {
+  const text = { type: 'string', maxLength: 40 };
+  const entry = object(
+    { k: text, j: text, at: { ...text, format: 'date-time' }, ...LISTS.properties },
+    { required: ['k'] },
+  );
+  const status = object({
+    atomic: array(entry, { maxItems: 5 }),
+    keyed: array(entry, { maxItems: 5, ...keyedBy('k') }),
+  });
+  const said = () => {
+    try {
+      return run(
+        policyDocument({ rules: [{ path: `status.${path}`, rule: 'false' }] }),
+        widgetCrd({ status }),
+      ).notes.join();
+    } catch (error) {
+      return error.message;
+    }
+  };
+  expect(said()).toMatch(expected);
 });
 
 const monotonic = { type: 'integer', ...rules('self >= oldSelf') };
@@ -55,6 +102,17 @@ it('swaps out a rule only on the field that the new one guards', () => {
   expect(() => run(policy, CRD, { replace: ['step=self > 0'] })).toThrow('it has "self >= oldSelf"');
   expect(() => run(policy, CRD, { replace: ['stop=self >= oldSelf'] })).toThrow('did you mean "step"');
   expect(() => run(policy, CRD, { replace: ['self >= oldSelf'] })).toThrow('expected ID=CEL');
+});
+
+it("swaps out an item's rule for one that is written on the list", () => {
+  const policy = policyDocument({ rules: [{ id: 'low', path: 'status.l[*].n', rule: 'self < 5' }] });
+  const { crd } = run(policy, CRD, { replace: ['low=self >= oldSelf'] });
+  expect(
+    compileCrd(crd)
+      .rules()
+      .map(({ field }) => field)
+      .sort(),
+  ).toEqual(['status.l', 'status.latest']);
 });
 
 it.each([

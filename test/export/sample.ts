@@ -102,6 +102,40 @@ export function statuses(count: number, uniqueNames: boolean) {
   });
 }
 
+const flat = { k: short, j: short, v: integer };
+const pairs = (list = {}) => array(object(flat, { required: ['k'] }), { maxItems: 10, ...list });
+export const LISTS = object({ atomic: pairs(), keyed: pairs(keyedBy('k')) });
+
+/** Rules whose paths pair the items of `LISTS` in another way than the schema does. */
+export const REPAIRED_RULES = [
+  { id: 'atomic-item', path: 'status.atomic[k]', rule: 'self.?v.orValue(0) < 5' },
+  { id: 'atomic-optional', path: 'status.atomic[k,j?]', rule: 'self.?v.orValue(0) < 5' },
+  { id: 'atomic-field', path: 'status.atomic[j].v', rule: 'self < 5' },
+  { id: 'keyed-item', path: 'status.keyed[*]', rule: 'self.?v.orValue(0) < 5' },
+  { id: 'keyed-field', path: 'status.keyed[*].v', rule: 'self < 5' },
+];
+
+const [bad, good] = [
+  { k: 'a', v: 9 },
+  { k: 'b', j: 'x', v: 1 },
+];
+export const LIST_STATUSES = [
+  {},
+  ...[[bad], [bad, good], [{ ...bad, j: 'y' }, good], [{ ...bad, v: 8 }], [{ k: 'a' }]].map((list) => ({
+    atomic: list,
+    keyed: list,
+  })),
+  ...[
+    [good, bad],
+    [bad, bad],
+    [bad, bad, good],
+    [
+      { ...bad, j: 'y' },
+      { ...good, k: 'a' },
+    ],
+  ].map((atomic) => ({ atomic })),
+];
+
 /** The sorted ids of the rules that these messages name. */
 export function rulesNamed(messages: string[]): string[] {
   return [

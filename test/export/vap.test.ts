@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { exportVap } from '../../src/commands/export/index.js';
+import { compileVaps } from '../../src/engine/vap/index.js';
 import { compile, policyDocument } from '../policy/widgets.js';
 
 const map = (name?) => ({ apiVersion: 'v1', kind: 'ConfigMap', namespace: 'ns', name });
@@ -31,6 +32,22 @@ it.each([
 ])('refuses %j by name, unless it is left out', (spec, why) => {
   expect(() => run(spec)).toThrow(new RegExp(`cannot express p/odd: .*${why}.*--omit odd`));
   expect(run(spec, ['p/odd'])[0].spec.validations).toHaveLength(1);
+});
+
+it.each(["m['a.b/c']", "m['a-b'].c", 'm.namespace', "m['a-b'][*]", "m['a-b'][k]", "l[k]['a-b']", "m[*]['a.b']"])(
+  'types the value at %s as dyn',
+  (path) => {
+    const rules = ["self != 'x'", 'self > oldSelf', 'self.n == 1'].map((rule) => ({ path: `status.${path}`, rule }));
+    expect(compileVaps(run({ rules }).map((value) => ({ value }))).policies).toHaveLength(1);
+  },
+);
+
+it('refuses a rule that the API server would not compile, by name', () => {
+  const rules = [{ rule: 'true' }, { id: 'odd', path: 'status.l', rule: 'self.all(i, v, v > i)' }];
+  const { policies } = compile([policyDocument({ rules })]);
+  const exported = (omit) => exportVap(policies, { omit, kubeVersion: '1.30' });
+  expect(() => exported([])).toThrow(/cannot express p\/odd: the API server would say .*--omit odd/);
+  expect(exported(['odd']).objects[0].spec.validations).toHaveLength(1);
 });
 
 describe('while the context object is absent', () => {

@@ -1,9 +1,9 @@
 // One rule as an entry of `x-kubernetes-validations`.
 
-import { escapeName } from '../../engine/cel/index.js';
 import type { CompiledExemption, CompiledPolicy, CompiledRule, Expression } from '../../engine/policy/index.js';
 import { clausesOf } from '../../engine/rule/index.js';
 import type { SchemaNode, ValidationRule } from '../../engine/schema/index.js';
+import { type ListLoop, type Ratcheting, ratchetingAt, sameKeys } from './crd-ratchet.js';
 import { conditionOf, type Inlining, inline, literal, plainMessage, tidy } from './inline.js';
 
 interface Placement {
@@ -15,16 +15,16 @@ interface Placement {
 export interface PlacedRule {
   rule: CompiledRule;
   node: SchemaNode;
+  /** The node at the rule's path. */
+  subject: SchemaNode;
   entry: ValidationRule;
 }
 
 /** Where a rule stands in the CRD, and how it is written there. */
-export interface RulePlace {
-  rule: CompiledRule;
-  node: SchemaNode;
+export interface RulePlace extends Omit<PlacedRule, 'entry'>, Ratcheting {
   inlining: Inlining;
   /** `alternative` is CEL that also lets a write pass. */
-  entry(alternative?: string): ValidationRule;
+  entries(alternative?: string): ValidationRule[];
 }
 
 /** The rule's place, or why it can have none. The exemptions in `apart` are not written into its entry. */
@@ -37,15 +37,20 @@ export function placeRule(
   const placement = changeOfTiming(rule) ?? place(root, rule);
   if (typeof placement === 'string') return placement;
   const { node, extraKeys } = placement;
-  const names: Record<string, string> = { object: 'self' };
+  const ratcheting = readsOld(rule) ? {} : ratchetingAt(node, rule);
+  if (typeof ratcheting === 'string') return ratcheting;
+  const { loop } = ratcheting;
+  const names: Record<string, string> = loop ? { self: loop.self } : { object: 'self' };
   if (rule.optionalOldSelf && extraKeys.length > 0)
     names.oldSelf = `oldSelf.hasValue() && ${paired(extraKeys, 'oldSelf.value()')} ? oldSelf : optional.none()`;
   const inlining = { policy, variables: rule.definitions, names, untyped: false };
   const exemptions = rule.exemptions.filter((exemption) => !apart.includes(exemption));
   const condition = conditionOf({ ...rule, exemptions }, (expression) => inline(expression, inlining));
-  const entry = (alternative?: string): ValidationRule =>
-    entryOf(rule, alternative ? `${condition} || ${alternative}` : condition, extraKeys, inlining);
-  return { rule, node, inlining, entry };
+  const entries = (alternative?: string): ValidationRule[] => {
+    const passes = alternative ? `${condition} || ${alternative}` : condition;
+    return loop ? entriesOnList(rule, passes, loop, inlining) : [entryOf(rule, passes, extraKeys, inlining)];
+  };
+  return { rule, node: loop?.list ?? node, subject: node, inlining, entries, ...ratcheting };
 }
 
 function readsOld(rule: CompiledRule): boolean {
@@ -103,12 +108,15 @@ function changeOfTiming(rule: CompiledRule): string | undefined {
   return undefined;
 }
 
-// The server estimates `==` by the longest key that the schema allows, and `in` by the size of the list.
 function paired(extraKeys: readonly string[], old: string): string {
-  return extraKeys
-    .map((key) => escapeName(key))
-    .map((key) => `(has(self.${key}) && has(${old}.${key}) ? self.${key} in [${old}.${key}] : true)`)
-    .join(' && ');
+  const keys = extraKeys.map((name) => ({ name, optional: true }));
+  return sameKeys(keys, 'self', old);
+}
+
+/** A loop has no one item for a `fieldPath` or a `messageExpression` to tell of. */
+function entriesOnList(rule: CompiledRule, condition: string, loop: ListLoop, inlining: Inlining): ValidationRule[] {
+  const plain = { ...rule, messageExpression: undefined, fieldPath: [] };
+  return loop.rules(condition).map((one) => ({ ...one, ...entryOf(plain, one.rule, [], inlining) }));
 }
 
 function entryOf(

@@ -67,7 +67,7 @@ export function costTest(
 ): (alternative: string) => boolean {
   return (alternative) => {
     const crd = cloneJson(original);
-    (valueAt(crd, place.node.keys) as Schema)['x-kubernetes-validations'] = [place.entry(alternative)];
+    (valueAt(crd, place.node.keys) as Schema)['x-kubernetes-validations'] = place.entries(alternative);
     return !analyzeCrd(crd, { kubeVersion }).causes.some(({ kind }) => kind === 'rule-cost');
   };
 }

@@ -58,10 +58,14 @@ export function exportCrd(
       shared.add(rule);
       for (const note of sharing.notes) notes.add(note);
     }
-    for (const entry of sharing ? sharing.alternatives.map(place.entry) : [place.entry()]) {
-      const change = changeOfMeaning(entry.rule, place.node, entry.optionalOldSelf);
-      if (change) omissions.refuse(rule, change);
-      else written.push({ rule, node: place.node, entry });
+    const { node, subject, loop, lenient } = place;
+    const name = `${rule.policy}/${rule.id}`;
+    if (loop) notes.add(`${name} is written on the list, with its plain message: ${loop.why}`);
+    if (lenient) notes.add(`${name} forgives some unchanged values that the policy refuses: ${lenient}`);
+    for (const entry of sharing ? sharing.alternatives.flatMap(place.entries) : place.entries()) {
+      const change = changeOfMeaning(entry.rule, node, entry.optionalOldSelf);
+      if (change) omissions.refuse(rule, loop ? `${loop.why}, and in a rule on the list ${change}` : change);
+      else written.push({ rule, node, subject, entry });
     }
   };
   for (const version of versions) {
@@ -123,8 +127,8 @@ function requireExemptions(
   }
 }
 
-function guardedField({ rule, node }: PlacedRule): SchemaNode | undefined {
-  return rule.fieldPath.reduce<SchemaNode | undefined>((above, name) => above?.property(name), node);
+function guardedField({ rule, subject }: PlacedRule): SchemaNode | undefined {
+  return rule.fieldPath.reduce<SchemaNode | undefined>((above, name) => above?.property(name), subject);
 }
 
 function rulesFrom(node: SchemaNode | undefined): CrdRule[] {
@@ -140,7 +144,7 @@ function replacedBy(replacement: string, written: readonly PlacedRule[]): CrdRul
   const named = written.filter(({ rule }) => isNamed(rule, id));
   const ids = [...new Set(written.map(({ rule }) => rule.id))];
   if (named.length === 0) throw refuse(`no exported rule has the id "${id}"${suggestOrList(id, ids)}`);
-  const guarded = named.flatMap((placed) => [...placed.node.rules, ...rulesFrom(guardedField(placed))]);
+  const guarded = named.flatMap((placed) => [...placed.subject.rules, ...rulesFrom(guardedField(placed))]);
   const found = guarded.filter(({ entry }) => canonical(entry.rule) === canonical(text));
   if (found.length > 0) return found;
   const present = [...new Set(guarded.map(({ entry }) => `"${canonical(entry.rule)}"`))].join(', ');

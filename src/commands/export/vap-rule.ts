@@ -3,7 +3,7 @@
 
 import { type CompiledRule, type Expression, sameExactly } from '../../engine/policy/index.js';
 import { clausesOf } from '../../engine/rule/index.js';
-import type { ListKey, PathStep } from '../../model/index.js';
+import { appendField, type ListKey, type PathStep } from '../../model/index.js';
 import { conditionOf, literal, optionalField, plainMessage, tidy } from './inline.js';
 
 /** CEL for a value on the path, its old value, its name, and the tests for an unchanged list or map above it. */
@@ -79,12 +79,17 @@ function skipIf(condition: string, { pass }: ResultFold, body: string): string {
 }
 
 function select(value: string, names: readonly string[]): string {
-  return names.length === 0 ? value : `${value}${names.map(optionalField).join('')}.orValue(null)`;
+  if (names.length === 0) return value;
+  const fields = names.map(optionalField);
+  const selected = `${value}${fields.join('')}.orValue(null)`;
+  // An optional index leaves its type open, and the server would take it from the default: null.
+  return fields.some((field) => field.startsWith('[')) ? `dyn(${selected})` : selected;
 }
 
 function named(field: string, names: readonly string[]): string {
   if (names.length === 0) return field;
-  return field === "''" ? literal(names.join('.')) : `${field} + ${literal(`.${names.join('.')}`)}`;
+  const after = (start: string): string => literal(names.reduce(appendField, start).slice(start.length));
+  return field === "''" ? after('') : `${field} + ${after('item')}`;
 }
 
 /** A list with the first value that the steps cannot go into, as `[value, old value, name]`. It stops at the first list step. */

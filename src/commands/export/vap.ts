@@ -1,7 +1,7 @@
 import type { Action, CompiledPolicy, CompiledRule, Expression, Match } from '../../engine/policy/index.js';
 import { passesWithout, resourceRules, triggerCondition } from '../../engine/policy/index.js';
 import { clausesOf, withVariables } from '../../engine/rule/index.js';
-import { EXPORT_ANNOTATIONS } from '../../engine/vap/index.js';
+import { compileVap, EXPORT_ANNOTATIONS } from '../../engine/vap/index.js';
 import {
   type Diagnostic,
   DiagnosticError,
@@ -72,9 +72,28 @@ export function exportVap(policies: readonly CompiledPolicy[], options: VapOptio
   const undecided = missingContext ? [] : groups.flatMap(needsChoice);
   if (undecided.length > 0) throw new DiagnosticError(undecided);
   return {
-    objects: groups.flatMap((group) => objectsOf(group, missingContext)),
+    objects: groups.flatMap((group) => acceptedObjects(group, omissions, options)),
     notes: groups.flatMap((group) => absenceNote(group, groups, missingContext) ?? []),
   };
+}
+
+/** The group's objects, unless the API server would refuse its policy. */
+function acceptedObjects(group: RuleGroup, omissions: Omissions, options: VapOptions): KubeObject[] {
+  const { missingContext, kubeVersion } = options;
+  const faultIn = ([value]: KubeObject[]): Diagnostic | undefined => {
+    const problems: Diagnostic[] = [];
+    compileVap({ value }, { kubeVersion }, problems);
+    return problems[0];
+  };
+  const objects = objectsOf(group, missingContext);
+  const fault = faultIn(objects);
+  if (!fault) return objects;
+  for (const rule of fault.code === 'shape' ? [] : group.rules) {
+    const own = faultIn(objectsOf({ ...group, rules: [rule] }, missingContext));
+    if (own) omissions.refuse(rule, `the API server would say "${own.message}"`);
+  }
+  omissions.throwIfRefused();
+  throw new Error(`the API server would refuse the exported policy ${group.name}: ${fault.message}`);
 }
 
 /** The rules that the policy may find broken while the parameter is absent, when the server does not run them. */
