@@ -34,7 +34,7 @@ const NAME_RULES: [string, NameRule][] = [
 
 type Components = Record<string, Schema & { 'x-kubernetes-group-version-kind'?: { kind: string; version: string }[] }>;
 type ServerCause = { field?: string; reason?: string; message?: string };
-type Discovered = { name: string; kind: string; namespaced: boolean; verbs: string[] };
+type Discovered = { name: string; kind: string; namespaced: boolean; verbs: string[]; shortNames?: string[] };
 
 /** A place in an object: its path as the server writes it, and a way to make an object that has a value there. */
 interface Place {
@@ -185,7 +185,8 @@ async function readServer(plane: ControlPlane, table: BuiltInTable, structs: Str
     const prefix = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
     const { resources } = await get<{ resources: Discovered[] }>(plane, prefix);
     const { schemas } = (await get<{ components: { schemas: Components } }>(plane, `/openapi/v3${prefix}`)).components;
-    for (const { name: plural, kind, namespaced, verbs } of resources.filter(({ name }) => !name.includes('/'))) {
+    for (const { name: plural, shortNames, kind, namespaced, verbs } of resources) {
+      if (plural.includes('/')) continue;
       const schema = Object.values(schemas).find((one) =>
         one['x-kubernetes-group-version-kind']?.some((it) => it.kind === kind && prefix.endsWith(`/${it.version}`)),
       );
@@ -201,7 +202,7 @@ async function readServer(plane: ControlPlane, table: BuiltInTable, structs: Str
       const hasStatus = resources.some(({ name }) => name === `${plural}/status`);
       const key = `${apiVersion}/${kind}`;
       const readOnly = !verbs.includes('create') || undefined;
-      table.kinds[key] ??= { plural, namespaced, hasStatus, readOnly, releases: {} };
+      table.kinds[key] ??= { plural, shortNames, namespaced, hasStatus, readOnly, releases: {} };
       table.kinds[key].releases[release] = [type, names];
     }
   }

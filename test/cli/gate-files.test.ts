@@ -4,6 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { policyDocument } from '../policy/widgets.js';
 import { scratch, statusgate } from '../support/cli.js';
+import { smallCrd } from '../support/rollout.js';
 
 const widget = (name, ok, { version = 'v1', resourceVersion = '5' } = {}) => ({
   apiVersion: `example.com/${version}`,
@@ -95,4 +96,34 @@ test.each([
   ['an unversioned', { ...widget('a', false), metadata: { name: 'a' } }, exits(1, 'not ready: Widget/a')],
 ])('with %s copy of an object', async (_what, copy, expected) => {
   expect(await gate(IS_OK, { 'copy.json': copy })).toEqual(expected);
+});
+
+test.each([
+  ['ns/default', exits(0, '1 object')],
+  ['cm/freeze', exits(0, '1 object')],
+  ['wd/a', exits(0, '1 object')],
+  ['widgetry.v1.example.com/a', exits(0, '1 object')],
+  ['pdb/gone', exits(1, 'PodDisruptionBudget/gone: not found')],
+  ['widgit/a', exits(2, 'has the resource type "widgit"')],
+])('%s is resolved as kubectl would', async (argument, expected) => {
+  const crd = smallCrd('example.com', 'Widget');
+  Object.assign(crd.spec.names, { plural: 'widgetry', shortNames: ['wd'] });
+  const files = {
+    'b.json': list([crd, freeze, { apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'default' } }]),
+  };
+  const spec = { match: [{ group: '*', kind: '*', resource: '*' }], rules: [{ rule: 'has(self.metadata.name)' }] };
+  expect(await gate(spec, files, argument)).toEqual(expected);
+});
+
+test.each([
+  ['example.com', 'Widgit', 'widgets', exits(2, 'the kind of widgets is Widget')],
+  ['apps', 'Deploymnt', 'deployments', exits(2, 'the kind of deployments is Deployment')],
+  ['apps', 'Deployment', 'deployments', exits(0, '1 object')],
+  ['example.com', 'Gadget', 'gadgets', exits(0, '1 object')],
+])('a second match %s/%s/%s that has no objects', async (group, kind, resource, expected) => {
+  const match = [
+    { group: 'example.com', kind: 'Widget', resource: 'widgets' },
+    { group, kind, resource },
+  ];
+  expect(await gate({ ...IS_OK, match }, {})).toEqual(expected);
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { policyDocument } from '../policy/widgets.js';
 import { application } from '../support/applications.js';
 import { scratch, statusgate } from '../support/cli.js';
 import { usePatientCommands } from '../support/clock.js';
@@ -172,6 +173,20 @@ describe('a cluster', () => {
     });
     const { stdout } = await gate(api, 'pods-scheduled', '--interval', '50ms', '--stable-for', '500ms');
     expect([JSON.parse(stdout).ready, watches]).toEqual([true, 1]);
+  });
+
+  test('a wildcard that covers no kind is no pass', async () => {
+    const lists = { '/api': { items: [] }, '/apis': { items: [] }, '/api/v1': PODS };
+    const api = await fakeApi((url) => lists[url.pathname] ?? page([pod('a', 'one', 'node')]));
+    const match = [
+      { kind: 'Pod', resource: 'pods' },
+      { group: 'no.io', kind: '*', resource: '*' },
+    ];
+    const dir = scratch({
+      'gate.json': policyDocument({ match, rules: [{ rule: 'has(self.spec)' }] }, { kind: 'StatusGate' }),
+    });
+    const { status, stderr } = await gate(api, dir, '--timeout', '0');
+    expect([status, stderr]).toEqual([2, expect.stringContaining('matches *.no.io, which the server does not serve')]);
   });
 
   test('an error on a later page is no pass', async () => {

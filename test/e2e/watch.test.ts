@@ -214,6 +214,21 @@ test('a wildcard covers a kind with no status subresource, but not its objects t
   });
 });
 
+test('a kind that the run installs is watched, though its context names a version that it lacks', async () => {
+  const group = 'versions.example.com';
+  const context = { old: { apiVersion: `${group}/v0`, kind: 'Widget' } };
+  const rules = [rises, { id: 'absent', rule: '!has(context.old)', ratchet: false }];
+  const run = await watching([
+    policyDocument({ match: [{ group, kind: 'Widget', resource: 'widgets' }], context, rules }),
+  ]);
+  const { spec, ...crd } = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });
+  const path = await plane.installCrd({ ...crd, metadata: { name: `widgets.${group}` }, spec: { ...spec, group } });
+  await until('the kind is listed', () => run.recorded().some(({ object }) => object));
+  await succeeds(plane.api('POST', path, { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name: 'w' } }));
+  for (const n of [2, 1]) await succeeds(plane.api('PATCH', `${path}/w/status`, { status: { n } }, MERGE));
+  expect(await run.end()).toMatchObject({ status: 1, violations: [{ rule: 'rises' }], incomplete: [] });
+});
+
 test('a wildcard misses no CRD that came and went, though it had no status subresource', async () => {
   const group = 'fleeting.example.com';
   const { spec, ...crd } = widgetCrd({ status: { type: 'object', properties: { n: { type: 'integer' } } } });

@@ -26,7 +26,7 @@ export function stateOf(pid) {
 
 /** A server with the widget `w` and the switch `main`, and the flags that watch it with one or more policies. */
 export async function cluster(specs, n = 0) {
-  const state = { version: 1, oldest: 0, refusal: undefined, past: undefined, objects: {} };
+  const state = { version: 1, oldest: 0, refusal: undefined, past: undefined, objects: {}, unserved: ['v0'] };
   const [log, streams] = [[], new Set()];
   const line = (type, object) => `${JSON.stringify({ type, object })}\n`;
   const store = (resource, fields) => {
@@ -42,6 +42,7 @@ export async function cluster(specs, n = 0) {
   const { kubeconfig } = await fakeApi(({ pathname, searchParams }, response) => {
     const [, , group, version, resource] = pathname.split('/');
     if (!version) return { versions: [{ version: 'v1' }] };
+    if (state.unserved.includes(version)) return failure(404, 'not found');
     if (!resource) return { resources: Object.entries(KINDS).map(([name, [kind]]) => ({ name, kind })) };
     if (state.refusal) return state.refusal;
     if (searchParams.has('resourceVersionMatch')) return state.past ?? { items: [state.objects[resource]] };

@@ -194,3 +194,27 @@ test.each([
   const { args } = await cluster({ rules: [rises] });
   expect(await statusgate([...args, ...more])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
+
+const UNSERVED = {
+  context: { old: { apiVersion: 'example.com/v0', kind: 'Widget' } },
+  rules: [rises, { id: 'absent', rule: '!has(context.old)', ratchet: false }],
+};
+
+test.each(['*', 'v1'])(
+  'context in a version that is not served is absent, and the match on %s is watched',
+  async (version) => {
+    const match = [{ group: 'example.com', version, kind: 'Widget', resource: 'widgets' }];
+    const { start, write } = await cluster({ ...UNSERVED, match });
+    const end = await start();
+    await write(-1);
+    expect(await end()).toMatchObject({ status: 1, violations: [{ rule: 'rises' }], incomplete: [] });
+  },
+);
+
+test('context that comes to be served after it was taken as absent is no pass', async () => {
+  const { state, start, write } = await cluster(UNSERVED);
+  const end = await start();
+  state.unserved = [];
+  await write(1);
+  expect(await end()).toMatchObject({ status: 2, incomplete: [expect.stringContaining('came to be served in v0')] });
+});

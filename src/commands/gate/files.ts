@@ -6,7 +6,7 @@ import { distinctBy, type KubeObject, kindOf, objectName, stringifyJson } from '
 import { readTypedObjects } from '../../sources/load/index.js';
 import { type GateScope, judgeObjects, selectInScope } from './judge.js';
 import { definedWithoutStatus } from './no-status.js';
-import { type ResourceArgument, resolveAmong } from './targets.js';
+import { kindsAmong, misnamedKinds, type ResourceArgument, resolveAmong } from './targets.js';
 import type { GateResult } from './wait.js';
 
 function newestCopies(objects: readonly KubeObject[]): KubeObject[] {
@@ -47,14 +47,16 @@ export function judgeFiles(
   context: readonly KubeObject[] | undefined,
 ): GateResult {
   const objects = newestCopies(readTypedObjects(paths, 'an object', { isDump: true }));
-  const named = resources.map((resource) => resolveAmong(objects, resource));
-  const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
   const all = [...objects, ...(context ?? [])];
+  const kinds = kindsAmong(all);
+  const named = resources.map((resource) => resolveAmong(kinds, resource));
+  const targets = named.length > 0 ? [...(scope.targets ?? []), ...named] : scope.targets;
   const given = { context: all, kindsWithoutStatus: definedWithoutStatus(all) };
   const verdict = { ...judgeObjects(set, objects, { ...scope, targets }, given), attempts: 1 };
   if (!verdict.ready) return verdict;
   const wanted = selectInScope(objects, { ...scope, targets }).found;
   const [error] = set.gates.flatMap((gate) => [
+    ...(targets ? [] : misnamedKinds(gate, kinds)),
     ...unconverted(gate, wanted),
     ...(context ? [] : unknownContext(gate, objects)),
   ]);

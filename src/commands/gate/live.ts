@@ -20,6 +20,7 @@ import {
   type ObjectEvent,
   objectName,
   qualifiedKind,
+  uncoveredKinds,
 } from '../../model/index.js';
 import {
   ApiError,
@@ -172,6 +173,10 @@ export class LiveGate implements GateWatches {
     });
     const { lists, incomplete } = await planLists(cluster, readers, { signal });
     if (incomplete[0]) throw new ApiError(503, incomplete[0]);
+    for (const { name, matches } of readers) {
+      const [unserved] = uncoveredKinds(matches, lists);
+      if (unserved) throw new ApiError(404, `${name} matches ${unserved}, which the server does not serve`);
+    }
     const gates = set.gates.map((gate) => {
       const own = lists.filter((list) => list.readers.some(({ name }) => name === gate.name));
       const matches = gate.matches.flatMap((match) =>

@@ -1,7 +1,22 @@
 // The objects that a gate is told to wait for, by arguments or by manifests.
 
-import { InputError, type KubeObject, kindOf, pluralOf, stringAt } from '../../model/index.js';
-import { findKind, type ListTarget } from '../../sources/cluster/index.js';
+import { crdKindOf, isCrd, versionNames } from '../../engine/crd/index.js';
+import type { CompiledPolicy } from '../../engine/policy/index.js';
+import { builtInKinds } from '../../engine/schema/index.js';
+import {
+  coversGroupKind,
+  distinctBy,
+  type GroupKind,
+  InputError,
+  type KubeObject,
+  kindOf,
+  listAt,
+  pluralOf,
+  qualifiedKind,
+  stringAt,
+  valueAt,
+} from '../../model/index.js';
+import { findKind, type ListTarget, type NamedKind, suggestKind } from '../../sources/cluster/index.js';
 import { findFiles, isManifestOrGzipped, objectOf, readDocuments } from '../../sources/files/index.js';
 
 /** `KIND/NAME`, or with no name, every object of the kind. `resource` is any name that kubectl takes for a kind. */
@@ -39,8 +54,36 @@ export function readManifestTargets(paths: readonly string[], namespace?: string
   });
 }
 
-/** With no server to ask, a kind goes by its own name or its plural. One that no object has is kept as typed. */
-export function resolveAmong(objects: readonly KubeObject[], { resource, name }: ResourceArgument): ListTarget {
-  const kinds = objects.map(kindOf).map((kind) => ({ ...kind, plural: pluralOf(kind.kind) }));
-  return { ...(findKind(kinds, resource) ?? { group: '', kind: resource }), version: '*', name };
+/** What stands in for a server's discovery: the built-in kinds, and those of these objects and of the CRDs among them. */
+export function kindsAmong(objects: readonly KubeObject[]): NamedKind[] {
+  const defined = objects.filter(isCrd).flatMap((crd) => {
+    const kind = crdKindOf(crd);
+    const names = valueAt(crd, ['spec', 'names']);
+    return versionNames(crd).map((version) => ({
+      ...{ ...kind, version, plural: stringAt(names, 'plural') ?? pluralOf(kind.kind) },
+      ...{ singular: stringAt(names, 'singular'), shortNames: listAt(names, 'shortNames').map(String) },
+    }));
+  });
+  const seen = distinctBy(objects, ({ apiVersion, kind }) => `${apiVersion}/${kind}`).map(kindOf);
+  const present = new Set(seen.map(qualifiedKind));
+  // Of two kinds with one name, one that has objects goes first, and then a core kind, as with kubectl.
+  const rank = (kind: GroupKind): number => (present.has(qualifiedKind(kind)) ? 0 : 2) + (kind.group ? 1 : 0);
+  const guessed = seen.map((kind) => ({ ...kind, plural: pluralOf(kind.kind) }));
+  return [...builtInKinds(), ...defined, ...guessed].sort((a, b) => rank(a) - rank(b));
+}
+
+export function resolveAmong(kinds: readonly NamedKind[], { resource, name }: ResourceArgument): ListTarget {
+  const found = findKind(kinds, resource);
+  if (found) return { ...found, version: '*', name };
+  const hint = suggestKind(kinds, resource);
+  throw new Error(`no built-in kind, object or CRD in the files has the resource type "${resource}"${hint}`);
+}
+
+/** Files cannot say that a server lacks a kind, except where its resource belongs to another kind. */
+export function misnamedKinds({ name, matches }: CompiledPolicy, kinds: readonly NamedKind[]): string[] {
+  return matches.flatMap((match) => {
+    const owner = kinds.find(({ group, plural }) => group === match.group && plural === match.resource);
+    if (!owner || kinds.some((kind) => coversGroupKind(match, kind))) return [];
+    return `${name} matches ${qualifiedKind(match)}, but the kind of ${match.resource} is ${owner.kind}`;
+  });
 }

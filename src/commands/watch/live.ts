@@ -1,10 +1,10 @@
 // Turns a cluster's watches into one stream of timed lines, which is what `watch` judges and what `--record` keeps.
 import type { CompiledPolicy } from '../../engine/policy/index.js';
-import { kindOf, type ObjectScope, qualifiedKind, uncoveredKinds } from '../../model/index.js';
+import { distinctBy, kindOf, type ObjectScope, qualifiedKind, uncoveredKinds } from '../../model/index.js';
 import { type Cluster, isWildcard, steadyNow } from '../../sources/cluster/index.js';
 import { BriefCrds } from './brief-crds.js';
 import { whyGapMayHide } from './short-lived.js';
-import { planWatches, type WatchPlan } from './targets.js';
+import { isServed, planWatches, type WatchPlan } from './targets.js';
 import { TimedLines } from './timed-lines.js';
 import type { HistorySink, HistorySource } from './types.js';
 import { WatchedKind, type WatchedKindListeners } from './watched-kind.js';
@@ -116,7 +116,7 @@ export class LiveHistory implements HistorySource {
     signal.addEventListener('abort', () => this.stop());
     await this.discovering;
     await this.discover();
-    await Promise.all([this.catchUp(), this.crds.catchUp()]);
+    await Promise.all([this.catchUp(), this.crds.catchUp(), this.confirmUnserved()]);
     for (let searched: unknown; searched !== this.searching; await searched) searched = this.searching;
     const now = steadyNow();
     const isSeen = !this.stopping.signal.aborted;
@@ -138,7 +138,7 @@ export class LiveHistory implements HistorySource {
     for (const { name, from, to } of this.crds.lifetimes)
       if (!this.kinds.some((kind) => kind.name === name && kind.plan.judged && kind.lookedBetween(from, to)))
         this.lines.remark({ incomplete: `the CRD of ${name} was installed and deleted before it could be watched` });
-    if (this.discoveryError)
+    if (this.discoveryError && this.wildcards.length > 0)
       this.lines.remark({ incomplete: `kinds that a wildcard matches may be missing: ${this.discoveryError.message}` });
     return isSeen;
   }
@@ -164,6 +164,14 @@ export class LiveHistory implements HistorySource {
     ];
   }
 
+  /** Context that was taken as absent must have stayed so. */
+  private async confirmUnserved(): Promise<void> {
+    for (const { name, plan } of distinctBy(this.kinds, ({ name }) => name))
+      for (const version of plan.unserved ?? [])
+        if (await isServed(this.cluster, { ...kindOf(plan.target), version }, { signal: this.stopping.signal }))
+          this.lines.remark({ incomplete: `the context ${name} came to be served in ${version}, and was not watched` });
+  }
+
   /** A connection can die in silence, so a deadline passes only once the server has confirmed every watch. */
   private confirmIfDue(): void {
     const isIdle = this.started && this.confirming === 0 && !this.stopping.signal.aborted;
@@ -177,7 +185,9 @@ export class LiveHistory implements HistorySource {
   }
 
   private async discover(): Promise<void> {
-    if (this.wildcards.length === 0 || this.stopping.signal.aborted) return;
+    // Once a kind is served, it may turn out to lack the version that its context named.
+    const mayChange = this.kinds.some(({ plan, everListed }) => !everListed && plan.selectors.length > 0);
+    if ((this.wildcards.length === 0 && !mayChange) || this.stopping.signal.aborted) return;
     const done = (error?: Error): void => {
       [this.discovering, this.discoveredAt, this.discoveryError] = [undefined, steadyNow(), error];
     };
@@ -194,7 +204,10 @@ export class LiveHistory implements HistorySource {
     // A kind that was only context is planned afresh once it is served and a wildcard matches it.
     const judged = new Set(this.kinds.flatMap(({ name, plan }) => (plan.judged ? name : [])));
     const fresh = new Set(plans.filter((plan) => plan.judged || this.kinds.length === 0).map(nameOf));
-    const isNew = (name: string): boolean => fresh.has(name) && !judged.has(name);
+    const awaited = (name: string): boolean =>
+      this.kinds.every((kind) => kind.name !== name || (!kind.everListed && !kind.plan.unserved));
+    const corrected = new Set(plans.flatMap((plan) => (plan.unserved ? nameOf(plan) : [])).filter(awaited));
+    const isNew = (name: string): boolean => corrected.has(name) || (fresh.has(name) && !judged.has(name));
     for (const { name, watch } of this.kinds) if (isNew(name)) watch.stop();
     this.kinds = this.kinds.filter(({ name }) => !isNew(name));
     const added = plans

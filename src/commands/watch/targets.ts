@@ -11,7 +11,7 @@ import {
   type ObjectScope,
   qualifiedKind,
 } from '../../model/index.js';
-import { type Cluster, planLists, type WatchTarget } from '../../sources/cluster/index.js';
+import { ApiError, type Cluster, planLists, type WatchTarget } from '../../sources/cluster/index.js';
 
 export interface WatchPlan {
   target: WatchTarget;
@@ -22,6 +22,8 @@ export interface WatchPlan {
   selectors: readonly ContextSelector[];
   /** Every version in which the kind is watched, if there are several. */
   versions?: string[];
+  /** The versions in which rules read the kind, and the server does not serve it. Such context is absent. */
+  unserved?: string[];
 }
 
 type Wanted = GroupVersionKind & {
@@ -34,6 +36,35 @@ type Wanted = GroupVersionKind & {
 /** The value that all of them have, if they agree. */
 function common(all: readonly Wanted[], key: 'namespace' | 'name'): string | undefined {
   return all.every((one) => one[key] === all[0]?.[key]) ? all[0]?.[key] : undefined;
+}
+
+/** Undefined if the server does not say. The watch will meet the same trouble, and report it. */
+export async function isServed(
+  cluster: Cluster,
+  kind: GroupVersionKind,
+  limits: { signal: AbortSignal },
+): Promise<boolean | undefined> {
+  try {
+    return Boolean(await cluster.kinds.resourceOf(kind, limits));
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    return error.status === 404 ? false : undefined;
+  }
+}
+
+/** The context in a version that a served kind lacks, where it would share the watch of another version. */
+async function unservedAmong(
+  cluster: Cluster,
+  ofKind: readonly Wanted[],
+  limits: { signal: AbortSignal },
+): Promise<Wanted[]> {
+  const [first] = ofKind as [Wanted];
+  const context = ofKind.filter(({ selector }) => selector);
+  if (context.length === 0 || ofKind.every(({ version }) => version === first.version)) return [];
+  if (!(await isServed(cluster, { ...first, version: '*' }, limits))) return [];
+  const served = await Promise.all(context.map((one) => isServed(cluster, one, limits)));
+  const unserved = context.filter((_, at) => served[at] === false);
+  return unserved.length < ofKind.length ? unserved : [];
 }
 
 /** As few versions as give every policy on the kind one that it matches. */
@@ -73,7 +104,11 @@ export async function planWatches(
         selector,
       })),
   ];
-  return [...groupBy(wanted, qualifiedKind).values()].flatMap((ofKind) => {
+  const byKind = [...groupBy(wanted, qualifiedKind).values()];
+  const absent = (await Promise.all(byKind.map((uses) => unservedAmong(cluster, uses, limits)))).flat();
+  return byKind.flatMap((uses) => {
+    const ofKind = uses.filter((one) => !absent.includes(one));
+    const unserved = [...new Set(uses.filter((one) => absent.includes(one)).map(({ version }) => version))];
     const [first] = ofKind as [Wanted];
     const versions = versionsFor(ofKind, policies);
     // The narrowest watches that cannot overlap, since RBAC may allow no more.
@@ -94,6 +129,7 @@ export async function planWatches(
           needsStatus: ofKind.every(({ selector, needsStatus }) => selector || needsStatus),
           selectors: all.flatMap(({ selector }) => selector ?? []),
           ...(versions.length > 1 && { versions }),
+          ...(unserved.length > 0 && { unserved }),
         })),
     );
   });

@@ -18,6 +18,8 @@ export interface RecordedEvent {
   contextOnly?: true;
   /** With a kind that was listed: the parts of it that are recorded, if not all of it is. */
   only?: KindPart[];
+  /** With a kind that was listed: the versions in which rules read it, and it is not served. */
+  unserved?: string[];
   /** Every version in which the kind is recorded, if there are several. */
   versions?: string[];
   /** What a reader of the verdict should know. */

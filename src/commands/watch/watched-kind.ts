@@ -202,7 +202,12 @@ export class WatchedKind {
 
   private emitListed(gap: boolean): void {
     const { apiVersion, kind } = this.plan.target;
-    const marks = { ...(gap && { gap }), ...(!this.plan.judged && { contextOnly: true as const }) };
+    const { unserved } = this.plan;
+    const marks = {
+      ...(gap && { gap }),
+      ...(unserved && { unserved }),
+      ...(!this.plan.judged && { contextOnly: true as const }),
+    };
     const only = this.recordedParts();
     this.listeners.onLine({ type: 'BOOKMARK', ...marks, ...(only && { only }), object: { apiVersion, kind } }, this);
   }

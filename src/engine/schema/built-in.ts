@@ -38,6 +38,7 @@ export interface BuiltInTable {
   kinds: Record<
     string,
     Pick<ResourceModel, 'plural' | 'namespaced' | 'hasStatus'> & {
+      shortNames?: string[] | undefined;
       readOnly?: true | undefined;
       releases: Record<string, [type: string, names: NameRule]>;
     }
@@ -54,6 +55,7 @@ export interface BuiltInSchema extends Schema, Pick<TableField, 'closed'> {
 
 export interface BuiltInKind extends ResourceModel {
   readonly schema: BuiltInSchema;
+  shortNames?: string[] | undefined;
   names: NameRule;
   /** Whether the server has no `create` for it. */
   readOnly?: true | undefined;

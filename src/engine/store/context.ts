@@ -61,12 +61,14 @@ export class ContextStore {
   }
 
   /** Every object of this kind, or `only` of some parts, has been shown or is about to be, so one that is absent does not exist. */
-  markListed(type: KubeObject, only?: readonly KindPart[]): void {
+  markListed(type: KubeObject, only?: readonly KindPart[], unservedVersions?: readonly string[]): void {
     for (const selector of this.selectors) {
       if (!isKindOf(selector, type) || this.knows(selector)) continue;
       const isWithin = (part: KindPart): boolean =>
         NARROWED_BY.every((key) => !part[key] || part[key] === selector[key]);
-      if (only?.some(isWithin) ?? true) this.cacheOf(selector).replace(new Map());
+      if (unservedVersions?.includes(kindOf({ ...selector }).version))
+        this.unserved.set(selector.key, `the server does not serve ${selector.kind} in ${selector.apiVersion}`);
+      else if (only?.some(isWithin) ?? true) this.cacheOf(selector).replace(new Map());
       else if (selector.name === undefined) this.wider.add(selector.key);
     }
   }
@@ -78,7 +80,7 @@ export class ContextStore {
   /** Any object of a kind makes its lists known, unless only parts of it are shown. A named object is known only once it is shown. */
   set(object: KubeObject): void {
     for (const selector of this.selectors) {
-      if (this.wider.has(selector.key) && !this.knows(selector)) continue;
+      if ((this.wider.has(selector.key) || this.unserved.has(selector.key)) && !this.knows(selector)) continue;
       const selected = selector.selects(object);
       if (selected || (selector.name === undefined && isKindOf(selector, object)))
         this.cacheOf(selector).set(namespacedName(object), selected ? object : undefined);

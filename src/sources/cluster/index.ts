@@ -2,7 +2,7 @@ export { ApiError, type ApiObject, Cluster, hasStatus, ignoreNotFound } from './
 export { type ContextHealth, ContextWatches } from './context.js';
 export { readCrdOf } from './crd.js';
 export { EVENT_MESSAGE_LIMIT, EventRecorder, type KubeEvent, type ObjectReference } from './events.js';
-export { findKind } from './kind-mapper.js';
+export { findKind, type NamedKind, suggestKind } from './kind-mapper.js';
 export { type ConnectOptions, runsInPod } from './kubeconfig.js';
 export { LeaderElection, type NamespacedName } from './lease.js';
 export { isWildcard, type PlannedList, planLists } from './list-plan.js';

@@ -4,10 +4,10 @@ import { ApiError, type CallLimits, type Cluster } from './client.js';
 import { type ApiResource, apiRoot } from './resources.js';
 
 /** A kind with the names that kubectl takes for it. */
-interface NamedKind extends GroupVersionKind {
+export interface NamedKind extends GroupVersionKind {
   plural: string;
-  singular?: string;
-  shortNames?: string[];
+  singular?: string | undefined;
+  shortNames?: string[] | undefined;
 }
 
 export interface ApiCatalog {
@@ -45,6 +45,10 @@ export function findKind(kinds: readonly NamedKind[], text: string): GroupVersio
     candidates.find(({ kind, plural, singular }) => [kind.toLowerCase(), plural, singular].includes(word)) ??
     candidates.find(({ shortNames }) => shortNames?.includes(word));
   return found && { group: found.group, version: found.version, kind: found.kind };
+}
+
+export function suggestKind(kinds: readonly NamedKind[], text: string): string {
+  return suggest(text, new Set(kinds.flatMap(({ kind, plural }) => [kind.toLowerCase(), plural])));
 }
 
 export class KindMapper {
@@ -136,7 +140,7 @@ export class KindMapper {
     return names.map((name) => {
       const found = findKind(kinds, name);
       if (found) return found;
-      const hint = suggest(name, new Set(kinds.flatMap(({ kind, plural }) => [kind.toLowerCase(), plural])));
+      const hint = suggestKind(kinds, name);
       const cause = unavailable.size > 0 ? `; its discovery lacks ${[...unavailable].join(', ')}` : '';
       throw new ApiError(404, `the server has no resource type "${name}"${hint}${cause}`);
     });

@@ -8,7 +8,7 @@ import {
   type ReplayListeners,
   Tally,
 } from '../../engine/history/index.js';
-import { describeContext, type PolicySet } from '../../engine/policy/index.js';
+import { type ContextSelector, describeContext, type PolicySet } from '../../engine/policy/index.js';
 import { ContextStore } from '../../engine/store/index.js';
 import type { VapSet } from '../../engine/vap/index.js';
 import { cached, formatTime, type KubeObject, kindOf, type Outcome } from '../../model/index.js';
@@ -220,16 +220,17 @@ export class Replay {
 
   private reportMissingInputs({ context, overTime }: ServerHistory): void {
     const { tally } = this;
-    for (const selector of context.missed.values())
-      tally.warn(
-        `rules ran without the context ${describeContext(selector)}, which the input had not shown; give it with --context`,
-      );
+    for (const selector of context.missed.values()) {
+      const cause = context.unserved.has(selector.key)
+        ? `is not served in ${selector.apiVersion}`
+        : 'the input had not shown; give it with --context';
+      tally.warn(`rules ran without the context ${describeContext(selector)}, which ${cause}`);
+    }
+    const isUnshown = (selector: ContextSelector): boolean =>
+      context.missed.has(selector.key) && !context.knows(selector) && !context.unserved.has(selector.key);
     // A policy may allow for some absent context, but with none at all its rules had nothing to go on.
     for (const policy of this.options.context ? [] : this.set.policies) {
-      if (
-        !Object.values(policy.context).every((selector) => context.missed.has(selector.key) && !context.knows(selector))
-      )
-        continue;
+      if (!Object.values(policy.context).every(isUnshown)) continue;
       tally.unjudgedRules.noteReaders(
         [...policy.rules, ...policy.overTime],
         missingContext(policy, () => true),

@@ -139,7 +139,7 @@ export class WatchReader {
     value: JsonObject,
     record: StreamRecord,
   ): Omit<Observation, 'type' | 'key' | 'object' | 'file' | 'line'> {
-    const { time, gap, contextOnly, warning, incomplete, settled, versions, only } = value;
+    const { time, gap, contextOnly, warning, incomplete, settled, versions, only, unserved } = value;
     const millis = timeIn(time, record);
     if (typeof warning === 'string') this.tally.warn(warning);
     if (typeof incomplete === 'string') this.tally.markIncomplete(incomplete);
@@ -152,6 +152,7 @@ export class WatchReader {
       ...{ source: 'recording', millis, time: String(time), notBefore, gap: gap === true },
       ...{ contextOnly: contextOnly === true, settled: settled === true },
       ...(Array.isArray(versions) && { versions: versions.map(String) }),
+      ...(Array.isArray(unserved) && { unserved: unserved.map(String) }),
       ...(Array.isArray(only) && { only: only.filter(isObject) }),
     };
   }

@@ -1,8 +1,7 @@
 // Which resources `--lag` delays, and by how much.
 
 import type { CompiledPolicy } from '../../../engine/policy/index.js';
-import { suggest } from '../../../model/index.js';
-import { type Cluster, findKind } from '../../../sources/cluster/index.js';
+import { type Cluster, findKind, suggestKind } from '../../../sources/cluster/index.js';
 import type { GroupResource } from './api-request.js';
 
 /** One `--lag`. */
@@ -52,10 +51,9 @@ export class LaggedKinds {
   async unknownNames(): Promise<string[]> {
     if (this.named.length === 0) return [];
     const { kinds } = await this.cluster.kinds.catalog({});
-    const names = new Set(kinds.flatMap(({ kind, plural }) => [kind.toLowerCase(), plural]));
     return this.named
       .filter(({ kind }) => !findKind(kinds, kind))
-      .map(({ kind }) => `--lag: the server has no resource type "${kind}" yet${suggest(kind, names)}`);
+      .map(({ kind }) => `--lag: the server has no resource type "${kind}" yet${suggestKind(kinds, kind)}`);
   }
 
   private async namedRuleFor({ group, resource }: GroupResource): Promise<LagRule | undefined> {

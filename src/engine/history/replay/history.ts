@@ -80,7 +80,7 @@ export class History {
       if (next.gap) this.overTime.tracker.markGap();
       this.overTime.settled ||= next.settled === true;
       this.overTime.advanceTo(millis);
-      this.context.markListed(object, next.only);
+      this.context.markListed(object, next.only, next.unserved);
     } else if (guarded.size === 0 && !isContext) this.passOver(next);
     else if (type === 'hidden') fate = this.hide(next, known, guarded);
     else if (type === 'deleted') {

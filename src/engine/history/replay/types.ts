@@ -51,6 +51,8 @@ export interface Observation {
   versions?: string[];
   /** In a recording: the parts of a listed kind that it holds, if not all of it. */
   only?: KindPart[];
+  /** In a recording: the versions in which a listed kind is not served, so that context in them is absent. */
+  unserved?: string[];
   /** It is of a matched kind, but outside the scope of the watch, and was recorded only as context. */
   contextOnly?: boolean;
   /** Milliseconds since the epoch, or 0 if the input has no time. */
