@@ -1,6 +1,7 @@
 // The options that several commands share, and what they stand for.
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { PolicySet, Settings } from '../engine/policy/index.js';
+import type { ContextSelector, PolicySet, Settings } from '../engine/policy/index.js';
+import { oneOfEachName } from '../engine/store/index.js';
 import type { VapSet } from '../engine/vap/index.js';
 import {
   DEFAULT_KUBE_VERSION,
@@ -130,6 +131,6 @@ export function pipelineFrom(
   return { policies, vaps };
 }
 
-export function contextFrom({ context = [] }: PolicyOptions): KubeObject[] {
-  return readTypedObjects(context, 'a context object');
+export function contextFrom({ context = [] }: PolicyOptions, selectors: readonly ContextSelector[]): KubeObject[] {
+  return oneOfEachName(readTypedObjects(context, 'a context object', selectors));
 }

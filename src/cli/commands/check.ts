@@ -59,18 +59,19 @@ export function configure(command: Command): void {
 }
 
 async function run(path: string, flags: CheckFlags): Promise<Outcome> {
-  const outcome = await outcomeFor(flags.format, () =>
-    runCheck(path, {
+  const outcome = await outcomeFor(flags.format, () => {
+    const pipeline = pipelineFrom(flags);
+    return runCheck(path, {
       ...flags,
-      ...pipelineFrom(flags),
+      ...pipeline,
       isDefaultPolicy: !flags.policy,
       userInfo: userFrom(flags),
-      context: flags.context && contextFrom(flags),
+      context: flags.context && contextFrom(flags, pipeline.policies.contextSelectors),
       now: flags.now ?? Date.now(),
       onWarnings: (warnings) => warnings.forEach(printWarning),
       onNote: printNote,
-    }),
-  );
+    });
+  });
   if (flags.format === 'json') await printJson(outcome.result);
   else print(checkLines(outcome.result));
   return outcome;

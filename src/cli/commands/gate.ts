@@ -71,7 +71,7 @@ async function run(words: string[], options: GateFlags): Promise<Outcome> {
   const outcome = await runGate(set, {
     scope: { ...scopeFrom(options), targets },
     resources,
-    context: options.context && contextFrom(options),
+    context: options.context && contextFrom(options, set.contextSelectors),
     from: options.from ?? (await clusterFrom(options)),
     timeoutMs: options.timeout,
     intervalMs: options.interval,

@@ -45,7 +45,7 @@ async function run(paths: string[], flags: ReplayFlags): Promise<Outcome> {
     onlyReads: true,
     isLagged: flags.baseline !== undefined,
   });
-  const context = flags.context && contextFrom(flags);
+  const context = flags.context && contextFrom(flags, set.contextSelectors);
   const files = findLogs(paths);
   const onDisk = files.filter((file) => file !== '-' && statSync(file).isFile());
   if (flags.html !== undefined) checkDestination('--html', flags.html, onDisk);

@@ -76,7 +76,12 @@ async function run(flags: ScanFlags): Promise<Outcome> {
   const outcome = await runScan({
     policies,
     crds: crdsFrom(flags),
-    context: flags.context && contextFrom(flags),
+    context:
+      flags.context &&
+      contextFrom(
+        flags,
+        policies.flatMap(({ context }) => Object.values(context)),
+      ),
     from: flags.from ?? (await clusterFrom(flags)),
     scope: scopeFrom(flags),
     now: flags.now ?? Date.now(),

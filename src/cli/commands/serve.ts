@@ -184,7 +184,7 @@ async function webhookOptions(options: ServeOptions, log: Logger): Promise<Webho
     configuration: configuration ? { name: configuration, mayWrite: webhookConfiguration !== undefined } : undefined,
     context:
       context.length > 0
-        ? { files: () => findFiles(context, isManifestOrGzipped), load: () => contextFrom(options) }
+        ? { files: () => findFiles(context, isManifestOrGzipped), load: (selectors) => contextFrom(options, selectors) }
         : undefined,
     events: options.events,
     lease,

@@ -57,7 +57,7 @@ async function run(command: string[], flags: WatchFlags): Promise<Outcome> {
     );
   const { record, html, baseline } = flags;
   const set = policiesFrom(withDefaultForMatch(flags), { onlyReads: true, isLagged: flags.lag !== undefined });
-  const context = flags.context && contextFrom(flags);
+  const context = flags.context && contextFrom(flags, set.contextSelectors);
   if (record === '-') throw new Error('--record needs a file, since the report goes to standard output');
   if (record !== undefined) checkDestination('--record', record, baseline && existsSync(baseline) ? [baseline] : []);
   if (html !== undefined) checkDestination('--html', html);

@@ -1,7 +1,12 @@
 // The objects in files: what `kubectl get -o yaml` prints, and the folders of `oc adm must-gather`.
 
 import { type CompiledPolicy, describeNearMiss } from '../../engine/policy/index.js';
-import { type ContextStore, NewestCopies } from '../../engine/store/index.js';
+import {
+  type ContextStore,
+  describeAmbiguousContext,
+  describeNamesakes,
+  NewestCopies,
+} from '../../engine/store/index.js';
 import {
   coversGroupKind,
   fieldOf,
@@ -23,6 +28,7 @@ import {
   savedFailure,
   type TextPart,
 } from '../../sources/files/index.js';
+import { lackingNamespace } from '../../sources/load/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 
@@ -69,14 +75,19 @@ export class FileSource implements ObjectSource {
   }
 
   /** Files that show no object of a kind do not say that there is none. */
-  async readContext(store: ContextStore): Promise<void> {
+  async readContext(store: ContextStore, given?: readonly KubeObject[]): Promise<void> {
     const newest = new NewestCopies<KubeObject | undefined>();
-    for (const { value } of store.selectors.length > 0 ? this.objectsOf(store.selectors) : []) {
+    for (const document of store.selectors.length > 0 ? this.objectsOf(store.selectors) : []) {
+      const { value } = document;
+      const unplaced = lackingNamespace(value, document, store.selectors);
+      if (unplaced) this.noteUnread(unplaced);
       store.markListed(value);
       if (store.wants(value))
         newest.add(value, store.selectors.some(({ selects }) => selects(value)) ? value : undefined);
     }
     for (const ties of newest.values()) for (const object of ties) if (object) store.set(object);
+    for (const object of newest.namesakes(given).map((all) => all.find(Boolean)))
+      if (object) this.notes.markIncomplete(describeAmbiguousContext(object));
   }
 
   *judgeAll(judges: readonly ObjectJudge[]): Generator<JudgedObject[]> {
@@ -92,6 +103,8 @@ export class FileSource implements ObjectSource {
       if (this.files.size > 1 || fieldOf(value.metadata, 'resourceVersion') !== undefined) newest.add(value, judged);
       else if (judged) yield [judged];
     }
+    for (const broken of newest.namesakes().map((all) => all.find((one) => one?.violations.length)))
+      if (broken) this.notes.warn(`${describeNamesakes(broken.object)}; each is judged`);
     for (const ties of newest.values()) {
       // With no version to tell them apart, a copy that breaks a rule is not hidden by one that does not.
       const judged = ties.find((one) => one?.violations.length) ?? ties.find(Boolean);

@@ -99,7 +99,7 @@ class Scan {
     );
     const selectors = distinctBy(stored.policies.flatMap(contextSelectorsOf), ({ key }) => key);
     const context = new ContextStore(selectors);
-    await source.readContext(context);
+    await source.readContext(context, given);
     if (given) context.give(given);
     for (const selector of selectors)
       if (!context.knows(selector) && !context.unserved.has(selector.key))

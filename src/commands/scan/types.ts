@@ -57,8 +57,8 @@ export type ScanNotes = Omit<Ledger, 'close'>;
 
 /** A cluster, or files. */
 export interface ObjectSource {
-  /** Fills the store. What the source cannot answer stays unknown. */
-  readContext(store: ContextStore): Promise<void>;
+  /** Fills the store. What the source cannot answer stays unknown. `given` will go over what it holds. */
+  readContext(store: ContextStore, given?: readonly KubeObject[]): Promise<void>;
   /** Judges each object in scope, a few at a time. */
   judgeAll(judges: readonly ObjectJudge[]): AsyncIterable<JudgedObject[]> | Iterable<JudgedObject[]>;
 }

@@ -43,9 +43,9 @@ import { within } from './controllers/work-loop.js';
 import { type ErrorCause, Metrics } from './metrics.js';
 
 /** Something read from files, at the start and again whenever they change. */
-export interface FromFiles<T> {
+export interface FromFiles<T, Args extends unknown[] = []> {
   files(): string[];
-  load(): T;
+  load(...args: Args): T;
 }
 
 export interface WebhookSettings {
@@ -63,7 +63,7 @@ export interface WebhookSettings {
   /** The ValidatingWebhookConfiguration that calls this webhook. Without `mayWrite`, it is only watched. */
   configuration?: { name: string; mayWrite: boolean };
   /** Takes the place of watching the cluster. */
-  context?: FromFiles<KubeObject[]>;
+  context?: FromFiles<KubeObject[], [selectors: PolicySet['contextSelectors']]>;
   cluster?: Cluster;
   events: boolean;
   /** The Lease that elects the leader. With none, this replica leads. */
@@ -164,7 +164,7 @@ export class Webhook {
     this.manager.add(this.registrar, lastGood, ...parts.map((part) => part && running(part)));
     if (context) {
       this.load('context', context.files, () => {
-        this.state.context = Object.freeze(context.load());
+        this.state.context = Object.freeze(context.load(this.state.policies.contextSelectors));
       });
     }
     if (clients)
@@ -181,6 +181,8 @@ export class Webhook {
     try {
       if (options.clusterPolicies) webhook.followObjects();
       await webhook.controller.load();
+      // Only now is it known whether the context files suit the policies.
+      options.context?.load(webhook.policies.contextSelectors);
       await Promise.all([webhook.startPolicies(), webhook.findCertificate()]);
       warmUp(webhook.state.policies);
       await webhook.listen();

@@ -1,2 +1,2 @@
 export { ContextStore, type KindPart } from './context.js';
-export { NewestCopies } from './copies.js';
+export { describeAmbiguousContext, describeNamesakes, NewestCopies, oneOfEachName } from './copies.js';

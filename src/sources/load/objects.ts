@@ -1,5 +1,7 @@
 // Files of Kubernetes objects that are judged, or read as context.
-import { InputError, type KubeObject } from '../../model/index.js';
+import { isNamespaced } from '../../engine/admission/index.js';
+import type { ContextSelector } from '../../engine/policy/index.js';
+import { InputError, isObject, type KubeObject, kindOf, objectName } from '../../model/index.js';
 import {
   type Document,
   displayName,
@@ -19,8 +21,30 @@ export function typedObjectOf(document: Document, what: string): KubeObject {
   throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
 }
 
+/** A manifest with no namespace goes where kubectl is told to put it, so nothing says if an entry with one would read it. */
+export function lackingNamespace(
+  object: KubeObject,
+  { file, locate }: Document,
+  selectors: readonly ContextSelector[],
+): InputError | undefined {
+  const metadata = isObject(object.metadata) ? object.metadata : {};
+  if (metadata.namespace) return undefined;
+  const reader = selectors.find(
+    ({ namespace, selects }) => namespace && selects({ ...object, metadata: { ...metadata, namespace } }),
+  );
+  // A custom object that was stored with no namespace is cluster-scoped.
+  if (!reader || !(isNamespaced(kindOf(object), undefined) ?? !metadata.resourceVersion)) return undefined;
+  const cause = `${objectName(object)} has no namespace, and a context entry looks for it in ${reader.namespace}`;
+  return new InputError(`${cause}; set metadata.namespace`, file, locate([]));
+}
+
 /** A list that lacks its last page is an error, since an object that is left out would be taken as absent. */
-export function readTypedObjects(paths: readonly string[], what: string, { isDump = false } = {}): KubeObject[] {
+export function readTypedObjects(
+  paths: readonly string[],
+  what: string,
+  selectors: readonly ContextSelector[],
+  { isDump = false } = {},
+): KubeObject[] {
   const pages = new ListPages([{ kind: '*' }]);
   const objects: KubeObject[] = [];
   for (const file of findFiles(paths, isManifestOrGzipped))
@@ -29,7 +53,10 @@ export function readTypedObjects(paths: readonly string[], what: string, { isDum
       for (const document of part.documents()) {
         const failure = savedFailure(document);
         if (failure) throw failure;
-        objects.push(typedObjectOf(document, what));
+        const object = typedObjectOf(document, what);
+        const unplaced = lackingNamespace(object, document, selectors);
+        if (unplaced) throw unplaced;
+        objects.push(object);
       }
     }
   const [unfinished] = pages.unfinished();

@@ -33,6 +33,7 @@ test.each([
   [['--port', '70000'], '0 to 65535'],
   [['--policy', 'broken.yaml'], /broken\.yaml:\d+:\d+: .*rulez/],
   [['--context', 'missing.yaml'], 'missing.yaml'],
+  [['--policy', 'reads.yaml', '--context', 'map.yaml'], 'map.yaml:1:1: ConfigMap/m has no namespace'],
   [['--cert-dir', 'half'], 'cannot use the certificate in half'],
   [['--kubeconfig', 'missing'], 'cannot read kubeconfig: missing'],
   [['--cert-secret', 'a/b'], 'must be given together'],
@@ -40,7 +41,14 @@ test.each([
   [['--client-ca', 'half/tls.key'], 'holds no PEM certificate'],
   [['--client-name', 'a'], 'needs --client-ca'],
 ])('serve %j does not start', async (flags, cause) => {
-  const cwd = scratch({ 'broken.yaml': widgetPolicy([], { rulez: [] }), 'half/tls.key': 'text' });
+  const cwd = scratch({
+    'broken.yaml': widgetPolicy([], { rulez: [] }),
+    'half/tls.key': 'text',
+    'reads.yaml': widgetPolicy([{ id: 'r', rule: '!has(context.m)' }], {
+      context: { m: { apiVersion: 'v1', kind: 'ConfigMap', namespace: 'a', name: 'm' } },
+    }),
+    'map.yaml': { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'm' } },
+  });
   const { status, stderr } = await statusgate(['serve', '--port=0', ...flags], {
     cwd,
     env: { KUBERNETES_SERVICE_HOST: '' },
