@@ -104,7 +104,7 @@ test.each([
   ['wd/a', exits(0, '1 object')],
   ['widgetry.v1.example.com/a', exits(0, '1 object')],
   ['pdb/gone', exits(1, 'PodDisruptionBudget/gone: not found')],
-  ['widgit/a', exits(2, 'has the resource type "widgit"')],
+  ['widgit/a', exits(1, 'widgit/a: not found')],
 ])('%s is resolved as kubectl would', async (argument, expected) => {
   const crd = smallCrd('example.com', 'Widget');
   Object.assign(crd.spec.names, { plural: 'widgetry', shortNames: ['wd'] });

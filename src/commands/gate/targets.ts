@@ -16,7 +16,7 @@ import {
   stringAt,
   valueAt,
 } from '../../model/index.js';
-import { findKind, type ListTarget, type NamedKind, suggestKind } from '../../sources/cluster/index.js';
+import { findKind, type ListTarget, type NamedKind } from '../../sources/cluster/index.js';
 import { findFiles, isManifestOrGzipped, objectOf, readDocuments } from '../../sources/files/index.js';
 
 /** `KIND/NAME`, or with no name, every object of the kind. `resource` is any name that kubectl takes for a kind. */
@@ -72,11 +72,9 @@ export function kindsAmong(objects: readonly KubeObject[]): NamedKind[] {
   return [...builtInKinds(), ...defined, ...guessed].sort((a, b) => rank(a) - rank(b));
 }
 
+/** A kind that the files do not know has no object in them, so it is kept as typed, and is not found. */
 export function resolveAmong(kinds: readonly NamedKind[], { resource, name }: ResourceArgument): ListTarget {
-  const found = findKind(kinds, resource);
-  if (found) return { ...found, version: '*', name };
-  const hint = suggestKind(kinds, resource);
-  throw new Error(`no built-in kind, object or CRD in the files has the resource type "${resource}"${hint}`);
+  return { ...(findKind(kinds, resource) ?? { group: '', kind: resource }), version: '*', name };
 }
 
 /** Files cannot say that a server lacks a kind, except where its resource belongs to another kind. */
