@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ControlPlane, CRDS, until } from '../../scripts/control-plane.js';
 import { object, widgetCrd } from '../crd/widget.js';
 import { policy, scan } from '../scan/widgets.js';
-import { MERGE, succeeds } from '../support/rollout.js';
+import { MERGE, smallCrd, succeeds } from '../support/rollout.js';
 
 const crdWith = (size, n) =>
   widgetCrd(
@@ -62,4 +62,26 @@ test('--crd gives the causes that the server gives once that CRD is installed', 
   // On a write to /status, the server starts the path in a message below `status`.
   const told = ({ reason, field, message }) => [reason, field, message.replace('status.n in body', 'n in body')];
   expect(violations.map(told)).toEqual(refusals.flatMap(({ body }) => body.details.causes.map(told)));
+});
+
+test('--crd asks the server for each version that only a webhook converts', async () => {
+  const crd = smallCrd('versions.example.com', 'Thing');
+  const [first] = crd.spec.versions;
+  const withMost = (maximum) => ({ openAPIV3Schema: object({ spec: object({ size: { type: 'integer', maximum } }) }) });
+  const versions = (...maxima) =>
+    maxima.map((most, at) => ({ ...first, name: `v${at + 1}`, storage: at === 0, schema: withMost(most) }));
+  await plane.installCrd({ ...crd, spec: { ...crd.spec, versions: versions(9, 9) } });
+  const thing = { ...sized('one', 5), apiVersion: 'versions.example.com/v1', kind: 'Thing' };
+  await succeeds(plane.api('POST', '/apis/versions.example.com/v1/things', thing));
+
+  const webhook = { clientConfig: { url: 'https://convert.example.com' }, conversionReviewVersions: ['v1'] };
+  const next = {
+    ...crd,
+    spec: { ...crd.spec, versions: versions(9, 4, 3), conversion: { strategy: 'Webhook', webhook } },
+  };
+  expect(await scan({ 'crd.json': next }, '--crd', 'crd.json', '--kubeconfig', plane.kubeconfig)).toMatchObject({
+    status: 1,
+    objects: 1,
+    violations: [{ field: 'spec.size', message: expect.stringContaining('less than or equal to 4') }],
+  });
 });

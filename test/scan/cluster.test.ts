@@ -82,3 +82,15 @@ test('a CRD that is not installed yet has no stored objects, however close its n
     warnings: ['the server does not serve Midget.example.com'],
   });
 });
+
+test.each([
+  ['requires a field', { spec: object({}) }, { required: ['spec'] }, {}, ['spec: Required value (in version v2)']],
+  ['is deprecated', { spec: object({}) }, { required: ['spec'] }, { deprecated: true }, []],
+  ['only lacks a field', { status: object({}) }, {}, {}, []],
+])('--crd with a second version that %s', async (_what, fields, keywords, marks, expected) => {
+  const crd = widgetCrd({ status: object({ n: { type: 'integer' } }) });
+  const schema = { openAPIV3Schema: object(fields, keywords) };
+  crd.spec.versions.push({ name: 'v2', served: true, storage: false, schema, ...marks });
+  const { violations } = await scanOf(oneWidget, { 'crd.json': crd }, '--crd', 'crd.json');
+  expect(violations.map(({ field, message }) => `${field}: ${message}`)).toEqual(expected);
+});

@@ -23,7 +23,7 @@ import {
 import type { Cluster } from '../../sources/cluster/index.js';
 import { ClusterSource } from './cluster.js';
 import { FileSource } from './files.js';
-import { crdJudge, policyJudge } from './judges.js';
+import { crdJudges, policyJudge } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanRow, ScanSummary, ScanViolation } from './types.js';
 
 export interface ScanOptions extends LedgerOptions {
@@ -108,7 +108,7 @@ class Scan {
       ...stored.policies
         .map((policy) => this.withKnownContext(policy, context))
         .flatMap((policy) => (policy.rules.length > 0 ? policyJudge(policy, context, now, this.ledger) : [])),
-      ...crds.map((crd) => crdJudge(crd, this.ledger)),
+      ...crds.flatMap((crd) => crdJudges(crd, this.ledger)),
     ];
   }
 
