@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { replayOf } from '../support/history.js';
+import { scratch, statusgate } from '../support/cli.js';
+import { jsonLines, replayOf } from '../support/history.js';
 import { widgetPolicy } from '../support/reviews.js';
 import { cluster, rises } from './cluster.js';
 
@@ -78,6 +79,25 @@ test.each([
   const { incomplete } = await replayOf(lines, { policies: [policy] });
   expect(incomplete).toEqual(isCovered ? [] : [expect.stringContaining('the recording did not watch all of')]);
 });
+
+test.each([[[]], [['--kind', 'Widget']], [['--match', '*/*/*']]])(
+  'init %j learns from a recording of one kind',
+  async (flags) => {
+    const phases = ['Pending', 'Running', 'Succeeded'].map((phase, at) => {
+      const line = state(at === 0 ? 'ADDED' : 'MODIFIED', at + 1);
+      return { ...line, object: { ...line.object, status: { phase } } };
+    });
+    const lines = [
+      { ...WHOLE[0], matches: [{ ...ANY, kind: 'Widget' }] },
+      { type: 'BOOKMARK', time, object: { apiVersion: 'example.com/*', kind: 'Widget' } },
+      ...phases,
+      { ...WHOLE.at(-1), end: 6 },
+    ];
+    const cwd = scratch({ 'calm.jsonl': jsonLines(lines) });
+    const result = await statusgate(['init', '--from', 'calm.jsonl', '--output', 'out', ...flags], { cwd });
+    expect(result.status, result.stderr).toBe(0);
+  },
+);
 
 test('a recording names the matches of its policies', async () => {
   const { start, seen } = await cluster({ rules: [rises] });

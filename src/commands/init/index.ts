@@ -76,7 +76,7 @@ export async function learnFromLogs(
     { match: kinds },
   );
   const learner = new Learner();
-  const replay = new Replay(set, { onStep: learner.observe, ...(onWarning && { onWarning }) });
+  const replay = new Replay(set, { onStep: learner.observe, takesFewerKinds: true, ...(onWarning && { onWarning }) });
   await replay.read(files);
   const { counts, result } = replay.finish();
 

@@ -32,11 +32,13 @@ export class RecordedKinds {
   }
 
   /** A message for each match of these policies that the recordings do not cover. */
-  missing(policies: readonly CompiledPolicy[]): string[] {
+  missing(policies: readonly CompiledPolicy[], takesFewerKinds = false): string[] {
     if (this.hasOtherInput || !this.namesKinds) return [];
     const matches = policies.flatMap((policy) => policy.matches);
     const unwatched = uncoveredKinds(matches, [...this.watched.values()]);
-    const partly = matches.filter((match) => !unwatched.includes(qualifiedKind(match)) && !this.hasEveryKindOf(match));
+    const partly = matches.filter(
+      (match) => !takesFewerKinds && !unwatched.includes(qualifiedKind(match)) && !this.hasEveryKindOf(match),
+    );
     return [
       ...unwatched.map((name) => `a policy matches ${name}, which the recording did not watch`),
       ...partly.map(

@@ -28,6 +28,8 @@ export interface ReplayOptions extends ReplayListeners, Pick<AuditOptions, 'refu
   /** Bytes read, as the files store them. */
   onBytes?(count: number): void;
   limits?: OrderLimits;
+  /** A wildcard stands only for the kinds that a recording has, as it does in learning, which gives no verdict on others. */
+  takesFewerKinds?: boolean;
   /** Its objects change as the input shows them changing. */
   vaps?: VapSet;
   /** From `readBaseline`. It takes the place of the baseline in a recording. */
@@ -163,7 +165,8 @@ export class Replay {
     for (const [route, place] of audit.subresources) this.vaps?.noteSubresource(route, place);
     // A watch that waited for a kind in vain has said so itself, and with the cause.
     if (!whyEmpty && audit.events === 0 && tally.counts.incomplete === 0)
-      for (const cause of this.recordedKinds.missing(set.policies)) tally.markIncomplete(cause);
+      for (const cause of this.recordedKinds.missing(set.policies, this.options.takesFewerKinds))
+        tally.markIncomplete(cause);
     const until = end > 0 ? { until: formatTime(end) } : {};
     const result = { ...tally.finish(), ...tally.lag.result(), pending, ...until, ...(refused && { refused }) };
     // The time that `overTime` rules covered is one item, and so is each interval that is still open.
