@@ -15,12 +15,17 @@ const major = Number.parseInt(process.versions.node, 10);
  * the next reviews until they are stored unjudged. Node 20 has no such flag.
  */
 const noIdleCollection = major >= 22 ? ' --memory-reducer-gc-count=0' : '';
+/**
+ * Node 24 collects no young garbage while it marks the old, so a busy command gains tens of megabytes each time. Earlier
+ * versions go on collecting it, and Node 26 has no such flag.
+ */
+const keepScavenging = major === 24 ? ' --no-separate-gc-phases' : '';
 const V8_FLAGS = new Map([
   ['serve', smallHeap(25) + noIdleCollection],
-  ['validate', smallHeap(25)],
+  ['validate', smallHeap(25) + keepScavenging],
   // Nearly all that it allocates is dead by the next collection, which is over before a second thread could help.
-  ['replay', `${smallHeap(25)} --no-parallel-scavenge`],
-  ['watch', smallHeap(10)],
+  ['replay', `${smallHeap(25)} --no-parallel-scavenge${keepScavenging}`],
+  ['watch', smallHeap(10) + keepScavenging],
   ['scan', smallHeap(10)],
   // A lint ends before inlining repays the compiler's work.
   ['lint', '--no-turbo-inlining'],
