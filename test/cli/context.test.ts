@@ -70,6 +70,47 @@ test('check gives no verdict on an admission policy that reads the user, unless 
   expect((await check('--user', 'other')).status).toBe(0);
 });
 
+describe('check, with no user,', () => {
+  const NOT_ADMIN = 'request.userInfo.username != "admin"';
+  const NO = { id: 'no', rule: 'false' };
+  const excuse = (when) => [{ id: 'e', rules: ['no'], reason: 'trusted', when }];
+  const check = (spec, ...flags) => {
+    const cwd = scratch({ 'p.json': policyDocument(spec), 'old.json': STATES[0], 'new.json': STATES[1] });
+    return statusgate(['check', ...COMMANDS.check, '--policy', 'p.json', ...flags], { cwd });
+  };
+
+  test.each([
+    ['a rule', { rules: [{ rule: NOT_ADMIN }] }],
+    ['an optional field', { rules: [{ rule: 'request.?userInfo.?username.orValue("") != "admin"' }] }],
+    ['an index', { rules: [{ rule: 'request["userInfo"]["username"] != "admin"' }] }],
+    ['a variable', { variables: [{ name: 'ok', expression: NOT_ADMIN }], rules: [{ rule: 'variables.ok' }] }],
+    ["a rule's guard", { rules: [{ ...NO, when: `!(${NOT_ADMIN})` }] }],
+    ["the policy's guard", { when: `!(${NOT_ADMIN})`, rules: [NO] }],
+    ['an exemption', { rules: [NO], exemptions: excuse(NOT_ADMIN) }],
+  ])('does not allow a write that %s refuses from some user', async (_what, spec) => {
+    const { status, stdout } = await check(spec, '--format', 'json');
+    const unjudged = [expect.stringContaining('needs the user; give one with --user')];
+    expect({ status, ...JSON.parse(stdout) }).toMatchObject({ status: 2, allowed: false, unjudged });
+    expect((await check(spec, '--user', 'admin')).status).toBe(1);
+    expect((await check(spec, '--user', 'other')).status).toBe(0);
+  });
+
+  test.each([
+    ['allows a write that passes for anyone', { rules: [{ rule: `self.status.n > 0 || ${NOT_ADMIN}` }] }, 0],
+    ['allows a write that passes whatever its guard', { rules: [{ rule: 'true', when: NOT_ADMIN }] }, 0],
+    ['reads the rest of the request', { rules: [{ rule: 'request.operation == "UPDATE"' }] }, 0],
+    [
+      'needs no exemption for a rule that passes',
+      { rules: [{ ...NO, rule: 'true' }], exemptions: excuse(NOT_ADMIN) },
+      0,
+    ],
+    ['allows a write on which a rule could only warn', { action: 'warn', rules: [{ rule: NOT_ADMIN }] }, 0],
+    ['refuses a write that only some users may make', { rules: [NO], exemptions: excuse(`!(${NOT_ADMIN})`) }, 1],
+  ])('%s', async (_what, spec, status) => {
+    expect((await check(spec)).status).toBe(status);
+  });
+});
+
 describe('check, with a list that is not known,', () => {
   const excuse = { id: 'e', rules: ['no'], reason: 'idle', when: IDLE.rule };
   const NO = { id: 'no', rule: 'false' };

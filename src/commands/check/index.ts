@@ -87,7 +87,7 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
   };
   const ledger = new Ledger();
   ledger.found();
-  const how = { explain: true, explainSkips: true, authorizer, lacksLists: !context };
+  const how = { explain: true, explainSkips: true, authorizer, lacksLists: !context, forAnyUser: true };
   const { result, crd, write: seen } = admit(pipeline, write, how);
   if (!crd && result.matched.length === 0 && !vapsCover(pipeline, object)) {
     const reasons = (result.skipped ?? []).map(printable);

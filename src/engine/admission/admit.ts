@@ -11,6 +11,7 @@ import {
   NAMESPACES,
   needsContext,
   type PolicySet,
+  type UnjudgedRule,
   type Violation,
   type Write,
 } from '../policy/index.js';
@@ -46,6 +47,8 @@ export interface AdmitOptions extends JudgeOptions {
   authorizer?: 'allow' | 'deny' | undefined;
   /** Whether no context was given. A named object is then absent, but a rule whose verdict depends on a list is not judged. */
   lacksLists?: boolean;
+  /** Whether a write with no user passes only if it would whoever made it. */
+  forAnyUser?: boolean;
 }
 
 /** The verdict on one write, as `check --format json` prints it and the library returns it. */
@@ -119,10 +122,17 @@ function policyStage(set: PolicySet | undefined, sent: Write, options: AdmitOpti
   const { allowed, violations, exemptions, unjudged, matched } = set.review(write, options);
   const refusal = violations.some(({ action }) => action === 'deny') ? ({ refusedBy: 'policy' } as const) : undefined;
   const result: CheckResult = { allowed, violations, exemptions, causes: [], ...refusal, matched };
-  for (const { policy, rule, action } of unknown ? unjudged : []) {
-    const lacked = set.policies.filter(({ name }) => name === policy).flatMap(listsOf);
+  const leaveOpen = ({ policy, rule, action }: UnjudgedRule, needs: string): void => {
     const key = action === 'deny' ? 'unjudged' : 'notes';
-    result[key] = [...(result[key] ?? []), `${policy}/${rule} was not judged: it ${needsContext(...lacked)}`];
+    result[key] = [...(result[key] ?? []), `${policy}/${rule} was not judged: it ${needs}`];
+    result.allowed &&= action !== 'deny';
+  };
+  for (const open of unknown ? unjudged : [])
+    leaveOpen(open, needsContext(...set.policies.filter(({ name }) => name === open.policy).flatMap(listsOf)));
+  if (options.forAnyUser && !write.userInfo && !refusal) {
+    const reported = new Set([...unjudged, ...violations].map(({ policy, rule }) => `${policy}/${rule}`));
+    for (const open of set.review({ ...write, lacksUser: true }, options).unjudged)
+      if (!reported.has(`${open.policy}/${open.rule}`)) leaveOpen(open, 'needs the user; give one with --user');
   }
   if (options.explainSkips || matched.length === 0)
     result.skipped = set.policies.length === 0 && set.gates.length > 0 ? [ONLY_GATES] : set.explainSkips(write);

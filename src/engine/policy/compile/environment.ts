@@ -65,7 +65,7 @@ const OF_WRITE: Names = {
   ...COMMON,
   object: OBJECT,
   oldObject: { type: DYN, read: ({ subject }) => subject.oldObject as Value },
-  request: { type: DYN, read: ({ subject }) => subject.request() as Value },
+  request: { type: DYN, read: ({ run }) => run.request() },
 };
 const OF_SNAPSHOT: Names = {
   ...COMMON,

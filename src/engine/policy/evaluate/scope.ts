@@ -17,8 +17,8 @@ export interface CostLimits {
 const MAX_FINDINGS_SIZE = 4_000_000;
 
 /**
- * The result of an expression that depends on context whose first list is not in. It is an error to CEL, so `false &&`
- * and `true ||` absorb it, and any other result is the one that the expression would give with the context.
+ * The result of an expression that depends on context whose first list is not in, or on a user who is not known. It is
+ * an error to CEL, so `false &&` and `true ||` absorb it, and any other result holds whatever that input turns out to be.
  */
 export const UNLISTED: Failure = new Failure('the context has not been listed yet');
 const STRICTEST_FIRST: readonly Action[] = ['deny', 'warn', 'audit'];
@@ -65,6 +65,7 @@ export interface Subject {
   now: number;
   budget: Budget;
   request(): KubeObject | null;
+  lacksUser?: boolean | undefined;
   kindsWithoutStatus?(): readonly string[];
 }
 
@@ -95,11 +96,21 @@ export class PolicyRun {
   context(): Result {
     this.resolved ??= resolveContext(this.policy.context, this.subject.context);
     const { value, unlisted } = this.resolved;
-    if (unlisted.length === 0) return value as Value;
-    const needsUnlisted = this.expression?.references.some(
-      ({ names: [root, name] }) => root === 'context' && (name === undefined || unlisted.includes(name)),
+    return unlisted.length > 0 && this.reads('context', unlisted) ? this.noteUnlisted() : (value as Value);
+  }
+
+  request(): Result {
+    const { subject } = this;
+    return subject.lacksUser && this.reads('request', ['userInfo'])
+      ? this.noteUnlisted()
+      : (subject.request() as Value);
+  }
+
+  /** Whether the expression being evaluated reads one of these fields of a variable, or the whole of it. */
+  private reads(variable: string, fields: readonly string[]): boolean | undefined {
+    return this.expression?.references.some(
+      ({ names: [root, name] }) => root === variable && (name === undefined || fields.includes(name)),
     );
-    return needsUnlisted ? this.noteUnlisted() : (value as Value);
   }
 
   noteUnlisted(): Failure {

@@ -31,6 +31,7 @@ export class WriteSubject implements Subject {
   readonly objects: readonly KubeObject[] = NO_OBJECTS;
   readonly context: Context | undefined;
   readonly now: number;
+  readonly lacksUser: boolean | undefined;
   readonly budget: Budget = new Budget(LIMITS);
   readonly kind: GroupVersionKind;
   readonly subresource: string;
@@ -48,6 +49,7 @@ export class WriteSubject implements Subject {
     this.oldObject = write.oldObject ?? null;
     this.context = write.context;
     this.now = write.now;
+    this.lacksUser = write.lacksUser;
     this.kind = write.kind ?? kindOf(write.object);
     this.subresource = write.subresource ?? (this.oldObject ? defaultSubresource(policies, this.kind) : '');
   }
