@@ -58,6 +58,16 @@ describe.each(['check', 'gate', 'scan'])('%s --context', (command) => {
   });
 });
 
+test.each([
+  ['replay', '0.json'],
+  ['watch', '--kubeconfig', 'none'],
+])('%s refuses context with no namespace before it reads anything else', async (...command) => {
+  const [policies, context] = [policy(notFrozen()), freeze(true, { namespace: undefined })].map((one) => folder([one]));
+  const cwd = folder([widget('w', 1)]);
+  const { status, stderr } = await statusgate([...command, '--policy', policies, '--context', context], { cwd });
+  expect([status, stderr]).toEqual(exits(2, '0.json:1:1: ConfigMap/freeze has no namespace'));
+});
+
 describe.each(['gate', 'scan'])('%s --from', (command) => {
   test('is under --context, whatever the versions', async () => {
     expect(await run(command, { from: [stored(false, '10')], context: [stored(true, '9')] })).toEqual(exits(1));
