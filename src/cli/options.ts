@@ -1,5 +1,6 @@
 // The options that several commands share, and what they stand for.
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { impersonated } from '../engine/admission/index.js';
 import type { ContextSelector, PolicySet, Settings } from '../engine/policy/index.js';
 import { oneOfEachName } from '../engine/store/index.js';
 import type { VapSet } from '../engine/vap/index.js';
@@ -28,15 +29,9 @@ export const PIPELINE_HELP: string = `${POLICY_HELP}; ${MAY_HOLD_VAPS}`;
 export const HISTORY_POLICY_HELP =
   'a built-in policy, a file or a folder (default: conditions and controller-health with --match, else static-pod-rollout)';
 
-/** The user of `--user` and `--group`, with the groups that the server adds for kubectl's `--as`. */
+/** An empty `--user`, as from a variable that is not set, names nobody. */
 export function userFrom({ user, group }: { user?: string; group?: string[] }): KubeObject | undefined {
-  if (user === undefined && !group) return undefined;
-  const [username, given] = [user ?? '', group ?? []];
-  const namespace = given.length === 0 && /^system:serviceaccount:([^:]+):[^:]+$/.exec(username)?.[1];
-  const groups = new Set(namespace ? ['system:serviceaccounts', `system:serviceaccounts:${namespace}`] : given);
-  if (username === 'system:anonymous') groups.add('system:unauthenticated');
-  if (username !== '' && !groups.has('system:unauthenticated')) groups.add('system:authenticated');
-  return { username, groups: [...groups] };
+  return user || group ? impersonated(user, group) : undefined;
 }
 
 /** With `--match` and no `--policy`, the built-in policies that suit any kind. */

@@ -17,7 +17,7 @@ export interface SourceDocument {
   /** `within` is an offset into a string value, or `'key'` for the key that holds the value. */
   locate?(path: KeyPath, within?: number | 'key'): Position;
   /** Repeated keys and stray tags in YAML. kubectl lets them pass; the files of our own formats may not have them. */
-  syntaxWarnings?: readonly (Position & { reason: string })[];
+  syntaxWarnings?: readonly (Position & { reason: string; key?: string })[];
 }
 
 /** Where a value is written. */

@@ -33,8 +33,8 @@ export function checkShape<S extends v.GenericSchema>(
   source: SourceDocument,
 ): { value: v.InferOutput<S>; problems?: undefined } | { problems: Diagnostic[] } {
   const result = v.safeParse(schema, source.value);
-  const problems = (source.syntaxWarnings ?? []).map(({ reason, ...position }) =>
-    diagnosticAt('shape', { source: { ...source, locate: () => position }, path: [] }, reason),
+  const problems = (source.syntaxWarnings ?? []).map(({ reason, line, column }) =>
+    diagnosticAt('shape', { source: { ...source, locate: () => ({ line, column }) }, path: [] }, reason),
   );
   if (result.success && problems.length === 0) return { value: result.output };
   const issues = (result.issues ?? []).flatMap((issue) => innermost(issue, []));

@@ -109,6 +109,18 @@ describe('check, with no user,', () => {
   ])('%s', async (_what, spec, status) => {
     expect((await check(spec)).status).toBe(status);
   });
+
+  test.each([
+    [NOT_ADMIN, ['--group', 'dev'], 2],
+    [NOT_ADMIN, ['--user', ''], 2],
+    ['request.userInfo.groups == ["dev", "system:authenticated"]', ['--group', 'dev'], 0],
+    ['!("dev" in request.userInfo.groups)', ['--group', 'dev'], 1],
+  ])('judges %s alike in both kinds of policy, given %j', async (expression, flags, status) => {
+    const spec = { matchConstraints: { resourceRules: [rule({ apiGroups: ['*'] })] }, validations: [{ expression }] };
+    const cwd = scratch({ 'vap.json': list('v1', 'List', [vap('v', spec), binding('v')]), 'new.json': STATES[1] });
+    expect((await statusgate(['check', 'new.json', '--policy', 'vap.json', ...flags], { cwd })).status).toBe(status);
+    expect((await check({ rules: [{ rule: expression }] }, ...flags)).status).toBe(status);
+  });
 });
 
 describe('check, with a list that is not known,', () => {

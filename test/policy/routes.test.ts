@@ -71,6 +71,6 @@ it('an update of a kind with no status subresource goes to the main resource, an
   const crds = registryOf([compileCrd(widgetCrd({ status: object({ size: { type: 'integer' } }) }))]);
   const pipeline = { crds, policies: compile([policyDocument(REFUSING)]) };
   const write = { object: widget({ status: { size: 2 } }), oldObject: widget({ status: { size: 1 } }), now: NOW };
-  expect(defaultSubresource(pipeline, write.object)).toBe('');
+  expect(defaultSubresource(pipeline, write.oldObject, write.object)).toBe('');
   expect(admit(pipeline, write).result.refusedBy).toBe('policy');
 });

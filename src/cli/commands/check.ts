@@ -46,7 +46,7 @@ export function configure(command: Command): void {
     )
     .option(
       '--subresource <name>',
-      'status, or "" for the main resource (default: status, where a policy matches that)',
+      'status, or "" for the main resource (default: status, where a policy matches that, unless only the rest changes)',
     );
   addPolicyOptions(command, PIPELINE_HELP)
     .addOption(contextOption())

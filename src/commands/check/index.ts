@@ -6,6 +6,7 @@ import {
   type CheckResult,
   checkBuiltIn,
   defaultSubresource,
+  isJudgedOnMain,
   registryOf,
   vapsCover,
 } from '../../engine/admission/index.js';
@@ -79,7 +80,7 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
     object,
     operation: options.delete ? 'DELETE' : undefined,
     oldObject: old?.object,
-    subresource: options.subresource ?? (old ? defaultSubresource(pipeline, object) : ''),
+    subresource: options.subresource ?? (old ? defaultSubresource(pipeline, old.object, object) : ''),
     forms: old || options.delete || vaps.policies.length === 0 ? undefined : formsOf(object, options),
     userInfo,
     context,
@@ -103,6 +104,8 @@ export function runCheck(path: string, options: CheckCommandOptions): Outcome<Ch
     const hint = old ? '--subresource status' : '--old and --subresource status';
     options.onNote(`this write does not change the stored status; to judge a status write, add ${hint}`);
   }
+  if (old && write.subresource && options.subresource === undefined && isJudgedOnMain(pipeline, old.object, object))
+    options.onNote('this write goes to /status, which drops its other changes; to judge those, add --subresource ""');
   if (result.refusedBy) ledger.violations++;
   if (result.unjudged) ledger.unjudged(`${displayName(path)}: ${result.unjudged.join('; ')}`);
   else if (result.allowed || result.refusedBy) ledger.judged();

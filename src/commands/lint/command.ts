@@ -6,6 +6,7 @@ import { readGo } from './go/markers.js';
 import { pointAtMarkers } from './go/relocate.js';
 import { type Base, type LintOptions, type LintResult, lintDocuments } from './run.js';
 import { readBase, readSources } from './sources.js';
+import { notingUnread } from './unread.js';
 
 export interface LintRunOptions extends Omit<LintOptions, 'base'> {
   config: LintConfig;
@@ -27,8 +28,9 @@ export function runLint(paths: readonly string[], options: LintRunOptions): Outc
   const base =
     ref === undefined
       ? undefined
-      : (documents: readonly Document[]): Base => readBase(ref, paths, documents, config.exclude, ledger);
-  const result = lintDocuments(readSources(paths, config.exclude, ledger, allowEmpty), { ...options, base }, ledger);
+      : (current: readonly Document[]): Base => readBase(ref, paths, current, config.exclude, ledger);
+  const documents = notingUnread(readSources(paths, config.exclude, ledger, allowEmpty), ledger);
+  const result = lintDocuments(documents, { ...options, base }, ledger);
   const { linted, diagnostics } = result;
   if (linted.length === 0 && diagnostics.length === 0 && !allowEmpty)
     throw ledger.closeEmpty(

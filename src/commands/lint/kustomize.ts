@@ -1,10 +1,12 @@
-// What the kustomizations beside and above a CRD say of it. In a kubebuilder layout, patches hold parts of CRDs.
+// What the kustomizations beside and above a CRD or a policy say of it. In a kubebuilder layout, patches hold parts of CRDs.
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { type CrdModel, isCrd, isWholeCrd, readCrd } from '../../engine/crd/index.js';
-import { listAt, stringAt } from '../../model/index.js';
+import { isBindingDocument } from '../../engine/vap/index.js';
+import { listAt, stringAt, valueAt } from '../../model/index.js';
 import { type Document, parseDocuments, readable, readDocuments } from '../../sources/files/index.js';
 import { foldersAbove, kustomizationIn, pathsAt } from '../../sources/kustomize/index.js';
+import { classify } from '../../sources/load/index.js';
 
 const PATCH_KEYS = ['patches', 'patchesStrategicMerge'];
 
@@ -28,14 +30,24 @@ export function convertsByWebhook(crd: CrdModel, file: string | undefined): bool
   );
 }
 
+function isListed(file: string, ...keys: string[]): boolean {
+  return kustomizationsAbove(file).some((one) => pathsAt(one, ...keys).includes(resolve(file)));
+}
+
+/** Whether it lacks a key that every policy or binding of its kind has. */
+function isPartOfPolicy(document: Document): boolean {
+  const has = (...keys: string[]): boolean => keys.some((key) => valueAt(document.value, ['spec', key]) !== undefined);
+  if (classify(document) !== 'vap') return classify(document) === 'policy' && !has('rules', 'overTime');
+  if (isBindingDocument(document)) return !has('policyName') || !has('validationActions');
+  return !has('matchConstraints') || !has('validations', 'auditAnnotations');
+}
+
 function isPatch({ value, file }: Document, whole: ReadonlySet<unknown>): boolean {
-  const above = kustomizationsAbove(file);
-  const isListed = (...keys: string[]): boolean => above.some((one) => pathsAt(one, ...keys).includes(resolve(file)));
-  if (isListed(...PATCH_KEYS)) return true;
+  if (isListed(file, ...PATCH_KEYS)) return true;
   const { name, group, kind } = readCrd(value);
-  if (group || kind || isListed('resources')) return false;
+  if (group || kind || isListed(file, 'resources')) return false;
   // kubebuilder writes a patch for each CRD, and lists most of them only in comments.
-  return whole.has(name) || (above.length > 0 && basename(dirname(resolve(file))) === 'patches');
+  return whole.has(name) || (kustomizationsAbove(file).length > 0 && basename(dirname(resolve(file))) === 'patches');
 }
 
 /** Leaves out the patches. A part of a CRD that is no patch comes last, to be reported. */
@@ -45,7 +57,7 @@ export function* withoutPatches(documents: Iterable<Document>): Generator<Docume
   for (const document of documents) {
     const { value } = document;
     if (isCrd(value) && !isWholeCrd(value)) parts.push(document);
-    else {
+    else if (!isPartOfPolicy(document) || !isListed(document.file, ...PATCH_KEYS)) {
       if (isCrd(value)) whole.add(stringAt(value, 'metadata', 'name'));
       yield document;
     }

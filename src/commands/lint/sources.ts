@@ -5,6 +5,7 @@ import { isCrd } from '../../engine/crd/index.js';
 import { InputError, type Ledger } from '../../model/index.js';
 import {
   type Document,
+  displayName,
   findFiles,
   GitRevision,
   isManifest,
@@ -39,7 +40,11 @@ function* readFiles(
   for (const file of findFiles(paths)) {
     if (file !== '-' && isWithin(file, exclude)) continue;
     try {
-      yield* readDocuments(file);
+      const documents = readDocuments(file);
+      // The command before the pipe may have failed. With no other path, the run has nothing to lint anyway.
+      if (file === '-' && documents.length === 0 && paths.length > 1 && !anyFiles)
+        ledger.markIncomplete(`${displayName(file)}: holds no document`);
+      yield* documents;
     } catch (error) {
       // A pipe cannot be read again, nor can a link to nothing.
       if (!(error instanceof InputError) || file === '-' || !statSync(file, { throwIfNoEntry: false })?.isFile())

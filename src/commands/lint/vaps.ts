@@ -1,13 +1,14 @@
 // Loads ValidatingAdmissionPolicies and their bindings for the checks that look at them.
+import { checkBuiltInMetadata } from '../../engine/admission/index.js';
 import { builtInKinds } from '../../engine/schema/index.js';
 import { compileBinding, compileVap, isBindingDocument, type Vap, type VapBinding } from '../../engine/vap/index.js';
-import { BUILT_IN_GROUPS, type Diagnostic, type KubeVersion, stringAt } from '../../model/index.js';
+import { BUILT_IN_GROUPS, type Diagnostic, diagnosticAt, type KubeVersion, stringAt } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
 import { type AdmissionRule, type RuleTarget, rulesOfVap } from './admission-rules.js';
 import { runChecks } from './checks/index.js';
 import type { LintDiagnostic } from './diagnostic.js';
 
-/** One document. It has a `vap`, a `binding`, or `errors`. */
+/** One document. It has a `vap` or a `binding`, unless its `errors` keep it from compiling. */
 export interface VapContext {
   vap?: Vap | undefined;
   binding?: VapBinding | undefined;
@@ -43,6 +44,8 @@ export function lintVaps(
     const errors: Diagnostic[] = [];
     const binding = isBindingDocument(document) ? compileBinding(document, errors) : undefined;
     const vap = isBindingDocument(document) ? undefined : compileVap(document, { kubeVersion }, errors);
+    for (const { keys, message } of errors.length === 0 ? checkBuiltInMetadata(document.value, kubeVersion) : [])
+      errors.push(diagnosticAt('shape', { source: document, path: keys }, message));
     const groups = (vap ?? binding)?.match.rules.flatMap(({ apiGroups }) => apiGroups) ?? [];
     const builtIn = groups.some((group) => BUILT_IN_GROUPS.has(group))
       ? builtInKinds(kubeVersion).map((model) => ({ model }))

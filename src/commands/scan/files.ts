@@ -28,7 +28,7 @@ import {
   savedFailure,
   type TextPart,
 } from '../../sources/files/index.js';
-import { lackingNamespace } from '../../sources/load/index.js';
+import { whyUnreadAsContext } from '../../sources/load/index.js';
 import { judgeObject } from './judges.js';
 import type { JudgedObject, ObjectJudge, ObjectSource, ScanNotes } from './types.js';
 
@@ -79,8 +79,8 @@ export class FileSource implements ObjectSource {
     const newest = new NewestCopies<KubeObject | undefined>();
     for (const document of store.selectors.length > 0 ? this.objectsOf(store.selectors) : []) {
       const { value } = document;
-      const unplaced = lackingNamespace(value, document, store.selectors);
-      if (unplaced) this.noteUnread(unplaced);
+      const unread = whyUnreadAsContext(value, store.selectors);
+      if (unread) this.noteUnread(new InputError(unread, document.file, document.locate([])));
       store.markListed(value);
       if (store.wants(value))
         newest.add(value, store.selectors.some(({ selects }) => selects(value)) ? value : undefined);

@@ -15,6 +15,8 @@ export interface CandidateFile {
 export interface FoundSuite {
   format: 'statusgate' | 'openshift';
   document: Document;
+  /** Upstream never loads a suite that lies directly in tests/. */
+  isUnloaded?: boolean;
 }
 
 const DECLARES_SUITE = new RegExp(`kind["']?\\s*:\\s*["']?${SUITE_KIND}`);
@@ -48,11 +50,20 @@ export function suitesIn({ file, named }: CandidateFile): FoundSuite[] {
   }
   const found = documents.flatMap((document): FoundSuite[] => {
     if (classify(document) === 'suite') return [{ format: 'statusgate', document }];
-    // Upstream never loads a suite that lies directly in tests/.
-    const unloaded = !named && basename(dirname(file)) === 'tests' && !placed;
+    const isUnloaded = !named && basename(dirname(file)) === 'tests' && !placed;
     const suite = placed || (namesCrd(document) && (named || fieldOf(document.value, 'tests') !== undefined));
-    return suite && !unloaded ? [{ format: 'openshift', document }] : [];
+    return suite ? [{ format: 'openshift', document, isUnloaded }] : [];
   });
+  // What follows a stray `---` is the rest of a suite.
+  const isRest = (one: Document): boolean =>
+    fieldOf(one.value, 'kind') === undefined && !found.some(({ document }) => document === one);
+  const rest = found.length > 0 && documents.find(isRest);
+  if (rest)
+    throw new InputError(
+      'is no part of a suite, so it would not run; remove the "---" above it',
+      rest.file,
+      rest.locate([]),
+    );
   if (found.length > 0 || !(named || (meant && documents.length === 0))) return found;
   const hint = documents.some((document) => classify(document) === 'policy')
     ? '; name the folder that holds its suites'

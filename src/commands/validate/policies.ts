@@ -1,5 +1,5 @@
 // The admission policies of a run.
-import { isMutationDocument, mutationMatchers } from '../../engine/admission/index.js';
+import { checkBuiltInMetadata, isMutationDocument, mutationMatchers } from '../../engine/admission/index.js';
 import { compileVaps, isVapDocument, ObjectStore, type VapSet } from '../../engine/vap/index.js';
 import { type Diagnostic, DiagnosticError, type KubeVersion, pathText } from '../../model/index.js';
 import type { Document } from '../../sources/files/index.js';
@@ -16,7 +16,7 @@ export interface AdmissionPolicies {
 export function vapFaults(value: unknown, kubeVersion: KubeVersion | undefined): KeyedCause[] {
   try {
     compileVaps([{ value }], { kubeVersion });
-    return [];
+    return checkBuiltInMetadata(value, kubeVersion);
   } catch (error) {
     if (!(error instanceof DiagnosticError)) throw error;
     return error.diagnostics.map(({ message, at, field }: Diagnostic) => {

@@ -47,7 +47,7 @@ export interface AdmitOptions extends JudgeOptions {
   authorizer?: 'allow' | 'deny' | undefined;
   /** Whether no context was given. A named object is then absent, but a rule whose verdict depends on a list is not judged. */
   lacksLists?: boolean;
-  /** Whether a write with no user passes only if it would whoever made it. */
+  /** Whether a write whose user has no name passes only if it would whoever made it. */
   forAnyUser?: boolean;
 }
 
@@ -129,9 +129,10 @@ function policyStage(set: PolicySet | undefined, sent: Write, options: AdmitOpti
   };
   for (const open of unknown ? unjudged : [])
     leaveOpen(open, needsContext(...set.policies.filter(({ name }) => name === open.policy).flatMap(listsOf)));
-  if (options.forAnyUser && !write.userInfo && !refusal) {
+  if (options.forAnyUser && !write.userInfo?.username && !refusal) {
+    const unknownInRequest = write.userInfo ? ['userInfo', 'username'] : ['userInfo'];
     const reported = new Set([...unjudged, ...violations].map(({ policy, rule }) => `${policy}/${rule}`));
-    for (const open of set.review({ ...write, lacksUser: true }, options).unjudged)
+    for (const open of set.review({ ...write, unknownInRequest }, options).unjudged)
       if (!reported.has(`${open.policy}/${open.rule}`)) leaveOpen(open, 'needs the user; give one with --user');
   }
   if (options.explainSkips || matched.length === 0)

@@ -26,7 +26,7 @@ import {
 } from '../vap/index.js';
 import type { AdmitOptions, AdmitRequest, CheckResult, Pipeline } from './admit.js';
 import { reviewForms } from './built-in/review.js';
-import { type CrdRegistry, hasStatusSubresource, isNamespaced, servedKind } from './served-kind.js';
+import { type CrdRegistry, isNamespaced, servedKind } from './served-kind.js';
 
 /** The server makes it at random. A fixed choice keeps verdicts repeatable. */
 const UID = '00000000-0000-0000-0000-000000000000';
@@ -168,13 +168,4 @@ export function vapsCover(
   return (vaps?.bound ?? []).some(({ match }) =>
     match.rules.some((rule) => coversResource(rule, kind.group, plural, subresource)),
   );
-}
-
-/** Where an update goes when the caller does not say: to `status`, if that is where a policy looks. */
-export function defaultSubresource(pipeline: Pipeline, object: KubeObject): string {
-  if (hasStatusSubresource(pipeline.crds?.(kindOf(object)), object) === false) return '';
-  // An exported policy takes the main resource too, but only for a status that is written there.
-  const isExported = pipeline.vaps?.policies.every(({ exportOf }) => exportOf);
-  const onlyStatus = vapsCover(pipeline, object, 'status') && (isExported || !vapsCover(pipeline, object, ''));
-  return onlyStatus ? 'status' : (pipeline.policies?.defaultSubresource(object) ?? '');
 }

@@ -38,7 +38,7 @@ export {
 } from './evaluate/inputs.js';
 export { itemsAt } from './evaluate/items.js';
 export { describeViolation } from './evaluate/judge.js';
-export { describeNearMiss } from './evaluate/near-miss.js';
+export { describeContextNearMiss, describeNearMiss } from './evaluate/near-miss.js';
 export { type ItemResult, judgeMoment, type MomentResult } from './evaluate/over-time.js';
 export { keyText } from './evaluate/pairing.js';
 export { reviewUnread } from './evaluate/review.js';

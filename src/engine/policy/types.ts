@@ -112,8 +112,8 @@ export interface Write {
   /** Needs `kind`. */
   gaps?: readonly VersionGap[];
   userInfo?: Record<string, unknown>;
-  /** Leaves a rule unjudged if its verdict depends on the user, who is otherwise taken to have no name and no groups. */
-  lacksUser?: boolean;
+  /** The path of a field of `request`. A rule whose verdict depends on it is not judged. */
+  unknownInRequest?: readonly string[];
   dryRun?: boolean;
   context?: Context;
   /** Milliseconds since the epoch. */

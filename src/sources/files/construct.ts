@@ -102,6 +102,7 @@ class Builder {
       if (mapping[key] !== undefined && !merged && Object.hasOwn(mapping, key)) {
         this.syntaxWarnings.push({
           reason: `the key "${key}" is given twice`,
+          key,
           ...this.stream.source.position(startOf(event)),
         });
       }

@@ -16,6 +16,7 @@ export { GitRevision, repositoryFilesWith } from './git.js';
 export { KubectlStream } from './kubectl-stream.js';
 export { requireMemoryLeft } from './limits.js';
 export { ListPages, savedFailure } from './pages.js';
+export { isList } from './parse.js';
 export { Splitter, splitParts, type TextPart } from './parts.js';
 export { openPrivate } from './private-file.js';
 export { type Extent, Spool } from './spool.js';

@@ -8,7 +8,7 @@ export {
   paramCrdsIn,
   requireFit,
 } from './crds.js';
-export { lackingNamespace, readTypedObjects, typedObjectOf } from './objects.js';
+export { readTypedObjects, typedObjectOf, whyUnreadAsContext } from './objects.js';
 export { type LoadedPolicies, loadPipeline, readPolicyInputs } from './pipeline.js';
 export {
   builtinNames,

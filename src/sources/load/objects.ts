@@ -1,6 +1,6 @@
 // Files of Kubernetes objects that are judged, or read as context.
 import { isNamespaced } from '../../engine/admission/index.js';
-import type { ContextSelector } from '../../engine/policy/index.js';
+import { type ContextSelector, describeContextNearMiss } from '../../engine/policy/index.js';
 import { InputError, isObject, type KubeObject, kindOf, objectName } from '../../model/index.js';
 import {
   type Document,
@@ -21,21 +21,20 @@ export function typedObjectOf(document: Document, what: string): KubeObject {
   throw new InputError(`${what} needs an apiVersion and a kind`, document.file, document.locate([]));
 }
 
-/** A manifest with no namespace goes where kubectl is told to put it, so nothing says if an entry with one would read it. */
-export function lackingNamespace(
-  object: KubeObject,
-  { file, locate }: Document,
-  selectors: readonly ContextSelector[],
-): InputError | undefined {
+/**
+ * Why a context entry would pass over an object that is surely meant for it. A manifest with no namespace goes where
+ * kubectl is told to put it, so nothing says if an entry with one would read it.
+ */
+export function whyUnreadAsContext(object: KubeObject, selectors: readonly ContextSelector[]): string | undefined {
+  const misspelt = describeContextNearMiss(selectors, object);
   const metadata = isObject(object.metadata) ? object.metadata : {};
-  if (metadata.namespace) return undefined;
+  if (misspelt || metadata.namespace) return misspelt;
   const reader = selectors.find(
     ({ namespace, selects }) => namespace && selects({ ...object, metadata: { ...metadata, namespace } }),
   );
   // A custom object that was stored with no namespace is cluster-scoped.
   if (!reader || !(isNamespaced(kindOf(object), undefined) ?? !metadata.resourceVersion)) return undefined;
-  const cause = `${objectName(object)} has no namespace, and a context entry looks for it in ${reader.namespace}`;
-  return new InputError(`${cause}; set metadata.namespace`, file, locate([]));
+  return `${objectName(object)} has no namespace, and a context entry looks for it in ${reader.namespace}; set metadata.namespace`;
 }
 
 /** A list that lacks its last page is an error, since an object that is left out would be taken as absent. */
@@ -54,8 +53,8 @@ export function readTypedObjects(
         const failure = savedFailure(document);
         if (failure) throw failure;
         const object = typedObjectOf(document, what);
-        const unplaced = lackingNamespace(object, document, selectors);
-        if (unplaced) throw unplaced;
+        const unread = whyUnreadAsContext(object, selectors);
+        if (unread) throw new InputError(unread, document.file, document.locate([]));
         objects.push(object);
       }
     }

@@ -116,5 +116,23 @@ test.each([
 
 test('a suite that lies directly in tests/ is passed over, as upstream', async () => {
   const files = repository({ tests: { onCreate: [minimal] } });
-  expect(await run({ ...files, 'example/v1/tests/Stray.yaml': files[SUITE] })).toMatchObject({ passed: 3, errors: [] });
+  expect(await run({ ...files, 'example/v1/tests/Stray.yaml': files[SUITE] })).toMatchObject({
+    passed: 3,
+    errors: [],
+    warnings: [{ message: expect.stringContaining('Stray.yaml: not run') }],
+  });
+});
+
+test('a test that upstream would not run as written gives a warning', async () => {
+  const warningsOf = async (files) => (await run(files)).warnings.map(({ message }) => message);
+  const unsent = { ...minimal, updated: minimal.initial, expectedStatusError: 'x' };
+  const files = repository({ tests: { onCreate: [minimal] } });
+  expect(await warningsOf(files)).toEqual([]);
+  expect(await warningsOf(repository({ tests: { onUpdate: [unsent] } }))).toEqual([
+    expect.stringContaining('"updated" has no status'),
+  ]);
+  expect(await warningsOf({ ...files, [SUITE]: 'crdName: widgets.example.com\ntests: {}\ntests: {}\n' })).toEqual([
+    expect.stringMatching(/:3: .*"tests" is given twice/),
+    expect.stringContaining('has no tests'),
+  ]);
 });

@@ -1,7 +1,7 @@
 import type { Crd } from '../../../engine/crd/index.js';
 import { inEveryWording } from '../../../engine/crd/index.js';
 import { cached, fieldOf, InputError, isObject, type JsonObject } from '../../../model/index.js';
-import { parseYaml } from '../../../sources/files/index.js';
+import { parseYaml, readable } from '../../../sources/files/index.js';
 import { differences } from '../difference.js';
 import type { TestObserver, TestSubject } from '../subject.js';
 import type { Test } from '../suite.js';
@@ -31,6 +31,12 @@ export class TestEntry {
     const initial = this.object('initial');
     if (this.phase === 'onCreate') return { initial, patches: [] };
     return { initial, updated: this.object('updated'), patches: this.section.list('initialCRDPatches') };
+  }
+
+  /** A mistake in `updated` is reported when the test runs. */
+  expectsUnsentStatus(): boolean {
+    if (!this.section.get('expectedStatusError')) return false;
+    return [...readable(() => [this.object('updated')])].some(({ status }) => status == null);
   }
 
   object(key: TestKey): JsonObject {

@@ -111,7 +111,8 @@ function judgeSnapshot(set: PolicySet, input: StepInput, observe: TestObserver |
 
 export function judgeStep(subject: TestSubject, input: StepInput, observe?: TestObserver): StepOutcome {
   const { policies, crd, vaps, exported, pipeline } = subject;
-  const { object, operation, userInfo = {}, authorizer } = input;
+  const { object, operation, authorizer } = input;
+  const userInfo = { username: '', ...input.userInfo };
   if (!object) return judgeSnapshot(policies as PolicySet, input, observe);
   const write = { ...input, object, userInfo, context: policies && contextOf(policies, input) };
   const options: AdmitOptions = { observe, observeCrd: observe, authorizer };

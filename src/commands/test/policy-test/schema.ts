@@ -38,7 +38,7 @@ const surroundings = {
         extra: v.optional(v.record(v.string(), v.array(v.string()))),
       }),
     ]),
-    'Who writes: a name, or request.userInfo.',
+    'Who writes: a name, which gets the groups that the server adds, or exactly request.userInfo. The default has no name and no groups.',
   ),
   authorizer: optional(
     v.picklist(['allow', 'deny']),

@@ -1,5 +1,5 @@
 // The state of a test, and how each step changes it.
-import { defaultSubresource } from '../../../engine/admission/index.js';
+import { defaultSubresource, impersonated } from '../../../engine/admission/index.js';
 import type { CrdVersion } from '../../../engine/crd/index.js';
 import {
   below,
@@ -12,6 +12,8 @@ import {
   sameJson,
   suggestOrList,
 } from '../../../model/index.js';
+import { isList } from '../../../sources/files/index.js';
+import { whyUnreadAsContext } from '../../../sources/load/index.js';
 import type { TestSubject } from '../subject.js';
 import { type ListKeys, patchObject, patchObjects } from './patch.js';
 import { type SetupSpec, type StepSpec, suiteError } from './schema.js';
@@ -80,9 +82,9 @@ export class StepBuilder {
     return {
       object: object ? this.patched(state.object, object, below(origin, 'object')) : state.object,
       objects: objects ? list('objects', objects) : state.objects,
-      context: context ? list('context', context) : state.context,
+      context: context ? this.readable(list('context', context), below(origin, 'context')) : state.context,
       unknownContext: unknownContext ?? state.unknownContext,
-      userInfo: typeof user === 'string' ? { username: user } : (user ?? state.userInfo),
+      userInfo: typeof user === 'string' ? impersonated(user) : (user ?? state.userInfo),
       authorizer: spec.authorizer ?? state.authorizer,
       now: timeOf(spec, state.now, origin),
     };
@@ -129,6 +131,18 @@ export class StepBuilder {
     };
   }
 
+  /** Context that a rule would silently pass over makes a test pass for the wrong reason. */
+  private readable(context: KubeObject[], origin: Origin): KubeObject[] {
+    for (const object of context) {
+      const unread =
+        isList(object) && Array.isArray(object.items)
+          ? `a ${object.kind} is not read here; give its items`
+          : whyUnreadAsContext(object, this.subject.policies?.contextSelectors ?? []);
+      if (unread) throw suiteError(origin, unread, 'key');
+    }
+    return context;
+  }
+
   private crdVersion(apiVersion: unknown): CrdVersion | undefined {
     return this.subject.crd?.compiled.model.versions.find((version) => version.apiVersion === apiVersion);
   }
@@ -142,11 +156,11 @@ export class StepBuilder {
   /** Where an update goes by default. Undefined if the server would drop a part of it either way. */
   subresourceOf(old: KubeObject, object: KubeObject): string | undefined {
     const { crd, pipeline } = this.subject;
-    if (!crd) return defaultSubresource(pipeline, object);
+    if (!crd) return defaultSubresource(pipeline, old, object);
     if (!this.crdVersion(old.apiVersion)?.hasStatus) return '';
     const changed = (part: (whole: KubeObject) => unknown): boolean => !sameJson(part(old), part(object));
     const [status, rest] = [changed(({ status }) => status), changed((whole) => ({ ...whole, status: null }))];
     if (status && rest) return undefined;
-    return rest ? '' : status ? 'status' : defaultSubresource(pipeline, object);
+    return rest ? '' : status ? 'status' : defaultSubresource(pipeline, old, object);
   }
 }

@@ -63,6 +63,8 @@ export class PolicyTest implements Test {
     const gate = !writes || ownSnapshot || (gates && base.objects !== undefined && !ownWrites);
     if (gate && (spec.object || (!writes && base.object)))
       throw suiteError(origin, 'a gate judges "objects", a list, and no single "object"');
+    if (!gate && spec.steps.every(({ wait }) => wait !== undefined) && followedIn(spec, subject.policies).length === 0)
+      throw suiteError(origin, 'judges nothing: it only waits, and no policy has an overTime rule');
     // Where only the steps name times, the history starts at the first, and not at the real time.
     const named = suiteHasTime || spec.now ? undefined : parseTime(spec.steps[0]?.now ?? '');
     this.start = { ...start, now: named ?? start.now, objects: gate ? (start.objects ?? []) : undefined };

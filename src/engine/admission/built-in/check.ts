@@ -7,11 +7,14 @@ import {
   jsonTypeOf,
   type KeyPath,
   type KubeObject,
+  type KubeVersion,
+  kindOf,
   maskTrailingDash,
   nameChecks,
   own,
   type Profile,
   pathText,
+  profileOf,
   suggest,
 } from '../../../model/index.js';
 import { parseRfc3339 } from '../../cel/index.js';
@@ -27,7 +30,7 @@ import {
   unknownField,
   unsupportedValue,
 } from '../../crd/index.js';
-import type { BuiltInKind, BuiltInSchema, NameRule } from '../../schema/index.js';
+import { type BuiltInKind, type BuiltInSchema, builtInKind, type NameRule } from '../../schema/index.js';
 import { kindMetadataFaults, structFaults } from './unpublished.js';
 
 export interface BuiltInVerdict {
@@ -165,4 +168,13 @@ export function checkBuiltIn(given: KubeObject, kind: BuiltInKind, profile: Prof
   const { pruned, mistyped, invalid } = decoder;
   if (mistyped.length > 0) return { object, pruned, faults: mistyped };
   return { object, pruned, faults: [...metadataFaults(object, kind, profile), ...invalid] };
+}
+
+/** What the server would refuse in the metadata of a built-in kind whose other fields are checked elsewhere. */
+export function checkBuiltInMetadata(object: unknown, kubeVersion: KubeVersion | undefined): FieldFault[] {
+  const { apiVersion, kind, metadata } = object as KubeObject;
+  const builtIn = builtInKind(kindOf({ apiVersion, kind }), kubeVersion);
+  if (!builtIn) return [];
+  const { pruned, faults } = checkBuiltIn({ apiVersion, kind, metadata }, builtIn, profileOf(kubeVersion));
+  return [...pruned, ...faults].filter(({ keys }) => keys[0] === 'metadata');
 }

@@ -65,7 +65,7 @@ export interface Subject {
   now: number;
   budget: Budget;
   request(): KubeObject | null;
-  lacksUser?: boolean | undefined;
+  unknownInRequest?: readonly string[] | undefined;
   kindsWithoutStatus?(): readonly string[];
 }
 
@@ -96,21 +96,18 @@ export class PolicyRun {
   context(): Result {
     this.resolved ??= resolveContext(this.policy.context, this.subject.context);
     const { value, unlisted } = this.resolved;
-    return unlisted.length > 0 && this.reads('context', unlisted) ? this.noteUnlisted() : (value as Value);
+    if (unlisted.length === 0) return value as Value;
+    return unlisted.some((name) => this.reads(['context', name])) ? this.noteUnlisted() : (value as Value);
   }
 
   request(): Result {
-    const { subject } = this;
-    return subject.lacksUser && this.reads('request', ['userInfo'])
-      ? this.noteUnlisted()
-      : (subject.request() as Value);
+    const { unknownInRequest: unknown } = this.subject;
+    return unknown && this.reads(['request', ...unknown]) ? this.noteUnlisted() : (this.subject.request() as Value);
   }
 
-  /** Whether the expression being evaluated reads one of these fields of a variable, or the whole of it. */
-  private reads(variable: string, fields: readonly string[]): boolean | undefined {
-    return this.expression?.references.some(
-      ({ names: [root, name] }) => root === variable && (name === undefined || fields.includes(name)),
-    );
+  /** Whether the expression being evaluated reads this field, a part of it, or something that holds it. */
+  private reads(path: readonly string[]): boolean | undefined {
+    return this.expression?.references.some(({ names }) => path.every((key, at) => key === (names[at] ?? key)));
   }
 
   noteUnlisted(): Failure {

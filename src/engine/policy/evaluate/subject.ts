@@ -31,7 +31,7 @@ export class WriteSubject implements Subject {
   readonly objects: readonly KubeObject[] = NO_OBJECTS;
   readonly context: Context | undefined;
   readonly now: number;
-  readonly lacksUser: boolean | undefined;
+  readonly unknownInRequest: readonly string[] | undefined;
   readonly budget: Budget = new Budget(LIMITS);
   readonly kind: GroupVersionKind;
   readonly subresource: string;
@@ -49,7 +49,7 @@ export class WriteSubject implements Subject {
     this.oldObject = write.oldObject ?? null;
     this.context = write.context;
     this.now = write.now;
-    this.lacksUser = write.lacksUser;
+    this.unknownInRequest = write.unknownInRequest;
     this.kind = write.kind ?? kindOf(write.object);
     this.subresource = write.subresource ?? (this.oldObject ? defaultSubresource(policies, this.kind) : '');
   }

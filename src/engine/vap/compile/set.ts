@@ -10,6 +10,7 @@ import {
   kindOf,
   qualifiedKind,
   type SourceDocument,
+  stringAt,
   suggest,
 } from '../../../model/index.js';
 import { isNamespace, ObjectStore } from '../evaluate/objects.js';
@@ -83,8 +84,9 @@ export function compileVaps(
     else policies.push(...[compileVap(source, { kubeVersion }, problems) ?? []].flat());
   }
   if (problems.length > 0) throw new DiagnosticError(problems);
-  // Of two with one name the later counts, as when they are applied in order.
-  const byName = ({ name }: Vap | VapBinding): string => name;
+  // Of two with one name the later counts, as when they are applied in order. Each generated name is another.
+  const byName = ({ origin: { source } }: Vap | VapBinding): unknown =>
+    stringAt(source.value, 'metadata', 'name') || source;
   const set = new VapSet(distinctBy(policies, byName), distinctBy(bindings, byName), new ObjectStore(), kubeVersion);
   for (const { value } of sources) if (isObject(value) && set.reads(value)) set.objects.add(value);
   return set;

@@ -105,10 +105,18 @@ export class VapActivation {
   request(): Value {
     this.requestFields ??= this.describeRequest();
     const fields = this.requestFields;
-    if (this.input.request.userInfo) return fields as Value;
-    return new LazyMap(
-      () => Object.keys(fields),
-      (name) => (name === 'userInfo' ? this.unstated('the user') : (own(fields, name) as Value)),
+    const { userInfo } = this.input.request;
+    if (userInfo?.username !== undefined) return fields as Value;
+    const except = (map: Record<string, unknown>, key: string, value: () => Result): Value =>
+      new LazyMap(
+        () => Object.keys(map),
+        (name) => (name === key ? value() : (own(map, name) as Value)),
+      );
+    const unknown = (): Failure => this.unstated('the user');
+    return except(
+      fields,
+      'userInfo',
+      userInfo ? () => except(fields.userInfo as KubeObject, 'username', unknown) : unknown,
     );
   }
 

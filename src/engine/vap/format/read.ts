@@ -1,5 +1,14 @@
 import type { GenericSchema } from 'valibot';
-import { checkShape, type Diagnostic, fieldOf, isObject, kindOf, type SourceDocument } from '../../../model/index.js';
+import {
+  checkShape,
+  type Diagnostic,
+  fieldOf,
+  generatedName,
+  isObject,
+  kindOf,
+  type SourceDocument,
+  stringAt,
+} from '../../../model/index.js';
 import { BINDING_KIND, VAP_KIND } from './schema.js';
 
 /** Whether it is meant as a ValidatingAdmissionPolicy or a binding. A misspelt version or kind still counts. */
@@ -23,13 +32,20 @@ function withoutNulls(value: unknown): unknown {
   );
 }
 
+/** The server makes a name from `generateName` before it checks anything. */
+function named(value: unknown): unknown {
+  const prefix = stringAt(value, 'metadata', 'generateName');
+  if (!prefix || !isObject(value) || stringAt(value, 'metadata', 'name')) return value;
+  return { ...value, metadata: { ...(value.metadata as object), name: generatedName(prefix) } };
+}
+
 /** Undefined once `problems` says why the server would refuse the document's shape. */
 export function readShape<T>(
   schema: GenericSchema<unknown, T>,
   source: SourceDocument,
   problems: Diagnostic[],
 ): T | undefined {
-  const value = withoutNulls(source.value);
+  const value = named(withoutNulls(source.value));
   // kubectl lets repeated keys pass.
   const shape = checkShape(schema, { ...source, value, syntaxWarnings: [] });
   for (const problem of shape.problems ?? [])
