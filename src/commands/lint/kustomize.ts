@@ -30,24 +30,26 @@ export function convertsByWebhook(crd: CrdModel, file: string | undefined): bool
   );
 }
 
-function isListed(file: string, ...keys: string[]): boolean {
-  return kustomizationsAbove(file).some((one) => pathsAt(one, ...keys).includes(resolve(file)));
+function isListed(file: string, kustomizations: readonly Document[], ...keys: string[]): boolean {
+  return kustomizations.some((one) => pathsAt(one, ...keys).includes(resolve(file)));
 }
 
 /** Whether it lacks a key that every policy or binding of its kind has. */
 function isPartOfPolicy(document: Document): boolean {
   const has = (...keys: string[]): boolean => keys.some((key) => valueAt(document.value, ['spec', key]) !== undefined);
-  if (classify(document) !== 'vap') return classify(document) === 'policy' && !has('rules', 'overTime');
+  const kind = classify(document);
+  if (kind !== 'vap') return kind === 'policy' && !has('rules', 'overTime');
   if (isBindingDocument(document)) return !has('policyName') || !has('validationActions');
   return !has('matchConstraints') || !has('validations', 'auditAnnotations');
 }
 
 function isPatch({ value, file }: Document, whole: ReadonlySet<unknown>): boolean {
-  if (isListed(file, ...PATCH_KEYS)) return true;
+  const above = kustomizationsAbove(file);
+  if (isListed(file, above, ...PATCH_KEYS)) return true;
   const { name, group, kind } = readCrd(value);
-  if (group || kind || isListed(file, 'resources')) return false;
+  if (group || kind || isListed(file, above, 'resources')) return false;
   // kubebuilder writes a patch for each CRD, and lists most of them only in comments.
-  return whole.has(name) || (kustomizationsAbove(file).length > 0 && basename(dirname(resolve(file))) === 'patches');
+  return whole.has(name) || (above.length > 0 && basename(dirname(resolve(file))) === 'patches');
 }
 
 /** Leaves out the patches. A part of a CRD that is no patch comes last, to be reported. */
@@ -55,9 +57,9 @@ export function* withoutPatches(documents: Iterable<Document>): Generator<Docume
   const whole = new Set<unknown>();
   const parts: Document[] = [];
   for (const document of documents) {
-    const { value } = document;
+    const { value, file } = document;
     if (isCrd(value) && !isWholeCrd(value)) parts.push(document);
-    else if (!isPartOfPolicy(document) || !isListed(document.file, ...PATCH_KEYS)) {
+    else if (!isPartOfPolicy(document) || !isListed(file, kustomizationsAbove(file), ...PATCH_KEYS)) {
       if (isCrd(value)) whole.add(stringAt(value, 'metadata', 'name'));
       yield document;
     }
