@@ -15,8 +15,6 @@ export interface CandidateFile {
 export interface FoundSuite {
   format: 'statusgate' | 'openshift';
   document: Document;
-  /** Upstream never loads a suite that lies directly in tests/. */
-  isUnloaded?: boolean;
 }
 
 const DECLARES_SUITE = new RegExp(`kind["']?\\s*:\\s*["']?${SUITE_KIND}`);
@@ -50,9 +48,10 @@ export function suitesIn({ file, named }: CandidateFile): FoundSuite[] {
   }
   const found = documents.flatMap((document): FoundSuite[] => {
     if (classify(document) === 'suite') return [{ format: 'statusgate', document }];
-    const isUnloaded = !named && basename(dirname(file)) === 'tests' && !placed;
     const suite = placed || (namesCrd(document) && (named || fieldOf(document.value, 'tests') !== undefined));
-    return suite ? [{ format: 'openshift', document, isUnloaded }] : [];
+    if (suite && !named && !placed && basename(dirname(file)) === 'tests')
+      throw new InputError('upstream never runs a suite that lies directly in tests/; move it to a folder there', file);
+    return suite ? [{ format: 'openshift', document }] : [];
   });
   // What follows a stray `---` is the rest of a suite.
   const isRest = (one: Document): boolean =>

@@ -54,12 +54,7 @@ class SuiteRun {
     const candidates = this.orError(usable[0] ?? '', () => candidatesIn(usable)) ?? [];
     for (const [index, candidate] of candidates.entries()) {
       options.progress?.('suites', index, candidates.length);
-      for (const { format, document, isUnloaded } of this.orError(candidate.file, () => suitesIn(candidate)) ?? []) {
-        if (isUnloaded) {
-          const { file } = document;
-          this.warnings.push({ file, message: `${file}: not run, as upstream; move it to a folder in tests/` });
-          continue;
-        }
+      for (const { format, document } of this.orError(candidate.file, () => suitesIn(candidate)) ?? []) {
         const suite = this.orError(candidate.file, () =>
           format === 'statusgate'
             ? loadPolicySuite(document, options, this.loaded)

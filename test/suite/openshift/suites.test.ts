@@ -108,31 +108,36 @@ test.each([
   [{ crdName: undefined }, 'crdName is required'],
   [{ version: 'v2' }, 'version must be one of those in'],
   [{ tests: { onCreate: ['x'] } }, 'must be a map'],
+  [{ tests: { onCreate: [minimal], onUpdat: [minimal] } }, '"onUpdat", whose tests would not run (did you mean'],
+  [{ tests: null }, 'tests has no test under onCreate or onUpdate'],
+  [{ tests: { onCreat: [minimal] } }, 'tests has no test under onCreate or onUpdate'],
   [{ tests: { onCreate: [{ name: 'it', initial: 'a: 1\n b: 2\n' }] } }, `${SUITE}:8:`],
 ])('%j is an error', async (keys, message) => {
   const { errors } = await run(repository({ tests: { onCreate: [minimal] }, ...keys }));
   expect(errors.map((error) => error.message)).toEqual([expect.stringContaining(message)]);
 });
 
-test('a suite that lies directly in tests/ is passed over, as upstream', async () => {
+test('a suite that lies directly in tests/, where upstream never runs it, is an error', async () => {
   const files = repository({ tests: { onCreate: [minimal] } });
   expect(await run({ ...files, 'example/v1/tests/Stray.yaml': files[SUITE] })).toMatchObject({
     passed: 3,
-    errors: [],
-    warnings: [{ message: expect.stringContaining('Stray.yaml: not run') }],
+    errors: [{ message: expect.stringContaining('Stray.yaml: upstream never runs') }],
   });
 });
 
-test('a test that upstream would not run as written gives a warning', async () => {
+test('an expected status error fails if no status is written', async () => {
+  const { cases } = await one({ ...minimal, updated: minimal.initial, expectedStatusError: 'x' });
+  expect(cases).toMatchObject(
+    Array(3).fill({ status: 'failed', message: 'no status was written, so none was refused' }),
+  );
+});
+
+test('a repeated key gives a warning', async () => {
   const warningsOf = async (files) => (await run(files)).warnings.map(({ message }) => message);
-  const unsent = { ...minimal, updated: minimal.initial, expectedStatusError: 'x' };
   const files = repository({ tests: { onCreate: [minimal] } });
   expect(await warningsOf(files)).toEqual([]);
-  expect(await warningsOf(repository({ tests: { onUpdate: [unsent] } }))).toEqual([
-    expect.stringContaining('"updated" has no status'),
-  ]);
-  expect(await warningsOf({ ...files, [SUITE]: 'crdName: widgets.example.com\ntests: {}\ntests: {}\n' })).toEqual([
-    expect.stringMatching(/:3: .*"tests" is given twice/),
-    expect.stringContaining('has no tests'),
-  ]);
+  const tests = JSON.stringify({ onCreate: [minimal] });
+  expect(await warningsOf({ ...files, [SUITE]: `crdName: widgets.example.com\ntests: {}\ntests: ${tests}\n` })).toEqual(
+    [expect.stringMatching(/:3: .*"tests" is given twice/)],
+  );
 });

@@ -4,8 +4,7 @@ import {
   DiagnosticError,
   diagnosticAt,
   type JsonObject,
-  type KeyPath,
-  type SourceDocument,
+  suggestOrList,
 } from '../../../model/index.js';
 import type { Document } from '../../../sources/files/index.js';
 import { marksSchema } from '../policy-test/schema.js';
@@ -14,21 +13,11 @@ import { PHASES, Section, SUITE_KEYS, TEST_KEYS, type TestKey } from './section.
 import { OpenshiftTest, TestEntry } from './test.js';
 import type { Variants } from './variants.js';
 
-/** What upstream lets pass, though a test that its author wrote does not run. */
-function passedOver(document: Document, entries: readonly TestEntry[]): Diagnostic[] {
-  const warn = (path: KeyPath, message: string, source: SourceDocument = document): Diagnostic =>
-    diagnosticAt('ignored-key', { source, path }, message, 'key');
-  const repeated = document.syntaxWarnings.flatMap(({ key, reason, ...position }) =>
-    key === undefined
-      ? []
-      : warn([], `${reason}; only the last counts, as upstream`, { ...document, locate: () => position }),
-  );
-  const unsent = entries.flatMap((entry) =>
-    entry.expectsUnsentStatus()
-      ? warn(entry.section.pathOf('expectedStatusError'), 'this is ignored, as upstream: "updated" has no status')
-      : [],
-  );
-  return [...repeated, ...unsent, ...(entries.length === 0 ? [warn([], 'the suite has no tests')] : [])];
+function repeatedKeys(document: Document): Diagnostic[] {
+  return document.syntaxWarnings.flatMap(({ key, reason, ...position }) => {
+    const origin = { source: { ...document, locate: () => position }, path: [] };
+    return key === undefined ? [] : diagnosticAt('ignored-key', origin, `${reason}; only the last counts, as upstream`);
+  });
 }
 
 /** Each test of the suite, once for each CRD file that the suite selects. */
@@ -43,8 +32,12 @@ export function loadOpenshiftSuite(document: Document, variants: Variants): Suit
     }),
   );
   const tests = variants.select(suite).flatMap((variant) => entries.map((entry) => new OpenshiftTest(entry, variant)));
-  const warnings = [suite, phases, ...entries.map(({ section }) => section)].flatMap((section) => section.warnings());
-  warnings.push(...passedOver(document, entries));
+  if (entries.length === 0) throw suite.error('tests', `has no test under ${PHASES.join(' or ')}`);
+  const [unknown] = phases.unknown;
+  if (unknown)
+    throw suite.error('tests', `has "${unknown}", whose tests would not run${suggestOrList(unknown, PHASES)}`);
+  const warnings = [suite, ...entries.map(({ section }) => section)].flatMap((section) => section.warnings());
+  warnings.push(...repeatedKeys(document));
   const at = suite.pathOf('equivalent');
   const locate: Document['locate'] = (keys, within) => document.locate([...at, ...keys], within);
   const marks = checkShape(marksSchema, { value: suite.get('equivalent') ?? [], file: document.file, locate });

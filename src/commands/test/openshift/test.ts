@@ -1,7 +1,7 @@
 import type { Crd } from '../../../engine/crd/index.js';
 import { inEveryWording } from '../../../engine/crd/index.js';
 import { cached, fieldOf, InputError, isObject, type JsonObject } from '../../../model/index.js';
-import { parseYaml, readable } from '../../../sources/files/index.js';
+import { parseYaml } from '../../../sources/files/index.js';
 import { differences } from '../difference.js';
 import type { TestObserver, TestSubject } from '../subject.js';
 import type { Test } from '../suite.js';
@@ -31,12 +31,6 @@ export class TestEntry {
     const initial = this.object('initial');
     if (this.phase === 'onCreate') return { initial, patches: [] };
     return { initial, updated: this.object('updated'), patches: this.section.list('initialCRDPatches') };
-  }
-
-  /** A mistake in `updated` is reported when the test runs. */
-  expectsUnsentStatus(): boolean {
-    if (!this.section.get('expectedStatusError')) return false;
-    return [...readable(() => [this.object('updated')])].some(({ status }) => status == null);
   }
 
   object(key: TestKey): JsonObject {
@@ -114,6 +108,12 @@ export class OpenshiftTest implements Test {
       // Such as a patch that no longer fits the CRD, or a status for a kind that has none: upstream fails the test.
       return () => ({ line: this.line(), summary: `a write could not be made: ${(error as Error).message}` });
     }
+    // Upstream lets this pass, though the error that the test expects never came.
+    if (section.text('expectedStatusError') !== '')
+      return () => ({
+        line: section.line('expectedStatusError'),
+        summary: 'no status was written, so none was refused',
+      });
     const [expected, actual] = [comparable(entry.object('expected')), comparable(stored)];
     const found = differences(expected, actual);
     return found && (() => ({ line: section.line('expected'), summary: 'the stored object differs', ...found }));
